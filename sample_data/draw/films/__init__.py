@@ -1,0 +1,1 @@
+"""Drawn chest films, some of them with pneumonia."""

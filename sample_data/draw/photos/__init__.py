@@ -1,0 +1,1 @@
+"""Drawn photos of neonatal resuscitation equipment, with a mask for every item."""
