@@ -1,0 +1,1 @@
+"""The `wardlens` command. Each command imports the engine when it runs, so help is quick."""

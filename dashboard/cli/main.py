@@ -1,0 +1,52 @@
+"""The entry point, and the list of commands."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from dashboard.cli import importing, runs, serving
+from dashboard.cli.terminal import err, say
+from db.errors import UserError, describe_fault
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(serving.serve)
+app.command()(serving.link)
+app.command()(serving.worker)
+app.command("import")(importing.import_files)
+app.command()(runs.train)
+app.command()(runs.report)
+
+
+@app.callback()
+def wardlens(
+    context: typer.Context,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            envvar="WARDLENS_WORKSPACE",
+            metavar="DIR",
+            help="The folder that holds everything. By default, your user's data folder.",
+        ),
+    ] = None,
+) -> None:
+    """Label your own images, train classifiers on them, and see where they fail."""
+    context.obj = workspace
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        say(str(error), err)
+        sys.exit(1)
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        say(f"A file could not be read or written: {error.strerror or error}{where}.", err)
+        sys.exit(1)
+    except Exception as error:
+        logging.getLogger(__name__).exception("A command failed")
+        say(describe_fault(error), err)
+        sys.exit(1)

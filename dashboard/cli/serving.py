@@ -1,0 +1,72 @@
+"""`wardlens serve`, `wardlens link` and `wardlens worker`."""
+
+import signal
+import threading
+import webbrowser
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say, showing_progress
+from dashboard.server.addresses import DEFAULT_HOST, DEFAULT_PORT, Listener, sign_in_link
+
+
+def serve(
+    context: typer.Context,
+    sample: Annotated[bool, Option("--sample", help="Load the drawn sample into an empty workspace.")] = False,
+    host: Annotated[str, Option(help="The address to listen on.")] = DEFAULT_HOST,
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = DEFAULT_PORT,
+    no_browser: Annotated[bool, Option("--no-browser", help="Only print the sign-in link.")] = False,
+) -> None:
+    """Start the dashboard and a worker, and print a sign-in link."""
+    from dashboard.server.app import run_server
+    from engine import access
+    from engine.jobs.supervisor import supervised_worker
+    from engine.sample import load_sample
+
+    workspace = open_workspace(context)
+    listener = Listener(host, port)
+    if not listener.is_loopback:
+        say(f"Listening on {host} without encryption: others on that network can read the traffic.", err)
+    access.remember_address(workspace, listener.url)
+
+    def announce() -> None:
+        link = sign_in_link(listener.url, access.new_link_secret(workspace, workspace.owner_id))
+        say(f"Wardlens is running on the workspace {workspace.root}. Ctrl+C stops it.")
+        say(f"Sign in with this link, which works once: {link}")
+        if not no_browser:
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl+C
+    with suppress(KeyboardInterrupt), supervised_worker(workspace):
+        if sample:
+            with showing_progress() as progress:
+                load_sample(workspace, workspace.owner_id, progress)
+        run_server(workspace, listener, announce)
+
+
+def link(context: typer.Context, as_json: AsJson = False) -> None:
+    """Print a new one-time sign-in link for the owner."""
+    from engine import access
+
+    workspace = open_workspace(context)
+    url = access.last_address(workspace) or f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
+    address = sign_in_link(url, access.new_link_secret(workspace, workspace.owner_id))
+    if as_json:
+        print_json({"link": address})
+    else:
+        say(address)
+
+
+def worker(context: typer.Context) -> None:
+    """Run one more worker, until Ctrl+C."""
+    from engine.jobs.worker import work
+
+    workspace = open_workspace(context)
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    say(f"A worker is running on the workspace {workspace.root}. Ctrl+C stops it.", err)
+    with suppress(KeyboardInterrupt):
+        work(workspace, stopping)

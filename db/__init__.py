@@ -1,0 +1,1 @@
+"""Storage: tables, migrations, transactions and the image store."""

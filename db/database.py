@@ -1,0 +1,66 @@
+"""Connections and transactions."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy.orm import Session
+
+WRITE_WAIT_SECONDS = 60
+
+
+class Database:
+    """Any number of readers, and one writer at a time, on SQLite and PostgreSQL alike.
+
+    A writer takes its turn before it reads anything. That makes check-then-write safe, and it is
+    what keeps SQLite from answering "database is locked": SQLite waits for a lock asked for up
+    front, but fails at once when a reader tries to become a writer. In return, a write must be
+    short. Decode, hash and train outside it.
+    """
+
+    def __init__(self, url: str | URL) -> None:
+        self.url = make_url(url)
+        self.is_sqlite = self.url.get_backend_name() == "sqlite"
+        self.engine = create_engine(
+            self.url,
+            connect_args={"timeout": WRITE_WAIT_SECONDS} if self.is_sqlite else {},
+            max_overflow=-1,
+            hide_parameters=True,  # they can be file names, which stay out of logs
+        )
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """A consistent view, which never waits for a writer."""
+        with self.engine.connect() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            with Session(connection) as session:
+                yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """Commits when the block ends, and changes nothing if it raises."""
+        with self.engine.begin() as connection:
+            self.take_turn(connection)
+            with Session(connection, expire_on_commit=False) as session:
+                yield session
+                session.flush()
+
+    def take_turn(self, connection: Connection) -> None:
+        connection.exec_driver_sql(
+            "BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(1)"
+        )
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.isolation_level = None  # we say BEGIN ourselves
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,150 @@
+"""Datasets, their images and objects, and the history of every change to them."""
+
+from typing import Any
+
+from sqlalchemy import ForeignKey, Index
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id
+from db.words import Author, Kind, Layout, Origin, Outcome, Role, Status
+
+
+class Dataset(Base):
+    __tablename__ = "datasets"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    kind: Mapped[Kind]
+    synthetic: Mapped[bool] = mapped_column(default=False)
+    created_by: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    created_at: Mapped[Created]
+
+
+class Class(Base):
+    __tablename__ = "classes"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
+    name: Mapped[str]
+    colour: Mapped[int]  # a place in the palette, kept for life
+    deleted: Mapped[bool] = mapped_column(default=False)
+
+
+class Picture(Base):
+    """Upright pixels, stored once however often they are imported."""
+
+    __tablename__ = "pictures"
+
+    digest: Mapped[Digest] = mapped_column(primary_key=True)  # of the pixels
+    file: Mapped[str]  # in the image store, named by the hash of its bytes
+    width: Mapped[int]
+    height: Mapped[int]
+    bits: Mapped[int]
+
+
+class Mask(Base):
+    """A mask in image coordinates. It never changes, so history and snapshots can point at it."""
+
+    __tablename__ = "masks"
+
+    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    width: Mapped[int]
+    height: Mapped[int]
+    counts: Mapped[str]  # COCO's compressed run-length encoding
+
+
+class Image(Base):
+    """One import of a picture into a dataset, with what that import said about it."""
+
+    __tablename__ = "images"
+    __table_args__ = (Index(None, "dataset_id", "deleted", "id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"))
+    picture_digest: Mapped[Digest] = mapped_column(ForeignKey("pictures.digest"), index=True)
+    layout: Mapped[Layout]
+    role: Mapped[Role]
+    patient: Mapped[Digest | None] = mapped_column(index=True)  # a keyed hash, never the id
+    source: Mapped[str | None]
+    view: Mapped[str | None]
+    deleted: Mapped[bool] = mapped_column(default=False)
+    created_at: Mapped[Created]
+
+    picture: Mapped[Picture] = relationship()
+
+
+class Object(Base):
+    """What carries a label. With neither mask nor box it is the whole image."""
+
+    __tablename__ = "objects"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    image_id: Mapped[int] = mapped_column(ForeignKey("images.id"), index=True)
+    class_id: Mapped[int | None] = mapped_column(ForeignKey("classes.id"), index=True)
+    label_origin: Mapped[Origin | None]
+    box: Mapped[list[int] | None]  # x, y, width, height
+    mask_digest: Mapped[Digest | None] = mapped_column(ForeignKey("masks.digest"))
+    mask_origin: Mapped[Origin | None]
+    status: Mapped[Status] = mapped_column(default=Status.ACTIVE)
+    note: Mapped[str | None]
+    deleted: Mapped[bool] = mapped_column(default=False)
+
+    image: Mapped[Image] = relationship()
+
+
+class Action(Base):
+    """One thing that a user or a model did. Its edits belong together."""
+
+    __tablename__ = "actions"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    author: Mapped[Author]
+    verb: Mapped[str]
+    at: Mapped[Created]
+
+
+class Edit(Base):
+    """The columns of one class, image or object that an action changed. Append-only."""
+
+    __tablename__ = "edits"
+    __table_args__ = (Index(None, "subject", "subject_id"), NEVER_REUSE_IDS)
+
+    id: Mapped[Id]
+    action_id: Mapped[int] = mapped_column(ForeignKey("actions.id"), index=True)
+    subject: Mapped[str]  # the table's name
+    subject_id: Mapped[int]
+    before: Mapped[dict[str, Any]]
+    after: Mapped[dict[str, Any]]
+
+
+class Import(Base):
+    __tablename__ = "imports"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    options: Mapped[dict[str, Any]]
+    job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"))
+    created_at: Mapped[Created]
+
+
+class ImportedFile(Base):
+    """The only table that holds original file names, which often identify patients."""
+
+    __tablename__ = "imported_files"
+
+    id: Mapped[Id]
+    import_id: Mapped[int] = mapped_column(ForeignKey("imports.id"), index=True)
+    name: Mapped[str]
+    outcome: Mapped[Outcome]
+    reason: Mapped[str | None]
+    image_id: Mapped[int | None] = mapped_column(ForeignKey("images.id"), index=True)
+    # A hash of the labels and details that came with the file, to tell a repeat from news.
+    claim: Mapped[Digest | None]

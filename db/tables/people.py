@@ -1,0 +1,41 @@
+"""Who may use the workspace."""
+
+from datetime import datetime
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id
+from db.words import UserRole
+
+
+class User(Base):
+    __tablename__ = "users"
+    __table_args__ = NEVER_REUSE_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    role: Mapped[UserRole]
+    # Accounts are switched off and never deleted, because the history names them.
+    active: Mapped[bool] = mapped_column(default=True)
+    created_at: Mapped[Created]
+
+
+class Token(Base):
+    """A one-time sign-in link or a browser's session. Only the secret's hash is kept."""
+
+    __tablename__ = "tokens"
+
+    digest: Mapped[Digest] = mapped_column(primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    one_time: Mapped[bool]
+    expires_at: Mapped[datetime]
+
+
+class Setting(Base):
+    """A fact about the workspace as a whole."""
+
+    __tablename__ = "settings"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[str]

@@ -1,0 +1,104 @@
+"""The closed vocabularies that the tables, the engine, the pages and the command share."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    EQUIPMENT = "equipment"
+    RADIOGRAPH = "radiograph"
+
+
+class Layout(StrEnum):
+    SINGLE = "single"
+    TABLE = "table"
+    FILM = "film"
+
+
+class Role(StrEnum):
+    TEACH = "teach"
+    TEST = "test"
+
+
+class Status(StrEnum):
+    """Only an active object trains or tests."""
+
+    ACTIVE = "active"
+    UNSURE = "unsure"
+    EXCLUDED = "excluded"
+
+
+class Origin(StrEnum):
+    """Where a label or a mask came from."""
+
+    IMPORTED = "imported"
+    PERSON = "person"
+    SUGGESTED = "suggested"  # by a model, and so no ground truth yet
+    ACCEPTED = "accepted"  # by a person, after a model suggested it
+
+
+class Author(StrEnum):
+    PERSON = "person"
+    MODEL = "model"
+
+
+class Split(StrEnum):
+    """How an object was kept from the model that judged it."""
+
+    OUT_OF_FOLD = "out_of_fold"
+    HOLDOUT = "holdout"
+    TABLE = "table"
+    EXTERNAL = "external"
+
+
+class MaskOrigin(StrEnum):
+    GIVEN = "given"
+    AUTOMATIC = "automatic"
+
+
+class Verdict(StrEnum):
+    CONFIDENT = "confident"
+    CHECK = "check"
+    UNKNOWN = "unknown"
+
+
+class Outcome(StrEnum):
+    """What an import did with one file."""
+
+    ADDED = "added"
+    UPDATED = "updated"
+    DUPLICATE = "duplicate"
+    SKIPPED = "skipped"
+
+
+class Lane(StrEnum):
+    SHORT = "short"
+    TRAINING = "training"
+
+
+class JobKind(StrEnum):
+    IMPORT = "import"
+    TRAIN = "train"
+
+    @property
+    def lane(self) -> Lane:
+        return Lane.TRAINING if self is JobKind.TRAIN else Lane.SHORT
+
+
+class JobState(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class UserRole(StrEnum):
+    VIEWER = "viewer"
+    ANNOTATOR = "annotator"
+    ADMINISTRATOR = "administrator"
+
+
+ACTIVE_JOB_STATES = (JobState.QUEUED, JobState.RUNNING)
+
+# Folds count from 1. This stands in their place for the model trained on all teaching data.
+FINAL = 0

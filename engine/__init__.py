@@ -1,0 +1,1 @@
+"""All of the logic. It knows nothing of pages or terminals."""

@@ -1,0 +1,1 @@
+"""Datasets, classes, labels, history and snapshots."""

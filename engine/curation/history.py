@@ -1,0 +1,58 @@
+"""Every change to a class, an image or an object goes through here, and is kept."""
+
+from typing import Any, TypeVar
+
+from sqlalchemy import inspect
+from sqlalchemy.orm import Session
+
+from db.tables import Action, Class, Edit, Image, Object
+from db.words import Author
+
+Subject = TypeVar("Subject", Class, Image, Object)
+
+
+class Recorder:
+    """Makes the edits of one action. An action that changes nothing leaves no trace."""
+
+    def __init__(
+        self,
+        session: Session,
+        dataset_id: int,
+        user_id: int,
+        verb: str,
+        author: Author = Author.PERSON,
+    ) -> None:
+        self.session = session
+        self.dataset_id = dataset_id
+        self.action = Action(dataset_id=dataset_id, user_id=user_id, verb=verb, author=author)
+
+    def create(self, row: Subject) -> Subject:
+        self.session.add(row)
+        self.session.flush()
+        columns = set(inspect(type(row)).columns.keys()) - {"id", "created_at"}
+        # Before it existed it was as good as deleted, which is also how to take it back.
+        self._record(row, {"deleted": True}, {name: getattr(row, name) for name in sorted(columns)})
+        return row
+
+    def change(self, row: Subject, **values: Any) -> bool:
+        """Set columns, and say whether any differed."""
+        after = {name: value for name, value in values.items() if getattr(row, name) != value}
+        if after:
+            self._record(row, {name: getattr(row, name) for name in after}, after)
+            for name, value in after.items():
+                setattr(row, name, value)
+        return bool(after)
+
+    def _record(self, row: Subject, before: dict[str, Any], after: dict[str, Any]) -> None:
+        if self.action.id is None:
+            self.session.add(self.action)
+            self.session.flush()
+        self.session.add(
+            Edit(
+                action_id=self.action.id,
+                subject=row.__tablename__,
+                subject_id=row.id,
+                before=before,
+                after=after,
+            )
+        )

@@ -1,0 +1,113 @@
+"""The labelled objects of a dataset: as they are now, and frozen for a run."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from db.tables import Class, Image, Object, Picture, Snapshot, SnapshotObject
+from db.words import Layout, Origin, Role
+from engine.curation.objects import USABLE, live_objects
+from engine.evaluation.groups import connect
+from engine.masks.rle import Box
+
+
+@dataclass(frozen=True)
+class Example:
+    """A labelled object, with all that training and scoring need to know of it."""
+
+    object_id: int
+    image_id: int
+    class_id: int
+    label_origin: Origin
+    box: Box | None
+    mask_digest: str | None
+    layout: Layout
+    role: Role
+    group_id: int
+    source: str | None
+    view: str | None
+    picture_digest: str
+    picture_file: str
+
+
+def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], set[int]]:
+    """The usable objects, and the groups that hold a test image."""
+    images = session.execute(
+        select(Image.id, Image.picture_digest, Image.patient, Image.role).where(
+            Image.dataset_id == dataset_id, ~Image.deleted
+        )
+    ).all()
+    # Unlabelled images count here: they can be the link between two labelled ones.
+    groups = connect({i.id: filter(None, (i.picture_digest, i.patient)) for i in images})
+    query = live_objects(dataset_id, Object, Image, Picture.file).join(Picture).where(USABLE)
+    examples = []
+    for item, image, file in session.execute(query.order_by(Object.id)):
+        # A film is always shown whole: having a mask can give its label away.
+        shaped = image.layout is not Layout.FILM and item.mask_origin is not Origin.SUGGESTED
+        examples.append(
+            Example(
+                object_id=item.id,
+                image_id=image.id,
+                class_id=item.class_id,
+                label_origin=item.label_origin,
+                box=Box(*item.box) if shaped and item.box else None,
+                mask_digest=item.mask_digest if shaped else None,
+                layout=image.layout,
+                role=image.role,
+                group_id=groups[image.id],
+                source=image.source,
+                view=image.view,
+                picture_digest=image.picture_digest,
+                picture_file=file,
+            )
+        )
+    return examples, {groups[image.id] for image in images if image.role is Role.TEST}
+
+
+# The columns that a snapshot's row and an Example have in common, besides the box.
+_SHARED = (
+    *("object_id", "image_id", "label_origin", "mask_digest", "layout", "role"),
+    *("group_id", "source", "view"),
+)
+
+
+def freeze(session: Session, dataset_id: int, classes: Sequence[Class], examples: Sequence[Example]) -> int:
+    """The id of a snapshot of these examples, which is stored unless an equal one exists."""
+    class_ids, names = [row.id for row in classes], [row.name for row in classes]
+    digest = hashlib.sha256(repr((class_ids, names, examples)).encode()).hexdigest()
+    equal = select(Snapshot.id).where(Snapshot.dataset_id == dataset_id, Snapshot.digest == digest)
+    if (snapshot_id := session.scalar(equal)) is not None:
+        return snapshot_id
+    snapshot = Snapshot(dataset_id=dataset_id, digest=digest, class_ids=class_ids, class_names=names)
+    session.add(snapshot)
+    session.flush()
+    rows = [
+        {name: getattr(example, name) for name in _SHARED}
+        | {"snapshot_id": snapshot.id, "label": class_ids.index(example.class_id), "box": example.box}
+        for example in examples
+    ]
+    session.execute(insert(SnapshotObject).execution_options(render_nulls=True), rows)
+    return snapshot.id
+
+
+def thaw(session: Session, snapshot: Snapshot) -> list[Example]:
+    query = (
+        select(SnapshotObject, Picture.digest, Picture.file)
+        .join(Image, Image.id == SnapshotObject.image_id)
+        .join(Picture)
+        .where(SnapshotObject.snapshot_id == snapshot.id)
+        .order_by(SnapshotObject.object_id)
+    )
+    return [
+        Example(
+            **{name: getattr(row, name) for name in _SHARED},
+            class_id=snapshot.class_ids[row.label],
+            box=Box(*row.box) if row.box else None,
+            picture_digest=digest,
+            picture_file=file,
+        )
+        for row, digest, file in session.execute(query)
+    ]

@@ -1,0 +1,1 @@
+"""Groups, folds and metrics: arrays in, values out."""

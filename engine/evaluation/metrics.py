@@ -1,0 +1,78 @@
+"""Scores of a set of answers. What cannot be measured is None, never 0."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+from engine.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """One class against all the others."""
+
+    count: int
+    found: int
+    false_alarms: int
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    auroc: float | None
+    auprc: float | None
+
+
+@dataclass(frozen=True)
+class Scores:
+    count: int
+    correct: int
+    accuracy: float
+    balanced_accuracy: float  # mean recall of the classes that occur
+    confusion: list[list[int]]  # a row for each label, a column for each answer
+    classes: list[ClassScores]
+
+
+@dataclass(frozen=True)
+class Spread:
+    median: float
+    lower_quartile: float
+    upper_quartile: float
+    iqr: float
+
+
+def score(labels: Ints, predicted: Ints, n_classes: int, scores: Floats | None = None) -> Scores:
+    """`labels` and `predicted` are (objects,). AUROC and AUPRC need `scores`, (objects, classes)."""
+    confusion = np.zeros((n_classes, n_classes), dtype=int)
+    np.add.at(confusion, (labels, predicted), 1)
+    classes = [
+        _class_scores(labels == c, predicted == c, None if scores is None else scores[:, c])
+        for c in range(n_classes)
+    ]
+    correct = int(confusion.trace())
+    balanced = float(np.mean([c.recall for c in classes if c.recall is not None]))
+    return Scores(len(labels), correct, correct / len(labels), balanced, confusion.tolist(), classes)
+
+
+def spread(values: Iterable[float | None]) -> Spread | None:
+    """Of the values that could be measured."""
+    measured = [value for value in values if value is not None]
+    if not measured:
+        return None
+    lower, median, upper = (float(value) for value in np.percentile(measured, [25, 50, 75]))
+    return Spread(median, lower, upper, upper - lower)
+
+
+def _class_scores(truth: np.ndarray, answer: np.ndarray, scores: Floats | None) -> ClassScores:
+    count, called, found = int(truth.sum()), int(answer.sum()), int((truth & answer).sum())
+    rankable = scores is not None and 0 < count < len(truth)
+    return ClassScores(
+        count=count,
+        found=found,
+        false_alarms=called - found,
+        precision=found / called if called else None,
+        recall=found / count if count else None,
+        f1=2 * found / (count + called) if count else None,
+        auroc=float(roc_auc_score(truth, scores)) if rankable else None,
+        auprc=float(average_precision_score(truth, scores)) if rankable else None,
+    )

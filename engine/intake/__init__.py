@@ -1,0 +1,1 @@
+"""Files and label sheets in, upright pixels without metadata out."""

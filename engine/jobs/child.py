@@ -1,0 +1,93 @@
+"""The process that does one job, so that a cancel or a memory kill ends that job alone."""
+
+import errno
+import logging
+import os
+import sys
+import time
+from pathlib import Path
+from pkgutil import resolve_name
+
+import psutil
+
+from db.errors import UserError, describe_fault
+from db.tables import now
+from db.words import JobKind, JobState, Lane
+from db.workspace import Workspace
+from engine.jobs import processes, queue
+from engine.jobs.queue import JobInfo
+from engine.logs import log_to_workspace
+
+log = logging.getLogger(__name__)
+
+# By name, so that a job loads only the libraries that it needs.
+# Each takes the workspace, the job and a Progress, and returns the job's result.
+TASKS = {
+    JobKind.IMPORT: "engine.intake.uploads:run_import_job",
+    JobKind.TRAIN: "engine.runs.training:run_training_job",
+}
+REPORT_EVERY_SECONDS = 0.3
+ESTIMATE_AFTER_SECONDS = 1.5
+
+
+class Reporter:
+    """Writes a job's progress to its row, with the time left at the pace so far."""
+
+    def __init__(self, workspace: Workspace, job: JobInfo) -> None:
+        self._workspace, self._job = workspace, job
+        self._stage, self._done, self._written = "", 0.0, 0.0
+        self._phase_began = time.monotonic()
+
+    def __call__(self, stage: str, done: float) -> None:
+        moment = time.monotonic()
+        if done < self._done or done == 0:
+            self._phase_began = moment
+        is_news = stage != self._stage or moment - self._written > REPORT_EVERY_SECONDS
+        self._stage, self._done = stage, done
+        if not is_news:
+            return
+        elapsed = moment - self._phase_began
+        left = elapsed * (1 - done) / done if done and elapsed > ESTIMATE_AFTER_SECONDS else None
+        with self._workspace.db.write() as session:
+            queue.change(session, self._job, stage=stage, progress=done, seconds_left=left)
+        self._written = moment
+
+
+def run_job(workspace: Workspace, job: JobInfo) -> None:
+    try:
+        result = resolve_name(TASKS[job.kind])(workspace, job, Reporter(workspace, job))
+    except Exception as error:
+        if not isinstance(error, UserError):
+            log.exception("Job %s failed", job.id)
+        queue.fail(workspace, job, _reason(error))
+        return
+    with workspace.db.write() as session:
+        queue.change(session, job, state=JobState.DONE, progress=1, result=result, ended_at=now())
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory: close other programs, and start it again."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full: free some space, and start it again."
+    return describe_fault(error)
+
+
+def _give_way() -> None:
+    """Let pages and labelling have the processor first."""
+    if sys.platform == "win32":
+        psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(10)
+
+
+if __name__ == "__main__":
+    processes.exit_with_parent()
+    opened = Workspace(Path(sys.argv[1]))
+    log_to_workspace(opened)
+    claimed = queue.get(opened, int(sys.argv[2]))
+    if claimed.kind.lane is Lane.TRAINING:
+        _give_way()
+    run_job(opened, claimed)

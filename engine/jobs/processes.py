@@ -1,0 +1,46 @@
+"""Child processes that never outlive their parent, however it dies.
+
+The parent holds a pipe to the child's standard input and writes nothing to it. The system closes
+that pipe when the parent ends, on Linux, macOS and Windows alike.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+
+
+def spawn(module: str, *arguments: object) -> subprocess.Popen[bytes]:
+    # -P keeps a `db` or `engine` folder in the current directory from being taken for ours.
+    command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
+    # Standard output belongs to the command's own answer.
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+
+
+def stop(child: subprocess.Popen[bytes], patience: float) -> None:
+    """Ask by closing its pipe, and kill it if it takes longer than `patience` seconds."""
+    assert child.stdin is not None
+    child.stdin.close()
+    try:
+        child.wait(patience)
+    except subprocess.TimeoutExpired:
+        child.kill()
+        child.wait()
+
+
+def when_parent_ends(react: Callable[[], object]) -> None:
+    """For the child. Ctrl+C reaches it too, but what happens then is the parent's decision."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.read(sys.stdin.fileno(), 1):
+            pass
+        react()
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def exit_with_parent() -> None:
+    when_parent_ends(lambda: os._exit(1))

@@ -1,0 +1,111 @@
+"""Job rows: adding, reading, ending. The worker brings DBOS in line with them."""
+
+import uuid
+from dataclasses import dataclass, fields
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from db.tables import Job, now
+from db.words import ACTIVE_JOB_STATES, JobKind, JobState
+from db.workspace import Workspace
+
+IS_ACTIVE = Job.state.in_(ACTIVE_JOB_STATES)
+
+
+@dataclass(frozen=True)
+class JobInfo:
+    id: int
+    kind: JobKind
+    dataset_id: int
+    key: str
+    workflow_id: str
+    state: JobState
+    attempt: int
+    stage: str
+    progress: float
+    seconds_left: float | None
+    error: str | None
+    result: dict[str, Any] | None
+    created_at: datetime
+    started_at: datetime | None
+    ended_at: datetime | None
+
+    @property
+    def active(self) -> bool:
+        return self.state in ACTIVE_JOB_STATES
+
+
+def info(row: Job) -> JobInfo:
+    return JobInfo(**{field.name: getattr(row, field.name) for field in fields(JobInfo)})
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex
+
+
+def add(session: Session, kind: JobKind, dataset_id: int, key: str | None = None) -> int:
+    """Queue a job in the transaction that stores what it is to work on."""
+    row = Job(kind=kind, dataset_id=dataset_id, key=key or new_key(), workflow_id=new_key())
+    session.add(row)
+    session.flush()
+    return row.id
+
+
+def get(workspace: Workspace, job_id: int) -> JobInfo:
+    with workspace.db.read() as session:
+        return info(session.get_one(Job, job_id))
+
+
+def active(workspace: Workspace) -> list[JobInfo]:
+    """In the order in which they will run."""
+    with workspace.db.read() as session:
+        return [info(row) for row in session.scalars(select(Job).where(IS_ACTIVE).order_by(Job.id))]
+
+
+def recent(workspace: Workspace, kind: JobKind, dataset_id: int, limit: int) -> list[JobInfo]:
+    query = select(Job).where(Job.kind == kind, Job.dataset_id == dataset_id)
+    with workspace.db.read() as session:
+        return [info(row) for row in session.scalars(query.order_by(Job.id.desc()).limit(limit))]
+
+
+def claim(workspace: Workspace, job_id: int) -> JobInfo | None:
+    """Start a job, or start it again, unless it has ended meanwhile."""
+    with workspace.db.write() as session:
+        row = session.get_one(Job, job_id)
+        if row.state not in ACTIVE_JOB_STATES:
+            return None
+        row.state, row.started_at, row.attempt = JobState.RUNNING, now(), row.attempt + 1
+        row.stage, row.progress, row.seconds_left = "Starting", 0, None
+        return info(row)
+
+
+def change(session: Session, job: JobInfo, **values: Any) -> bool:
+    """Update a job, unless it has ended or been started again since `job` was read."""
+    still_ours = (Job.id == job.id, Job.attempt == job.attempt, IS_ACTIVE)
+    return session.scalar(update(Job).where(*still_ours).values(**values).returning(Job.id)) is not None
+
+
+def fail(workspace: Workspace, job: JobInfo, reason: str) -> None:
+    with workspace.db.write() as session:
+        change(session, job, state=JobState.FAILED, error=reason, ended_at=now())
+
+
+def put_back(workspace: Workspace, job: JobInfo) -> None:
+    """Queue a job again, under a new workflow, because its worker is shutting down."""
+    with workspace.db.write() as session:
+        change(session, job, state=JobState.QUEUED, workflow_id=new_key(), progress=0)
+
+
+def cancel(workspace: Workspace, job_id: int) -> None:
+    with workspace.db.write() as session:
+        job = info(session.get_one(Job, job_id))
+        change(session, job, state=JobState.CANCELLED, ended_at=now())
+
+
+def scratch_folder(workspace: Workspace, key: str) -> Path:
+    """For files that a job needs until it ends."""
+    return workspace.root / "scratch" / key

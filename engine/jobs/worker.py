@@ -1,0 +1,173 @@
+"""The worker: one DBOS queue for each lane, and one workflow for each job."""
+
+import itertools
+import logging
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dbos import DBOS, SetWorkflowID
+from filelock import FileLock, Timeout
+from sqlalchemy import select
+
+from db.tables import Job
+from db.words import JobState, Lane
+from db.workspace import Workspace
+from engine.jobs import presence, processes, queue
+from engine.jobs.queue import JobInfo
+from engine.logs import log_to_workspace
+
+log = logging.getLogger(__name__)
+
+# Pinned, or DBOS would strand running jobs after any edit. Raise it if the workflow's steps change.
+WORKFLOW_VERSION = "1"
+MAX_RECOVERIES = 3
+POLL_SECONDS = 0.25
+SWEEP_EVERY_SECONDS = 60
+# Scratch files are written before their job is queued, so a young folder may still get one.
+ABANDONED_AFTER_SECONDS = 3600
+
+
+def work(workspace: Workspace, stopping: threading.Event) -> None:
+    """Run jobs until `stopping` is set. A job that is cut short goes back into the queue."""
+    with _free_name(workspace) as name:
+        presence.beat(workspace, name)
+        workflow = _launch(workspace, name, stopping)
+        beaten = swept = float("-inf")
+        try:
+            while not stopping.is_set():
+                if time.monotonic() - beaten > presence.HEARTBEAT_SECONDS:
+                    presence.beat(workspace, name)
+                    beaten = time.monotonic()
+                if time.monotonic() - swept > SWEEP_EVERY_SECONDS:
+                    _sweep_scratch(workspace)
+                    swept = time.monotonic()
+                _reconcile(workspace, workflow)
+                stopping.wait(POLL_SECONDS)
+        finally:
+            stopping.set()
+            DBOS.destroy(workflow_completion_timeout_sec=5)
+            presence.leave(workspace, name)
+
+
+@contextmanager
+def _free_name(workspace: Workspace) -> Iterator[str]:
+    """A name that no living worker has, and that this worker's successor will get again.
+
+    DBOS gives a starting worker the jobs that were running under its name.
+    """
+    for number in itertools.count(1):
+        name = f"{socket.gethostname()}-{number}"
+        try:
+            held = FileLock(workspace.root / "workers" / f"{name}.lock").acquire(blocking=False)
+        except Timeout:
+            continue
+        with held:
+            yield name
+        return
+
+
+def _launch(workspace: Workspace, name: str, stopping: threading.Event) -> Callable[[int], None]:
+    url = workspace.db.url
+    if workspace.db.is_sqlite:
+        url = url.set(database=str(workspace.root / "workers" / "queue.sqlite"))
+    DBOS(
+        config={
+            "name": "wardlens",
+            "system_database_url": url.render_as_string(hide_password=False),
+            "application_version": WORKFLOW_VERSION,
+            "executor_id": name,
+            "log_level": "ERROR",
+        }
+    )
+
+    @DBOS.step(name="run_child")
+    def step(job_id: int) -> None:
+        _run_child(workspace, job_id, stopping)
+
+    @DBOS.workflow(name="job", max_recovery_attempts=MAX_RECOVERIES)
+    def workflow(job_id: int) -> None:
+        step(job_id)
+
+    with FileLock(workspace.root / "workers" / "launching.lock"):
+        DBOS.launch()
+        for lane in Lane:
+            DBOS.register_queue(lane.value, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
+    return workflow
+
+
+def _reconcile(workspace: Workspace, workflow: Callable[[int], None]) -> None:
+    """Give every active job a workflow that is waiting, or running on a living worker."""
+    jobs = queue.active(workspace)
+    if not jobs:
+        return
+    found = DBOS.list_workflows(workflow_ids=[job.workflow_id for job in jobs], load_input=False)
+    workflows = {status.workflow_id: status for status in found}
+    living = presence.living(workspace)
+    for job in jobs:
+        status = workflows.get(job.workflow_id)
+        if status is None:
+            with SetWorkflowID(job.workflow_id):
+                DBOS.enqueue_workflow(job.kind.lane.value, workflow, job.id)
+        elif status.status == "PENDING" and status.executor_id not in living:
+            DBOS.resume_workflow(job.workflow_id, queue_name=job.kind.lane.value)
+        elif status.status == "MAX_RECOVERY_ATTEMPTS_EXCEEDED":
+            queue.fail(workspace, job, "It was interrupted again and again, so it was given up.")
+        elif status.status == "ERROR":
+            log.error("The workflow of job %s failed: %r", job.id, status.error)
+            queue.fail(workspace, job, "The worker could not run it: see the workspace's logs folder.")
+
+
+def _run_child(workspace: Workspace, job_id: int, stopping: threading.Event) -> None:
+    job = queue.claim(workspace, job_id)
+    if job is not None:
+        child = processes.spawn("engine.jobs.child", workspace.root, job.id)
+        try:
+            _watch(workspace, job, child, stopping)
+        finally:
+            processes.stop(child, patience=2)
+        if stopping.is_set():
+            queue.put_back(workspace, job)
+    if not (job := queue.get(workspace, job_id)).active:
+        shutil.rmtree(queue.scratch_folder(workspace, job.key), ignore_errors=True)
+
+
+def _watch(
+    workspace: Workspace, job: JobInfo, child: subprocess.Popen[bytes], stopping: threading.Event
+) -> None:
+    """Return when the child has ended, or should."""
+    while not stopping.wait(POLL_SECONDS):
+        if (code := child.poll()) is not None:
+            # This changes nothing if the child recorded how it ended. Signal 9 is the memory killer.
+            crash = f"Its process ended unexpectedly (code {code}): start it again."
+            killed = "Its process was killed, most likely for lack of memory: close other programs, and start it again."
+            queue.fail(workspace, job, killed if code == -9 else crash)
+            return
+        latest = queue.get(workspace, job.id)
+        if latest.state is not JobState.RUNNING or latest.attempt != job.attempt:
+            return
+
+
+def _sweep_scratch(workspace: Workspace) -> None:
+    """Remove what a crash left behind. Uploads still hold their metadata there."""
+    for folder in queue.scratch_folder(workspace, "").glob("*"):
+        with workspace.db.read() as session:
+            job = session.scalar(select(Job).where(Job.key == folder.name))
+        with suppress(FileNotFoundError):
+            abandoned = time.time() - folder.stat().st_mtime > ABANDONED_AFTER_SECONDS
+            if abandoned if job is None else not queue.info(job).active:
+                shutil.rmtree(folder)
+
+
+if __name__ == "__main__":
+    parent_gone = threading.Event()
+    processes.when_parent_ends(parent_gone.set)
+    opened = Workspace(Path(sys.argv[1]))
+    log_to_workspace(opened)
+    work(opened, parent_gone)

@@ -1,0 +1,1 @@
+"""Masks and crops: arrays in, values out."""

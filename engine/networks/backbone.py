@@ -1,0 +1,52 @@
+"""A frozen network that turns views into feature vectors."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import timm
+import torch
+from safetensors import SafetensorError
+
+from db.errors import UserError
+from engine.arrays import Floats, Pixels
+from engine.batches import in_batches
+from engine.networks.weights import Weights
+
+VIEWS_A_BATCH = 16
+
+
+def has_fast_bfloat16() -> bool:
+    """Without the processor's own instructions for it, bfloat16 is slower than float32."""
+    able = torch.cpu.get_capabilities()
+    return bool(able.get("avx512_bf16") or able.get("amx_bf16"))
+
+
+class Backbone:
+    def __init__(self, weights: Weights, file: Path, size: int) -> None:
+        try:
+            network = timm.create_model(
+                weights.name,
+                pretrained=True,
+                pretrained_cfg_overlay={"file": str(file)},
+                img_size=size,
+                num_classes=0,
+            )
+        except (SafetensorError, RuntimeError) as error:
+            raise UserError(
+                f"The file {file} is damaged or is not {weights.title}: delete it, and try again."
+            ) from error
+        config = timm.data.config.resolve_model_data_config(network)
+        self._network = network.eval()
+        self._mean, self._spread = (torch.tensor(config[key]).view(3, 1, 1) for key in ("mean", "std"))
+        self._bfloat16 = has_fast_bfloat16()
+
+    @torch.inference_mode()
+    def embed(self, views: Sequence[Pixels]) -> Floats:
+        """Views of (size, size, 3) in; (views, features) out."""
+        vectors = []
+        for batch in in_batches(views, VIEWS_A_BATCH):
+            inputs = torch.from_numpy(np.stack(batch)).permute(0, 3, 1, 2) / 255
+            with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
+                vectors.append(self._network((inputs - self._mean) / self._spread).float())
+        return torch.cat(vectors).numpy()

@@ -1,0 +1,71 @@
+"""Finds a network's weights on this computer, or downloads them in plain sight.
+
+This is the only place where Wardlens contacts another host.
+"""
+
+import io
+import logging
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from db.errors import UserError
+from engine.progress import Progress
+
+log = logging.getLogger(__name__)
+
+FILE = "model.safetensors"
+
+
+@dataclass(frozen=True)
+class Weights:
+    title: str
+    repository: str  # on huggingface.co
+
+    @property
+    def name(self) -> str:
+        return self.repository.split("/")[1]
+
+
+DINOV2 = Weights("DINOv2-small", "timm/vit_small_patch14_dinov2.lvd142m")
+
+
+def fetch(weights: Weights, models_folder: Path, progress: Progress) -> Path:
+    """The weights file: one put in `models_folder` by hand, or a cached one, or a new download."""
+    by_hand = models_folder / f"{weights.name}.safetensors"
+    if by_hand.exists():
+        return by_hand
+
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read when the library is imported
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    if isinstance(cached := try_to_load_from_cache(weights.repository, FILE), str):
+        return Path(cached)
+    stage = f"Downloading the {weights.title} network from huggingface.co (only once)"
+    progress(stage, 0)
+    try:
+        bar = _reporting_bar(progress, stage)
+        path = hf_hub_download(weights.repository, FILE, token=False, tqdm_class=bar)
+    except Exception as error:  # the client raises several unrelated families of error
+        log.warning("The download of %s failed: %r", weights.repository, error)
+        raise UserError(
+            f"The {weights.title} network could not be downloaded: connect this computer to the "
+            f"internet and try again, or fetch https://huggingface.co/{weights.repository}"
+            f"/resolve/main/{FILE} on another computer and save it here as {by_hand}"
+        ) from error
+    return Path(path)
+
+
+def _reporting_bar(progress: Progress, stage: str) -> type:
+    class Bar(tqdm):  # type: ignore[misc]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"file": io.StringIO(), "disable": False})
+
+        def display(self, *args: Any, **options: Any) -> None:
+            if self.total:
+                progress(stage, min(1, self.n / self.total))
+
+    return Bar

@@ -1,0 +1,118 @@
+"""Stored pictures as arrays for networks, and as small JPEG files for screens."""
+
+import hashlib
+import io
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from db.errors import UserError
+from db.store import write_whole
+from db.tables import Picture
+from db.workspace import Workspace
+from engine.arrays import Pixels
+from engine.curation.objects import load_masks
+from engine.intake.pixels import in_eight_bits
+from engine.masks.rle import Box, Rle
+
+THUMBNAIL_SIDE = 320
+SCREEN_SIDE = 1400
+OUTLINE = (255, 214, 0)
+
+
+def load_pixels(workspace: Workspace, file: str) -> Pixels:
+    """The picture as 8-bit RGB."""
+    return np.asarray(_open(workspace, file).convert("RGB"))
+
+
+def save_thumbnail(workspace: Workspace, digest: str, image: Image.Image) -> None:
+    """For an import, which has the picture decoded anyway."""
+    data = _jpeg(_shrunk(in_eight_bits(image), THUMBNAIL_SIDE))
+    write_whole(_thumbnail_path(workspace, digest, None, None), data, sync=False)
+
+
+def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> bytes:
+    """The picture, or one outlined object of it with a little of its surroundings."""
+    path = _thumbnail_path(workspace, digest, box, mask_digest)
+    if path.exists() and (data := path.read_bytes()):
+        return data
+    image, mask = _load(workspace, digest, box, mask_digest)
+    region = Box(0, 0, *image.size)
+    if box:
+        region = box.padded(max(box.width, box.height) // 8 + 4, *image.size)
+    data = _jpeg(_outlined(image, region, THUMBNAIL_SIDE, box, mask))
+    write_whole(path, data, sync=False)
+    return data
+
+
+def screen_view(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> bytes:
+    """The whole picture at the size of a screen, with one object outlined."""
+    image, mask = _load(workspace, digest, box, mask_digest)
+    return _jpeg(_outlined(image, Box(0, 0, *image.size), SCREEN_SIDE, box, mask))
+
+
+def _load(
+    workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None
+) -> tuple[Image.Image, Rle | None]:
+    with workspace.db.read() as session:
+        picture = session.get(Picture, digest)
+        mask = load_masks(session, [mask_digest]).get(mask_digest) if mask_digest else None
+    if picture is None:
+        raise UserError("There is no such picture.")
+    size = (picture.width, picture.height)
+    if box and (min(box[2:]) < 1 or box.padded(0, *size) != box):
+        raise UserError("That box is not in the picture.")
+    if mask and (mask.width, mask.height) != size:
+        raise UserError("That mask belongs to another picture.")
+    return _open(workspace, picture.file), mask
+
+
+def _open(workspace: Workspace, file: str) -> Image.Image:
+    try:
+        with Image.open(workspace.images.path(file)) as image:
+            image.load()
+    except OSError as error:
+        raise UserError(
+            f"The stored image {file} is missing or damaged: put it back from a copy of the workspace."
+        ) from error
+    return in_eight_bits(image)
+
+
+def _outlined(
+    image: Image.Image, region: Box, side: int, box: Box | None, mask: Rle | None
+) -> Image.Image:
+    part = image.crop((region.x, region.y, region.x + region.width, region.y + region.height))
+    small = _shrunk(part, side)
+    if box is None:
+        return small
+    canvas = np.array(small.convert("RGB"))
+    if mask:
+        inside = mask.decode()
+    else:
+        inside = np.zeros((image.height, image.width), dtype=bool)
+        inside[box.slices] = True
+    coverage = cv2.resize(inside[region.slices] * np.uint8(255), small.size, interpolation=cv2.INTER_AREA)
+    # Drawn just outside the object, so that a thin instrument is not hidden by its own outline.
+    grown = cv2.dilate((coverage > 0).astype(np.uint8), np.ones((3, 3), np.uint8))
+    contours, _ = cv2.findContours(grown, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
+    cv2.drawContours(canvas, contours, -1, OUTLINE, 1 + max(small.size) // 600, cv2.LINE_AA)
+    return Image.fromarray(canvas)
+
+
+def _shrunk(image: Image.Image, side: int) -> Image.Image:
+    scale = min(1, side / max(image.size))
+    size = (max(1, round(image.width * scale)), max(1, round(image.height * scale)))
+    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=88, comment=b"")  # Pillow would carry a comment over
+    return file.getvalue()
+
+
+def _thumbnail_path(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> Path:
+    part = hashlib.sha256(f"{box} {mask_digest}".encode()).hexdigest()[:16]
+    return workspace.root / "thumbnails" / digest[:2] / f"{digest}-{part}.jpg"

@@ -1,0 +1,1 @@
+"""From the table of predictions to figures, sentences and downloads."""

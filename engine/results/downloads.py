@@ -1,0 +1,96 @@
+"""A run for other programs: its predictions as CSV, and its figures as JSON."""
+
+import csv
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from db.words import FINAL
+from engine.evaluation.metrics import Scores
+from engine.results.figures import Figures
+from engine.results.predictions import Judgement
+from engine.results.summary import summarise
+from engine.runs.records import RunInfo
+
+
+def predictions_csv(run: RunInfo, judgements: Sequence[Judgement], names: Mapping[int, str]) -> bytes:
+    """One row for each object and model that judged it. An image not in `names` gets its number."""
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(
+        [
+            *("file", "object", "group", "source", "split", "fold", "label", "predicted"),
+            *(f"score_{name}" for name in run.classes),
+            *("reliability", "verdict"),
+        ]
+    )
+    writer.writerows(
+        [
+            _as_text(names.get(j.example.image_id, f"image-{j.example.image_id}")),
+            j.example.object_id,
+            j.example.group_id,
+            _as_text(j.example.source or ""),
+            j.split,
+            "final" if j.fold == FINAL else j.fold,
+            _as_text(run.classes[j.label]),
+            _as_text(run.classes[j.predicted]),
+            *j.scores,
+            j.reliability,
+            j.verdict,
+        ]
+        for j in judgements
+    )
+    return file.getvalue().encode()
+
+
+def _as_text(cell: str) -> str:
+    """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def figures_json(figures: Figures) -> dict[str, Any]:
+    run = figures.run
+
+    def named(scores: Scores) -> dict[str, Any]:
+        plain = asdict(scores)
+        return plain | {"classes": dict(zip(run.classes, plain["classes"], strict=True))}
+
+    splits = {
+        evaluation.split.value: named(evaluation.scores)
+        | {
+            "summary": asdict(summarise(figures, evaluation)),
+            "images": evaluation.images,
+            "groups": evaluation.groups,
+            "folds": {fold: named(scores) for fold, scores in evaluation.folds.items()},
+            "over_folds": {name: s and asdict(s) for name, s in evaluation.spreads.items()},
+            "always_majority": named(evaluation.majority),
+            "source_alone": evaluation.source_alone and named(evaluation.source_alone),
+        }
+        for evaluation in figures.evaluations
+    }
+    tables = [
+        {
+            "table": table.number,
+            "objects": table.objects,
+            "accuracy": {"final" if m == FINAL else m: a for m, a in table.accuracy.items()},
+            "over_folds": table.spread and asdict(table.spread),
+        }
+        for table in figures.tables
+    ]
+    return {
+        "run": run.id,
+        "dataset": run.dataset.name,
+        "synthetic": run.dataset.synthetic,
+        "recipe": run.recipe,
+        "method": run.main_method,
+        "settings": run.settings,
+        "seed": run.seed,
+        "classes": run.classes,
+        "positive": run.positive_name,
+        "notes": run.notes,
+        "headline": figures.evaluations[0].split.value,
+        "splits": splits,
+        "tables": tables,
+        "versions": run.versions,
+    }

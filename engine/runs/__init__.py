@@ -1,0 +1,1 @@
+"""Recipes: a snapshot in, stored predictions and a model out."""

@@ -1,0 +1,78 @@
+"""Starts a run: freezes the data, fixes the folds, and queues the job."""
+
+import numpy as np
+from sqlalchemy import insert, select
+from sqlalchemy.orm import Session
+
+from db.errors import UserError
+from db.tables import Fold, FoldPlan, Run, Snapshot
+from db.words import JobKind, Role
+from db.workspace import Workspace
+from engine.curation.datasets import Dataset
+from engine.curation.snapshots import Example, freeze
+from engine.evaluation.folds import UNPLACED, assign_folds
+from engine.jobs import queue
+from engine.runs.readiness import check_readiness
+from engine.runs.recipes import RunRequest
+from engine.runs.records import RunInfo, get_run, stored_folds
+
+
+def start_run(workspace: Workspace, dataset: Dataset, request: RunRequest, user_id: int) -> RunInfo:
+    settings = request.checked_settings()
+    ready = check_readiness(workspace, dataset, request)
+    if ready.problems:
+        raise UserError(" ".join(ready.problems))
+    scheme = f"{settings.folds} grouped folds"
+    with workspace.db.read() as session:
+        earlier = _latest_folds(session, dataset, scheme, request.seed)
+    teaching = [example for example in ready.examples if example.role is Role.TEACH]
+    folds = _deal(teaching, settings.folds, request.seed, earlier)
+
+    with workspace.db.write() as session:
+        snapshot_id = freeze(session, dataset.id, ready.classes, ready.examples)
+        run = Run(
+            dataset_id=dataset.id,
+            snapshot_id=snapshot_id,
+            plan_id=_plan(session, snapshot_id, scheme, request.seed, folds),
+            job_id=queue.add(session, JobKind.TRAIN, dataset.id),
+            recipe=request.recipe,
+            settings=settings.model_dump(mode="json"),
+            seed=request.seed,
+            positive=ready.positive,
+            notes=ready.notes,
+            created_by=user_id,
+        )
+        session.add(run)
+    return get_run(workspace, run.id)
+
+
+def _latest_folds(session: Session, dataset: Dataset, scheme: str, seed: int) -> dict[int, int]:
+    plan_id = session.scalar(
+        select(Run.plan_id)
+        .join(FoldPlan)
+        .where(Run.dataset_id == dataset.id, FoldPlan.scheme == scheme, FoldPlan.seed == seed)
+        .order_by(Run.id.desc())
+        .limit(1)
+    )
+    return {} if plan_id is None else stored_folds(session, plan_id)
+
+
+def _deal(teaching: list[Example], n_folds: int, seed: int, earlier: dict[int, int]) -> dict[int, int]:
+    labels, groups, before = np.array(
+        [(e.class_id, e.group_id, earlier.get(e.object_id, UNPLACED)) for e in teaching]
+    ).T
+    folds = assign_folds(labels, groups, n_folds, seed, before if earlier else None)
+    return {example.object_id: int(fold) for example, fold in zip(teaching, folds, strict=True)}
+
+
+def _plan(session: Session, snapshot_id: int, scheme: str, seed: int, folds: dict[int, int]) -> int:
+    """The snapshot's stored plan if it has one, so the same data and seed give the same folds."""
+    key = {"snapshot_id": snapshot_id, "scheme": scheme, "seed": seed}
+    if (plan_id := session.scalar(select(FoldPlan.id).filter_by(**key))) is not None:
+        return plan_id
+    plan = FoldPlan(**key)
+    session.add(plan)
+    session.flush()
+    rows = [{"plan_id": plan.id, "object_id": item, "fold": fold} for item, fold in folds.items()]
+    session.execute(insert(Fold), rows)
+    return plan.id

@@ -1,0 +1,62 @@
+"""The `quick` recipe: frozen DINOv2 features and a logistic head, for both kinds of dataset."""
+
+import numpy as np
+
+from db.words import FINAL, Kind, Verdict
+from engine.arrays import Floats
+from engine.heads.logistic import LogisticHead, fit_logistic
+from engine.progress import part
+from engine.runs.contract import Answers, LearningCurve, Trained, Training
+from engine.runs.features import EXTRACTOR, features_of
+from engine.runs.recipes import QuickSettings
+
+FEATURES_SHARE = 0.95  # of a first run's time
+
+
+def train(training: Training[QuickSettings]) -> Trained:
+    features = features_of(
+        training.workspace, training.examples, part(training.progress, 0, FEATURES_SHARE)
+    )
+    progress = part(training.progress, FEATURES_SHARE if features.extracted else 0, 1)
+    balanced = training.kind is Kind.RADIOGRAPH
+    method = "weighted_logistic" if balanced else "logistic"
+
+    answers = []
+    for done, model in enumerate(training.models):
+        name = "the final model" if model == FINAL else f"fold {model} of {training.settings.folds}"
+        progress(f"Training {name}", done / len(training.models))
+        head = _fit(training, features.vectors, method, model, balanced)
+        scores = head.scores(features.vectors[training.judged(model)])
+        runner_up, best = np.sort(scores, axis=1)[:, -2:].T
+        # This recipe fits no threshold on the margin, so it calls nothing confident.
+        verdicts = [Verdict.CHECK] * len(scores)
+        answers.append(Answers(method, model, scores, best - runner_up, verdicts))
+
+    tensors = {"weight": head.weight, "bias": head.bias}
+    return Trained(method, answers, tensors, {"features": EXTRACTOR}, features.extracted)
+
+
+def _fit(
+    training: Training[QuickSettings], vectors: Floats, method: str, model: int, balanced: bool
+) -> LogisticHead:
+    taught, held_out = (
+        (vectors[rows], training.labels[rows])
+        for rows in (training.taught(model), training.held_out(model))
+    )
+    curve = LearningCurve(method, model)
+
+    def trace(head: LogisticHead) -> None:
+        # For the chart only. The fit runs to convergence, and nothing is chosen by these.
+        curve.training_loss.append(head.loss(*taught, balanced=balanced))
+        curve.held_out_loss.append(head.loss(*held_out, balanced=balanced))
+
+    head = fit_logistic(
+        *taught,
+        training.n_classes,
+        penalty=training.settings.penalty,
+        balanced=balanced,
+        on_step=None if model == FINAL else trace,
+    )
+    if model != FINAL:
+        training.show_curve(curve)
+    return head

@@ -1,0 +1,132 @@
+"""Picks the objects for a run, and says in plain words what is missing or worth knowing."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from db.errors import UserError
+from db.tables import Class, Image, Object
+from db.words import Kind, Role
+from db.workspace import Workspace
+from engine.curation.classes import live_classes
+from engine.curation.datasets import Dataset
+from engine.curation.objects import live_objects
+from engine.curation.snapshots import Example, current_examples
+from engine.runs.recipes import RunRequest
+from engine.wording import counted, listed, tidy
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """A run can start when there are no `problems`. The `notes` stay with its results."""
+
+    classes: list[Class]
+    positive: int | None  # a place in `classes`
+    examples: list[Example]
+    problems: list[str]
+    notes: list[str]
+
+    def count(self, role: Role) -> int:
+        return sum(example.role is role for example in self.examples)
+
+
+def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest) -> Readiness:
+    n_folds = request.checked_settings().folds
+    with workspace.db.read() as session:
+        known = live_classes(session, dataset.id)
+        usable, test_groups = current_examples(session, dataset.id)
+        unusable = session.execute(live_objects(dataset.id, func.count(Object.id))).scalar_one() - len(usable)
+        anonymous = _images_without_patient(session, dataset)
+
+    apart = [e for e in usable if e.role is Role.TEST or e.group_id not in test_groups]
+    taught = {e.class_id for e in apart if e.role is Role.TEACH}
+    chosen = {_named(known, name).id for name in request.classes} or taught
+    classes = [row for row in known if row.id in chosen]
+    examples = [e for e in apart if e.class_id in chosen]
+
+    noun = dataset.object_noun
+    left_out = {
+        "having no label, or marked unsure or excluded": unusable,
+        "sharing a patient or its pixels with a test image": len(usable) - len(apart),
+        "of a class that is not being trained": len(apart) - len(examples),
+    }
+    notes = [f"Left out, {why}: {counted(count, noun)}." for why, count in left_out.items() if count]
+    notes += _cautions(dataset, examples, anonymous)
+    problems = list(_problems(dataset, classes, examples, n_folds, any_test=bool(test_groups)))
+    return Readiness(classes, _positive(dataset, request, known, classes), examples, problems, notes)
+
+
+def _images_without_patient(session: Session, dataset: Dataset) -> set[int]:
+    query = select(Image.id).where(Image.dataset_id == dataset.id, Image.patient.is_(None))
+    return set(session.scalars(query))
+
+
+def _named(classes: Sequence[Class], name: str) -> Class:
+    for row in classes:
+        if row.name.casefold() == tidy(name).casefold():
+            return row
+    there = f"it has {listed([row.name for row in classes], 20)}" if classes else "it has none yet"
+    raise UserError(f'The dataset has no class "{name}": {there}.')
+
+
+def _positive(dataset: Dataset, request: RunRequest, known: list[Class], classes: list[Class]) -> int | None:
+    if request.positive is None:
+        return None
+    if dataset.kind is not Kind.RADIOGRAPH:
+        raise UserError("Only a dataset of radiographs has a positive class.")
+    if (row := _named(known, request.positive)) not in classes:
+        raise UserError(f'The positive class "{row.name}" is not among the classes being trained.')
+    return classes.index(row)
+
+
+def _problems(
+    dataset: Dataset, classes: list[Class], examples: list[Example], n_folds: int, any_test: bool
+) -> Iterator[str]:
+    noun = dataset.image_noun
+    if not classes:
+        aside = " Tables and other test images never teach." if any_test else ""
+        yield f"There are no labelled {noun}s to learn from: import or label some first.{aside}"
+        return
+    if len(classes) == 1:
+        yield f'There is only one class, "{classes[0].name}": a model needs {noun}s of at least two.'
+    groups = defaultdict(set)
+    for example in examples:
+        if example.role is Role.TEACH:
+            groups[example.class_id].add(example.group_id)
+    unit = "patient" if dataset.kind is Kind.RADIOGRAPH else "different photo"
+    if short := [row for row in classes if len(groups[row.id]) < n_folds]:
+        have = listed([f'"{row.name}" has {counted(len(groups[row.id]), unit)}' for row in short])
+        yield (
+            f"Each class needs at least {n_folds} {unit}s, one for each fold, but {have}: add "
+            f"more {noun}s, or leave the class out."
+        )
+
+
+def _cautions(dataset: Dataset, examples: list[Example], anonymous: set[int]) -> Iterator[str]:
+    if dataset.kind is Kind.RADIOGRAPH:
+        if count := sum(e.image_id in anonymous for e in examples):
+            yield (
+                f"No patient id for {counted(count, 'film')}. Each counts as a patient of its own, "
+                "so the scores are too high if a patient has several: import a sheet with a "
+                "patient column."
+            )
+    else:
+        unmasked = [e for e in examples if e.mask_digest is None]
+        boxed = sum(e.box is not None for e in unmasked)
+        for count, instead in ((boxed, "its box"), (len(unmasked) - boxed, "its whole photo")):
+            if count:
+                yield (
+                    f"No mask yet for {counted(count, 'object')}. Each is learned or judged from "
+                    f"{instead}, background included."
+                )
+    labels = defaultdict(set)
+    for example in examples:
+        labels[example.picture_digest, example.box].add(example.class_id)
+    if count := sum(len(classes) > 1 for classes in labels.values()):
+        yield (
+            f"Copies under different labels: {counted(count, dataset.object_noun)}. Each copy keeps "
+            "its own label, so one of them is wrong."
+        )

@@ -1,0 +1,92 @@
+"""Looking runs up."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from db.errors import UserError
+from db.tables import Curve, Fold, Run
+from db.workspace import Workspace
+from engine.curation.datasets import Dataset, get_dataset
+from engine.jobs import queue
+from engine.jobs.queue import JobInfo
+from engine.runs.contract import LearningCurve
+
+MAX_ID = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    id: int
+    dataset: Dataset
+    job: JobInfo
+    recipe: str
+    settings: dict[str, Any]
+    seed: int
+    classes: list[str]
+    positive: int | None  # a place in `classes`
+    notes: list[str]
+    main_method: str | None
+    versions: dict[str, Any] | None
+    created_at: datetime
+
+    @property
+    def positive_name(self) -> str | None:
+        return None if self.positive is None else self.classes[self.positive]
+
+
+def get_run(workspace: Workspace, run_id: int) -> RunInfo:
+    with workspace.db.read() as session:
+        row = session.get(Run, run_id) if 0 < run_id <= MAX_ID else None
+        if row is None:
+            raise UserError(f"There is no run {run_id} in this workspace.")
+        return _info(session, row)
+
+
+def list_runs(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
+    """Newest first."""
+    query = select(Run).where(Run.dataset_id == dataset.id).order_by(Run.id.desc())
+    with workspace.db.read() as session:
+        return [_info(session, row) for row in session.scalars(query)]
+
+
+def training_queue(workspace: Workspace) -> list[RunInfo]:
+    """The runs of all datasets that are waiting or under way, in their order."""
+    query = select(Run).join(Run.job).where(queue.IS_ACTIVE).order_by(Run.job_id)
+    with workspace.db.read() as session:
+        return [_info(session, row) for row in session.scalars(query)]
+
+
+def learning_curves(workspace: Workspace, run_id: int) -> list[LearningCurve]:
+    query = select(Curve).where(Curve.run_id == run_id).order_by(Curve.method, Curve.fold)
+    with workspace.db.read() as session:
+        return [
+            LearningCurve(row.method, row.fold, row.training_loss, row.held_out_loss)
+            for row in session.scalars(query)
+        ]
+
+
+def stored_folds(session: Session, plan_id: int) -> dict[int, int]:
+    """From object to the fold in which it is held out."""
+    query = select(Fold.object_id, Fold.fold).where(Fold.plan_id == plan_id)
+    return {item: fold for item, fold in session.execute(query)}
+
+
+def _info(session: Session, row: Run) -> RunInfo:
+    return RunInfo(
+        id=row.id,
+        dataset=get_dataset(session, row.dataset_id),
+        job=queue.info(row.job),
+        recipe=row.recipe,
+        settings=row.settings,
+        seed=row.seed,
+        classes=row.snapshot.class_names,
+        positive=row.positive,
+        notes=row.notes,
+        main_method=row.main_method,
+        versions=row.versions,
+        created_at=row.created_at,
+    )

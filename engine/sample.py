@@ -1,0 +1,38 @@
+"""Loads the drawn sample that ships with Wardlens."""
+
+from pathlib import Path
+
+import sample_data
+from db.words import Kind
+from db.workspace import Workspace
+from engine.curation.datasets import ensure_dataset, list_datasets
+from engine.intake.files import gather
+from engine.intake.importer import import_now
+from engine.intake.plan import ImportOptions, plan_import
+from engine.progress import Progress, part, silent
+from engine.runs.launch import start_run
+from engine.runs.recipes import RunRequest
+from engine.runs.records import list_runs
+
+FOLDER = Path(sample_data.__file__).parent
+SAMPLES = (
+    ("Resuscitation kit (sample)", Kind.EQUIPMENT, ("singles.json", "tables.json"), None),
+    ("Chest films (sample)", Kind.RADIOGRAPH, ("films.csv",), "pneumonia"),
+)
+
+
+def load_sample(workspace: Workspace, user_id: int, progress: Progress = silent) -> None:
+    """Import each sample and queue a run of it, unless the workspace holds data of its own.
+
+    A sample that has a run is left alone, and one that was cut short is completed.
+    """
+    if not all(dataset.synthetic for dataset in list_datasets(workspace)):
+        return
+    options = ImportOptions()
+    for number, (name, kind, listings, positive) in enumerate(SAMPLES):
+        dataset = ensure_dataset(workspace, name, kind, user_id, synthetic=True)
+        if not list_runs(workspace, dataset):
+            plan = plan_import(gather([FOLDER / kind / listing for listing in listings]), options)
+            share = part(progress, number / len(SAMPLES), (number + 1) / len(SAMPLES))
+            import_now(workspace, dataset, plan, options, user_id, share)
+            start_run(workspace, dataset, RunRequest(positive=positive), user_id)

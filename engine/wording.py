@@ -1,0 +1,42 @@
+"""Counts, lists, durations and typed names as a sentence wants them."""
+
+import unicodedata
+from collections.abc import Sequence
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str], most: int = 6) -> str:
+    """ "a, b and c", or "a, b and 7 more" past `most`."""
+    shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most} more"]
+    return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
+
+
+def percent(share: float | None) -> str:
+    """One decimal, and never rounded up to a perfect score."""
+    if share is None:
+        return "cannot be measured"
+    return f"{min(share, 0.999) if share < 1 else share:.1%}"
+
+
+def decimal(value: float | None) -> str:
+    if value is None:
+        return "cannot be measured"
+    return f"{min(value, 0.99) if value < 1 else value:.2f}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return counted(max(1, round(seconds)), "second")
+    if seconds < 90 * 60:
+        return counted(round(seconds / 60), "minute")
+    return f"{seconds / 3600:.1f} hours"
+
+
+def tidy(text: str) -> str:
+    """Typed text without stray spaces or invisible characters."""
+    words = unicodedata.normalize("NFC", text).split()
+    visible = ("".join(c for c in word if c.isprintable()) for word in words)
+    return " ".join(word for word in visible if word)
