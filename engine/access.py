@@ -58,7 +58,9 @@ def _issue(session: Session, user_id: int, *, one_time: bool) -> str:
     session.execute(delete(Token).where(Token.expires_at < now()))
     secret = secrets.token_urlsafe(32)
     expires_at = now() + (LINK_LIFE if one_time else SESSION_LIFE)
-    session.add(Token(digest=_digest(secret), user_id=user_id, one_time=one_time, expires_at=expires_at))
+    session.add(
+        Token(digest=_digest(secret), user_id=user_id, one_time=one_time, expires_at=expires_at)
+    )
     return secret
 
 

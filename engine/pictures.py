@@ -47,7 +47,9 @@ def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: s
     return data
 
 
-def screen_view(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> bytes:
+def screen_view(
+    workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None
+) -> bytes:
     """The whole picture at the size of a screen, with one object outlined."""
     image, mask = _load(workspace, digest, box, mask_digest)
     return _jpeg(_outlined(image, Box(0, 0, *image.size), SCREEN_SIDE, box, mask))
@@ -75,7 +77,8 @@ def _open(workspace: Workspace, file: str) -> Image.Image:
             image.load()
     except OSError as error:
         raise UserError(
-            f"The stored image {file} is missing or damaged: put it back from a copy of the workspace."
+            f"The stored image {file} is missing or damaged: put it back from a copy of the "
+            "workspace."
         ) from error
     return in_eight_bits(image)
 
@@ -93,7 +96,9 @@ def _outlined(
     else:
         inside = np.zeros((image.height, image.width), dtype=bool)
         inside[box.slices] = True
-    coverage = cv2.resize(inside[region.slices] * np.uint8(255), small.size, interpolation=cv2.INTER_AREA)
+    coverage = cv2.resize(
+        inside[region.slices] * np.uint8(255), small.size, interpolation=cv2.INTER_AREA
+    )
     # Drawn just outside the object, so that a thin instrument is not hidden by its own outline.
     grown = cv2.dilate((coverage > 0).astype(np.uint8), np.ones((3, 3), np.uint8))
     contours, _ = cv2.findContours(grown, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
@@ -113,6 +118,8 @@ def _jpeg(image: Image.Image) -> bytes:
     return file.getvalue()
 
 
-def _thumbnail_path(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> Path:
+def _thumbnail_path(
+    workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None
+) -> Path:
     part = hashlib.sha256(f"{box} {mask_digest}".encode()).hexdigest()[:16]
     return workspace.root / "thumbnails" / digest[:2] / f"{digest}-{part}.jpg"

@@ -21,6 +21,11 @@ def percent(share: float | None) -> str:
     return f"{min(share, 0.999) if share < 1 else share:.1%}"
 
 
+def whole_percent(share: float) -> str:
+    """Never rounded to all or to nothing."""
+    return f"{min(share, 0.99) if share < 1 else share:.0%}" if not 0 < share < 0.01 else "<1%"
+
+
 def decimal(value: float | None) -> str:
     if value is None:
         return "cannot be measured"

@@ -17,10 +17,16 @@ def import_files(
     dataset: Annotated[str, Argument(help="The dataset's name.")],
     paths: Annotated[list[Path], Argument(help="Images, folders, COCO files or CSV sheets.")],
     kind: Annotated[Kind | None, Option(help="Creates the dataset if it is new.")] = None,
-    tables: Annotated[bool, Option("--tables", help="These are photos of laid-out tables.")] = False,
+    tables: Annotated[
+        bool, Option("--tables", help="These are photos of laid-out tables.")
+    ] = False,
     test: Annotated[bool, Option("--test", help="Only ever test on these images.")] = False,
-    teach: Annotated[bool, Option("--teach", help="Train on these, even if they are tables.")] = False,
-    labels: Annotated[Path | None, Option(metavar="SHEET", help="A CSV about these images.")] = None,
+    teach: Annotated[
+        bool, Option("--teach", help="Train on these, even if they are tables.")
+    ] = False,
+    labels: Annotated[
+        Path | None, Option(metavar="SHEET", help="A CSV about these images.")
+    ] = None,
     label: Annotated[str | None, Option(metavar="CLASS", help="One class for all of them.")] = None,
     folder_classes: Annotated[bool, Option(help="Take folder names as classes.")] = True,
     as_json: AsJson = False,
@@ -46,7 +52,10 @@ def import_files(
         report = import_now(workspace, target, plan, options, workspace.owner_id, progress)
 
     if as_json:
-        print_json(asdict(report) | {"classes": dict(sorted(plan.class_counts.items())), "notes": plan.notes})
+        print_json(
+            asdict(report)
+            | {"classes": dict(sorted(plan.class_counts.items())), "notes": plan.notes}
+        )
         return
     say(report.sentence)
     for note in plan.notes:

@@ -28,7 +28,9 @@ def train(
     dataset: Annotated[str, Argument(help="The dataset's name.")],
     recipe: Annotated[str, Option(help="A named set of training settings.")] = "quick",
     classes: Annotated[str, Option(metavar="A,B", help="Train on these classes only.")] = "",
-    positive: Annotated[str | None, Option(metavar="CLASS", help="The finding to look for.")] = None,
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="The finding to look for.")
+    ] = None,
     seed: Annotated[int, Option(help="The same seed gives the same predictions.")] = 0,
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one setting.")
@@ -105,7 +107,10 @@ def _print_figures(figures: "Figures") -> None:
     from engine.results import summary, tables
 
     run = figures.run
-    say(f"Run {run.id}: the {run.recipe} recipe on {run.dataset.name}, seed {run.seed}", style="bold")
+    say(
+        f"Run {run.id}: the {run.recipe} recipe on {run.dataset.name}, seed {run.seed}",
+        style="bold",
+    )
     if run.dataset.synthetic:
         say(summary.SYNTHETIC)
     for warning in summary.summarise(figures, figures.evaluations[0]).warnings:

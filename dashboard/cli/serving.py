@@ -15,10 +15,14 @@ from dashboard.server.addresses import DEFAULT_HOST, DEFAULT_PORT, Listener, sig
 
 def serve(
     context: typer.Context,
-    sample: Annotated[bool, Option("--sample", help="Load the drawn sample into an empty workspace.")] = False,
+    sample: Annotated[
+        bool, Option("--sample", help="Load the drawn sample into an empty workspace.")
+    ] = False,
     host: Annotated[str, Option(help="The address to listen on.")] = DEFAULT_HOST,
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = DEFAULT_PORT,
-    no_browser: Annotated[bool, Option("--no-browser", help="Only print the sign-in link.")] = False,
+    no_browser: Annotated[
+        bool, Option("--no-browser", help="Only print the sign-in link.")
+    ] = False,
 ) -> None:
     """Start the dashboard and a worker, and print a sign-in link."""
     from dashboard.server.app import run_server
@@ -29,7 +33,10 @@ def serve(
     workspace = open_workspace(context)
     listener = Listener(host, port)
     if not listener.is_loopback:
-        say(f"Listening on {host} without encryption: others on that network can read the traffic.", err)
+        say(
+            f"Listening on {host} without encryption: others on that network can read the traffic.",
+            err,
+        )
     access.remember_address(workspace, listener.url)
 
     def announce() -> None:

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
 # Without markup or emoji codes, a class called "[red]" or ":skull:" is printed as it is.
-out = Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160)
+out = Console(
+    markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else 160
+)
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
@@ -57,8 +59,14 @@ def print_rows(title: str, rows: Sequence[Mapping[str, str]]) -> None:
 @contextmanager
 def showing_progress() -> Iterator[Progress]:
     """On standard error: a bar in a terminal, and otherwise a line for each stage."""
-    columns = (progress.TextColumn("{task.description}", markup=False), progress.BarColumn(), progress.TaskProgressColumn())
-    with progress.Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+    )
+    with progress.Progress(
+        *columns, console=err, transient=True, disable=not err.is_terminal
+    ) as bar:
         task = bar.add_task("", total=1)
 
         def report(stage: str, done: float) -> None:

@@ -63,6 +63,8 @@ class ClassFinder:
         colour = self._recorder.session.scalar(
             select(func.count()).where(Class.dataset_id == dataset_id)
         )
-        row = self._recorder.create(Class(dataset_id=dataset_id, name=checked_name(name), colour=colour))
+        row = self._recorder.create(
+            Class(dataset_id=dataset_id, name=checked_name(name), colour=colour)
+        )
         self._ids[row.name.casefold()] = row.id
         return row.id

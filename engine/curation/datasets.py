@@ -54,7 +54,9 @@ def find_dataset(workspace: Workspace, name: str) -> Dataset:
     datasets = list_datasets(workspace)
     if dataset := _named(datasets, name):
         return dataset
-    others = f"there is {listed([d.name for d in datasets])}" if datasets else "import some images first"
+    others = (
+        f"there is {listed([d.name for d in datasets])}" if datasets else "import some images first"
+    )
     raise UserError(f'No dataset is called "{name}": {others}.')
 
 
@@ -72,7 +74,8 @@ def ensure_dataset(
             return dataset
         if kind is None:
             raise UserError(
-                f'No dataset is called "{name}": to create it, give its kind, equipment or radiograph.'
+                f'No dataset is called "{name}": to create it, give its kind, equipment or '
+                "radiograph."
             )
         row = tables.Dataset(name=name, kind=kind, created_by=user_id, synthetic=synthetic)
         session.add(row)

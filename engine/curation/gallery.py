@@ -57,6 +57,13 @@ def list_images(
         return _cards(session, list(session.scalars(query.offset(offset).limit(limit))))
 
 
+def cover_pictures(workspace: Workspace, dataset_id: int, count: int) -> list[str]:
+    """A few pictures to know the dataset by. The order of hashes is as good as a shuffle."""
+    query = select(Image.picture_digest).where(*_conditions(dataset_id, ImageFilter()))
+    with workspace.db.read() as session:
+        return list(session.scalars(query.distinct().order_by(Image.picture_digest).limit(count)))
+
+
 def get_image(workspace: Workspace, image_id: int) -> ImageCard:
     with workspace.db.read() as session:
         return _cards(session, [session.get_one(Image, image_id)])[0]
@@ -104,6 +111,8 @@ def _cards(session: Session, images: list[Image]) -> list[ImageCard]:
         objects[row.image_id].append(ObjectCard(row.id, label, colour, box, row.mask_digest))
     names = _names(session, ids)
     return [
-        ImageCard(i.id, names[i.id], i.picture_digest, i.layout, i.role, i.source, i.view, objects[i.id])
+        ImageCard(
+            i.id, names[i.id], i.picture_digest, i.layout, i.role, i.source, i.view, objects[i.id]
+        )
         for i in images
     ]

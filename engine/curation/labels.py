@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-from sqlalchemy import Select
-
 from db.errors import UserError
 from db.tables import Object
 from db.words import Origin
@@ -15,7 +13,11 @@ from engine.curation.objects import live_objects
 
 
 def set_label(
-    workspace: Workspace, dataset_id: int, object_ids: Collection[int], label: str | None, user_id: int
+    workspace: Workspace,
+    dataset_id: int,
+    object_ids: Collection[int],
+    label: str | None,
+    user_id: int,
 ) -> None:
     """Give objects a class, which is created if it is new, or take their class away."""
     with workspace.db.write() as session:

@@ -33,7 +33,9 @@ def objects_of(session: Session, image_id: int) -> list[Object]:
 
 def save_mask(session: Session, mask: Rle) -> str:
     if session.get(Mask, mask.digest) is None:
-        session.add(Mask(digest=mask.digest, width=mask.width, height=mask.height, counts=mask.counts))
+        session.add(
+            Mask(digest=mask.digest, width=mask.width, height=mask.height, counts=mask.counts)
+        )
         session.flush()
     return mask.digest
 

@@ -74,19 +74,27 @@ _SHARED = (
 )
 
 
-def freeze(session: Session, dataset_id: int, classes: Sequence[Class], examples: Sequence[Example]) -> int:
+def freeze(
+    session: Session, dataset_id: int, classes: Sequence[Class], examples: Sequence[Example]
+) -> int:
     """The id of a snapshot of these examples, which is stored unless an equal one exists."""
     class_ids, names = [row.id for row in classes], [row.name for row in classes]
     digest = hashlib.sha256(repr((class_ids, names, examples)).encode()).hexdigest()
     equal = select(Snapshot.id).where(Snapshot.dataset_id == dataset_id, Snapshot.digest == digest)
     if (snapshot_id := session.scalar(equal)) is not None:
         return snapshot_id
-    snapshot = Snapshot(dataset_id=dataset_id, digest=digest, class_ids=class_ids, class_names=names)
+    snapshot = Snapshot(
+        dataset_id=dataset_id, digest=digest, class_ids=class_ids, class_names=names
+    )
     session.add(snapshot)
     session.flush()
     rows = [
         {name: getattr(example, name) for name in _SHARED}
-        | {"snapshot_id": snapshot.id, "label": class_ids.index(example.class_id), "box": example.box}
+        | {
+            "snapshot_id": snapshot.id,
+            "label": class_ids.index(example.class_id),
+            "box": example.box,
+        }
         for example in examples
     ]
     session.execute(insert(SnapshotObject).execution_options(render_nulls=True), rows)

@@ -53,4 +53,6 @@ def _deal(counts: Ints, folds: Ints, n_folds: int, seed: int) -> Ints:
 
 def _largest_share(counts: Ints, folds: Ints) -> float:
     """The most of any one class that a single fold holds."""
-    return max(float((counts[folds == f].sum(axis=0) / counts.sum(axis=0)).max()) for f in set(folds))
+    return max(
+        float((counts[folds == f].sum(axis=0) / counts.sum(axis=0)).max()) for f in set(folds)
+    )

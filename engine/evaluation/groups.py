@@ -16,4 +16,6 @@ def connect(links: Mapping[int, Iterable[Hashable]]) -> dict[int, int]:
     for image, keys in links.items():
         for key in keys:
             sets.merge(image, first_with.setdefault(key, image))
-    return {image: first for members in sets.subsets() for first in [min(members)] for image in members}
+    return {
+        image: first for members in sets.subsets() for first in [min(members)] for image in members
+    }

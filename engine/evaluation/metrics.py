@@ -1,6 +1,6 @@
 """Scores of a set of answers. What cannot be measured is None, never 0."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +42,7 @@ class Spread:
 
 
 def score(labels: Ints, predicted: Ints, n_classes: int, scores: Floats | None = None) -> Scores:
-    """`labels` and `predicted` are (objects,). AUROC and AUPRC need `scores`, (objects, classes)."""
+    """`labels` and `predicted` are (objects,). The curves need `scores`, (objects, classes)."""
     confusion = np.zeros((n_classes, n_classes), dtype=int)
     np.add.at(confusion, (labels, predicted), 1)
     classes = [
@@ -51,15 +51,13 @@ def score(labels: Ints, predicted: Ints, n_classes: int, scores: Floats | None =
     ]
     correct = int(confusion.trace())
     balanced = float(np.mean([c.recall for c in classes if c.recall is not None]))
-    return Scores(len(labels), correct, correct / len(labels), balanced, confusion.tolist(), classes)
+    return Scores(
+        len(labels), correct, correct / len(labels), balanced, confusion.tolist(), classes
+    )
 
 
-def spread(values: Iterable[float | None]) -> Spread | None:
-    """Of the values that could be measured."""
-    measured = [value for value in values if value is not None]
-    if not measured:
-        return None
-    lower, median, upper = (float(value) for value in np.percentile(measured, [25, 50, 75]))
+def spread(values: Sequence[float]) -> Spread:
+    lower, median, upper = (float(value) for value in np.percentile(values, [25, 50, 75]))
     return Spread(median, lower, upper, upper - lower)
 
 

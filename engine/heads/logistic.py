@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
+from threadpoolctl import threadpool_limits
 
 from engine.arrays import Floats, Ints
 
@@ -32,6 +33,8 @@ class LogisticHead:
         return float(-np.average(own, weights=_object_weights(labels, balanced)))
 
 
+# On matrices this small, more threads are several times slower.
+@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def fit_logistic(
     features: Floats,
     labels: Ints,
@@ -41,7 +44,7 @@ def fit_logistic(
     balanced: bool,
     on_step: Callable[[LogisticHead], None] | None = None,
 ) -> LogisticHead:
-    """Fit on `features`, (objects, features). `penalty` is 1/C, and `balanced` weighs classes alike.
+    """`features` is (objects, features), `penalty` is 1/C, and `balanced` weighs classes alike.
 
     Features are centred, and share one scale: scaling each by its own spread would magnify the
     ones that hold only noise.

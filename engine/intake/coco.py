@@ -8,7 +8,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 from pycocotools import mask as coco
-from pydantic import BaseModel, ConfigDict, FiniteFloat, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    FiniteFloat,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+)
 
 from db.errors import UserError
 from engine.arrays import Bitmap
@@ -78,7 +85,9 @@ def read_coco(data: bytes) -> list[CocoImage]:
         raise UserError(f"It is not a COCO file ({where}: {fault['msg']}).") from error
     names = {category.id: tidy(category.name) for category in file.categories}
     if len({image.id for image in file.images}) < len(file.images):
-        raise UserError("Two of its images have the same id, so their objects cannot be told apart.")
+        raise UserError(
+            "Two of its images have the same id, so their objects cannot be told apart."
+        )
     annotations = defaultdict(list)
     for item in file.annotations:
         if item.category_id is not None and item.category_id not in names:

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -81,14 +81,16 @@ def name_parts(name: str) -> tuple[str, ...]:
 
 def same_name(first: str, second: str) -> bool:
     """Whether one name is the other with more or fewer of its folders."""
-    return all(a == b for a, b in zip(name_parts(first)[::-1], name_parts(second)[::-1], strict=False))
+    return all(
+        a == b for a, b in zip(name_parts(first)[::-1], name_parts(second)[::-1], strict=False)
+    )
 
 
 class FileIndex:
     """Finds files by a name with or without its folders, and with any extension or none."""
 
     def __init__(self, files: Iterable[InputFile]) -> None:
-        self._by_stem: dict[str, dict[Path | str, InputFile]] = defaultdict(dict)
+        self._by_stem: dict[str, dict[Hashable, InputFile]] = defaultdict(dict)
         for file in files:
             self.add(file)
 
@@ -131,8 +133,11 @@ class FileIndex:
             lambda file: name_parts(file.name) in (parts, from_listing),
             lambda file: same_name(file.name, reference),
             lambda file: same_name(without_suffix(file), reference),
-            lambda file: stem != parts[-1] and _is_extension(parts[-1][len(stem) :])
-            and same_name(without_suffix(file), f"{folders}/{stem}"),
+            lambda file: (
+                stem != parts[-1]
+                and _is_extension(parts[-1][len(stem) :])
+                and same_name(without_suffix(file), f"{folders}/{stem}")
+            ),
         ]
         for fits in readings:
             if matches := [file for file in namesakes if fits(file)]:
@@ -140,8 +145,9 @@ class FileIndex:
         return []
 
 
-def identity(file: InputFile) -> Path | str:
-    return file.path or file.name
+def identity(file: InputFile) -> Hashable:
+    """Two uploads can share a name, and two names can lead to one file on disk."""
+    return file.path or id(file)
 
 
 def _is_extension(ending: str) -> bool:

@@ -59,7 +59,9 @@ def import_now(
     return carry_out(workspace, import_id, plan, progress)
 
 
-def begin_import(session: Session, dataset: Dataset, options: ImportOptions, user_id: int) -> Import:
+def begin_import(
+    session: Session, dataset: Dataset, options: ImportOptions, user_id: int
+) -> Import:
     if options.tables and dataset.kind is Kind.RADIOGRAPH:
         raise UserError(f'"{dataset.name}" holds radiographs, so it cannot take table photos.')
     row = Import(dataset_id=dataset.id, user_id=user_id, options=options.model_dump(mode="json"))

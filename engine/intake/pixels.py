@@ -59,7 +59,11 @@ def clean(data: bytes, *, lossless: bool) -> CleanPicture:
 
     image.info = {}
     file = io.BytesIO()
-    if isinstance(original, JpegImagePlugin.JpegImageFile) and original.mode == "RGB" and not lossless:
+    if (
+        isinstance(original, JpegImagePlugin.JpegImageFile)
+        and original.mode == "RGB"
+        and not lossless
+    ):
         sampling = JpegImagePlugin.get_sampling(original)
         image.save(file, "JPEG", qtables=original.quantization, subsampling=sampling)
         return CleanPicture(image, file.getvalue(), ".jpg", turn)

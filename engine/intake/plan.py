@@ -1,9 +1,8 @@
 """Works out what an import would bring in, without opening an image or changing anything."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
@@ -75,7 +74,7 @@ def plan_import(
             raise UserError(f"{labels.name} cannot be used. {error}") from error
 
     # Where a listing gives the labels, folders are just where the files lie.
-    has_listing = bool(plan.entries or labels)
+    has_listing = labels is not None or len(unreadable) < len(coco_files + sheet_files)
     described = {identity(entry.file) for entry in plan.entries}
     rest = [file for file in images if identity(file) not in described]
     use_folders = options.folder_classes and not (has_listing or options.tables or options.label)
@@ -109,7 +108,7 @@ def _add_sheet(plan: Plan, listing: InputFile, index: FileIndex, nearby: bool) -
     sheet = sheets.read_sheet(listing.read())
     if missing := [word for word in ("label", "patient") if word not in sheet.columns]:
         plan.notes.append(f"{listing.name} has no {' and no '.join(missing)} column.")
-    rows: dict[Path | str, list[tuple[InputFile, sheets.Row]]] = defaultdict(list)
+    rows: dict[Hashable, list[tuple[InputFile, sheets.Row]]] = defaultdict(list)
     for row in sheet.rows:
         try:
             if row.file is None:

@@ -16,10 +16,20 @@ SEPARATORS = ",;\t|"
 # What spreadsheets save in. A wider choice makes the guess unreliable on short sheets.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 HEADER_WITHIN_LINES = 20
+END = "end"
 
 # Headers are compared in lower case, with letters and digits only.
 HEADERS = {
-    "file": {"filename", "filepath", "path", "image", "imagename", "imagefile", "imagepath", "photo"},
+    "file": {
+        "filename",
+        "filepath",
+        "path",
+        "image",
+        "imagename",
+        "imagefile",
+        "imagepath",
+        "photo",
+    },
     "label": {"labels", "class", "classname", "category", "finding", "diagnosis"},
     "patient": {"patientid", "patientnumber", "patientno", "subject", "subjectid", "mrn"},
     "source": {"site", "hospital", "institution"},
@@ -54,11 +64,15 @@ def read_sheet(data: bytes) -> Sheet:
     start = _header_line(lines)
     try:
         separator = csv.Sniffer().sniff(lines[start].replace('"', ""), SEPARATORS).delimiter
-        reader = csv.reader(lines[start:], delimiter=separator, skipinitialspace=True)
+        # A quote left open swallows every row below it, and this mark with them.
+        reader = csv.reader([*lines[start:], END], delimiter=separator, skipinitialspace=True)
         header = [tidy(cell) for cell in next(reader)]
         records = [(start + reader.line_num, cells) for cells in reader]
     except csv.Error as error:
         raise UserError(f"It cannot be read as a table: {error}.") from error
+    if not records or records.pop()[1] != [END]:
+        line = records[-1][0] + 1 if records else start + 2
+        raise UserError(f"A double quote on line {line} is never closed.")
     places = _places(header)
     rows = list(_rows(records, header, places))
     return Sheet(rows, {word: header[place] for word, place in places.items()})
@@ -107,9 +121,9 @@ def _rows(
             )
         if [tidy(cell) for cell in cells] == header:
             continue  # two sheets were pasted together
-        values = {word: cells[place].strip() for word, place in places.items() if place < len(cells)}
-        if any(re.search(f"[\r\n].*[{SEPARATORS}]", value) for value in values.values()):
-            raise UserError(f"A double quote at or above line {line} is never closed.")
+        values = {
+            word: cells[place].strip() for word, place in places.items() if place < len(cells)
+        }
         values = {
             word: value if word == "file" else tidy(value)
             for word, value in values.items()

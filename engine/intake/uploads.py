@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import select
 
 from db.store import write_whole
-from db.tables import Import, ImportedFile
+from db.tables import Import, ImportedFile, Job
 from db.words import JobKind, Outcome
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
@@ -36,7 +36,11 @@ class Upload:
 
 
 def queue_import(
-    workspace: Workspace, dataset: Dataset, files: Sequence[InputFile], options: ImportOptions, user_id: int
+    workspace: Workspace,
+    dataset: Dataset,
+    files: Sequence[InputFile],
+    options: ImportOptions,
+    user_id: int,
 ) -> int:
     """Keep the files, and return the id of the job that will import them."""
     key = queue.new_key()
@@ -67,17 +71,18 @@ def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> di
     return {"added": report.added, "duplicates": report.duplicates, "updated": report.updated}
 
 
-def recent_uploads(workspace: Workspace, dataset: Dataset, limit: int = 3) -> list[Upload]:
-    """Newest first."""
-    uploads = []
-    for job in queue.recent(workspace, JobKind.IMPORT, dataset.id, limit):
-        query = (
-            select(ImportedFile.name, ImportedFile.reason)
-            .join(Import)
-            .where(Import.job_id == job.id, ImportedFile.outcome == Outcome.SKIPPED)
-            .order_by(ImportedFile.id)
+def latest_upload(workspace: Workspace, dataset: Dataset) -> Upload | None:
+    uploads = select(Import.id, Job).join(Job).where(Import.dataset_id == dataset.id)
+    with workspace.db.read() as session:
+        latest = session.execute(uploads.order_by(Import.id.desc()).limit(1)).first()
+        if latest is None:
+            return None
+        import_id, job = latest.id, queue.info(latest.Job)
+        query = select(ImportedFile.name, ImportedFile.reason).filter_by(
+            import_id=import_id, outcome=Outcome.SKIPPED
         )
-        with workspace.db.read() as session:
-            skipped = [Skipped(name, reason or "") for name, reason in session.execute(query)]
-        uploads.append(Upload(job, ImportReport(**job.result, skipped=skipped) if job.result else None))
-    return uploads
+        skipped = [
+            Skipped(name, reason or "")
+            for name, reason in session.execute(query.order_by(ImportedFile.id))
+        ]
+    return Upload(job, ImportReport(**job.result, skipped=skipped) if job.result else None)

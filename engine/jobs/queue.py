@@ -38,6 +38,11 @@ class JobInfo:
     def active(self) -> bool:
         return self.state in ACTIVE_JOB_STATES
 
+    @property
+    def seconds(self) -> float:
+        """How long its latest attempt has run."""
+        return ((self.ended_at or now()) - (self.started_at or now())).total_seconds()
+
 
 def info(row: Job) -> JobInfo:
     return JobInfo(**{field.name: getattr(row, field.name) for field in fields(JobInfo)})
@@ -66,12 +71,6 @@ def active(workspace: Workspace) -> list[JobInfo]:
         return [info(row) for row in session.scalars(select(Job).where(IS_ACTIVE).order_by(Job.id))]
 
 
-def recent(workspace: Workspace, kind: JobKind, dataset_id: int, limit: int) -> list[JobInfo]:
-    query = select(Job).where(Job.kind == kind, Job.dataset_id == dataset_id)
-    with workspace.db.read() as session:
-        return [info(row) for row in session.scalars(query.order_by(Job.id.desc()).limit(limit))]
-
-
 def claim(workspace: Workspace, job_id: int) -> JobInfo | None:
     """Start a job, or start it again, unless it has ended meanwhile."""
     with workspace.db.write() as session:
@@ -86,7 +85,10 @@ def claim(workspace: Workspace, job_id: int) -> JobInfo | None:
 def change(session: Session, job: JobInfo, **values: Any) -> bool:
     """Update a job, unless it has ended or been started again since `job` was read."""
     still_ours = (Job.id == job.id, Job.attempt == job.attempt, IS_ACTIVE)
-    return session.scalar(update(Job).where(*still_ours).values(**values).returning(Job.id)) is not None
+    return (
+        session.scalar(update(Job).where(*still_ours).values(**values).returning(Job.id))
+        is not None
+    )
 
 
 def fail(workspace: Workspace, job: JobInfo, reason: str) -> None:

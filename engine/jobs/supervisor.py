@@ -69,8 +69,12 @@ def wait_for(workspace: Workspace, job_id: int, progress: Progress) -> JobInfo:
             if worker.starts or not presence.living(workspace):
                 worker.ensure_running()
             if worker.starts > MAX_STARTS_FOR_A_COMMAND:
-                queue.fail(workspace, job, "The worker keeps stopping: see the workspace's logs folder.")
-            progress(job.stage if job.state is JobState.RUNNING else "Waiting in the queue", job.progress)
+                queue.fail(
+                    workspace, job, "The worker keeps stopping: see the workspace's logs folder."
+                )
+            progress(
+                job.stage if job.state is JobState.RUNNING else "Waiting in the queue", job.progress
+            )
             time.sleep(POLL_SECONDS)
     except KeyboardInterrupt:
         queue.cancel(workspace, job_id)

@@ -121,7 +121,9 @@ def _reconcile(workspace: Workspace, workflow: Callable[[int], None]) -> None:
             queue.fail(workspace, job, "It was interrupted again and again, so it was given up.")
         elif status.status == "ERROR":
             log.error("The workflow of job %s failed: %r", job.id, status.error)
-            queue.fail(workspace, job, "The worker could not run it: see the workspace's logs folder.")
+            queue.fail(
+                workspace, job, "The worker could not run it: see the workspace's logs folder."
+            )
 
 
 def _run_child(workspace: Workspace, job_id: int, stopping: threading.Event) -> None:
@@ -144,9 +146,13 @@ def _watch(
     """Return when the child has ended, or should."""
     while not stopping.wait(POLL_SECONDS):
         if (code := child.poll()) is not None:
-            # This changes nothing if the child recorded how it ended. Signal 9 is the memory killer.
+            # This changes nothing if the child recorded how it ended. Signal 9 is the memory
+            # killer.
             crash = f"Its process ended unexpectedly (code {code}): start it again."
-            killed = "Its process was killed, most likely for lack of memory: close other programs, and start it again."
+            killed = (
+                "Its process was killed, most likely for lack of memory: close other programs, "
+                "and start it again."
+            )
             queue.fail(workspace, job, killed if code == -9 else crash)
             return
         latest = queue.get(workspace, job.id)

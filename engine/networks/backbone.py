@@ -38,7 +38,9 @@ class Backbone:
             ) from error
         config = timm.data.config.resolve_model_data_config(network)
         self._network = network.eval()
-        self._mean, self._spread = (torch.tensor(config[key]).view(3, 1, 1) for key in ("mean", "std"))
+        self._mean, self._spread = (
+            torch.tensor(config[key]).view(3, 1, 1) for key in ("mean", "std")
+        )
         self._bfloat16 = has_fast_bfloat16()
 
     @torch.inference_mode()

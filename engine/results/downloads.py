@@ -14,7 +14,9 @@ from engine.results.summary import summarise
 from engine.runs.records import RunInfo
 
 
-def predictions_csv(run: RunInfo, judgements: Sequence[Judgement], names: Mapping[int, str]) -> bytes:
+def predictions_csv(
+    run: RunInfo, judgements: Sequence[Judgement], names: Mapping[int, str]
+) -> bytes:
     """One row for each object and model that judged it. An image not in `names` gets its number."""
     file = io.StringIO()
     writer = csv.writer(file)
@@ -74,7 +76,7 @@ def figures_json(figures: Figures) -> dict[str, Any]:
             "table": table.number,
             "objects": table.objects,
             "accuracy": {"final" if m == FINAL else m: a for m, a in table.accuracy.items()},
-            "over_folds": table.spread and asdict(table.spread),
+            "over_folds": asdict(table.spread),
         }
         for table in figures.tables
     ]

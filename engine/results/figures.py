@@ -42,7 +42,7 @@ class TableScores:
     objects: int
     correct: dict[int, int]  # for each fold, and for FINAL
     accuracy: dict[int, float]
-    spread: Spread | None  # over the folds
+    spread: Spread  # over the folds
 
 
 @dataclass(frozen=True)
@@ -93,11 +93,16 @@ def _evaluate(run: RunInfo, split: Split, judged: list[Judgement]) -> Evaluation
         groups=len({j.example.group_id for j in once}),
         scores=_score(once, n_classes),
         folds=folds,
-        spreads={name: spread(figures[name] for figures in by_fold) for name in by_fold[0]},
+        spreads={name: _spread_of_measured(name, by_fold) for name in by_fold[0]},
         majority_class=int(majority[0]),
         majority=score(labels, majority, n_classes),
         source_alone=source_alone,
     )
+
+
+def _spread_of_measured(name: str, by_fold: list[dict[str, float | None]]) -> Spread | None:
+    measured = [value for figures in by_fold if (value := figures[name]) is not None]
+    return spread(measured) if measured else None
 
 
 def _score(judged: Sequence[Judgement], n_classes: int) -> Scores:
@@ -114,6 +119,6 @@ def _tables(judged: list[Judgement]) -> list[TableScores]:
         objects = len(by_model[FINAL])
         correct = {model: sum(rights) for model, rights in by_model.items()}
         accuracy = {model: count / objects for model, count in correct.items()}
-        over_folds = spread(share for model, share in accuracy.items() if model != FINAL)
+        over_folds = spread([share for model, share in accuracy.items() if model != FINAL])
         tables.append(TableScores(number, image_id, objects, correct, accuracy, over_folds))
     return tables

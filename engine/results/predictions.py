@@ -38,8 +38,13 @@ class Judgement:
 def load_judgements(workspace: Workspace, run: RunInfo) -> list[Judgement]:
     """Those of the run's main method, with the given masks."""
     if run.job.state is not JobState.DONE:
-        why = {JobState.FAILED: f"it failed. {run.job.error}", JobState.CANCELLED: "it was cancelled."}
-        raise UserError(f"Run {run.id} has no results: {why.get(run.job.state, 'it has not finished.')}")
+        why = {
+            JobState.FAILED: f"it failed. {run.job.error}",
+            JobState.CANCELLED: "it was cancelled.",
+        }
+        raise UserError(
+            f"Run {run.id} has no results: {why.get(run.job.state, 'it has not finished.')}"
+        )
     query = (
         select(
             Prediction.object_id,
@@ -72,17 +77,25 @@ def load_judgements(workspace: Workspace, run: RunInfo) -> list[Judgement]:
     ]
 
 
-def in_cell(judgements: list[Judgement], split: Split, label: int, predicted: int) -> list[Judgement]:
-    """The objects behind one cell of a confusion matrix, the most reliable answer first."""
-    cell = [
-        j
-        for j in judgements
-        if j.counts_once and (j.split, j.label, j.predicted) == (split, label, predicted)
+def in_cell(
+    judgements: list[Judgement], split: Split, label: int, predicted: int
+) -> list[Judgement]:
+    """The objects behind one cell of a confusion matrix."""
+    return [
+        j for j in _surest_first(judgements, split) if (j.label, j.predicted) == (label, predicted)
     ]
-    return sorted(cell, key=lambda judgement: -judgement.reliability)
+
+
+def mistakes(judgements: list[Judgement], split: Split) -> list[Judgement]:
+    return [j for j in _surest_first(judgements, split) if not j.right]
 
 
 def on_table(judgements: list[Judgement], image_id: int, fold: int) -> list[Judgement]:
     """What one model made of the objects on one table, the mistakes first."""
     objects = [j for j in judgements if (j.example.image_id, j.fold) == (image_id, fold)]
     return sorted(objects, key=lambda judgement: judgement.right)
+
+
+def _surest_first(judgements: list[Judgement], split: Split) -> list[Judgement]:
+    counted = (j for j in judgements if j.counts_once and j.split is split)
+    return sorted(counted, key=lambda judgement: -judgement.reliability)

@@ -74,7 +74,9 @@ def _how_tested(run: RunInfo, evaluation: Evaluation) -> str:
     folds = len(evaluation.folds)
     if evaluation.split is Split.OUT_OF_FOLD:
         if run.dataset.kind is Kind.RADIOGRAPH:
-            return f"Each film was judged by the one of {folds} models that had not seen its patient."
+            return (
+                f"Each film was judged by the one of {folds} models that had not seen its patient."
+            )
         return (
             f"Each object was judged by the one of {folds} models that had not seen its photo. "
             "These are teaching photos: real tables are usually harder."
@@ -95,7 +97,10 @@ def _commonest_mistake(run: RunInfo, evaluation: Evaluation) -> list[str]:
     )
     if count < 2:
         return []
-    return [f"The commonest mistake: {run.classes[label]} taken for {run.classes[answer]}, {count:,} times."]
+    return [
+        f"The commonest mistake: {run.classes[label]} taken for {run.classes[answer]}, {count:,} "
+        "times."
+    ]
 
 
 def _against_majority(run: RunInfo, evaluation: Evaluation) -> str:
@@ -115,7 +120,10 @@ def _source_warning(run: RunInfo, evaluation: Evaluation) -> str | None:
     if lead < max(CLEAR_LEAD, MOST_OF_THE_WAY * (model.balanced_accuracy - chance)):
         return None
     if run.positive is None:
-        name, figures = "a balanced accuracy", [percent(s.balanced_accuracy) for s in (source, model)]
+        name, figures = (
+            "a balanced accuracy",
+            [percent(s.balanced_accuracy) for s in (source, model)],
+        )
     else:
         name, figures = "an F1", [decimal(s.classes[run.positive].f1) for s in (source, model)]
     noun = run.dataset.image_noun

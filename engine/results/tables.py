@@ -86,4 +86,6 @@ def table_rows(figures: Figures) -> Rows:
 def _median_and_iqr(spread: Spread | None, write: Callable[[float | None], str]) -> str:
     if spread is None:
         return write(None)
-    return f"{write(spread.median)} ({write(spread.lower_quartile)} to {write(spread.upper_quartile)})"
+    return (
+        f"{write(spread.median)} ({write(spread.lower_quartile)} to {write(spread.upper_quartile)})"
+    )

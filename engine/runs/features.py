@@ -38,7 +38,9 @@ def features_of(workspace: Workspace, examples: Sequence[Example], progress: Pro
         vectors = {
             key: vector
             for some in in_batches(keys)
-            for key, vector in session.execute(select(Feature.key, Feature.vector).where(Feature.key.in_(some)))
+            for key, vector in session.execute(
+                select(Feature.key, Feature.vector).where(Feature.key.in_(some))
+            )
         }
     missing = {key: item for key, item in zip(keys, examples, strict=True) if key not in vectors}
     if missing:
@@ -51,13 +53,17 @@ def _key(example: Example) -> str:
     return hashlib.sha256(f"{EXTRACTOR} {example.picture_digest} {region}".encode()).hexdigest()
 
 
-def _extract(workspace: Workspace, missing: dict[str, Example], progress: Progress) -> dict[str, bytes]:
+def _extract(
+    workspace: Workspace, missing: dict[str, Example], progress: Progress
+) -> dict[str, bytes]:
     file = fetch(DINOV2, workspace.root / "models", progress)
     progress("Loading the network", 0)
     from engine.networks.backbone import Backbone  # torch takes seconds, so only when needed
 
     backbone = Backbone(DINOV2, file, SIZE)
-    pixels_of = lru_cache(maxsize=1)(partial(load_pixels, workspace))  # a table's objects come together
+    pixels_of = lru_cache(maxsize=1)(
+        partial(load_pixels, workspace)
+    )  # a table's objects come together
     vectors: dict[str, bytes] = {}
     for batch in in_batches(missing.items(), OBJECTS_A_SAVE):
         progress("Looking at each image", len(vectors) / len(missing))
@@ -69,7 +75,9 @@ def _extract(workspace: Workspace, missing: dict[str, Example], progress: Progre
         with workspace.db.write() as session:
             for (key, item), rows in zip(batch, by_object, strict=True):
                 vectors[key] = rows.mean(axis=0).astype("<f4").tobytes()
-                session.merge(Feature(key=key, picture_digest=item.picture_digest, vector=vectors[key]))
+                session.merge(
+                    Feature(key=key, picture_digest=item.picture_digest, vector=vectors[key])
+                )
     return vectors
 
 

@@ -5,7 +5,7 @@ from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Fold, FoldPlan, Run, Snapshot
+from db.tables import Fold, FoldPlan, Run
 from db.words import JobKind, Role
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
@@ -57,7 +57,9 @@ def _latest_folds(session: Session, dataset: Dataset, scheme: str, seed: int) ->
     return {} if plan_id is None else stored_folds(session, plan_id)
 
 
-def _deal(teaching: list[Example], n_folds: int, seed: int, earlier: dict[int, int]) -> dict[int, int]:
+def _deal(
+    teaching: list[Example], n_folds: int, seed: int, earlier: dict[int, int]
+) -> dict[int, int]:
     labels, groups, before = np.array(
         [(e.class_id, e.group_id, earlier.get(e.object_id, UNPLACED)) for e in teaching]
     ).T

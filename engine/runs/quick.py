@@ -10,6 +10,8 @@ from engine.runs.contract import Answers, LearningCurve, Trained, Training
 from engine.runs.features import EXTRACTOR, features_of
 from engine.runs.recipes import QuickSettings
 
+# Chosen on development data: see docs/methods.md.
+PENALTIES = {Kind.EQUIPMENT: 10.0, Kind.RADIOGRAPH: 100.0}
 FEATURES_SHARE = 0.95  # of a first run's time
 
 
@@ -53,7 +55,7 @@ def _fit(
     head = fit_logistic(
         *taught,
         training.n_classes,
-        penalty=training.settings.penalty,
+        penalty=training.settings.penalty or PENALTIES[training.kind],
         balanced=balanced,
         on_step=None if model == FINAL else trace,
     )

@@ -38,7 +38,9 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
     with workspace.db.read() as session:
         known = live_classes(session, dataset.id)
         usable, test_groups = current_examples(session, dataset.id)
-        unusable = session.execute(live_objects(dataset.id, func.count(Object.id))).scalar_one() - len(usable)
+        unusable = session.execute(
+            live_objects(dataset.id, func.count(Object.id))
+        ).scalar_one() - len(usable)
         anonymous = _images_without_patient(session, dataset)
 
     apart = [e for e in usable if e.role is Role.TEST or e.group_id not in test_groups]
@@ -53,10 +55,14 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
         "sharing a patient or its pixels with a test image": len(usable) - len(apart),
         "of a class that is not being trained": len(apart) - len(examples),
     }
-    notes = [f"Left out, {why}: {counted(count, noun)}." for why, count in left_out.items() if count]
+    notes = [
+        f"Left out, {why}: {counted(count, noun)}." for why, count in left_out.items() if count
+    ]
     notes += _cautions(dataset, examples, anonymous)
     problems = list(_problems(dataset, classes, examples, n_folds, any_test=bool(test_groups)))
-    return Readiness(classes, _positive(dataset, request, known, classes), examples, problems, notes)
+    return Readiness(
+        classes, _positive(dataset, request, known, classes), examples, problems, notes
+    )
 
 
 def _images_without_patient(session: Session, dataset: Dataset) -> set[int]:
@@ -72,7 +78,9 @@ def _named(classes: Sequence[Class], name: str) -> Class:
     raise UserError(f'The dataset has no class "{name}": {there}.')
 
 
-def _positive(dataset: Dataset, request: RunRequest, known: list[Class], classes: list[Class]) -> int | None:
+def _positive(
+    dataset: Dataset, request: RunRequest, known: list[Class], classes: list[Class]
+) -> int | None:
     if request.positive is None:
         return None
     if dataset.kind is not Kind.RADIOGRAPH:
@@ -91,7 +99,9 @@ def _problems(
         yield f"There are no labelled {noun}s to learn from: import or label some first.{aside}"
         return
     if len(classes) == 1:
-        yield f'There is only one class, "{classes[0].name}": a model needs {noun}s of at least two.'
+        yield (
+            f'There is only one class, "{classes[0].name}": a model needs {noun}s of at least two.'
+        )
     groups = defaultdict(set)
     for example in examples:
         if example.role is Role.TEACH:
@@ -127,6 +137,7 @@ def _cautions(dataset: Dataset, examples: list[Example], anonymous: set[int]) ->
         labels[example.picture_digest, example.box].add(example.class_id)
     if count := sum(len(classes) > 1 for classes in labels.values()):
         yield (
-            f"Copies under different labels: {counted(count, dataset.object_noun)}. Each copy keeps "
+            f"Copies under different labels: {counted(count, dataset.object_noun)}. Each copy "
+            "keeps "
             "its own label, so one of them is wrong."
         )

@@ -21,7 +21,7 @@ class Settings(BaseModel):
 
 
 class QuickSettings(Settings):
-    penalty: float = Field(default=10.0, gt=0)
+    penalty: float | None = Field(default=None, gt=0)  # by default, that of the dataset's kind
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ class RunRequest:
 
     def checked_settings(self) -> Settings:
         if self.recipe not in RECIPES:
-            raise UserError(f'No recipe is called "{self.recipe}": there is {listed(list(RECIPES))}.')
+            raise UserError(
+                f'No recipe is called "{self.recipe}": there is {listed(list(RECIPES))}.'
+            )
         if not 0 <= self.seed <= MAX_SEED:
             raise UserError(f"The seed must be a whole number from 0 to {MAX_SEED}.")
         model = RECIPES[self.recipe].settings
@@ -58,4 +60,6 @@ class RunRequest:
             if name not in model.model_fields:
                 known = listed(list(model.model_fields))
                 raise UserError(f'The recipe has no setting "{name}": it has {known}.') from error
-            raise UserError(f'The setting "{name}" is not valid: {fault["msg"].lower()}.') from error
+            raise UserError(
+                f'The setting "{name}" is not valid: {fault["msg"].lower()}.'
+            ) from error

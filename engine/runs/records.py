@@ -8,7 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Curve, Fold, Run
+from db.tables import Class, Curve, Fold, Run
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset, get_dataset
 from engine.jobs import queue
@@ -27,11 +27,17 @@ class RunInfo:
     settings: dict[str, Any]
     seed: int
     classes: list[str]
+    colours: list[int]
     positive: int | None  # a place in `classes`
     notes: list[str]
     main_method: str | None
     versions: dict[str, Any] | None
     created_at: datetime
+
+    @property
+    def description(self) -> str:
+        when = f"{self.created_at.astimezone():%d %b %Y, %H:%M}"
+        return f"{when} · {self.recipe} recipe · {len(self.classes)} classes"
 
     @property
     def positive_name(self) -> str | None:
@@ -84,6 +90,7 @@ def _info(session: Session, row: Run) -> RunInfo:
         settings=row.settings,
         seed=row.seed,
         classes=row.snapshot.class_names,
+        colours=[session.get_one(Class, key).colour for key in row.snapshot.class_ids],
         positive=row.positive,
         notes=row.notes,
         main_method=row.main_method,

@@ -38,7 +38,7 @@ def run_training_job(workspace: Workspace, job: JobInfo, progress: Progress) -> 
 
     def show_curve(curve: LearningCurve) -> None:
         with workspace.db.write() as session:
-            session.merge(Curve(run_id=run.id, **asdict(curve)))
+            session.merge(Curve(run_id=run.id, repeat=0, **asdict(curve)))
 
     recipe = RECIPES[run.recipe]
     training = Training(
@@ -64,7 +64,10 @@ def run_training_job(workspace: Workspace, job: JobInfo, progress: Progress) -> 
             session.execute(delete(Prediction).where(Prediction.run_id == run.id))
             session.execute(insert(Prediction), rows)
             stored = session.get_one(Run, run.id)
-            stored.main_method, stored.versions = trained.main_method, versions | trained.description
+            stored.main_method, stored.versions = (
+                trained.main_method,
+                versions | trained.description,
+            )
     return {"objects": len(examples), "features_extracted": trained.features_extracted}
 
 
@@ -76,7 +79,9 @@ def _save_model(workspace: Workspace, run: Run, classes: list[str], trained: Tra
     write_whole(folder / "model.json", json.dumps(about | trained.description, indent=2).encode())
 
 
-def _prediction_rows(run_id: int, training: Training[Any], trained: Trained) -> Iterator[dict[str, Any]]:
+def _prediction_rows(
+    run_id: int, training: Training[Any], trained: Trained
+) -> Iterator[dict[str, Any]]:
     for answers in trained.answers:
         judged = (training.examples[row] for row in training.judged(answers.model))
         for example, scores, reliability, verdict in zip(

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test lint browser
+
+run: $(VENV)/.installed
+	$(BIN)/wardlens serve --sample
+
+test: $(VENV)/.installed-dev browser
+	$(BIN)/pytest
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The tests take the Chromium on PATH. Debian packages one; elsewhere Playwright brings its own.
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+browser: $(VENV)/.installed-dev
+	@command -v chromium >/dev/null || \
+	if grep -qs '^ID=debian' /etc/os-release; then \
+		$(SUDO) apt-get update && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y chromium; \
+	else \
+		$(BIN)/playwright install --with-deps chromium; \
+	fi
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Wardlens needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -e .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -e '.[dev]'
+	touch $@ $(VENV)/.installed

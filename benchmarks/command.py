@@ -1,0 +1,23 @@
+"""Runs the installed command, as a user would."""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+DENTAL_8 = (
+    "dental_mirror,bone_rongeur,raspatory,scalpel_handle,root_elevator,retractor_a,scissors,"
+    "towel_clamp"
+)
+
+
+def wardlens(workspace: Path, *arguments: object) -> tuple[Any, float]:
+    """The command's JSON answer, and the seconds that it took."""
+    command = [Path(sys.executable).with_name("wardlens"), "--workspace", workspace, *arguments]
+    started = time.perf_counter()
+    result = subprocess.run([*map(str, command), "--json"], capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(result.stderr)
+    return json.loads(result.stdout), time.perf_counter() - started

@@ -1,0 +1,37 @@
+"""Learning curves."""
+
+from collections.abc import Sequence
+
+from plotly.graph_objects import Figure, Scatter
+
+from dashboard import palette
+from dashboard.charts.style import styled
+from engine.runs.contract import LearningCurve
+
+
+def loss_curves(curves: Sequence[LearningCurve]) -> Figure:
+    """Two lines for each fold."""
+    figure = Figure()
+    for place, curve in enumerate(curves):
+        lines = (
+            ("Teaching images", curve.training_loss, {"color": palette.MUTED, "dash": "dot"}),
+            ("Held-out images", curve.held_out_loss, {"color": palette.RIGHT}),
+        )
+        for name, losses, line in lines:
+            figure.add_trace(
+                Scatter(
+                    x=list(range(1, len(losses) + 1)),
+                    y=losses,
+                    mode="lines",
+                    line=line | {"width": 1.5},
+                    name=name,
+                    legendgroup=name,
+                    showlegend=place == 0,
+                    hovertemplate=f"Fold {curve.fold}, step %{{x}}: %{{y:.3f}}<extra></extra>",
+                )
+            )
+    styled(figure, 260).update_layout(
+        legend={"orientation": "h", "x": 1, "xanchor": "right", "y": 1.12}
+    )
+    figure.update_xaxes(title_text="Step", showgrid=False)
+    return figure.update_yaxes(title_text="Loss", rangemode="tozero", gridcolor=palette.PANEL)

@@ -1,0 +1,86 @@
+"""A grid of numbered cells that can be clicked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from plotly.graph_objects import Figure, Heatmap, Scatter
+
+from dashboard import palette
+from dashboard.charts.style import as_text, styled
+
+LONGEST_NAME = 24
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    hover: str  # already escaped
+    shade: float  # from -1, most wrong, through 0, blank, to 1, most right
+
+
+def cell_grid(
+    cells: Sequence[Sequence[Cell]],
+    rows: Sequence[str],
+    columns: Sequence[str],
+    selected: tuple[int, int] | None,
+) -> Figure:
+    side = 100 if len(rows) <= 3 else 44 if len(rows) <= 10 else 27 if len(rows) <= 25 else 22
+    places = [(y, x, cell) for y, row in enumerate(cells) for x, cell in enumerate(row)]
+    shading = Heatmap(
+        z=[[cell.shade for cell in row] for row in cells],
+        zmin=-1,
+        zmax=1,
+        colorscale=[[0, palette.WRONG], [0.5, palette.PANEL], [1, palette.RIGHT]],
+        showscale=False,
+        xgap=2,
+        ygap=2,
+        hoverinfo="skip",
+    )
+    # A click on a heat map selects nothing, so the numbers are points that can be.
+    colours = ["white" if abs(cell.shade) > 0.7 else palette.INK for _, _, cell in places]
+    numbers = Scatter(
+        x=[x for _, x, _ in places],
+        y=[y for y, _, _ in places],
+        mode="markers+text",
+        marker={"opacity": 0, "symbol": "square"},
+        text=[as_text(cell.text) for _, _, cell in places],
+        textfont={"color": colours, "size": min(20, 6 + side // 4)},
+        hovertext=[cell.hover for _, _, cell in places],
+        hoverinfo="text",
+    )
+    slanted = len(columns) > 4 and max(map(len, columns)) * len(columns) > 100
+    figure = styled(Figure([shading, numbers]), len(rows) * side + (150 if slanted else 70))
+    figure.update_layout(
+        hovermode="closest", hoverdistance=-1, dragmode=False, margin_r=70 if slanted else 8
+    )
+    figure.update_xaxes(
+        _axis(columns),
+        side="top",
+        range=[-0.5, len(columns) - 0.5],
+        tickangle=-40 if slanted else None,
+    )
+    figure.update_yaxes(_axis(rows), range=[len(rows) - 0.5, -0.5], ticklabelstandoff=6)
+    if selected:
+        y, x = selected
+        figure.add_shape(
+            type="rect",
+            x0=x - 0.48,
+            x1=x + 0.48,
+            y0=y - 0.47,
+            y1=y + 0.47,
+            line={"color": palette.INK, "width": 3},
+            fillcolor="rgba(0,0,0,0)",
+            opacity=1,
+        )
+    return figure
+
+
+def _axis(names: Sequence[str]) -> dict[str, object]:
+    labels = [as_text(name, LONGEST_NAME) for name in names]
+    return {
+        "tickvals": list(range(len(names))),
+        "ticktext": labels,
+        "showgrid": False,
+        "ticks": "",
+        "ticklabeloverflow": "allow",
+    }

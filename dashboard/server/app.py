@@ -1,0 +1,77 @@
+"""Builds and runs the web server. Its settings are here, so they travel with the package."""
+
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import streamlit as st
+import uvicorn
+from starlette.middleware import Middleware
+from streamlit.web import bootstrap
+
+from dashboard import palette
+from dashboard.server.addresses import Listener
+from dashboard.server.gate import Gate
+from dashboard.server.picture_routes import picture_routes
+from dashboard.views.frame import show_fault, show_page
+from db.workspace import Workspace
+from engine.intake.files import MAX_FILE_MEGABYTES
+
+STREAMLIT = {
+    "browser.gatherUsageStats": False,
+    "client.disableDataExport": True,  # its CSV would hold file names, and formulas unescaped
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "minimal",
+    "global.developmentMode": False,
+    "logger.hideWelcomeMessage": True,
+    "logger.level": "critical",  # faults go to the workspace's log
+    "runner.magicEnabled": False,
+    "runner.postScriptGC": False,
+    "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "server.maxUploadSize": MAX_FILE_MEGABYTES,
+    "theme.base": "light",
+    "theme.primaryColor": palette.PRIMARY,
+    "theme.backgroundColor": "#ffffff",
+    "theme.secondaryBackgroundColor": palette.PANEL,
+    "theme.textColor": palette.INK,
+    "theme.borderColor": palette.LINE,
+    "theme.showWidgetBorder": True,
+    "theme.headingFontSizes": ["1.9rem", "1.35rem", "1.1rem"],
+    "theme.paddingTop": "1.25rem",
+    "theme.paddingBottom": "3rem",
+}
+
+
+def run_server(workspace: Workspace, listener: Listener, when_ready: Callable[[], None]) -> None:
+    """Serve until Ctrl+C or SIGTERM."""
+
+    def script() -> None:
+        show_page(workspace)
+
+    @asynccontextmanager
+    async def lifespan(_app: st.App) -> AsyncIterator[None]:
+        when_ready()
+        yield
+
+    app = st.App(
+        script,
+        lifespan=lifespan,
+        routes=picture_routes(workspace),
+        middleware=[Middleware(Gate, workspace=workspace, host=listener.host)],
+        on_script_error=show_fault,
+    )
+    bootstrap.load_config_options(STREAMLIT | {"server.port": listener.port})
+    config = uvicorn.Config(
+        app,
+        access_log=False,  # a sign-in link is a secret
+        log_config=None,
+        log_level=logging.WARNING,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=3,
+    )
+    uvicorn.Server(config).run(sockets=[listener.socket])

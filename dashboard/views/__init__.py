@@ -1,0 +1,1 @@
+"""One short file a page. Each has `show(visit)`."""

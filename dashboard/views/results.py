@@ -1,0 +1,153 @@
+"""Results: a sentence, then the chart, then the statistics. Every cell opens its images."""
+
+import streamlit as st
+
+from dashboard.charts.confusion import confusion_matrix
+from dashboard.charts.tables import table_accuracy
+from dashboard.widgets import address, navigation, text
+from dashboard.widgets.chart import clickable_chart
+from dashboard.widgets.glossary import explain
+from dashboard.widgets.header import dataset_header
+from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.visit import Visit
+from db.words import FINAL, JobState, Kind, Split
+from db.workspace import Workspace
+from engine.results import summary, tables
+from engine.results.downloads import predictions_csv
+from engine.results.figures import Evaluation, Figures, compute_figures
+from engine.results.predictions import Judgement, in_cell, load_judgements, mistakes, on_table
+from engine.runs.records import get_run, list_runs
+from engine.wording import counted
+
+CLICKED = ("cell", "cell_page", "table", "table_page")
+
+
+def show(visit: Visit) -> None:
+    dataset = dataset_header(visit, "Results")
+    runs = {
+        str(r.id): r for r in list_runs(visit.workspace, dataset) if r.job.state is JobState.DONE
+    }
+    if not runs:
+        text.note("No run of this dataset has finished yet. Its results will be here.")
+        navigation.button(visit, "Go to training", "train", primary=True, dataset=dataset.id)
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(width=420):
+            names = {key: f"Run {key} · {run.description}" for key, run in runs.items()}
+            run_id = address.select("run", "Run", names, ["split", *CLICKED], bare=True)
+        address.put("run", run_id)
+        judgements, figures = _load(visit.workspace, int(run_id))
+        evaluation = _choose_split(figures)
+    run = figures.run
+
+    said = summary.summarise(figures, evaluation)
+    for warning in said.warnings:
+        text.note(warning, "warning")
+    text.lead(said.headline)
+    text.plain(" ".join([*said.details, *([summary.SYNTHETIC] if dataset.synthetic else [])]))
+    for note in run.notes:
+        text.note(note)
+
+    _confusion(visit, figures, evaluation, judgements)
+    if dataset.kind is Kind.RADIOGRAPH:
+        looking_for = (
+            ""
+            if run.positive is None
+            else f"Sensitivity, precision and F1 are those of {run.positive_name}. "
+        )
+        st.header(
+            "Beside guessing",
+            anchor=False,
+            help=explain("Accuracy", "Balanced accuracy", "Sensitivity", "Precision", "F1"),
+        )
+        text.small(
+            f"{looking_for}All rows are for the same {counted(evaluation.scores.count, 'film')}."
+        )
+        text.table(tables.baseline_rows(run, evaluation))
+    st.header(
+        "Each class", anchor=False, help=explain("Precision", "Recall", "F1", "AUROC", "AUPRC")
+    )
+    text.table(tables.class_rows(run, evaluation))
+    st.header("Each fold", anchor=False, help=explain("Fold", "IQR", "Balanced accuracy"))
+    text.table(tables.fold_rows(run, evaluation))
+    if evaluation.split is Split.TABLE:
+        _tables(visit, figures, judgements)
+
+    st.download_button(
+        "Download the predictions (CSV)",
+        lambda: predictions_csv(run, judgements, names={}),
+        f"run-{run.id}-predictions.csv",
+        "text/csv",
+        icon=":material/download:",
+        help="Images are numbered in it, because file names can identify patients.",
+        on_click="ignore",
+    )
+    text.small(summary.NO_DIAGNOSIS)
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _load(_workspace: Workspace, run_id: int) -> tuple[list[Judgement], Figures]:
+    """Safe to keep, because a finished run never changes."""
+    run = get_run(_workspace, run_id)
+    judgements = load_judgements(_workspace, run)
+    return judgements, compute_figures(run, judgements)
+
+
+def _choose_split(figures: Figures) -> Evaluation:
+    splits = {evaluation.split.value: evaluation for evaluation in figures.evaluations}
+    if len(splits) == 1:
+        return figures.evaluations[0]
+    titles = {key: summary.split_title(figures.run, e.split) for key, e in splits.items()}
+    return splits[address.switch("split", "Tested on", titles, CLICKED)]
+
+
+def _confusion(
+    visit: Visit, figures: Figures, evaluation: Evaluation, judgements: list[Judgement]
+) -> None:
+    run = figures.run
+    cell = address.cell("cell", len(run.classes), len(run.classes))
+    left, right = st.columns([3, 2] if len(run.classes) > 10 else 2, gap="large")
+    with left:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.header(
+                "Right and wrong answers",
+                anchor=False,
+                help="Right answers are on the diagonal, in blue. Every other cell is a mistake.",
+            )
+            shares = (
+                address.switch("show", "Show", {"counts": "Counts", "shares": "Shares"}) == "shares"
+            )
+        figure = confusion_matrix(evaluation.scores, run.classes, shares=shares, selected=cell)
+        clickable_chart(figure, "cell")
+    with right:
+        if cell is None:
+            behind = mistakes(judgements, evaluation.split)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.header(f"The mistakes ({len(behind):,})", anchor=False)
+            text.small("The surest first. Click a cell of the chart to see its images instead.")
+        else:
+            behind = in_cell(judgements, evaluation.split, *cell)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.header(f"In this cell ({len(behind):,})", anchor=False)
+                st.button(
+                    "Show all mistakes", on_click=address.put, args=("cell", None, ["cell_page"])
+                )
+            text.small(
+                f"Labelled {run.classes[cell[0]]}, and called {run.classes[cell[1]]} by the model."
+            )
+        judged_tiles(visit, run, behind, "cell")
+
+
+def _tables(visit: Visit, figures: Figures, judgements: list[Judgement]) -> None:
+    st.header("Each table", anchor=False, help=explain("Fold"))
+    text.small("Objects named correctly, of those on the table. Click a cell to see them.")
+    models = [*figures.tables[0].accuracy, FINAL]  # the median's column opens the final model
+    cell = address.cell("table", len(figures.tables), len(models))
+    left, right = st.columns(2, gap="large")
+    with left, st.container(height=640 if len(figures.tables) > 18 else "content", border=False):
+        clickable_chart(table_accuracy(figures.tables, cell), "table")
+    if cell:
+        table, model = figures.tables[cell[0]], models[cell[1]]
+        with right:
+            text.name(f"Table {table.number}, {tables.model_name(model).lower()}")
+            judged_tiles(visit, figures.run, on_table(judgements, table.image_id, model), "table")

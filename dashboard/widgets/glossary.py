@@ -1,0 +1,40 @@
+"""What each term means, for tooltips."""
+
+TERMS = {
+    "Accuracy": "The share of all answers that were right.",
+    "Balanced accuracy": (
+        "The share found of each class, averaged, so a rare class counts as much as a common one."
+    ),
+    "Sensitivity": "Of the films that have the finding, the share that the model found.",
+    "Recall": "Of all that truly belong to this class, the share that the model found.",
+    "Precision": "When the model gave this answer, the share of times that it was right.",
+    "F1": (
+        "One figure from 0 to 1 that is high only when the model misses few and raises few false "
+        "alarms."
+    ),
+    "AUROC": (
+        "How well the model ranks this class above the others. 1 is perfect, and 0.5 is a coin "
+        "toss."
+    ),
+    "AUPRC": (
+        "Precision, averaged from the surest answer to the least sure. 1 is perfect, and "
+        "guessing scores the class's share of all images."
+    ),
+    "Fold": (
+        "The teaching images are cut into parts, called folds. Each is held out in turn while a "
+        "model learns from the rest, and then tests it."
+    ),
+    "IQR": (
+        "The range that holds the middle half of the folds. A wide one means that the result "
+        "depends on which images taught."
+    ),
+    "Loss": (
+        "How wrong, and how sure of it, the model is. Lower is better. If it rises on held-out "
+        "images, the model is learning its teaching images by heart."
+    ),
+}
+
+
+def explain(*terms: str) -> str:
+    """For a `help` tooltip, which, unlike a hover, also opens on a tablet."""
+    return "\n\n".join(f"**{term}.** {TERMS[term]}" for term in terms)

@@ -1,0 +1,49 @@
+"""The top of a page: its title, and the dataset that it is about."""
+
+import streamlit as st
+
+from dashboard.widgets import address, navigation, text
+from dashboard.widgets.visit import Visit
+from engine.curation.datasets import Dataset, list_datasets
+
+# Streamlit empties the address on the way to another page, so the choice is also kept here.
+LAST_DATASET = "last dataset"
+# What else in an address belongs to one dataset.
+DEPENDENT = ("run", "split", "cell", "cell_page", "table", "table_page", "class", "layout", "page")
+
+
+def remembered_dataset() -> str | None:
+    return st.query_params.get("dataset") or st.session_state.get(LAST_DATASET)
+
+
+def remember_dataset(dataset: Dataset) -> None:
+    st.session_state[LAST_DATASET] = str(dataset.id)
+    address.put("dataset", dataset.id)
+
+
+def dataset_header(visit: Visit, title: str) -> Dataset:
+    """Ends the page, with the way forward, if there is no dataset yet."""
+    datasets = {str(dataset.id): dataset for dataset in list_datasets(visit.workspace)}
+    left, right = st.columns([3, 2], vertical_alignment="center")
+    left.title(title, anchor=False)
+    if not datasets:
+        text.note("There is no dataset yet. Start by importing some images.")
+        navigation.button(visit, "Import images", "import", primary=True)
+        st.stop()
+    remember_dataset(datasets.get(remembered_dataset() or "") or next(iter(datasets.values())))
+    with right, st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        st.caption("Dataset", width="content")
+        names = {key: dataset.name for key, dataset in datasets.items()}
+        dataset = datasets[address.select("dataset", "Dataset", names, DEPENDENT, bare=True)]
+        synthetic_badge(dataset)
+    return dataset
+
+
+def synthetic_badge(dataset: Dataset) -> None:
+    if dataset.synthetic:
+        st.badge(
+            "Synthetic",
+            icon=":material/draw:",
+            color="orange",
+            help="Drawn by a program, to try Wardlens on.",
+        )

@@ -1,0 +1,72 @@
+"""One image, large, with its labels ready to be put right."""
+
+import streamlit as st
+
+from dashboard.server.picture_routes import picture_url
+from dashboard.widgets import text
+from dashboard.widgets.visit import Visit
+from db.words import Layout, Role
+from engine.curation.classes import list_classes
+from engine.curation.datasets import Dataset
+from engine.curation.gallery import ImageCard, ObjectCard, get_image
+from engine.curation.labels import set_label
+
+
+@st.dialog("Image", width="large", on_dismiss="rerun")
+def image_dialog(
+    visit: Visit, dataset: Dataset, image_id: int, object_id: int | None = None
+) -> None:
+    with visit.guard():
+        image = get_image(visit.workspace, image_id)
+        picture, side = st.columns([5, 3], gap="medium")
+        with side:
+            text.name(image.name)
+            text.small(_details(image))
+            chosen = _choose_object(image, object_id)
+            if chosen:
+                _label_form(visit, dataset, image, chosen)
+            else:
+                text.note("No object is marked on this photo yet.")
+        with picture:
+            region = (chosen.box, chosen.mask_digest) if chosen else ()
+            text.picture(picture_url(image.picture_digest, "screen", *region), image.name)
+
+
+def _details(image: ImageCard) -> str:
+    use = "Teaches the model" if image.role is Role.TEACH else "Only tests the model"
+    known = {"Source": image.source, "View": image.view}
+    return " · ".join([use, *(f"{word}: {value}" for word, value in known.items() if value)])
+
+
+def _choose_object(image: ImageCard, object_id: int | None) -> ObjectCard | None:
+    if len(image.objects) < 2:
+        return next(iter(image.objects), None)
+    ids = [item.id for item in image.objects]
+    place = st.pills(
+        "Object",
+        range(len(ids)),
+        format_func=lambda place: str(place + 1),
+        default=ids.index(object_id) if object_id in ids else 0,
+        required=True,
+    )
+    return image.objects[place or 0]
+
+
+def _label_form(visit: Visit, dataset: Dataset, image: ImageCard, item: ObjectCard) -> None:
+    names = [row.name for row in list_classes(visit.workspace, dataset.id)]
+    with st.form(f"label {item.id}", border=False):
+        label = st.selectbox(
+            "Class",
+            names,
+            index=names.index(item.label) if item.label in names else None,
+            placeholder="Choose a class, or type a new one",
+            accept_new_options=True,
+            key=f"class of {item.id}",
+        )
+        if st.form_submit_button("Save the label", type="primary"):
+            set_label(visit.workspace, dataset.id, [item.id], label, visit.user_id)
+            text.note("Saved. Finished runs stay as they were: train again to use it.", "success")
+    if image.layout is not Layout.FILM and item.mask_digest is None:
+        text.small(
+            f"No mask yet, so the model learns from {'its box' if item.box else 'the whole photo'}."
+        )

@@ -1,0 +1,32 @@
+"""A background job's progress."""
+
+import streamlit as st
+
+from dashboard.widgets import text
+from dashboard.widgets.visit import Visit
+from db.words import JobState
+from engine.jobs import presence, queue
+from engine.jobs.queue import JobInfo
+from engine.wording import duration
+
+REFRESH_SECONDS = 1
+
+
+def job_progress(visit: Visit, job: JobInfo) -> None:
+    """For a job that is waiting or running."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        with st.container(gap="xsmall"):
+            text.small(_status(visit, job))
+            st.progress(job.progress)
+        if st.button("Cancel", key=f"cancel {job.id}"):
+            queue.cancel(visit.workspace, job.id)
+            st.rerun()
+
+
+def _status(visit: Visit, job: JobInfo) -> str:
+    if not presence.living(visit.workspace):
+        return "Waiting for the background worker to start. If this stays, start Wardlens again."
+    if job.state is JobState.QUEUED:
+        return "Waiting in the queue"
+    left = f" · about {duration(job.seconds_left)} left" if job.seconds_left else ""
+    return f"{job.stage} · {job.progress:.0%}{left}"

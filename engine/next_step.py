@@ -1,0 +1,35 @@
+"""What to do next with a dataset."""
+
+from enum import Enum, auto
+
+from db.words import JobState
+from db.workspace import Workspace
+from engine.curation.datasets import Contents, Dataset
+from engine.runs.records import list_runs
+from engine.wording import counted
+
+
+class Step(Enum):
+    IMPORT = auto()
+    LABEL = auto()
+    TRAIN = auto()
+    WAIT = auto()
+    READ = auto()
+
+
+def next_step(workspace: Workspace, dataset: Dataset, contents: Contents) -> tuple[Step, str]:
+    """The step, and the reason for it."""
+    if not contents.images:
+        return Step.IMPORT, f"Next: import some {dataset.image_noun}s."
+    latest = next(
+        (r for r in list_runs(workspace, dataset) if r.job.state is not JobState.CANCELLED), None
+    )
+    if latest is None:
+        if waiting := contents.objects - contents.labelled:
+            return Step.LABEL, f"Next: label {counted(waiting, dataset.object_noun)}."
+        return Step.TRAIN, "Next: train a model."
+    if latest.job.active:
+        return Step.WAIT, "A model is training in the background."
+    if latest.job.state is JobState.FAILED:
+        return Step.TRAIN, "The last training failed. The Train page says why."
+    return Step.READ, "A model is trained. Next: see where it is right and where it is wrong."

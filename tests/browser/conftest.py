@@ -1,0 +1,82 @@
+"""The real `wardlens serve`, and real Chromium."""
+
+import re
+import shutil
+import subprocess
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import WARDLENS
+
+expect.set_options(timeout=60_000)
+
+
+class Server:
+    def __init__(self, workspace):
+        self.workspace = workspace
+        self.port = 0
+
+    def start(self):
+        command = [
+            WARDLENS,
+            "--workspace",
+            self.workspace.root,
+            "serve",
+            "--no-browser",
+            "--port",
+            str(self.port),
+        ]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        self.link = next(
+            found[0] for line in self.process.stdout if (found := re.search(r"http://\S+", line))
+        )
+        self.port = urlsplit(self.link).port
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def stop(self):
+        self.process.terminate()
+        self.process.communicate(timeout=60)
+
+
+@pytest.fixture
+def server(workspace):
+    running = Server(workspace)
+    running.start()
+    yield running
+    running.stop()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+
+
+@pytest.fixture
+def page(chromium, server):
+    """Signed in. The test fails if a page asks another host for anything, or meets a fault."""
+    context = chromium.new_context(viewport={"width": 1440, "height": 900}, base_url=server.url)
+    context.set_default_timeout(60_000)
+    page, addresses, faults = context.new_page(), [], []
+    context.on("request", lambda request: addresses.append(request.url))
+    page.on("websocket", lambda socket: addresses.append(socket.url))
+    page.on("pageerror", lambda error: faults.append(error.message))
+    # What the policy blocks is never requested, but it was still an attempt.
+    page.on(
+        "console", lambda line: "Content Security Policy" in line.text and faults.append(line.text)
+    )
+    page.goto(server.link)
+    yield page
+    context.close()
+    hosts = {
+        urlsplit(address).netloc
+        for address in addresses
+        if not address.startswith(("blob:", "data:"))
+    }
+    assert hosts == {f"127.0.0.1:{server.port}"}
+    assert faults == []
+    log = server.workspace.root / "logs/wardlens.log"
+    assert "Traceback" not in (log.read_text() if log.exists() else "")

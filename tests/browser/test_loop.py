@@ -1,0 +1,126 @@
+import re
+from pathlib import Path
+
+import httpx
+from playwright.sync_api import expect
+from sqlalchemy import delete
+
+from db.tables import Token
+from engine.jobs.supervisor import wait_for
+from engine.progress import silent
+from engine.runs.launch import start_run
+from engine.runs.recipes import RunRequest
+from engine.runs.records import get_run
+from tests.support import bring_in, labels_of, write_films, write_shapes
+
+
+def click_cell(page, number):
+    point = page.locator(".js-plotly-plot").first.locator(".scatterlayer .point").nth(number)
+    point.scroll_into_view_if_needed()
+    box = point.bounding_box()
+    page.mouse.move(box["x"] + 12, box["y"] + 8, steps=3)
+    expect(page.locator(".hovertext")).to_be_visible()
+    page.mouse.click(box["x"] + 12, box["y"] + 8)
+
+
+def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
+    write_shapes(tmp_path, 20)
+    (tmp_path / "photos/ring/1.png").rename(tmp_path / "photos/bar/misfiled.png")
+    (tmp_path / "photos/bar/broken.png").write_text("not an image")
+
+    page.get_by_role("button", name="Import images").click()
+    page.get_by_label("Name", exact=True).fill("Ward kit")
+    page.get_by_label("Name", exact=True).press("Enter")
+    page.locator("input[webkitdirectory]").set_input_files(tmp_path / "photos")
+    page.get_by_role("button", name="Import 41 files").click()
+    expect(page.get_by_text("Added 40 images. Skipped 1 file.")).to_be_visible()
+    expect(page.get_by_role("row", name="broken.png")).to_contain_text("not a JPEG or PNG")
+
+    page.get_by_role("button", name="Train a model").click()
+    expect(page.get_by_text("No mask yet for 40 objects")).to_be_visible()
+    page.get_by_role("button", name="Start training").click()
+    expect(page.get_by_role("button", name="Cancel")).to_be_visible()
+    page.reload()
+    assert get_run(workspace, 1).job.active
+    expect(page.get_by_text("Run 1 · Ward kit")).to_be_visible()
+    page.get_by_role("button", name="See the results").click(timeout=300_000)
+
+    expect(page.get_by_text("Of 40 objects, the model named 39 correctly")).to_be_visible()
+    click_cell(page, 3)
+    expect(page.get_by_text("In this cell (19)")).to_be_visible()
+    expect(page.locator(".shapelayer path")).to_be_attached()  # the frame around the chosen cell
+    click_cell(page, 1)
+    expect(page.get_by_text("Labelled bar, and called ring")).to_be_visible()
+    page.reload()
+    tile = page.locator(".tile")
+    expect(tile).to_have_text(re.compile("misfiled.png"))
+    expect(tile.locator("img")).to_have_js_property("naturalWidth", 160)
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the predictions").click()
+    assert "misfiled" not in Path(download.value.path()).read_text()
+    assert httpx.get(download.value.url, trust_env=False).status_code == 401
+
+    tile.click()
+    page.get_by_role("dialog").get_by_role("combobox").fill("ring")
+    page.get_by_role("option", name="ring").first.click()
+    page.get_by_role("button", name="Save the label").click()
+    expect(page.get_by_text("Saved.")).to_be_visible()
+    assert labels_of(workspace, get_run(workspace, 1).dataset)["photos/bar/misfiled.png"] == [
+        "ring"
+    ]
+
+
+def test_the_train_page_says_what_is_missing_and_can_cancel(page, workspace, tmp_path, dinov2):
+    bring_in(workspace, write_shapes(tmp_path / "few", 3))
+    page.goto("/train")
+    expect(page.get_by_role("alert")).to_contain_text('"bar" has 3 different photos')
+    expect(page.get_by_role("button", name="Start training")).to_be_disabled()
+    bring_in(workspace, write_shapes(tmp_path / "more", 20, 100))
+    page.reload()
+    page.get_by_role("button", name="Start training").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("Run 1 · cancelled")).to_be_visible()
+
+
+def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
+    names = ["![x](/planted)", "<a href=/planted>x</a><img src=/planted>"]
+    rows = [(names[n % 2], f"p{n}", names[0]) for n in range(12)]
+    dataset, _ = bring_in(
+        workspace, write_films(tmp_path / "in", rows), kind="radiograph", name=names[1]
+    )
+    run = start_run(workspace, dataset, RunRequest(positive=names[0]), workspace.owner_id)
+    wait_for(workspace, run.job.id, silent)
+    for path, last in [
+        ("/", ".wl-chip"),
+        ("/gallery", ".tile"),
+        ("/train", ".scatterlayer"),
+        ("/results", "table"),
+    ]:
+        page.goto(path)
+        expect(page.locator(last).first).to_be_visible()
+        assert page.locator('[src*="planted"], [href*="planted"], svg a').count() == 0
+    expect(page.locator(".ytick").first).to_have_text(names[0])
+    expect(page.get_by_role("cell", name=names[1], exact=True)).to_be_visible()
+
+
+def test_the_gallery_keeps_its_filter_and_page_in_the_address(page, workspace, tmp_path):
+    rows = [("covid" if n < 50 else "clear", f"p{n}", "A") for n in range(60)]
+    bring_in(workspace, write_films(tmp_path / "in", rows), kind="radiograph")
+    page.goto("/gallery?class=1")
+    expect(page.locator(".tile")).to_have_count(48)
+    page.get_by_role("button", name="Next page").click()
+    expect(page.locator(".tile")).to_have_count(2)
+    page.reload()
+    expect(page.locator(".tile")).to_have_count(2)
+    page.goto("/gallery?dataset=x&class=99&page=-1")
+    expect(page.get_by_text("60 films.")).to_be_visible()
+
+
+def test_an_open_page_stops_working_when_its_session_ends(page, workspace):
+    expect(page.get_by_text("Welcome to Wardlens")).to_be_visible()
+    page.wait_for_load_state("networkidle")
+    with workspace.db.write() as session:
+        session.execute(delete(Token))
+    page.get_by_role("button", name="Import images").click()
+    expect(page.get_by_text("You are signed out")).to_be_visible()

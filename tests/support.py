@@ -1,0 +1,133 @@
+"""Tiny images and datasets, built in code."""
+
+import io
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from db.words import Kind
+from engine.curation.datasets import ensure_dataset
+from engine.curation.gallery import ImageFilter, list_images
+from engine.intake.files import gather, on_disk
+from engine.intake.importer import import_now
+from engine.intake.plan import ImportOptions, plan_import
+from engine.jobs import queue
+from engine.jobs.child import run_job
+from engine.masks.rle import Rle
+from engine.runs.launch import start_run
+from engine.runs.recipes import RunRequest
+from engine.runs.records import get_run
+
+WARDLENS = Path(sys.executable).with_name("wardlens")
+REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+
+
+def noise(seed, size=(40, 30), mode="RGB"):
+    values = np.random.default_rng(seed).integers(0, 256, (size[1], size[0], 3), dtype=np.uint8)
+    return Image.fromarray(values).convert(mode)
+
+
+def encoded(image, form="PNG", **options):
+    file = io.BytesIO()
+    image.save(file, form, **options)
+    return file.getvalue()
+
+
+def save(image, path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path, **options)
+    return path
+
+
+def shape_photo(shape, seed, size=(160, 120)):
+    """A red bar or a blue ring on a drape, and its mask."""
+    rng = np.random.default_rng(seed)
+    x, y = size[0] // 2 + rng.integers(-15, 15), size[1] // 2 + rng.integers(-10, 10)
+    mask = Image.new("1", size)
+    if shape == "bar":
+        ImageDraw.Draw(mask).line([x - 40, y - rng.integers(-25, 25), x + 40, y], fill=1, width=10)
+    else:
+        ImageDraw.Draw(mask).ellipse([x - 30, y - 30, x + 30, y + 30], outline=1, width=10)
+    pixels = rng.normal((90, 140, 120), 3, (size[1], size[0], 3))
+    pixels[np.asarray(mask)] = (200, 40, 40) if shape == "bar" else (30, 40, 190)
+    return Image.fromarray(pixels.astype(np.uint8)), np.asarray(mask)
+
+
+def write_shapes(folder, count=6, first_seed=0):
+    """Bars and rings, as class folders under `photos` and as a COCO file, which is returned."""
+    coco = {
+        "images": [],
+        "annotations": [],
+        "categories": [{"id": 0, "name": "bar"}, {"id": 1, "name": "ring"}],
+    }
+    for number in range(2 * count):
+        shape = ("bar", "ring")[number % 2]
+        photo, mask = shape_photo(shape, first_seed + number)
+        name = f"photos/{shape}/{first_seed + number}.png"
+        save(photo, folder / name)
+        coco["images"].append({"id": number, "file_name": name})
+        coco["annotations"].append(
+            {
+                "image_id": number,
+                "category_id": number % 2,
+                "segmentation": Rle.encode(mask).as_coco(),
+            }
+        )
+    path = folder / "shapes.json"
+    path.write_text(json.dumps(coco))
+    return path
+
+
+def write_films(folder, rows, first_seed=0):
+    """A sheet of (label, patient, source) rows, with a film of noise for each."""
+    lines = ["file,label,patient,source"]
+    for number, row in enumerate(rows, start=first_seed):
+        save(noise(number, mode="L"), folder / f"{number}.png")
+        lines.append(",".join([f"{number}.png", *row]))
+    path = folder / "films.csv"
+    path.write_text("\n".join(lines), encoding="utf-8")
+    return path
+
+
+def bring_in(workspace, *paths, kind="equipment", name="kit", labels=None, **options):
+    dataset = ensure_dataset(workspace, name, Kind(kind), workspace.owner_id)
+    options = ImportOptions(**options)
+    plan = plan_import(gather(paths), options, on_disk(labels) if labels else None)
+    return dataset, import_now(workspace, dataset, plan, options, workspace.owner_id)
+
+
+def train_here(workspace, dataset, **request):
+    """A whole run, in this process and without a worker."""
+    run = start_run(workspace, dataset, RunRequest(**request), workspace.owner_id)
+    run_job(workspace, queue.claim(workspace, run.job.id))
+    return get_run(workspace, run.id)
+
+
+def images_of(workspace, dataset):
+    return list_images(workspace, dataset.id, ImageFilter(), 0, 10_000)
+
+
+def labels_of(workspace, dataset):
+    return {i.name: [o.label for o in i.objects] for i in images_of(workspace, dataset)}
+
+
+def wardlens(folder, *arguments, **options):
+    command = [WARDLENS, "--workspace", folder, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return result
+
+
+def all_bytes(folder):
+    return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
