@@ -1,5 +1,6 @@
 """The entry point, and the list of commands."""
 
+import io
 import logging
 import sys
 from pathlib import Path
@@ -37,6 +38,8 @@ def wardlens(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # any name, in any terminal
     try:
         app()
     except UserError as error:

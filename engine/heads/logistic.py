@@ -33,8 +33,6 @@ class LogisticHead:
         return float(-np.average(own, weights=_object_weights(labels, balanced)))
 
 
-# On matrices this small, more threads are several times slower.
-@threadpool_limits.wrap(limits=1, user_api="blas")  # type: ignore[untyped-decorator]
 def fit_logistic(
     features: Floats,
     labels: Ints,
@@ -71,14 +69,16 @@ def fit_logistic(
         weight, bias = unpack(parameters)
         return LogisticHead(weight / scale, bias - centre @ weight / scale)
 
-    solution = minimize(
-        objective,
-        np.zeros((features.shape[1] + 1) * n_classes),
-        jac=True,
-        method="L-BFGS-B",
-        callback=(lambda parameters: on_step(head(parameters))) if on_step else None,
-        options={"maxiter": MAX_STEPS},
-    )
+    # On matrices this small, more threads are several times slower.
+    with threadpool_limits(1, "blas"):
+        solution = minimize(
+            objective,
+            np.zeros((features.shape[1] + 1) * n_classes),
+            jac=True,
+            method="L-BFGS-B",
+            callback=(lambda parameters: on_step(head(parameters))) if on_step else None,
+            options={"maxiter": MAX_STEPS},
+        )
     return head(solution.x)
 
 

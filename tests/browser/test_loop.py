@@ -14,12 +14,12 @@ from engine.runs.records import get_run
 from tests.support import bring_in, labels_of, write_films, write_shapes
 
 
-def click_cell(page, number):
+def click_cell(page, number, hover):
     point = page.locator(".js-plotly-plot").first.locator(".scatterlayer .point").nth(number)
     point.scroll_into_view_if_needed()
     box = point.bounding_box()
     page.mouse.move(box["x"] + 12, box["y"] + 8, steps=3)
-    expect(page.locator(".hovertext")).to_be_visible()
+    expect(page.locator(".hovertext")).to_contain_text(hover)
     page.mouse.click(box["x"] + 12, box["y"] + 8)
 
 
@@ -46,10 +46,10 @@ def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
     page.get_by_role("button", name="See the results").click(timeout=300_000)
 
     expect(page.get_by_text("Of 40 objects, the model named 39 correctly")).to_be_visible()
-    click_cell(page, 3)
+    click_cell(page, 3, "19 of 19 ring")
     expect(page.get_by_text("In this cell (19)")).to_be_visible()
     expect(page.locator(".shapelayer path")).to_be_attached()  # the frame around the chosen cell
-    click_cell(page, 1)
+    click_cell(page, 1, "1 of 21 bar")
     expect(page.get_by_text("Labelled bar, and called ring")).to_be_visible()
     page.reload()
     tile = page.locator(".tile")
