@@ -31,6 +31,7 @@ class Weights:
 
 
 DINOV2 = Weights("DINOv2-small", "timm/vit_small_patch14_dinov2.lvd142m")
+SAM = Weights("SAM 2.1 tiny", "facebook/sam2.1-hiera-tiny")
 
 
 def fetch(weights: Weights, models_folder: Path, progress: Progress) -> Path:

@@ -1,0 +1,71 @@
+"""SAM 2.1 tiny (Ravi et al., arXiv:2408.00714): a slow image encoder and a quick mask decoder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from transformers import Sam2Config, Sam2Model
+
+from db.errors import UserError
+from engine.arrays import Floats, Pixels
+from engine.networks.backbone import has_fast_bfloat16
+from engine.networks.weights import SAM
+
+SIDE = 1024  # the encoder sees every photo squeezed to this square
+
+# What a mark means to the decoder.
+OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = range(4)
+
+_MEAN = torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
+_SPREAD = torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
+
+
+@dataclass(frozen=True)
+class Embedding:
+    fine: torch.Tensor  # (1, 32, 256, 256)
+    medium: torch.Tensor  # (1, 64, 128, 128)
+    coarse: torch.Tensor  # (1, 256, 64, 64)
+
+
+class SamNetwork:
+    def __init__(self, file: Path) -> None:
+        # The library's default configuration is the tiny model's, so one file is all it needs.
+        model = Sam2Model(Sam2Config()).eval()
+        try:
+            stored = load_file(file)  # also holds the parts for video, which go unused
+            model.load_state_dict({name: stored[name] for name in model.state_dict()})
+        except (SafetensorError, KeyError, RuntimeError) as error:
+            raise UserError(
+                f"The file {file} is damaged or is not {SAM.title}: delete it, and try again."
+            ) from error
+        # The prompt encoder stays in float32: bfloat16 would move a click by several pixels.
+        self._type = torch.bfloat16 if has_fast_bfloat16() else torch.float32
+        model.vision_encoder.to(self._type)
+        model.mask_decoder.to(self._type)
+        self._model = model.requires_grad_(False)
+        self._positions = model.get_image_wide_positional_embeddings().to(self._type)
+
+    @torch.inference_mode()
+    def encode(self, square: Pixels) -> Embedding:
+        """From (SIDE, SIDE, 3) in RGB."""
+        inputs = (torch.from_numpy(square).permute(2, 0, 1)[None] / 255 - _MEAN) / _SPREAD
+        levels = self._model.get_image_embeddings(inputs.to(self._type))
+        return Embedding(*(level.to(self._type) for level in levels))
+
+    @torch.inference_mode()
+    def decode(self, embedding: Embedding, marks: Floats) -> tuple[Floats, Floats]:
+        marks_ = torch.from_numpy(marks).float()[None, None]
+        sparse, dense = self._model.prompt_encoder(
+            marks_[..., :2] * SIDE - 0.5, marks_[..., 2].long(), None, None
+        )
+        logits, scores, _, _ = self._model.mask_decoder(
+            embedding.coarse,
+            self._positions,
+            sparse,
+            dense.to(self._type),
+            True,
+            [embedding.fine, embedding.medium],
+        )
+        return logits[0, 0].float().numpy(), scores[0, 0].float().numpy()

@@ -1,0 +1,1 @@
+"""Masks from a click, a box or no prompt at all. Arrays in, masks out."""
