@@ -14,6 +14,7 @@ from engine.networks.backbone import has_fast_bfloat16
 from engine.networks.weights import SAM
 
 SIDE = 1024  # the encoder sees every photo squeezed to this square
+GRID = 64
 
 # What a mark means to the decoder.
 OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = range(4)
@@ -27,6 +28,11 @@ class Embedding:
     fine: torch.Tensor  # (1, 32, 256, 256)
     medium: torch.Tensor  # (1, 64, 128, 128)
     coarse: torch.Tensor  # (1, 256, 64, 64)
+
+    @property
+    def cells(self) -> Floats:
+        """A description of each of the photo's GRID by GRID cells, row by row: (cells, 256)."""
+        return self.coarse[0].flatten(1).T.float().numpy()
 
 
 class SamNetwork:
@@ -44,6 +50,7 @@ class SamNetwork:
         self._type = torch.bfloat16 if has_fast_bfloat16() else torch.float32
         model.vision_encoder.to(self._type)
         model.mask_decoder.to(self._type)
+        model.mask_decoder.dynamic_multimask_via_stability = False
         self._model = model.requires_grad_(False)
         self._positions = model.get_image_wide_positional_embeddings().to(self._type)
 
@@ -56,16 +63,21 @@ class SamNetwork:
 
     @torch.inference_mode()
     def decode(self, embedding: Embedding, marks: Floats) -> tuple[Floats, Floats]:
-        marks_ = torch.from_numpy(marks).float()[None, None]
+        """Logits of (masks, 256, 256), and the IoU that the network expects of each.
+
+        A mark is a row of x and y, from 0 to 1, and its meaning. A lone click could mean a detail,
+        a part or the whole, so it gets three masks. Any other prompt gets one.
+        """
+        rows = torch.from_numpy(marks).float()[None, None]
         sparse, dense = self._model.prompt_encoder(
-            marks_[..., :2] * SIDE - 0.5, marks_[..., 2].long(), None, None
+            rows[..., :2] * SIDE - 0.5, rows[..., 2].long(), None, None
         )
         logits, scores, _, _ = self._model.mask_decoder(
-            embedding.coarse,
-            self._positions,
-            sparse,
-            dense.to(self._type),
-            True,
-            [embedding.fine, embedding.medium],
+            image_embeddings=embedding.coarse,
+            image_positional_embeddings=self._positions,
+            sparse_prompt_embeddings=sparse,
+            dense_prompt_embeddings=dense.to(self._type),
+            multimask_output=len(marks) == 1,
+            high_resolution_features=[embedding.fine, embedding.medium],
         )
         return logits[0, 0].float().numpy(), scores[0, 0].float().numpy()

@@ -2,62 +2,85 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from engine.arrays import Pixels
-from engine.masks.rle import Box, Rle
-from engine.networks.sam import SIDE, Embedding, SamNetwork
+from engine.arrays import Floats, Pixels
+from engine.masks.rle import Rle
+from engine.networks import sam
 from engine.networks.weights import SAM, fetch
 from engine.progress import Progress
+from engine.segmenters import search
 from engine.segmenters.contract import Prompt, Proposal
-from engine.segmenters.contrast import blobs
+from engine.segmenters.contrast import contrast
+from engine.segmenters.found import Found, as_proposal, as_proposals
+from engine.segmenters.likeness import CellLesson, lesson_from, likeness
+from engine.segmenters.shapes import despeckled
 from engine.segmenters.sketch import Sketch, resized
 
 
 @dataclass(frozen=True)
 class SamScene:
     sketch: Sketch
-    embedding: Embedding
+    embedding: sam.Embedding
 
 
 def load(models_folder: Path, progress: Progress) -> "SamSegmenter":
-    return SamSegmenter(SamNetwork(fetch(SAM, models_folder, progress)))
+    return SamSegmenter(sam.SamNetwork(fetch(SAM, models_folder, progress)))
 
 
 class SamSegmenter:
-    def __init__(self, network: SamNetwork) -> None:
+    def __init__(self, network: sam.SamNetwork) -> None:
         self.network = network
 
     def prepare(self, pixels: Pixels) -> SamScene:
-        return SamScene(Sketch.of(pixels), self.network.encode(resized(pixels, SIDE, SIDE)))
+        square = resized(pixels, sam.SIDE, sam.SIDE)
+        return SamScene(Sketch.of(pixels), self.network.encode(square))
 
     def outline(self, scene: SamScene, prompt: Prompt) -> Proposal | None:
-        small = scene.sketch.shrink_prompt(prompt)
-        return self._outline(scene, small) if small else None
+        if not (small := scene.sketch.shrink_prompt(prompt)):
+            return None
+        answers = self._ask(scene, small)
+        if len(answers) > 1:
+            answers = [search.meant_by(small.clicks[0], answers, _likeness_map(scene))]
+        return as_proposal(scene.sketch, answers[0])
 
-    def learn(self, scene: SamScene, masks: Sequence[Rle]) -> None:
-        return None
+    def learn(self, scene: SamScene, masks: Sequence[Rle]) -> CellLesson:
+        sketch = scene.sketch
+        nothing = np.zeros((sketch.height, sketch.width), bool)
+        items = sketch.shrink_mask(Rle.union(masks)) if masks else nothing
+        return lesson_from(scene.embedding.cells, items)
 
     def find(
-        self, scene: SamScene, *, single: bool, lessons: Callable[[], Sequence[None]] = tuple
+        self, scene: SamScene, *, single: bool, lessons: Callable[[], Sequence[CellLesson]] = tuple
     ) -> list[Proposal]:
-        found = blobs(scene.sketch.pixels)[: 1 if single else None]
-        prompts = [Prompt(box=Box(*cv2.boundingRect(blob.view(np.uint8)))) for blob in found]
-        return [proposal for prompt in prompts if (proposal := self._outline(scene, prompt))]
+        ask, alike = partial(self._ask, scene), _likeness_map(scene)
+        seen = contrast(scene.sketch.pixels)
+        found = search.quick_search(ask, seen.blobs, alike) if seen.plain else []
+        if not found:
+            found = search.thorough_search(ask, _likeness_map(scene, lessons()), [])
+        elif search.unexplained(alike, found).any():
+            found = search.thorough_search(ask, alike, found)
+        return as_proposals(scene.sketch, found, single=single)
 
-    def _outline(self, scene: SamScene, prompt: Prompt) -> Proposal | None:
+    def _ask(self, scene: SamScene, prompt: Prompt) -> list[Found]:
         size = scene.sketch.width, scene.sketch.height
-        points = [(x, y, int(inside)) for x, y, inside in prompt.clicks]
+        marks = [
+            (x + 0.5, y + 0.5, sam.INSIDE if on else sam.OUTSIDE) for x, y, on in prompt.clicks
+        ]
         if prompt.box:
             x, y, width, height = prompt.box
-            points = [(x, y, 2), (x + width, y + height, 3), *points]
-        marks = np.array(points, np.float32) / (*size, 1)
-        logits, scores = self.network.decode(scene.embedding, marks)
-        best = int(scores.argmax())
-        mask = cv2.resize(logits[best], size) > 0
-        if not mask.any():
-            return None
-        return Proposal(scene.sketch.enlarge_mask(mask), float(scores[best]))
+            marks += [(x, y, sam.TOP_LEFT), (x + width, y + height, sam.BOTTOM_RIGHT)]
+        logits, scores = self.network.decode(scene.embedding, np.array(marks) / (*size, 1))
+        return [
+            Found(despeckled(cv2.resize(level, size) > 0), float(score))
+            for level, score in zip(logits, scores, strict=True)
+        ]
+
+
+def _likeness_map(scene: SamScene, lessons: Sequence[CellLesson] = ()) -> Floats:
+    size = scene.sketch.width, scene.sketch.height
+    return np.asarray(cv2.resize(likeness(scene.embedding.cells, lessons), size), np.float32)

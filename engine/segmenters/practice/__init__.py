@@ -1,0 +1,1 @@
+"""Drawn photos from which the search learns, once, what an item looks like to SAM."""

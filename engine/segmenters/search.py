@@ -1,0 +1,174 @@
+"""SAM's search for items when nobody points at them.
+
+A grid of clicks would take over a minute. So SAM is asked only where there is a sign of an item,
+and each answer is held against that sign.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import combinations, islice
+from typing import TypeAlias
+
+import numpy as np
+
+from engine.arrays import Bitmap, Floats
+from engine.masks.rle import Box
+from engine.segmenters.contract import Click, Prompt
+from engine.segmenters.found import DOUBTFUL, Found
+from engine.segmenters.shapes import (
+    SMALLEST_ITEM,
+    area,
+    box_of,
+    covers,
+    deepest,
+    edge_contact,
+    grown,
+    is_scenery,
+    is_sliver,
+    length,
+    overlap,
+    pieces,
+    share_within,
+)
+
+# SAM's masks for a prompt, each with the IoU that it expects as the confidence.
+Ask: TypeAlias = Callable[[Prompt], list[Found]]
+
+LIKELY, EVIDENT = 0.5, 0.8  # degrees of likeness
+CELL = 10  # the side of one cell of likeness, in a sketch's pixels
+# With a prompt at about 50 ms, these keep the longest search within half a minute.
+MOST_PLACES, MOST_CLICKS = 30, 60
+CLICK_SPACING = 25
+BREAK_EVEN = 0.25  # the likeness at which a pixel neither adds to a mask's worth nor takes from it
+LEAST_EVIDENCE = 3 * SMALLEST_ITEM
+LEAST_EXPECTED_IOU = 0.65
+
+
+def meant_by(click: Click, answers: Sequence[Found], likeness: Floats) -> Found:
+    """Of SAM's readings of a lone click, the whole item if it is on one, or else the surest."""
+    places = (p for p in pieces(likeness > LIKELY, SMALLEST_ITEM) if covers(p, click))
+    if (place := next(places, None)) is None:
+        return max(answers, key=lambda answer: answer.confidence)
+    return max(answers, key=lambda a: a.confidence**0.25 * overlap(grown(a.mask, CELL // 3), place))
+
+
+def quick_search(ask: Ask, blobs: Sequence[Bitmap], likeness: Floats) -> list[Found]:
+    """One prompt for each blob on a plain surface."""
+    found: list[Found] = []
+    for blob in blobs:
+        if is_sliver(blob) or any(share_within(blob, item.mask) > 0.5 for item in found):
+            continue
+        (answer,) = ask(_prompt_for(blob, likeness))
+        mask = answer.mask
+        if not _could_be_item(mask):
+            continue
+        # A blob may hold some shadow, so the mask need not cover all of it.
+        agreement = min(
+            share_within(mask, grown(blob, 3)), share_within(blob, grown(mask, 3)) + 0.1
+        )
+        confidence = min(answer.confidence, agreement)
+        if likeness[mask].mean() < LIKELY:
+            # An unfamiliar thing still counts if it is clear-cut. A hand comes in from the edge.
+            if confidence < 0.8 or edge_contact(mask):
+                continue
+            confidence = DOUBTFUL
+        found = [item for item in found if share_within(item.mask, mask) < 0.5]
+        found.append(Found(mask, confidence))
+    return found
+
+
+def unexplained(likeness: Floats, found: Sequence[Found]) -> Bitmap:
+    """Places that are evidently on an item and have no mask."""
+    left = likeness > EVIDENT
+    for item in found:
+        left &= ~grown(item.mask, CELL)
+    places = np.zeros_like(left)
+    for place in pieces(left, SMALLEST_ITEM):
+        if not is_sliver(grown(place, CELL // 2)) and not is_scenery(place):
+            places |= place
+    return places
+
+
+def thorough_search(ask: Ask, likeness: Floats, found: Sequence[Found]) -> list[Found]:
+    """What was found, with whatever else the likeness shows and SAM can outline."""
+    left = unexplained(likeness, found)
+    answers = _answers(ask, likeness, left)
+
+    def worth(item: Found) -> float:
+        # A whole gains on its parts by each pixel of some likeness, and loses by each of none.
+        return item.confidence**2 * float((likeness[item.mask] - BREAK_EVEN).sum())
+
+    evident = likeness > EVIDENT
+    credible = [
+        answer
+        for answer in answers
+        if answer.confidence >= LEAST_EXPECTED_IOU
+        and likeness[answer.mask].mean() >= LIKELY
+        and area(answer.mask & evident) >= LEAST_EVIDENCE
+        and area(answer.mask & left) >= SMALLEST_ITEM / 2
+        and _hangs_together(answer.mask)
+    ]
+    chosen: list[Found] = []
+    for item in sorted([*found, *credible], key=worth, reverse=True):
+        if not any(_clash(item.mask, other.mask) for other in chosen):
+            settled = any(item is earlier for earlier in found)
+            chosen.append(item if settled else _judged(item, answers, likeness))
+    return chosen
+
+
+def _answers(ask: Ask, likeness: Floats, left: Bitmap) -> list[Found]:
+    """Rival masks for the places left: from their boxes, from pairs of them, and from clicks."""
+    likely = pieces(likeness > LIKELY, SMALLEST_ITEM)
+    places = [place for place in likely if (place & left).any()][:MOST_PLACES]
+    # A glint, or a stretch of clear tube, can break one item into two places.
+    pairs = (a | b for a, b in combinations(places, 2) if (grown(a, 4 * CELL) & b).any())
+    answers: list[Found] = []
+    for place in [*places, *islice(pairs, MOST_PLACES)]:
+        answers += ask(_prompt_for(place, likeness))
+
+    # Where items touch, a box takes them all, and only a click can tell them apart.
+    for click in islice(_spread_clicks(likeness * left), MOST_CLICKS):
+        for guess in ask(Prompt((click,))):
+            promising = _could_be_item(guess.mask) and likeness[guess.mask].mean() > LIKELY / 2
+            if promising and all(overlap(guess.mask, known.mask) < 0.8 for known in answers):
+                answers += ask(Prompt((click,), box_of(guess.mask)))
+    return [answer for answer in answers if _could_be_item(answer.mask)]
+
+
+def _spread_clicks(likeness: Floats) -> Iterator[Click]:
+    """Likeliest first, and never two close together."""
+    open_ = likeness.copy()
+    while open_.any():
+        y, x = divmod(int(open_.argmax()), open_.shape[1])
+        yield Click(x, y, True)
+        open_[Box(x, y, 1, 1).padded(CLICK_SPACING, *open_.shape[::-1]).slices] = 0
+
+
+def _judged(item: Found, answers: Sequence[Found], likeness: Floats) -> Found:
+    """With no blob to bear it out, SAM's own expectation counts for less."""
+    confidence = item.confidence * float(likeness[item.mask].mean())
+    # Something as long as the whole and half its size may be one of two crossed instruments.
+    crossed = any(
+        rival.confidence > item.confidence - 0.1
+        and 0.3 < overlap(rival.mask, item.mask) < 0.65
+        and length(rival.mask) > 0.8 * length(item.mask)
+        for rival in answers
+    )
+    return Found(item.mask, min(confidence, DOUBTFUL) if crossed else confidence)
+
+
+def _prompt_for(place: Bitmap, likeness: Floats) -> Prompt:
+    likely = place & (likeness > LIKELY)  # keeps the click off a shadow
+    return Prompt((deepest(likely if likely.any() else place),), box_of(place))
+
+
+def _could_be_item(mask: Bitmap) -> bool:
+    return area(mask) >= SMALLEST_ITEM and not is_scenery(mask) and not is_sliver(mask)
+
+
+def _clash(one: Bitmap, other: Bitmap) -> bool:
+    return max(share_within(one, other), share_within(other, one)) > 0.3
+
+
+def _hangs_together(mask: Bitmap) -> bool:
+    """Asked about two neighbours at once, SAM will outline both as one."""
+    return share_within(mask, pieces(grown(mask, CELL // 2), most=1)[0]) > 0.9
