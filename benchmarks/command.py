@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+WARDLENS = Path(sys.executable).with_name("wardlens")
 DENTAL_8 = (
     "dental_mirror,bone_rongeur,raspatory,scalpel_handle,root_elevator,retractor_a,scissors,"
     "towel_clamp"
@@ -15,7 +16,7 @@ DENTAL_8 = (
 
 def wardlens(workspace: Path, *arguments: object) -> tuple[Any, float]:
     """The command's JSON answer, and the seconds that it took."""
-    command = [Path(sys.executable).with_name("wardlens"), "--workspace", workspace, *arguments]
+    command = [WARDLENS, "--workspace", workspace, *arguments]
     started = time.perf_counter()
     result = subprocess.run([*map(str, command), "--json"], capture_output=True, text=True)
     if result.returncode:

@@ -32,8 +32,15 @@ class Origin(StrEnum):
 
     IMPORTED = "imported"
     PERSON = "person"
-    SUGGESTED = "suggested"  # by a model, and so no ground truth yet
+    SUGGESTED = "suggested"  # a mask from a model, and so no ground truth yet
     ACCEPTED = "accepted"  # by a person, after a model suggested it
+
+
+class Search(StrEnum):
+    """How the search for a photo's masks went."""
+
+    FOUND = "found"
+    FAILED = "failed"
 
 
 class Author(StrEnum):
@@ -77,6 +84,7 @@ class Lane(StrEnum):
 
 class JobKind(StrEnum):
     IMPORT = "import"
+    SEGMENT = "segment"
     TRAIN = "train"
 
     @property

@@ -27,6 +27,8 @@ def next_step(workspace: Workspace, dataset: Dataset, contents: Contents) -> tup
     if latest is None:
         if waiting := contents.objects - contents.labelled:
             return Step.LABEL, f"Next: label {counted(waiting, dataset.object_noun)}."
+        if not contents.objects:
+            return Step.LABEL, "Next: mark the items on the photos."
         return Step.TRAIN, "Next: train a model."
     if latest.job.active:
         return Step.WAIT, "A model is training in the background."

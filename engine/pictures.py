@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -20,6 +22,7 @@ from engine.masks.rle import Box, Rle
 THUMBNAIL_SIDE = 320
 SCREEN_SIDE = 1400
 OUTLINE = (255, 214, 0)
+SURROUNDINGS = 0.6  # of their brightness, so that a glance shows what a mask holds
 
 
 def load_pixels(workspace: Workspace, file: str) -> Pixels:
@@ -40,7 +43,7 @@ def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: s
         return data
     image, mask = _load(workspace, digest, box, mask_digest)
     region = Box(0, 0, *image.size)
-    if box:
+    if box := mask.box if mask else box:
         region = box.padded(max(box.width, box.height) // 8 + 4, *image.size)
     data = _jpeg(_outlined(image, region, THUMBNAIL_SIDE, box, mask))
     write_whole(path, data, sync=False)
@@ -55,14 +58,41 @@ def screen_view(
     return _jpeg(_outlined(image, Box(0, 0, *image.size), SCREEN_SIDE, box, mask))
 
 
+def full_view(
+    workspace: Workspace, digest: str, window: tuple[float, float] | None
+) -> tuple[bytes, str]:
+    """Every pixel, and the media type.
+
+    `window` is the part of a 16-bit film's range, from 0 to 1, to spread over the screen's greys.
+    """
+    picture = _picture(workspace, digest)
+    if picture.bits == 8:
+        media_type = "image/png" if picture.file.endswith(".png") else "image/jpeg"
+        with _reporting_loss(picture.file):
+            return workspace.images.path(picture.file).read_bytes(), media_type
+    file = io.BytesIO()
+    _open(workspace, picture.file, window or (0, 1)).save(file, "PNG", compress_level=1)
+    return file.getvalue(), "image/png"
+
+
+def forget_thumbnails(workspace: Workspace, digest: str) -> None:
+    for path in _thumbnail_path(workspace, digest, None, None).parent.glob(f"{digest}-*"):
+        path.unlink(missing_ok=True)
+
+
+def _picture(workspace: Workspace, digest: str) -> Picture:
+    with workspace.db.read() as session:
+        if (picture := session.get(Picture, digest)) is None:
+            raise UserError("There is no such picture.")
+        return picture
+
+
 def _load(
     workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None
 ) -> tuple[Image.Image, Rle | None]:
+    picture = _picture(workspace, digest)
     with workspace.db.read() as session:
-        picture = session.get(Picture, digest)
         mask = load_masks(session, [mask_digest]).get(mask_digest) if mask_digest else None
-    if picture is None:
-        raise UserError("There is no such picture.")
     size = (picture.width, picture.height)
     if box and (min(box[2:]) < 1 or box.padded(0, *size) != box):
         raise UserError("That box is not in the picture.")
@@ -71,16 +101,21 @@ def _load(
     return _open(workspace, picture.file), mask
 
 
-def _open(workspace: Workspace, file: str) -> Image.Image:
+def _open(workspace: Workspace, file: str, window: tuple[float, float] = (0, 1)) -> Image.Image:
+    with _reporting_loss(file), Image.open(workspace.images.path(file)) as image:
+        image.load()
+    return in_eight_bits(image, window)
+
+
+@contextmanager
+def _reporting_loss(file: str) -> Iterator[None]:
     try:
-        with Image.open(workspace.images.path(file)) as image:
-            image.load()
+        yield
     except OSError as error:
         raise UserError(
             f"The stored image {file} is missing or damaged: put it back from a copy of the "
             "workspace."
         ) from error
-    return in_eight_bits(image)
 
 
 def _outlined(
@@ -88,17 +123,19 @@ def _outlined(
 ) -> Image.Image:
     part = image.crop((region.x, region.y, region.x + region.width, region.y + region.height))
     small = _shrunk(part, side)
-    if box is None:
+    if box is None and mask is None:
         return small
     canvas = np.array(small.convert("RGB"))
     if mask:
         inside = mask.decode()
-    else:
+    elif box:
         inside = np.zeros((image.height, image.width), dtype=bool)
         inside[box.slices] = True
     coverage = cv2.resize(
         inside[region.slices] * np.uint8(255), small.size, interpolation=cv2.INTER_AREA
     )
+    if mask:
+        canvas[coverage == 0] = canvas[coverage == 0] * SURROUNDINGS
     # Drawn just outside the object, so that a thin instrument is not hidden by its own outline.
     grown = cv2.dilate((coverage > 0).astype(np.uint8), np.ones((3, 3), np.uint8))
     contours, _ = cv2.findContours(grown, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)

@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from datetime import datetime
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -30,6 +31,11 @@ def decimal(value: float | None) -> str:
     if value is None:
         return "cannot be measured"
     return f"{min(value, 0.99) if value < 1 else value:.2f}"
+
+
+def moment(at: datetime) -> str:
+    """In this computer's time zone."""
+    return f"{at.astimezone():%d %b %Y, %H:%M}"
 
 
 def duration(seconds: float) -> str:

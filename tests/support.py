@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 import time
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,9 @@ from PIL import Image, ImageDraw
 
 from db.words import Kind
 from engine.curation.datasets import ensure_dataset
-from engine.curation.gallery import ImageFilter, list_images
+from engine.curation.editing import EditorAction, apply_action
+from engine.curation.gallery import ImageFilter, find_images, image_cards
+from engine.curation.queues import image_states
 from engine.intake.files import gather, on_disk
 from engine.intake.importer import import_now
 from engine.intake.plan import ImportOptions, plan_import
@@ -96,7 +99,7 @@ def write_films(folder, rows, first_seed=0):
 
 def bring_in(workspace, *paths, kind="equipment", name="kit", labels=None, **options):
     dataset = ensure_dataset(workspace, name, Kind(kind), workspace.owner_id)
-    options = ImportOptions(**options)
+    options = ImportOptions(**{"suggest_masks": False} | options)
     plan = plan_import(gather(paths), options, on_disk(labels) if labels else None)
     return dataset, import_now(workspace, dataset, plan, options, workspace.owner_id)
 
@@ -109,11 +112,35 @@ def train_here(workspace, dataset, **request):
 
 
 def images_of(workspace, dataset):
-    return list_images(workspace, dataset.id, ImageFilter(), 0, 10_000)
+    return image_cards(workspace, find_images(workspace, dataset.id, ImageFilter()))
 
 
 def labels_of(workspace, dataset):
     return {i.name: [o.label for o in i.objects] for i in images_of(workspace, dataset)}
+
+
+def state_of(workspace, dataset, image_id=1):
+    """The image as the editor gets it."""
+    return image_states(workspace, dataset.id, [image_id])[0]
+
+
+def masks_of(workspace, dataset, image_id=1):
+    image = state_of(workspace, dataset, image_id)
+    return [o.mask and Rle(image.width, image.height, o.mask).decode() for o in image.objects]
+
+
+def edit(workspace, image_id, *changes, verb="label", tab="one", seen=10**9, key=None, **more):
+    """Send one action, as the editor does."""
+    action = EditorAction(
+        key=key or uuid.uuid4().hex,
+        tab=tab,
+        image=image_id,
+        seen=seen,
+        verb=verb,
+        changes=changes,
+        **more,
+    )
+    return apply_action(workspace, action, workspace.owner_id)
 
 
 def wardlens(folder, *arguments, **options):

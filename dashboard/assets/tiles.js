@@ -12,18 +12,43 @@ function chip({ text, colour }) {
   return node;
 }
 
-function tile({ id, src, description, chips, note }, open) {
-  const node = element("button", "tile");
-  const image = Object.assign(new Image(), { src, alt: description, loading: "lazy" });
-  node.append(image, ...chips.map(chip), element("span", "note", note));
-  node.onclick = () => open(id);
-  return node;
+function tile({ id, src, description, chips, note }, ticked) {
+  const button = element("button", "tile");
+  const image = src ? Object.assign(new Image(), { src, alt: description }) : element("span", "gone", "Erased");
+  button.append(image, ...chips.map(chip), element("span", "note", note));
+  const cell = Object.assign(element("div", "cell"), { itemId: id });
+  cell.append(button);
+  if (ticked) {
+    const tick = { type: "checkbox", checked: ticked.includes(id), ariaLabel: `Select ${description}` };
+    cell.append(Object.assign(element("input", "tick"), tick));
+  }
+  return cell;
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
   const grid = parentElement.querySelector(".tiles");
-  const content = JSON.stringify(data);
-  if (grid.content === content) return; // a rerun must not reload images or move the focus
-  grid.content = content;
-  grid.replaceChildren(...data.map((item) => tile(item, (id) => setTriggerValue("opened", id))));
+  grid.classList.toggle("large", data.large);
+  // A rerun must not reload images, move the focus, or overrule ticks that are on their way.
+  const content = JSON.stringify([data.tiles, data.epoch]);
+  if (grid.content !== content) {
+    Object.assign(grid, { content, last: null });
+    grid.replaceChildren(...data.tiles.map((item) => tile(item, data.ticked)));
+  }
+
+  grid.onclick = ({ target, shiftKey }) => {
+    const cell = target.closest(".cell");
+    if (!cell) return;
+    const cells = [...grid.children];
+    const box = cell.querySelector(".tick");
+    if (target !== box) {
+      if (data.opens && !(box && shiftKey)) return setTriggerValue("opened", cell.itemId);
+      box.checked = !box.checked;
+    }
+    const [from, to] = [cells.indexOf(cell), cells.indexOf(shiftKey && grid.last ? grid.last : cell)].sort((a, b) => a - b);
+    for (const between of cells.slice(from, to + 1)) between.querySelector(".tick").checked = box.checked;
+    grid.last = cell;
+    // The whole state each time, because Streamlit drops messages that come in quick succession.
+    const ticks = cells.map((each) => [each.itemId, each.querySelector(".tick").checked]);
+    setStateValue("ticks", { epoch: data.epoch, ticks });
+  };
 }

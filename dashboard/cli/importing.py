@@ -29,6 +29,9 @@ def import_files(
     ] = None,
     label: Annotated[str | None, Option(metavar="CLASS", help="One class for all of them.")] = None,
     folder_classes: Annotated[bool, Option(help="Take folder names as classes.")] = True,
+    suggest_masks: Annotated[
+        bool, Option(help="Queue a search for the masks that photos lack.")
+    ] = True,
     as_json: AsJson = False,
 ) -> None:
     """Bring images and their labels into a dataset."""
@@ -40,7 +43,13 @@ def import_files(
     if test and teach:
         raise UserError("Images either teach or test: give only one of --teach and --test.")
     role = Role.TEST if test else Role.TEACH if teach else None
-    options = ImportOptions(tables=tables, role=role, label=label, folder_classes=folder_classes)
+    options = ImportOptions(
+        tables=tables,
+        role=role,
+        label=label,
+        folder_classes=folder_classes,
+        suggest_masks=suggest_masks,
+    )
     plan = plan_import(gather(paths), options, on_disk(labels) if labels else None)
     if not plan.entries:
         why = f" {plan.skipped[0].file}: {plan.skipped[0].reason}" if plan.skipped else ""

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dashboard.cli import importing, runs, serving
+from dashboard.cli import importing, runs, segmenting, serving
 from dashboard.cli.terminal import err, say
 from db.errors import UserError, describe_fault
 
@@ -17,6 +17,7 @@ app.command()(serving.serve)
 app.command()(serving.link)
 app.command()(serving.worker)
 app.command("import")(importing.import_files)
+app.command()(segmenting.segment)
 app.command()(runs.train)
 app.command()(runs.report)
 

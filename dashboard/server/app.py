@@ -10,11 +10,14 @@ from starlette.middleware import Middleware
 from streamlit.web import bootstrap
 
 from dashboard import palette
+from dashboard.editor.routes import editor_routes
 from dashboard.server.addresses import Listener
 from dashboard.server.gate import Gate
 from dashboard.server.picture_routes import picture_routes
 from dashboard.views.frame import show_fault, show_page
+from dashboard.widgets.visit import Visit
 from db.workspace import Workspace
+from engine.assist.assistant import Assistant
 from engine.intake.files import MAX_FILE_MEGABYTES
 
 STREAMLIT = {
@@ -49,18 +52,21 @@ STREAMLIT = {
 def run_server(workspace: Workspace, listener: Listener, when_ready: Callable[[], None]) -> None:
     """Serve until Ctrl+C or SIGTERM."""
 
+    assistant = Assistant(workspace)
+
     def script() -> None:
-        show_page(workspace)
+        show_page(Visit(workspace, assistant))
 
     @asynccontextmanager
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
         when_ready()
         yield
+        assistant.close()
 
     app = st.App(
         script,
         lifespan=lifespan,
-        routes=picture_routes(workspace),
+        routes=[*picture_routes(workspace), *editor_routes(workspace, assistant)],
         middleware=[Middleware(Gate, workspace=workspace, host=listener.host)],
         on_script_error=show_fault,
     )

@@ -1,10 +1,9 @@
 """Pictures for the pages. An address names its content, so what it shows never changes."""
 
-import re
-from collections.abc import Callable
-from typing import TypeAlias
+from typing import Annotated, Literal
 from urllib.parse import urlencode
 
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
@@ -14,11 +13,17 @@ from db.workspace import Workspace
 from engine import pictures
 from engine.masks.rle import Box
 
-Render: TypeAlias = Callable[[Workspace, str, Box | None, str | None], bytes]
+Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
+Share = Annotated[float, Field(ge=-1, le=2)]
+COMMAS = BeforeValidator(lambda text: text.split(","))
 
-SIZES: dict[str, Render] = {"thumbnail": pictures.thumbnail, "screen": pictures.screen_view}
-DIGEST = re.compile(r"[0-9a-f]{64}")
-BOX = re.compile(r"[0-9]{1,6}(,[0-9]{1,6}){3}")
+
+class Wanted(BaseModel):
+    digest: Digest
+    size: Literal["thumbnail", "screen", "full"]
+    box: Annotated[Box | None, COMMAS] = None
+    mask: Digest | None = None
+    window: Annotated[tuple[Share, Share] | None, COMMAS] = None
 
 
 def picture_url(
@@ -31,17 +36,21 @@ def picture_url(
 
 def picture_routes(workspace: Workspace) -> list[Route]:
     def picture(request: Request) -> Response:
-        digest, size = request.path_params["digest"], request.path_params["size"]
-        box, mask = request.query_params.get("box"), request.query_params.get("mask")
-        parts = ((DIGEST, digest), (DIGEST, mask), (BOX, box))
-        if size not in SIZES or any(text and not form.fullmatch(text) for form, text in parts):
-            return PlainTextResponse("There is no such picture.", 404)
         try:
-            region = Box(*map(int, box.split(","))) if box else None
-            data = SIZES[size](workspace, digest, region, mask or None)
+            wanted = Wanted.model_validate({**request.query_params, **request.path_params})
+            if wanted.size == "full":
+                data, media_type = pictures.full_view(workspace, wanted.digest, wanted.window)
+            else:
+                render = pictures.thumbnail if wanted.size == "thumbnail" else pictures.screen_view
+                data, media_type = (
+                    render(workspace, wanted.digest, wanted.box, wanted.mask),
+                    "image/jpeg",
+                )
+        except ValidationError:
+            return PlainTextResponse("There is no such picture.", 404)
         except UserError as error:
             return PlainTextResponse(str(error), 404)
         # Patients' images stay out of the browser's disk cache, where they would outlive a session.
-        return Response(data, media_type="image/jpeg", headers={"Cache-Control": "no-store"})
+        return Response(data, media_type=media_type, headers={"Cache-Control": "no-store"})
 
     return [Route("/pictures/{digest}/{size}", picture)]

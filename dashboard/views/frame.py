@@ -9,19 +9,17 @@ from dashboard.assets import asset
 from dashboard.widgets import navigation, text
 from dashboard.widgets.visit import Visit
 from db.errors import describe_fault
-from db.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 COLOURS = ("PRIMARY", "INK", "MUTED", "LINE", "PANEL", "RIGHT", "WRONG")
 
 
-def show_page(workspace: Workspace) -> None:
+def show_page(visit: Visit) -> None:
     st.set_page_config(page_title="Wardlens", page_icon=asset("icon.svg"), layout="wide")
     variables = "".join(f"--{name.lower()}: {getattr(palette, name)};" for name in COLOURS)
     st.html(f"<style>:root {{{variables}}} {asset('pages.css')}</style>")
     st.logo(asset("logo.svg"), size="large")
-    visit = Visit(workspace)
     page = st.navigation(
         [navigation.page(visit, path) for path in navigation.PAGES], position="top"
     )

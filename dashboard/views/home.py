@@ -17,7 +17,7 @@ from engine.wording import counted
 
 BUTTONS = {
     Step.IMPORT: ("Import images", "import"),
-    Step.LABEL: ("Label images", "gallery"),
+    Step.LABEL: ("Label images", "annotate"),
     Step.TRAIN: ("Train a model", "train"),
     Step.WAIT: ("Watch the training", "train"),
     Step.READ: ("See the results", "results"),

@@ -23,7 +23,7 @@ WAYS_TO_LABEL = """
 - **A sheet.** Add a CSV with the columns `file`, `label`, `patient`, `source` and `view`.
   Give patient ids if you can: they keep the scores honest, and are stored only as codes.
 - **A COCO file** from another tool, with masks or boxes.
-- **Later**, by hand.
+- **Later**, on the Annotate page.
 """
 
 
@@ -165,6 +165,7 @@ def _outcome(visit: Visit, dataset: Dataset, upload: Upload) -> None:
         text.note("The last import was cancelled. Choose the same files again to complete it.")
     with st.container(horizontal=True):
         navigation.button(visit, "See the images", "gallery", primary=True, dataset=dataset.id)
+        navigation.button(visit, "Mask and label", "annotate", dataset=dataset.id)
         navigation.button(visit, "Train a model", "train", dataset=dataset.id)
 
 

@@ -12,6 +12,7 @@ from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.visit import Visit
 from db.words import FINAL, JobState, Kind, Split
 from db.workspace import Workspace
+from engine.curation.erasure import count_erasures
 from engine.results import summary, tables
 from engine.results.downloads import predictions_csv
 from engine.results.figures import Evaluation, Figures, compute_figures
@@ -23,7 +24,7 @@ CLICKED = ("cell", "cell_page", "table", "table_page")
 
 
 def show(visit: Visit) -> None:
-    dataset = dataset_header(visit, "Results")
+    dataset, _ = dataset_header(visit, "Results")
     runs = {
         str(r.id): r for r in list_runs(visit.workspace, dataset) if r.job.state is JobState.DONE
     }
@@ -36,7 +37,7 @@ def show(visit: Visit) -> None:
             names = {key: f"Run {key} · {run.description}" for key, run in runs.items()}
             run_id = address.select("run", "Run", names, ["split", *CLICKED], bare=True)
         address.put("run", run_id)
-        judgements, figures = _load(visit.workspace, int(run_id))
+        judgements, figures = _load(visit.workspace, int(run_id), count_erasures(visit.workspace))
         evaluation = _choose_split(figures)
     run = figures.run
 
@@ -86,8 +87,8 @@ def show(visit: Visit) -> None:
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _load(_workspace: Workspace, run_id: int) -> tuple[list[Judgement], Figures]:
-    """Safe to keep, because a finished run never changes."""
+def _load(_workspace: Workspace, run_id: int, erasures: int) -> tuple[list[Judgement], Figures]:
+    """Safe to keep, because a finished run never changes, but for an erasure."""
     run = get_run(_workspace, run_id)
     judgements = load_judgements(_workspace, run)
     return judgements, compute_figures(run, judgements)

@@ -22,7 +22,7 @@ RUNS_SHOWN = 5
 
 
 def show(visit: Visit) -> None:
-    dataset = dataset_header(visit, "Train")
+    dataset, _ = dataset_header(visit, "Train")
     runs = list_runs(visit.workspace, dataset)
     left, right = st.columns([2, 3], gap="large")
     with left, visit.guard():

@@ -1,6 +1,7 @@
 """The top of a page: its title, and the dataset that it is about."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.visit import Visit
@@ -9,7 +10,10 @@ from engine.curation.datasets import Dataset, list_datasets
 # Streamlit empties the address on the way to another page, so the choice is also kept here.
 LAST_DATASET = "last dataset"
 # What else in an address belongs to one dataset.
-DEPENDENT = ("run", "split", "cell", "cell_page", "table", "table_page", "class", "layout", "page")
+DEPENDENT = (
+    *("run", "split", "cell", "cell_page", "table", "table_page", "queue", "image", "page", "like"),
+    *("class", "state", "source", "annotator", "layout", "patient", "objects_page"),
+)
 
 
 def remembered_dataset() -> str | None:
@@ -21,22 +25,28 @@ def remember_dataset(dataset: Dataset) -> None:
     address.put("dataset", dataset.id)
 
 
-def dataset_header(visit: Visit, title: str) -> Dataset:
-    """Ends the page, with the way forward, if there is no dataset yet."""
+def dataset_header(visit: Visit, title: str) -> tuple[Dataset, DeltaGenerator]:
+    """The dataset, and a place beside the title. Without a dataset, it ends the page."""
     datasets = {str(dataset.id): dataset for dataset in list_datasets(visit.workspace)}
-    left, right = st.columns([3, 2], vertical_alignment="center")
-    left.title(title, anchor=False)
-    if not datasets:
-        text.note("There is no dataset yet. Start by importing some images.")
-        navigation.button(visit, "Import images", "import", primary=True)
-        st.stop()
-    remember_dataset(datasets.get(remembered_dataset() or "") or next(iter(datasets.values())))
-    with right, st.container(horizontal=True, vertical_alignment="center", wrap=False):
-        st.caption("Dataset", width="content")
-        names = {key: dataset.name for key, dataset in datasets.items()}
-        dataset = datasets[address.select("dataset", "Dataset", names, DEPENDENT, bare=True)]
-        synthetic_badge(dataset)
-    return dataset
+    with st.container(horizontal=True, vertical_alignment="center", key="header"):
+        st.title(title, anchor=False, width="content")
+        bar = st.container(horizontal=True, vertical_alignment="center", width="content")
+        if datasets:
+            remember_dataset(
+                datasets.get(remembered_dataset() or "") or next(iter(datasets.values()))
+            )
+            st.space("stretch")
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False, width=440):
+                st.caption("Dataset", width="content")
+                names = {key: dataset.name for key, dataset in datasets.items()}
+                dataset = datasets[
+                    address.select("dataset", "Dataset", names, DEPENDENT, bare=True)
+                ]
+                synthetic_badge(dataset)
+            return dataset, bar
+    text.note("There is no dataset yet. Start by importing some images.")
+    navigation.button(visit, "Import images", "import", primary=True)
+    st.stop()
 
 
 def synthetic_badge(dataset: Dataset) -> None:

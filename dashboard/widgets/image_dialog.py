@@ -3,13 +3,18 @@
 import streamlit as st
 
 from dashboard.server.picture_routes import picture_url
-from dashboard.widgets import text
+from dashboard.widgets import navigation, text
 from dashboard.widgets.visit import Visit
-from db.words import Layout, Role
+from db.errors import UserError
+from db.words import Layout, Role, Status
 from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
-from engine.curation.gallery import ImageCard, ObjectCard, get_image
+from engine.curation.gallery import ImageCard, ObjectCard, image_cards
 from engine.curation.labels import set_label
+from engine.curation.undo import object_history, restore_object
+from engine.wording import moment
+
+JUST_SAVED = "label just saved"
 
 
 @st.dialog("Image", width="large", on_dismiss="rerun")
@@ -17,7 +22,9 @@ def image_dialog(
     visit: Visit, dataset: Dataset, image_id: int, object_id: int | None = None
 ) -> None:
     with visit.guard():
-        image = get_image(visit.workspace, image_id)
+        image = next(iter(image_cards(visit.workspace, [image_id])), None)
+        if image is None:
+            raise UserError("This image has been erased.")
         picture, side = st.columns([5, 3], gap="medium")
         with side:
             text.name(image.name)
@@ -27,6 +34,9 @@ def image_dialog(
                 _label_form(visit, dataset, image, chosen)
             else:
                 text.note("No object is marked on this photo yet.")
+            _ways_on(visit, dataset, image)
+            if chosen:
+                _history(visit, chosen)
         with picture:
             region = (chosen.box, chosen.mask_digest) if chosen else ()
             text.picture(picture_url(image.picture_digest, "screen", *region), image.name)
@@ -61,12 +71,43 @@ def _label_form(visit: Visit, dataset: Dataset, image: ImageCard, item: ObjectCa
             index=names.index(item.label) if item.label in names else None,
             placeholder="Choose a class, or type a new one",
             accept_new_options=True,
-            key=f"class of {item.id}",
+            key=f"class of {item.id} {item.label}",
         )
         if st.form_submit_button("Save the label", type="primary"):
             set_label(visit.workspace, dataset.id, [item.id], label, visit.user_id)
-            text.note("Saved. Finished runs stay as they were: train again to use it.", "success")
+            st.session_state[JUST_SAVED] = True
+            st.rerun(scope="fragment")
+    if st.session_state.pop(JUST_SAVED, False):
+        text.note("Saved. Finished runs stay as they were: train again to use it.", "success")
+    if item.status is not Status.ACTIVE:
+        text.note(
+            f"Marked {item.status}, so it neither trains nor tests. {item.note or ''}", "warning"
+        )
     if image.layout is not Layout.FILM and item.mask_digest is None:
         text.small(
             f"No mask yet, so the model learns from {'its box' if item.box else 'the whole photo'}."
         )
+
+
+def _ways_on(visit: Visit, dataset: Dataset, image: ImageCard) -> None:
+    with st.container(horizontal=True):
+        navigation.button(
+            visit, "Open in the editor", "annotate", dataset=dataset.id, queue="all", image=image.id
+        )
+        navigation.button(visit, "Find similar", "gallery", dataset=dataset.id, like=image.id)
+        if image.patient:
+            navigation.button(
+                visit, "Same patient", "gallery", dataset=dataset.id, patient=image.patient
+            )
+
+
+def _history(visit: Visit, item: ObjectCard) -> None:
+    with st.expander("History"):
+        for place, version in enumerate(object_history(visit.workspace, item.id)):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                with st.container(gap=None):
+                    text.plain(version.description)
+                    text.small(f"{version.verb}, by {version.who}, {moment(version.at)}")
+                if place and st.button("Restore", key=f"restore {version.edit_id}"):
+                    restore_object(visit.workspace, item.id, version.edit_id, visit.user_id)
+                    st.rerun(scope="fragment")

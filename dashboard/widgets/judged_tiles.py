@@ -19,7 +19,7 @@ def judged_tiles(visit: Visit, run: RunInfo, judgements: Sequence[Judgement], ke
     offset = address.pager(f"{key}_page", len(judgements), PER_PAGE)
     shown = {j.example.object_id: j for j in judgements[offset : offset + PER_PAGE]}
     names = file_names(visit.workspace, {j.example.image_id for j in shown.values()})
-    tiles = [_tile(run, j, names[j.example.image_id]) for j in shown.values()]
+    tiles = [_tile(run, j, names.get(j.example.image_id, "")) for j in shown.values()]
     if (opened := tile_grid(tiles, f"{key}-tiles")) is not None:
         image_dialog(visit, run.dataset, shown[opened].example.image_id, opened)
 
@@ -34,4 +34,4 @@ def _tile(run: RunInfo, judgement: Judgement, name: str) -> Tile:
         )
     short_name = name.rpartition("/")[2]
     url = picture_url(item.picture_digest, "thumbnail", item.box, item.mask_digest)
-    return Tile(item.object_id, url, short_name, chips, short_name)
+    return Tile(item.object_id, url if item.picture_digest else None, short_name, chips, short_name)

@@ -12,6 +12,7 @@ PAGES = {
     "home": ("Home", "home", "home"),
     "import": ("Import", "upload", "importing"),
     "gallery": ("Gallery", "photo_library", "gallery"),
+    "annotate": ("Annotate", "draw", "annotate"),
     "train": ("Train", "model_training", "train"),
     "results": ("Results", "analytics", "results"),
 }

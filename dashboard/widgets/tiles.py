@@ -1,13 +1,20 @@
-"""A grid of thumbnails, each of which opens on a click."""
+"""A grid of thumbnails, which can be opened and ticked."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from functools import cache
 
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
+from dashboard import palette
 from dashboard.assets import asset
+from dashboard.server.picture_routes import picture_url
+from db.words import Role, Status
+from engine.curation.gallery import ImageCard
+from engine.wording import counted
+
+CLASSES_A_TILE = 2
 
 
 @dataclass(frozen=True)
@@ -19,10 +26,32 @@ class Chip:
 @dataclass(frozen=True)
 class Tile:
     id: int
-    src: str
+    src: str | None  # None for what has been erased
     description: str
-    chips: list[Chip]
-    note: str
+    chips: Sequence[Chip] = ()
+    note: str = ""
+
+
+@dataclass
+class Ticks:
+    """What is ticked in one grid, over all its pages."""
+
+    scope: object = None
+    ids: set[int] = field(default_factory=set)
+    epoch: int = 0  # goes up when the page, and not the user, sets the ticks
+
+    def set(self, ids: Iterable[int] = ()) -> None:
+        self.ids = {*ids}
+        self.epoch += 1
+
+
+def ticks_for(name: str, scope: object, initial: Iterable[int] = ()) -> Ticks:
+    """They start again when `scope` changes, so that nothing out of sight stays ticked."""
+    ticks: Ticks = st.session_state.setdefault(f"{name} ticks", Ticks())
+    if ticks.scope != scope:
+        ticks.scope = scope
+        ticks.set(initial)
+    return ticks
 
 
 @cache
@@ -35,9 +64,43 @@ def _component() -> ComponentRenderer:
     )
 
 
-def tile_grid(tiles: Sequence[Tile], key: str) -> int | None:
-    """The id of the tile that was just clicked, if one was."""
+def tile_grid(
+    tiles: Sequence[Tile],
+    key: str,
+    ticks: Ticks | None = None,
+    *,
+    opens: bool = True,
+    large: bool = False,
+) -> int | None:
+    """The id of the tile that was just opened, if one was. Without `opens`, a click ticks."""
+
+    def take_ticks() -> None:
+        sent = st.session_state[key].ticks
+        if ticks and sent and sent["epoch"] == ticks.epoch:
+            for item, ticked in sent["ticks"]:
+                (ticks.ids.add if ticked else ticks.ids.discard)(item)
+
+    data = {
+        "tiles": [asdict(tile) for tile in tiles],
+        "ticked": ticks and [tile.id for tile in tiles if tile.id in ticks.ids],
+        "epoch": ticks and ticks.epoch,
+        "opens": opens,
+        "large": large,
+    }
     result = _component()(
-        data=[asdict(tile) for tile in tiles], key=key, on_opened_change=lambda: None
+        data=data, key=key, on_opened_change=lambda: None, on_ticks_change=take_ticks
     )
-    return next((tile.id for tile in tiles if tile.id == result.opened), None)
+    return next((tile.id for tile in tiles if tile.id == result.opened and tile.src), None)
+
+
+def image_tile(image: ImageCard) -> Tile:
+    labels = {item.label or "No label": palette.class_colour(item.colour) for item in image.objects}
+    chips = [Chip(*label) for label in labels.items()]
+    if len(chips) > CLASSES_A_TILE or not chips:
+        chips = [Chip(counted(len(image.objects), "object"), palette.class_colour(None))]
+    marks = {item.status.capitalize() for item in image.objects if item.status is not Status.ACTIVE}
+    if image.role is Role.TEST:
+        marks.add("Test")
+    short_name = image.name.rpartition("/")[2]
+    url = picture_url(image.picture_digest, "thumbnail")
+    return Tile(image.id, url, short_name, chips, " · ".join([*sorted(marks), short_name]))

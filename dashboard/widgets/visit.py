@@ -11,11 +11,13 @@ from dashboard.widgets import text
 from db.errors import UserError
 from db.workspace import Workspace
 from engine import access
+from engine.assist.assistant import Assistant
 
 
 @dataclass(frozen=True)
 class Visit:
     workspace: Workspace
+    assistant: Assistant
 
     @property
     def user_id(self) -> int:

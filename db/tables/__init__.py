@@ -1,6 +1,6 @@
 """Every table. A change here needs a migration: see docs/architecture.md."""
 
-from db.tables.base import Base, now
+from db.tables.base import Base, new_key, now
 from db.tables.curation import (
     Action,
     Class,
@@ -9,6 +9,7 @@ from db.tables.curation import (
     Image,
     Import,
     ImportedFile,
+    LabelSuggestion,
     Mask,
     Object,
     Picture,
@@ -40,6 +41,7 @@ __all__ = [
     "Import",
     "ImportedFile",
     "Job",
+    "LabelSuggestion",
     "Mask",
     "Object",
     "Picture",
@@ -51,5 +53,6 @@ __all__ = [
     "Token",
     "User",
     "Worker",
+    "new_key",
     "now",
 ]

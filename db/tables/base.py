@@ -1,5 +1,6 @@
 """Column types and conventions that hold on both SQLite and PostgreSQL."""
 
+import uuid
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar
@@ -23,6 +24,10 @@ class UtcDateTime(TypeDecorator[datetime]):
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
         return value and value.replace(tzinfo=UTC)
+
+
+def new_key() -> str:
+    return uuid.uuid4().hex
 
 
 Id = Annotated[int, mapped_column(primary_key=True)]

@@ -5,8 +5,15 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id
-from db.words import Author, Kind, Layout, Origin, Outcome, Role, Status
+from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id, new_key
+from db.words import Author, Kind, Layout, Origin, Outcome, Role, Search, Status
+
+
+class Binnable:
+    """A deleted row waits in the bin. An erased one is blank, and stays for runs to point at."""
+
+    deleted: Mapped[bool] = mapped_column(default=False)
+    erased: Mapped[bool] = mapped_column(default=False)
 
 
 class Dataset(Base):
@@ -17,11 +24,13 @@ class Dataset(Base):
     name: Mapped[str] = mapped_column(unique=True)
     kind: Mapped[Kind]
     synthetic: Mapped[bool] = mapped_column(default=False)
+    suggest_labels: Mapped[bool]
+    suggest_on_test_images: Mapped[bool] = mapped_column(default=False)
     created_by: Mapped[int] = mapped_column(ForeignKey("users.id"))
     created_at: Mapped[Created]
 
 
-class Class(Base):
+class Class(Binnable, Base):
     __tablename__ = "classes"
     __table_args__ = NEVER_REUSE_IDS
 
@@ -29,7 +38,6 @@ class Class(Base):
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
     name: Mapped[str]
     colour: Mapped[int]  # a place in the palette, kept for life
-    deleted: Mapped[bool] = mapped_column(default=False)
 
 
 class Picture(Base):
@@ -55,7 +63,7 @@ class Mask(Base):
     counts: Mapped[str]  # COCO's compressed run-length encoding
 
 
-class Image(Base):
+class Image(Binnable, Base):
     """One import of a picture into a dataset, with what that import said about it."""
 
     __tablename__ = "images"
@@ -63,36 +71,48 @@ class Image(Base):
 
     id: Mapped[Id]
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"))
-    picture_digest: Mapped[Digest] = mapped_column(ForeignKey("pictures.digest"), index=True)
+    picture_digest: Mapped[Digest | None] = mapped_column(ForeignKey("pictures.digest"), index=True)
     layout: Mapped[Layout]
     role: Mapped[Role]
     patient: Mapped[Digest | None] = mapped_column(index=True)  # a keyed hash, never the id
     source: Mapped[str | None]
     view: Mapped[str | None]
-    deleted: Mapped[bool] = mapped_column(default=False)
+    search: Mapped[Search | None]
     created_at: Mapped[Created]
 
     picture: Mapped[Picture] = relationship()
 
 
-class Object(Base):
+class Object(Binnable, Base):
     """What carries a label. With neither mask nor box it is the whole image."""
 
     __tablename__ = "objects"
     __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[Id]
+    # The editor names a new object itself, so that it need not wait for the server.
+    key: Mapped[str] = mapped_column(unique=True, default=new_key)
     image_id: Mapped[int] = mapped_column(ForeignKey("images.id"), index=True)
     class_id: Mapped[int | None] = mapped_column(ForeignKey("classes.id"), index=True)
     label_origin: Mapped[Origin | None]
-    box: Mapped[list[int] | None]  # x, y, width, height
+    box: Mapped[list[int] | None]  # x, y, width, height; never that of a suggested mask
     mask_digest: Mapped[Digest | None] = mapped_column(ForeignKey("masks.digest"))
     mask_origin: Mapped[Origin | None]
+    confidence: Mapped[float | None]  # of a suggested mask
     status: Mapped[Status] = mapped_column(default=Status.ACTIVE)
     note: Mapped[str | None]
-    deleted: Mapped[bool] = mapped_column(default=False)
 
     image: Mapped[Image] = relationship()
+
+
+class LabelSuggestion(Base):
+    """A model's latest guess at an unlabelled object. It is no label, and has no history."""
+
+    __tablename__ = "label_suggestions"
+
+    object_id: Mapped[int] = mapped_column(ForeignKey("objects.id"), primary_key=True)
+    class_id: Mapped[int] = mapped_column(ForeignKey("classes.id"))
+    certainty: Mapped[float]
 
 
 class Action(Base):
@@ -106,6 +126,10 @@ class Action(Base):
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     author: Mapped[Author]
     verb: Mapped[str]
+    # From the editor: the tab, and a key by which an action that is sent twice counts once.
+    tab: Mapped[str | None]
+    key: Mapped[str | None] = mapped_column(unique=True)
+    undoes_id: Mapped[int | None] = mapped_column(ForeignKey("actions.id"), index=True)
     at: Mapped[Created]
 
 

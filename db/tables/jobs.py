@@ -17,6 +17,7 @@ class Job(Base):
     id: Mapped[Id]
     kind: Mapped[JobKind]
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"))
+    options: Mapped[dict[str, Any]]
     key: Mapped[str] = mapped_column(unique=True)  # names its scratch folder
     # Random, so that a restored workspace never meets an old workflow under the same id.
     workflow_id: Mapped[str]

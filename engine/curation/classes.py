@@ -6,11 +6,11 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Class, Object
+from db.tables import Class, Image, Object
 from db.workspace import Workspace
-from engine.curation.history import Recorder
+from engine.curation.history import Done, Recorder
 from engine.curation.objects import HAS_LABEL, live_objects
-from engine.wording import tidy
+from engine.wording import counted, tidy
 
 MAX_NAME_LENGTH = 120
 
@@ -32,6 +32,72 @@ def list_classes(workspace: Workspace, dataset_id: int) -> list[ClassInfo]:
             ClassInfo(row.id, row.name, row.colour, counts.get(row.id, 0))
             for row in live_classes(session, dataset_id)
         ]
+
+
+def add_class(workspace: Workspace, dataset_id: int, name: str, user_id: int) -> Done:
+    with workspace.db.write() as session:
+        classes = ClassFinder(Recorder(session, dataset_id, user_id, "add class"))
+        if classes.find(name) is not None:
+            raise UserError(f'There is a class called "{tidy(name)}" already.')
+        classes.find_or_create(name)
+    return Done(f'Added the class "{tidy(name)}".', None)
+
+
+def rename_class(
+    workspace: Workspace, dataset_id: int, class_id: int, name: str, user_id: int
+) -> Done:
+    """Labels point at the class, so they all follow. Finished runs keep the old name."""
+    name = checked_name(name)
+    with workspace.db.write() as session:
+        recorder = Recorder(session, dataset_id, user_id, "rename class")
+        row = live_class(session, dataset_id, class_id)
+        if ClassFinder(recorder).find(name) not in (None, class_id):
+            raise UserError(f'There is a class called "{name}" already: merge the two instead.')
+        old = row.name
+        recorder.change(row, name=name)
+        return recorder.done(f'Renamed "{old}" to "{name}".')
+
+
+def merge_classes(
+    workspace: Workspace, dataset_id: int, class_id: int, into_id: int, user_id: int
+) -> Done:
+    if class_id == into_id:
+        raise UserError("Choose two different classes to merge.")
+    with workspace.db.write() as session:
+        recorder = Recorder(session, dataset_id, user_id, "merge classes")
+        row, into = (live_class(session, dataset_id, key) for key in (class_id, into_id))
+        moved = _retire(recorder, row, class_id=into.id)
+        return recorder.done(
+            f'Merged "{row.name}" into "{into.name}": {counted(moved, "label")} moved.'
+        )
+
+
+def delete_class(workspace: Workspace, dataset_id: int, class_id: int, user_id: int) -> Done:
+    """Its images stay, without a label."""
+    with workspace.db.write() as session:
+        recorder = Recorder(session, dataset_id, user_id, "delete class")
+        row = live_class(session, dataset_id, class_id)
+        cleared = _retire(recorder, row, class_id=None, label_origin=None)
+        return recorder.done(
+            f'Deleted the class "{row.name}", and took {counted(cleared, "label")} away.'
+        )
+
+
+def _retire(recorder: Recorder, row: Class, **instead: int | None) -> int:
+    """Put a class in the bin, leaving no label behind, not even on what is in the bin itself."""
+    query = select(Object, Image.deleted).join(Image).where(Object.class_id == row.id)
+    labelled = recorder.session.execute(query).all()
+    for item, _ in labelled:
+        recorder.change(item, **instead)
+    recorder.change(row, deleted=True)
+    return sum(not (item.deleted or binned) for item, binned in labelled)
+
+
+def live_class(session: Session, dataset_id: int, class_id: int) -> Class:
+    row = session.get(Class, class_id)
+    if row is None or row.dataset_id != dataset_id or row.deleted:
+        raise UserError("That class has been deleted or merged meanwhile.")
+    return row
 
 
 def live_classes(session: Session, dataset_id: int) -> list[Class]:

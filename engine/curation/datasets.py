@@ -22,6 +22,8 @@ class Dataset:
     name: str
     kind: Kind
     synthetic: bool
+    suggest_labels: bool = False
+    suggest_on_test_images: bool = False
 
     @property
     def image_noun(self) -> str:
@@ -77,10 +79,22 @@ def ensure_dataset(
                 f'No dataset is called "{name}": to create it, give its kind, equipment or '
                 "radiograph."
             )
-        row = tables.Dataset(name=name, kind=kind, created_by=user_id, synthetic=synthetic)
+        # On films, a suggested label would write the model's bias into the truth.
+        suggest = kind is Kind.EQUIPMENT
+        row = tables.Dataset(
+            name=name, kind=kind, created_by=user_id, synthetic=synthetic, suggest_labels=suggest
+        )
         session.add(row)
         session.flush()
         return _value(row)
+
+
+def set_label_suggestions(
+    workspace: Workspace, dataset_id: int, *, on: bool, on_test_images: bool
+) -> None:
+    with workspace.db.write() as session:
+        row = session.get_one(tables.Dataset, dataset_id)
+        row.suggest_labels, row.suggest_on_test_images = on, on_test_images
 
 
 def count_contents(workspace: Workspace, dataset: Dataset) -> Contents:
@@ -103,4 +117,6 @@ def _named(datasets: list[Dataset], name: str) -> Dataset | None:
 
 
 def _value(row: tables.Dataset) -> Dataset:
-    return Dataset(row.id, row.name, row.kind, row.synthetic)
+    return Dataset(
+        row.id, row.name, row.kind, row.synthetic, row.suggest_labels, row.suggest_on_test_images
+    )

@@ -1,18 +1,30 @@
-"""A dataset's images with their objects, a page at a time."""
+"""A dataset's images with their objects: filtered, and a page at a time."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from sqlalchemy import ColumnElement, exists, func, or_, select
 from sqlalchemy.orm import Session
 
-from db.tables import Class, Image, ImportedFile, Object
-from db.words import Layout, Outcome, Role
+from db.tables import Action, Class, Edit, Image, ImportedFile, Object, User
+from db.words import Author, Layout, Origin, Outcome, Role, Status
 from db.workspace import Workspace
 from engine.batches import in_batches
-from engine.curation.objects import HAS_LABEL
+from engine.curation.objects import HAS_LABEL, MASK_IS_SUGGESTED
 from engine.masks.rle import Box
+
+
+class State(StrEnum):
+    UNLABELLED = "unlabelled"
+    LABELLED = "labelled"
+    FROM_SUGGESTION = "from_suggestion"
+    NO_MASK = "no_mask"
+    SUGGESTED_MASK = "suggested_mask"
+    UNSURE = "unsure"
+    EXCLUDED = "excluded"
+    TEST = "test"
 
 
 @dataclass(frozen=True)
@@ -22,6 +34,8 @@ class ObjectCard:
     colour: int | None
     box: Box | None
     mask_digest: str | None
+    status: Status
+    note: str | None
 
 
 @dataclass(frozen=True)
@@ -31,6 +45,7 @@ class ImageCard:
     picture_digest: str
     layout: Layout
     role: Role
+    patient: str | None  # a pseudonym
     source: str | None
     view: str | None
     objects: list[ObjectCard]
@@ -39,8 +54,11 @@ class ImageCard:
 @dataclass(frozen=True)
 class ImageFilter:
     class_id: int | None = None
-    unlabelled: bool = False
+    state: State | None = None
     layout: Layout | None = None
+    source: str | None = None
+    patient: str | None = None  # a pseudonym
+    annotator_id: int | None = None
 
 
 def count_images(workspace: Workspace, dataset_id: int, wanted: ImageFilter) -> int:
@@ -49,45 +67,82 @@ def count_images(workspace: Workspace, dataset_id: int, wanted: ImageFilter) -> 
         return session.execute(query).scalar_one()
 
 
-def list_images(
-    workspace: Workspace, dataset_id: int, wanted: ImageFilter, offset: int, limit: int
-) -> list[ImageCard]:
-    query = select(Image).where(*_conditions(dataset_id, wanted)).order_by(Image.id)
+def find_images(
+    workspace: Workspace,
+    dataset_id: int,
+    wanted: ImageFilter,
+    offset: int = 0,
+    limit: int | None = None,
+) -> list[int]:
+    query = select(Image.id).where(*_conditions(dataset_id, wanted)).order_by(Image.id)
     with workspace.db.read() as session:
-        return _cards(session, list(session.scalars(query.offset(offset).limit(limit))))
+        return list(session.scalars(query.offset(offset).limit(limit)))
+
+
+def image_cards(workspace: Workspace, image_ids: Sequence[int]) -> list[ImageCard]:
+    """In the order given, without those that have been erased."""
+    query = (
+        select(Object, Class.name, Class.colour)
+        .outerjoin(Class)
+        .where(Object.image_id.in_(image_ids), ~Object.deleted)
+        .order_by(Object.id)
+    )
+    objects = defaultdict(list)
+    with workspace.db.read() as session:
+        for row, label, colour in session.execute(query):
+            box = Box(*row.box) if row.box else None
+            objects[row.image_id].append(
+                ObjectCard(row.id, label, colour, box, row.mask_digest, row.status, row.note)
+            )
+        names = names_of(session, image_ids)
+        cards = {
+            i.id: ImageCard(
+                i.id,
+                names[i.id],
+                i.picture_digest,
+                i.layout,
+                i.role,
+                i.patient,
+                i.source,
+                i.view,
+                objects[i.id],
+            )
+            for i in session.scalars(select(Image).where(Image.id.in_(image_ids)))
+            if i.picture_digest
+        }
+    return [cards[key] for key in image_ids if key in cards]
 
 
 def cover_pictures(workspace: Workspace, dataset_id: int, count: int) -> list[str]:
     """A few pictures to know the dataset by. The order of hashes is as good as a shuffle."""
     query = select(Image.picture_digest).where(*_conditions(dataset_id, ImageFilter()))
     with workspace.db.read() as session:
-        return list(session.scalars(query.distinct().order_by(Image.picture_digest).limit(count)))
+        return list(
+            filter(
+                None, session.scalars(query.distinct().order_by(Image.picture_digest).limit(count))
+            )
+        )
 
 
-def get_image(workspace: Workspace, image_id: int) -> ImageCard:
+def list_sources(workspace: Workspace, dataset_id: int) -> list[str]:
+    query = select(Image.source).where(*_conditions(dataset_id, ImageFilter())).distinct()
     with workspace.db.read() as session:
-        return _cards(session, [session.get_one(Image, image_id)])[0]
+        return sorted(filter(None, session.scalars(query)), key=str.casefold)
+
+
+def list_annotators(workspace: Workspace, dataset_id: int) -> dict[int, str]:
+    acted = exists().where(Action.user_id == User.id, Action.dataset_id == dataset_id, *_BY_HAND)
+    with workspace.db.read() as session:
+        return {user.id: user.name for user in session.scalars(select(User).where(acted))}
 
 
 def file_names(workspace: Workspace, image_ids: Collection[int]) -> dict[int, str]:
-    """The names at import. They may identify patients: keep them out of logs and downloads."""
     with workspace.db.read() as session:
-        return _names(session, image_ids)
+        return names_of(session, image_ids)
 
 
-def _conditions(dataset_id: int, wanted: ImageFilter) -> list[ColumnElement[bool]]:
-    conditions = [Image.dataset_id == dataset_id, ~Image.deleted]
-    has_object = exists().where(Object.image_id == Image.id, ~Object.deleted)
-    if wanted.class_id is not None:
-        conditions.append(has_object.where(HAS_LABEL, Object.class_id == wanted.class_id))
-    if wanted.unlabelled:
-        conditions.append(or_(~has_object, has_object.where(~HAS_LABEL)))
-    if wanted.layout:
-        conditions.append(Image.layout == wanted.layout)
-    return conditions
-
-
-def _names(session: Session, image_ids: Collection[int]) -> dict[int, str]:
+def names_of(session: Session, image_ids: Collection[int]) -> dict[int, str]:
+    """The names at import. They may identify patients: keep them out of logs and downloads."""
     query = select(ImportedFile.image_id, ImportedFile.name).filter_by(outcome=Outcome.ADDED)
     return {
         image_id: name
@@ -97,22 +152,41 @@ def _names(session: Session, image_ids: Collection[int]) -> dict[int, str]:
     }
 
 
-def _cards(session: Session, images: list[Image]) -> list[ImageCard]:
-    ids = [image.id for image in images]
-    query = (
-        select(Object, Class.name, Class.colour)
-        .outerjoin(Class, (Class.id == Object.class_id) & HAS_LABEL)
-        .where(Object.image_id.in_(ids), ~Object.deleted)
-        .order_by(Object.id)
-    )
-    objects = defaultdict(list)
-    for row, label, colour in session.execute(query):
-        box = Box(*row.box) if row.box else None
-        objects[row.image_id].append(ObjectCard(row.id, label, colour, box, row.mask_digest))
-    names = _names(session, ids)
-    return [
-        ImageCard(
-            i.id, names[i.id], i.picture_digest, i.layout, i.role, i.source, i.view, objects[i.id]
-        )
-        for i in images
+_BY_HAND = (Action.author == Author.PERSON, Action.verb != "import")
+
+
+def _conditions(dataset_id: int, wanted: ImageFilter) -> list[ColumnElement[bool]]:
+    conditions = [Image.dataset_id == dataset_id, ~Image.deleted]
+    conditions += [
+        getattr(Image, name) == value
+        for name in ("layout", "source", "patient")
+        if (value := getattr(wanted, name)) is not None
     ]
+    has_object = exists().where(Object.image_id == Image.id, ~Object.deleted)
+    if wanted.class_id is not None:
+        conditions.append(has_object.where(Object.class_id == wanted.class_id))
+    if wanted.annotator_id is not None:
+        edited = (
+            select(Edit.subject_id)
+            .join(Action)
+            .where(
+                Edit.subject == Object.__tablename__,
+                Action.user_id == wanted.annotator_id,
+                *_BY_HAND,
+            )
+        )
+        conditions.append(has_object.where(Object.id.in_(edited)))
+    if wanted.state:
+        unlabelled = or_(~has_object, has_object.where(~HAS_LABEL))
+        states = {
+            State.UNLABELLED: unlabelled,
+            State.LABELLED: ~unlabelled,
+            State.FROM_SUGGESTION: has_object.where(Object.label_origin == Origin.ACCEPTED),
+            State.NO_MASK: or_(~has_object, has_object.where(Object.mask_digest.is_(None))),
+            State.SUGGESTED_MASK: has_object.where(MASK_IS_SUGGESTED),
+            State.UNSURE: has_object.where(Object.status == Status.UNSURE),
+            State.EXCLUDED: has_object.where(Object.status == Status.EXCLUDED),
+            State.TEST: Image.role == Role.TEST,
+        }
+        conditions.append(states[wanted.state])
+    return conditions

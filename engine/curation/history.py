@@ -1,5 +1,6 @@
 """Every change to a class, an image or an object goes through here, and is kept."""
 
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sqlalchemy import inspect
@@ -9,6 +10,16 @@ from db.tables import Action, Class, Edit, Image, Object
 from db.words import Author
 
 Subject = TypeVar("Subject", Class, Image, Object)
+
+NOT_STATE = {"id", "key", "created_at", "erased", "search"}
+
+
+@dataclass(frozen=True)
+class Done:
+    """What to tell the user of an action, and the id by which to undo it if it changed anything."""
+
+    sentence: str
+    action_id: int | None
 
 
 class Recorder:
@@ -21,15 +32,18 @@ class Recorder:
         user_id: int,
         verb: str,
         author: Author = Author.PERSON,
+        **details: Any,
     ) -> None:
         self.session = session
         self.dataset_id = dataset_id
-        self.action = Action(dataset_id=dataset_id, user_id=user_id, verb=verb, author=author)
+        self.action = Action(
+            dataset_id=dataset_id, user_id=user_id, verb=verb, author=author, **details
+        )
 
     def create(self, row: Subject) -> Subject:
         self.session.add(row)
         self.session.flush()
-        columns = set(inspect(type(row)).columns.keys()) - {"id", "created_at"}
+        columns = set(inspect(type(row)).columns.keys()) - NOT_STATE
         # Before it existed it was as good as deleted, which is also how to take it back.
         self._record(row, {"deleted": True}, {name: getattr(row, name) for name in sorted(columns)})
         return row
@@ -42,6 +56,9 @@ class Recorder:
             for name, value in after.items():
                 setattr(row, name, value)
         return bool(after)
+
+    def done(self, sentence: str) -> Done:
+        return Done(sentence, self.action.id)
 
     def _record(self, row: Subject, before: dict[str, Any], after: dict[str, Any]) -> None:
         if self.action.id is None:

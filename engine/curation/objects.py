@@ -1,19 +1,33 @@
 """Which objects count, and how their masks are stored. Other queries build on these."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Select, and_, select
 from sqlalchemy.orm import Session
 
 from db.tables import Image, Mask, Object
-from db.words import Origin, Status
+from db.words import Layout, Origin, Status
 from engine.batches import in_batches
-from engine.masks.rle import Rle
+from engine.masks.rle import Box, Rle
 
-# A suggestion is no ground truth until a person accepts it.
-HAS_LABEL = and_(Object.class_id.is_not(None), Object.label_origin != Origin.SUGGESTED)
-USABLE = and_(HAS_LABEL, Object.status == Status.ACTIVE)
+HAS_LABEL = Object.class_id.is_not(None)
+MASK_IS_SUGGESTED = Object.mask_origin.is_not_distinct_from(Origin.SUGGESTED)
+# A suggestion is no ground truth. Without it, an object on a table has no place on its photo.
+ONLY_SUGGESTED = and_(MASK_IS_SUGGESTED, Object.box.is_(None), Image.layout == Layout.TABLE)
+USABLE = and_(HAS_LABEL, Object.status == Status.ACTIVE, ~ONLY_SUGGESTED)
+
+
+@dataclass(frozen=True)
+class Region:
+    """The part of a picture that a network is shown."""
+
+    layout: Layout
+    picture_digest: str
+    picture_file: str
+    box: Box | None
+    mask_digest: str | None
 
 
 def live_objects(dataset_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
@@ -38,6 +52,24 @@ def save_mask(session: Session, mask: Rle) -> str:
         )
         session.flush()
     return mask.digest
+
+
+def mask_columns(session: Session, mask: Rle | None, origin: Origin) -> dict[str, Any]:
+    """What to set on an object to give it a mask that is ground truth, or to take its mask away."""
+    return {
+        "mask_digest": mask and save_mask(session, mask),
+        "mask_origin": mask and origin,
+        "box": mask and list(mask.box),
+        "confidence": None,
+    }
+
+
+def accepted_columns(session: Session, row: Object) -> dict[str, Any]:
+    """What to set on an object to accept its mask. Nothing, unless that is a suggestion."""
+    if row.mask_origin is not Origin.SUGGESTED or row.mask_digest is None:
+        return {}
+    mask = load_masks(session, [row.mask_digest])[row.mask_digest]
+    return mask_columns(session, mask, Origin.ACCEPTED)
 
 
 def load_masks(session: Session, digests: Collection[str]) -> dict[str, Rle]:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from db.tables import Class, Image, Object, Picture, Snapshot, SnapshotObject
 from db.words import Layout, Origin, Role
-from engine.curation.objects import USABLE, live_objects
+from engine.curation.objects import USABLE, Region, live_objects
 from engine.evaluation.groups import connect
 from engine.masks.rle import Box
 
@@ -29,8 +29,14 @@ class Example:
     group_id: int
     source: str | None
     view: str | None
-    picture_digest: str
+    picture_digest: str  # both empty once the object has been erased
     picture_file: str
+
+    @property
+    def region(self) -> Region:
+        return Region(
+            self.layout, self.picture_digest, self.picture_file, self.box, self.mask_digest
+        )
 
 
 def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], set[int]]:
@@ -46,7 +52,8 @@ def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], 
     examples = []
     for item, image, file in session.execute(query.order_by(Object.id)):
         # A film is always shown whole: having a mask can give its label away.
-        shaped = image.layout is not Layout.FILM and item.mask_origin is not Origin.SUGGESTED
+        shaped = image.layout is not Layout.FILM
+        masked = shaped and item.mask_origin is not Origin.SUGGESTED
         examples.append(
             Example(
                 object_id=item.id,
@@ -54,7 +61,7 @@ def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], 
                 class_id=item.class_id,
                 label_origin=item.label_origin,
                 box=Box(*item.box) if shaped and item.box else None,
-                mask_digest=item.mask_digest if shaped else None,
+                mask_digest=item.mask_digest if masked else None,
                 layout=image.layout,
                 role=image.role,
                 group_id=groups[image.id],
@@ -104,8 +111,9 @@ def freeze(
 def thaw(session: Session, snapshot: Snapshot) -> list[Example]:
     query = (
         select(SnapshotObject, Picture.digest, Picture.file)
+        .join(Object, Object.id == SnapshotObject.object_id)
         .join(Image, Image.id == SnapshotObject.image_id)
-        .join(Picture)
+        .outerjoin(Picture, (Picture.digest == Image.picture_digest) & ~Object.erased)
         .where(SnapshotObject.snapshot_id == snapshot.id)
         .order_by(SnapshotObject.object_id)
     )
@@ -114,8 +122,8 @@ def thaw(session: Session, snapshot: Snapshot) -> list[Example]:
             **{name: getattr(row, name) for name in _SHARED},
             class_id=snapshot.class_ids[row.label],
             box=Box(*row.box) if row.box else None,
-            picture_digest=digest,
-            picture_file=file,
+            picture_digest=digest or "",
+            picture_file=file or "",
         )
         for row, digest, file in session.execute(query)
     ]

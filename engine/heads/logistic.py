@@ -82,6 +82,12 @@ def fit_logistic(
     return head(solution.x)
 
 
+def margins(scores: Floats) -> Floats:
+    """How far each row's best score is ahead of its second best."""
+    runner_up, best = np.sort(scores, axis=1)[:, -2:].T
+    return np.asarray(best - runner_up)
+
+
 def _object_weights(labels: Ints, balanced: bool) -> Floats:
     """They average 1, so that the penalty means the same either way."""
     if not balanced:

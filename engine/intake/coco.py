@@ -176,12 +176,11 @@ def _from_polygons(polygons: list[list[float]], width: int, height: int) -> Bitm
 
 
 def _from_runs(counts: str | list[int], width: int, height: int) -> Bitmap:
-    if isinstance(counts, str):
-        mask = Rle(width, height, counts)
-        if (bitmap := mask.decode()).sum() != mask.area:
-            raise ValueError("the runs do not fill the image")
-        return bitmap
-    if sum(counts) != width * height:
+    mask = (
+        Rle(width, height, counts)
+        if isinstance(counts, str)
+        else Rle.of_runs(counts, width, height)
+    )
+    if (bitmap := mask.decode()).sum() != mask.area:
         raise ValueError("the runs do not fill the image")
-    # Runs alternate between background and object, and go down the columns.
-    return np.repeat(np.arange(len(counts)) % 2 == 1, counts).reshape(width, height).T
+    return bitmap

@@ -11,6 +11,7 @@ from db.errors import UserError
 from db.tables import Import, ImportedFile
 from db.words import Kind, Outcome
 from db.workspace import Workspace
+from engine.assist.mask_jobs import queue_search_if_needed
 from engine.batches import in_batches
 from engine.curation.datasets import Dataset, get_dataset
 from engine.curation.history import Recorder
@@ -74,7 +75,8 @@ def carry_out(workspace: Workspace, import_id: int, plan: Plan, progress: Progre
     with workspace.db.read() as session:
         row = session.get_one(Import, import_id)
         dataset = get_dataset(session, row.dataset_id)
-    role = ImportOptions.model_validate(row.options).role
+    options = ImportOptions.model_validate(row.options)
+    role = options.role
 
     def attempt(entry: Entry) -> Prepared | Skipped:
         try:
@@ -94,7 +96,7 @@ def carry_out(workspace: Workspace, import_id: int, plan: Plan, progress: Progre
                 recorder = Recorder(session, dataset.id, row.user_id, "import")
                 # All batches are one action in the history.
                 action = recorder.action = action or recorder.action
-                registrar = Registrar(recorder, import_id)
+                registrar = Registrar(recorder, import_id, workspace.images)
                 for file in (file for file in files if isinstance(file, Prepared)):
                     try:
                         outcomes[registrar.enter(file, role_was_asked=role is not None)] += 1
@@ -105,6 +107,8 @@ def carry_out(workspace: Workspace, import_id: int, plan: Plan, progress: Progre
             ImportedFile(import_id=import_id, name=s.file, outcome=Outcome.SKIPPED, reason=s.reason)
             for s in skipped
         )
+    if options.suggest_masks:
+        queue_search_if_needed(workspace, dataset, row.user_id)
     progress("Importing images", 1)
     return ImportReport(
         outcomes[Outcome.ADDED], outcomes[Outcome.DUPLICATE], outcomes[Outcome.UPDATED], skipped

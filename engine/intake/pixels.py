@@ -102,10 +102,14 @@ def _in_plain_mode(image: Image.Image) -> Image.Image:
     return Image.alpha_composite(paper, image.convert("RGBA")).convert(mode)
 
 
-def in_eight_bits(image: Image.Image) -> Image.Image:
-    """For screens and networks. 16-bit files often hold 10 or 12 bits, so the range is theirs."""
+def in_eight_bits(image: Image.Image, window: tuple[float, float] = (0, 1)) -> Image.Image:
+    """For screens and networks. 16-bit files often hold 10 or 12 bits, so the range is theirs.
+
+    `window` picks the part of that range to show.
+    """
     if image.mode != "I;16":
         return image
     values = np.asarray(image, dtype=np.float32)
-    low, high = values.min(), values.max()
-    return Image.fromarray(np.rint((values - low) * (255 / max(high - low, 1))).astype(np.uint8))
+    low, high = values.min() + np.ptp(values) * np.array(window, dtype=np.float32)
+    stretched = (values - low) * (255 / max(high - low, 1))
+    return Image.fromarray(np.rint(stretched.clip(0, 255)).astype(np.uint8))

@@ -25,6 +25,7 @@ class ImportOptions(BaseModel):
     role: Role | None = None  # by default tables test, and the rest teach
     label: str | None = None  # for images that get none from a sheet or a COCO file
     folder_classes: bool = True
+    suggest_masks: bool = True
 
 
 @dataclass

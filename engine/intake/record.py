@@ -3,11 +3,12 @@
 from sqlalchemy import select
 
 from db.errors import UserError
+from db.store import ImageStore
 from db.tables import Image, ImportedFile, Object, Picture
 from db.words import Layout, Origin, Outcome, Role
 from engine.curation.classes import ClassFinder
 from engine.curation.history import Recorder
-from engine.curation.objects import objects_of, save_mask
+from engine.curation.objects import mask_columns, objects_of
 from engine.intake.coco import Outline
 from engine.intake.files import same_name
 from engine.intake.prepare import Prepared
@@ -21,7 +22,8 @@ class Registrar:
     fill in what was missing, but never overwrites what is there.
     """
 
-    def __init__(self, recorder: Recorder, import_id: int) -> None:
+    def __init__(self, recorder: Recorder, import_id: int, store: ImageStore) -> None:
+        self._store = store
         self._recorder = recorder
         self._session = recorder.session
         self._import_id = import_id
@@ -69,7 +71,9 @@ class Registrar:
 
     def _add(self, file: Prepared) -> Image:
         if self._session.get(Picture, file.picture.digest) is None:
-            self._session.add(file.picture)
+            if not self._store.path(file.picture.file).exists():
+                raise UserError("Its pixels were being erased at that moment: import it again.")
+            self._session.merge(file.picture)
         image = self._recorder.create(
             Image(
                 dataset_id=self._recorder.dataset_id,
@@ -96,11 +100,9 @@ class Registrar:
         return {"class_id": class_id, "label_origin": Origin.IMPORTED}
 
     def _shape(self, outline: Outline) -> dict[str, object]:
-        shape: dict[str, object] = {"box": list(outline.box)} if outline.box else {}
         if outline.mask:
-            digest = save_mask(self._session, outline.mask)
-            shape |= {"mask_digest": digest, "mask_origin": Origin.IMPORTED}
-        return shape
+            return mask_columns(self._session, outline.mask, Origin.IMPORTED)
+        return {"box": list(outline.box)} if outline.box else {}
 
     def _complete(self, image: Image, file: Prepared) -> bool:
         for name, value in file.details.items():
@@ -115,7 +117,7 @@ class Registrar:
         if not outlines:
             return False
         objects = objects_of(self._session, image.id)
-        if all(_unlabelled(row) and _unshaped(row) for row in objects) and not (
+        if all(row.class_id is None and row.box is None for row in objects) and not (
             len(objects) == len(outlines) == 1
         ):
             for row in objects:
@@ -132,7 +134,7 @@ class Registrar:
         changes = [
             self._recorder.change(
                 row,
-                **(self._label(outline) if _unlabelled(row) else {}),
+                **(self._label(outline) if row.class_id is None else {}),
                 **(self._shape(outline) if not _masked(row) else {}),
             )
             for row, outline in pairs
@@ -141,26 +143,18 @@ class Registrar:
 
     def _same_label(self, row: Object, outline: Outline) -> bool:
         return (
-            _unlabelled(row)
+            row.class_id is None
             or outline.label is None
             or self._classes.find(outline.label) == row.class_id
         )
-
-
-def _unlabelled(row: Object) -> bool:
-    return row.label_origin in (None, Origin.SUGGESTED)
 
 
 def _masked(row: Object) -> bool:
     return row.mask_origin not in (None, Origin.SUGGESTED)
 
 
-def _unshaped(row: Object) -> bool:
-    return row.box is None or row.mask_origin is Origin.SUGGESTED
-
-
 def _same_shape(row: Object, outline: Outline) -> bool:
-    if _unshaped(row) or outline.box is None:
+    if row.box is None or outline.box is None:
         return True
     if outline.mask and _masked(row):
         return outline.mask.digest == row.mask_digest

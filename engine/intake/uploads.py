@@ -14,7 +14,7 @@ from typing import Any
 from sqlalchemy import select
 
 from db.store import write_whole
-from db.tables import Import, ImportedFile, Job
+from db.tables import Import, ImportedFile, Job, new_key
 from db.words import JobKind, Outcome
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
@@ -43,7 +43,7 @@ def queue_import(
     user_id: int,
 ) -> int:
     """Keep the files, and return the id of the job that will import them."""
-    key = queue.new_key()
+    key = new_key()
     folder = queue.scratch_folder(workspace, key)
     try:
         for number, file in enumerate(files):

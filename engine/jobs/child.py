@@ -12,7 +12,7 @@ import psutil
 
 from db.errors import UserError, describe_fault
 from db.tables import now
-from db.words import JobKind, JobState, Lane
+from db.words import JobKind, JobState
 from db.workspace import Workspace
 from engine.jobs import processes, queue
 from engine.jobs.queue import JobInfo
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 # Each takes the workspace, the job and a Progress, and returns the job's result.
 TASKS = {
     JobKind.IMPORT: "engine.intake.uploads:run_import_job",
+    JobKind.SEGMENT: "engine.assist.mask_search:run_segment_job",
     JobKind.TRAIN: "engine.runs.training:run_training_job",
 }
 REPORT_EVERY_SECONDS = 0.3
@@ -56,6 +57,9 @@ class Reporter:
 def run_job(workspace: Workspace, job: JobInfo) -> None:
     try:
         result = resolve_name(TASKS[job.kind])(workspace, job, Reporter(workspace, job))
+    except queue.GiveWay:
+        queue.put_back(workspace, job)
+        return
     except Exception as error:
         if not isinstance(error, UserError):
             log.exception("Job %s failed", job.id)
@@ -75,7 +79,7 @@ def _reason(error: Exception) -> str:
     return describe_fault(error)
 
 
-def _give_way() -> None:
+def _lower_priority() -> None:
     """Let pages and labelling have the processor first."""
     if sys.platform == "win32":
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
@@ -88,6 +92,6 @@ if __name__ == "__main__":
     opened = Workspace(Path(sys.argv[1]))
     log_to_workspace(opened)
     claimed = queue.get(opened, int(sys.argv[2]))
-    if claimed.kind.lane is Lane.TRAINING:
-        _give_way()
+    if claimed.kind is not JobKind.IMPORT:
+        _lower_priority()
     run_job(opened, claimed)

@@ -11,12 +11,20 @@ import sys
 import threading
 from collections.abc import Callable
 
+# By default torch's idle threads spin, which starves any other process that uses it.
+SHARE_THE_PROCESSOR = {"OMP_WAIT_POLICY": "PASSIVE"}
+
 
 def spawn(module: str, *arguments: object) -> subprocess.Popen[bytes]:
     # -P keeps a `db` or `engine` folder in the current directory from being taken for ours.
     command = [sys.executable, "-P", "-m", module, *map(str, arguments)]
     # Standard output belongs to the command's own answer.
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        env=SHARE_THE_PROCESSOR | os.environ,
+    )
 
 
 def stop(child: subprocess.Popen[bytes], patience: float) -> None:

@@ -1,6 +1,5 @@
 """Job rows: adding, reading, ending. The worker brings DBOS in line with them."""
 
-import uuid
 from dataclasses import dataclass, fields
 from datetime import datetime
 from pathlib import Path
@@ -9,11 +8,15 @@ from typing import Any
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from db.tables import Job, now
+from db.tables import Job, new_key, now
 from db.words import ACTIVE_JOB_STATES, JobKind, JobState
 from db.workspace import Workspace
 
 IS_ACTIVE = Job.state.in_(ACTIVE_JOB_STATES)
+
+
+class GiveWay(Exception):
+    """Raised by a job that has saved its work so far, to let those behind it go first."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class JobInfo:
     id: int
     kind: JobKind
     dataset_id: int
+    options: dict[str, Any]
     key: str
     workflow_id: str
     state: JobState
@@ -48,13 +52,17 @@ def info(row: Job) -> JobInfo:
     return JobInfo(**{field.name: getattr(row, field.name) for field in fields(JobInfo)})
 
 
-def new_key() -> str:
-    return uuid.uuid4().hex
-
-
-def add(session: Session, kind: JobKind, dataset_id: int, key: str | None = None) -> int:
+def add(
+    session: Session, kind: JobKind, dataset_id: int, key: str | None = None, **options: Any
+) -> int:
     """Queue a job in the transaction that stores what it is to work on."""
-    row = Job(kind=kind, dataset_id=dataset_id, key=key or new_key(), workflow_id=new_key())
+    row = Job(
+        kind=kind,
+        dataset_id=dataset_id,
+        options=options,
+        key=key or new_key(),
+        workflow_id=new_key(),
+    )
     session.add(row)
     session.flush()
     return row.id
@@ -97,9 +105,16 @@ def fail(workspace: Workspace, job: JobInfo, reason: str) -> None:
 
 
 def put_back(workspace: Workspace, job: JobInfo) -> None:
-    """Queue a job again, under a new workflow, because its worker is shutting down."""
+    """Send a job to the back of its lane, under a new workflow."""
     with workspace.db.write() as session:
-        change(session, job, state=JobState.QUEUED, workflow_id=new_key(), progress=0)
+        change(
+            session,
+            job,
+            state=JobState.QUEUED,
+            workflow_id=new_key(),
+            attempt=job.attempt + 1,
+            progress=0,
+        )
 
 
 def cancel(workspace: Workspace, job_id: int) -> None:

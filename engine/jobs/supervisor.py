@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from db.errors import UserError
-from db.words import JobState
+from db.words import JobState, Lane
 from db.workspace import Workspace
 from engine.jobs import presence, processes, queue
 from engine.jobs.queue import JobInfo
@@ -22,7 +22,8 @@ MAX_STARTS_FOR_A_COMMAND = 5
 
 
 class WorkerProcess:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, *lanes: Lane) -> None:
+        self._lanes = lanes
         self._workspace = workspace
         self._process: subprocess.Popen[bytes] | None = None
         self.starts = 0
@@ -33,7 +34,7 @@ class WorkerProcess:
                 return
             log.error("The worker ended with code %s", self._process.returncode)
             self.stop()
-        self._process = processes.spawn("engine.jobs.worker", self._workspace.root)
+        self._process = processes.spawn("engine.jobs.worker", self._workspace.root, *self._lanes)
         self.starts += 1
 
     def stop(self) -> None:
@@ -44,7 +45,7 @@ class WorkerProcess:
 @contextmanager
 def supervised_worker(workspace: Workspace) -> Iterator[None]:
     """A worker that is started again whenever it dies, and stopped at the end of the block."""
-    worker, leaving = WorkerProcess(workspace), threading.Event()
+    worker, leaving = WorkerProcess(workspace, *Lane), threading.Event()
 
     def watch() -> None:
         while not leaving.wait(RESTART_AFTER_SECONDS):
@@ -63,7 +64,7 @@ def supervised_worker(workspace: Workspace) -> Iterator[None]:
 
 def wait_for(workspace: Workspace, job_id: int, progress: Progress) -> JobInfo:
     """Wait until a job is done, with a worker of our own if none runs. Ctrl+C cancels the job."""
-    worker = WorkerProcess(workspace)
+    worker = WorkerProcess(workspace, queue.get(workspace, job_id).kind.lane)
     try:
         while (job := queue.get(workspace, job_id)).active:
             if worker.starts or not presence.living(workspace):

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -34,11 +34,13 @@ SWEEP_EVERY_SECONDS = 60
 ABANDONED_AFTER_SECONDS = 3600
 
 
-def work(workspace: Workspace, stopping: threading.Event) -> None:
+def work(
+    workspace: Workspace, stopping: threading.Event, lanes: Sequence[Lane] = tuple(Lane)
+) -> None:
     """Run jobs until `stopping` is set. A job that is cut short goes back into the queue."""
     with _free_name(workspace) as name:
         presence.beat(workspace, name)
-        workflow = _launch(workspace, name, stopping)
+        workflow = _launch(workspace, name, stopping, lanes)
         beaten = swept = float("-inf")
         try:
             while not stopping.is_set():
@@ -73,7 +75,9 @@ def _free_name(workspace: Workspace) -> Iterator[str]:
         return
 
 
-def _launch(workspace: Workspace, name: str, stopping: threading.Event) -> Callable[[int], None]:
+def _launch(
+    workspace: Workspace, name: str, stopping: threading.Event, lanes: Sequence[Lane]
+) -> Callable[[int], None]:
     url = workspace.db.url
     if workspace.db.is_sqlite:
         url = url.set(database=str(workspace.root / "workers" / "queue.sqlite"))
@@ -95,6 +99,7 @@ def _launch(workspace: Workspace, name: str, stopping: threading.Event) -> Calla
     def workflow(job_id: int) -> None:
         step(job_id)
 
+    DBOS.listen_queues([lane.value for lane in lanes])
     with FileLock(workspace.root / "workers" / "launching.lock"):
         DBOS.launch()
         for lane in Lane:
@@ -176,4 +181,4 @@ if __name__ == "__main__":
     processes.when_parent_ends(parent_gone.set)
     opened = Workspace(Path(sys.argv[1]))
     log_to_workspace(opened)
-    work(opened, parent_gone)
+    work(opened, parent_gone, [Lane(name) for name in sys.argv[2:]])

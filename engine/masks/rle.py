@@ -43,6 +43,14 @@ class Rle:
         return cls(width, height, counts.decode("ascii"))
 
     @classmethod
+    def of_runs(cls, runs: Sequence[int], width: int, height: int) -> Self:
+        """From plain run lengths, without making the bitmap. Raises ValueError for bad ones."""
+        if sum(runs) != width * height or min(runs) < 0:
+            raise ValueError("the runs do not fill the image")
+        packed = coco.frPyObjects({"size": [height, width], "counts": list(runs)}, height, width)
+        return cls(width, height, packed["counts"].decode("ascii"))
+
+    @classmethod
     def union(cls, masks: Sequence["Rle"]) -> Self:
         counts = coco.merge([mask.as_coco() for mask in masks])["counts"]
         return cls(masks[0].width, masks[0].height, counts.decode("ascii"))

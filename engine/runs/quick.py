@@ -1,13 +1,11 @@
 """The `quick` recipe: frozen DINOv2 features and a logistic head, for both kinds of dataset."""
 
-import numpy as np
-
 from db.words import FINAL, Kind, Verdict
 from engine.arrays import Floats
-from engine.heads.logistic import LogisticHead, fit_logistic
+from engine.features import EXTRACTOR, FeatureStore
+from engine.heads.logistic import LogisticHead, fit_logistic, margins
 from engine.progress import part
 from engine.runs.contract import Answers, LearningCurve, Trained, Training
-from engine.runs.features import EXTRACTOR, features_of
 from engine.runs.recipes import QuickSettings
 
 # Chosen on development data: see docs/methods.md.
@@ -16,8 +14,9 @@ FEATURES_SHARE = 0.95  # of a first run's time
 
 
 def train(training: Training[QuickSettings]) -> Trained:
-    features = features_of(
-        training.workspace, training.examples, part(training.progress, 0, FEATURES_SHARE)
+    features = FeatureStore(training.workspace).of(
+        [example.region for example in training.examples],
+        part(training.progress, 0, FEATURES_SHARE),
     )
     progress = part(training.progress, FEATURES_SHARE if features.extracted else 0, 1)
     balanced = training.kind is Kind.RADIOGRAPH
@@ -29,10 +28,9 @@ def train(training: Training[QuickSettings]) -> Trained:
         progress(f"Training {name}", done / len(training.models))
         head = _fit(training, features.vectors, method, model, balanced)
         scores = head.scores(features.vectors[training.judged(model)])
-        runner_up, best = np.sort(scores, axis=1)[:, -2:].T
         # This recipe fits no threshold on the margin, so it calls nothing confident.
         verdicts = [Verdict.CHECK] * len(scores)
-        answers.append(Answers(method, model, scores, best - runner_up, verdicts))
+        answers.append(Answers(method, model, scores, margins(scores), verdicts))
 
     tensors = {"weight": head.weight, "bias": head.bias}
     return Trained(method, answers, tensors, {"features": EXTRACTOR}, features.extracted)

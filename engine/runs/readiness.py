@@ -51,7 +51,7 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
 
     noun = dataset.object_noun
     left_out = {
-        "having no label, or marked unsure or excluded": unusable,
+        "unlabelled, unsure, excluded or only suggested": unusable,
         "sharing a patient or its pixels with a test image": len(usable) - len(apart),
         "of a class that is not being trained": len(apart) - len(examples),
     }

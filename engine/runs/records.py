@@ -14,6 +14,7 @@ from engine.curation.datasets import Dataset, get_dataset
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
 from engine.runs.contract import LearningCurve
+from engine.wording import moment
 
 MAX_ID = 2**31 - 1
 
@@ -36,8 +37,7 @@ class RunInfo:
 
     @property
     def description(self) -> str:
-        when = f"{self.created_at.astimezone():%d %b %Y, %H:%M}"
-        return f"{when} · {self.recipe} recipe · {len(self.classes)} classes"
+        return f"{moment(self.created_at)} · {self.recipe} recipe · {len(self.classes)} classes"
 
     @property
     def positive_name(self) -> str | None:

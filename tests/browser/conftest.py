@@ -10,7 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import WARDLENS
 
-expect.set_options(timeout=60_000)
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
 
 
 class Server:
@@ -59,7 +60,7 @@ def chromium():
 def page(chromium, server):
     """Signed in. The test fails if a page asks another host for anything, or meets a fault."""
     context = chromium.new_context(viewport={"width": 1440, "height": 900}, base_url=server.url)
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(PATIENCE_MS)
     page, addresses, faults = context.new_page(), [], []
     context.on("request", lambda request: addresses.append(request.url))
     page.on("websocket", lambda socket: addresses.append(socket.url))

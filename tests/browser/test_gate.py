@@ -9,6 +9,8 @@ from websockets.sync.client import connect
 from tests.support import bring_in, eventually, images_of, noise, save, wardlens
 
 PATHS = [
+    *("/editor/code/main.js", "/editor/queue", "/editor/images", "/editor/save"),
+    *("/editor/attend", "/editor/outline", "/editor/history"),
     *("/", "/gallery", "/index.html", "/favicon.png", "/static/js/index.js", "/media/any.csv"),
     *("/_stcore/health", "/_stcore/host-config", "/_stcore/metrics", "/_stcore/upload_file/a/b"),
     *("/component/a/b", "/app/static/a", "/sign-in", "/sign-in?token=guess", "/sign-in/../gallery"),

@@ -69,6 +69,8 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("synthetic", sa.Boolean(), nullable=False),
+        sa.Column("suggest_labels", sa.Boolean(), nullable=False),
+        sa.Column("suggest_on_test_images", sa.Boolean(), nullable=False),
         sa.Column("created_by", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["created_by"], ["users.id"], name=op.f("fk_datasets_created_by")),
@@ -111,16 +113,22 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("verb", sa.String(), nullable=False),
+        sa.Column("tab", sa.String(), nullable=True),
+        sa.Column("key", sa.String(), nullable=True),
+        sa.Column("undoes_id", sa.Integer(), nullable=True),
         sa.Column("at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["dataset_id"], ["datasets.id"], name=op.f("fk_actions_dataset_id")
         ),
+        sa.ForeignKeyConstraint(["undoes_id"], ["actions.id"], name=op.f("fk_actions_undoes_id")),
         sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_actions_user_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_actions")),
+        sa.UniqueConstraint("key", name=op.f("uq_actions_key")),
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("actions", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_actions_dataset_id"), ["dataset_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_actions_undoes_id"), ["undoes_id"], unique=False)
 
     op.create_table(
         "classes",
@@ -129,6 +137,7 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("colour", sa.Integer(), nullable=False),
         sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("erased", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(
             ["dataset_id"], ["datasets.id"], name=op.f("fk_classes_dataset_id")
         ),
@@ -142,7 +151,7 @@ def upgrade() -> None:
         "images",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
-        sa.Column("picture_digest", sa.String(length=64), nullable=False),
+        sa.Column("picture_digest", sa.String(length=64), nullable=True),
         sa.Column(
             "layout",
             sa.Enum("single", "table", "film", name="layout", native_enum=False, length=20),
@@ -156,8 +165,14 @@ def upgrade() -> None:
         sa.Column("patient", sa.String(length=64), nullable=True),
         sa.Column("source", sa.String(), nullable=True),
         sa.Column("view", sa.String(), nullable=True),
-        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column(
+            "search",
+            sa.Enum("found", "failed", name="search", native_enum=False, length=20),
+            nullable=True,
+        ),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("erased", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_images_dataset_id")),
         sa.ForeignKeyConstraint(
             ["picture_digest"], ["pictures.digest"], name=op.f("fk_images_picture_digest")
@@ -181,10 +196,11 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column(
             "kind",
-            sa.Enum("import", "train", name="jobkind", native_enum=False, length=20),
+            sa.Enum("import", "segment", "train", name="jobkind", native_enum=False, length=20),
             nullable=False,
         ),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("workflow_id", sa.String(), nullable=False),
         sa.Column(
@@ -287,6 +303,7 @@ def upgrade() -> None:
     op.create_table(
         "objects",
         sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
         sa.Column("image_id", sa.Integer(), nullable=False),
         sa.Column("class_id", sa.Integer(), nullable=True),
         sa.Column(
@@ -317,6 +334,7 @@ def upgrade() -> None:
             ),
             nullable=True,
         ),
+        sa.Column("confidence", sa.Double(), nullable=True),
         sa.Column(
             "status",
             sa.Enum("active", "unsure", "excluded", name="status", native_enum=False, length=20),
@@ -324,12 +342,14 @@ def upgrade() -> None:
         ),
         sa.Column("note", sa.String(), nullable=True),
         sa.Column("deleted", sa.Boolean(), nullable=False),
+        sa.Column("erased", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["class_id"], ["classes.id"], name=op.f("fk_objects_class_id")),
         sa.ForeignKeyConstraint(["image_id"], ["images.id"], name=op.f("fk_objects_image_id")),
         sa.ForeignKeyConstraint(
             ["mask_digest"], ["masks.digest"], name=op.f("fk_objects_mask_digest")
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_objects")),
+        sa.UniqueConstraint("key", name=op.f("uq_objects_key")),
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("objects", schema=None) as batch_op:
@@ -381,6 +401,19 @@ def upgrade() -> None:
             batch_op.f("ix_imported_files_import_id"), ["import_id"], unique=False
         )
 
+    op.create_table(
+        "label_suggestions",
+        sa.Column("object_id", sa.Integer(), nullable=False),
+        sa.Column("class_id", sa.Integer(), nullable=False),
+        sa.Column("certainty", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["class_id"], ["classes.id"], name=op.f("fk_label_suggestions_class_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["object_id"], ["objects.id"], name=op.f("fk_label_suggestions_object_id")
+        ),
+        sa.PrimaryKeyConstraint("object_id", name=op.f("pk_label_suggestions")),
+    )
     op.create_table(
         "runs",
         sa.Column("id", sa.Integer(), nullable=False),

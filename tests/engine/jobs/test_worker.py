@@ -34,7 +34,9 @@ def our_processes(module):
 
 def upload(workspace, dataset):
     files = [InputFile("a/1.png", lambda: encoded(noise(0))), InputFile("a/2.png", bytes)]
-    return queue_import(workspace, dataset, files, ImportOptions(), workspace.owner_id)
+    return queue_import(
+        workspace, dataset, files, ImportOptions(suggest_masks=False), workspace.owner_id
+    )
 
 
 def reaches(workspace, job_id, state):

@@ -5,13 +5,13 @@ from safetensors.numpy import load_file
 from db.words import FINAL, Role, Split
 from db.workspace import Workspace
 from engine.curation.labels import set_label
+from engine.features import FeatureStore
 from engine.heads.logistic import LogisticHead
 from engine.jobs import queue
 from engine.jobs.child import run_job
 from engine.progress import silent
 from engine.results.figures import compute_figures
 from engine.results.predictions import load_judgements
-from engine.runs.features import features_of
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run, learning_curves
@@ -38,7 +38,7 @@ def test_singles_are_judged_once_and_tables_by_every_model(workspace, kit):
 
     final = [j for j in judgements if j.fold == FINAL]
     head = LogisticHead(**load_file(workspace.root / f"runs/{run.id}/model.safetensors"))
-    vectors = features_of(workspace, [j.example for j in final], silent).vectors
+    vectors = FeatureStore(workspace).of([j.example.region for j in final], silent).vectors
     assert np.allclose(head.scores(vectors), [j.scores for j in final])
 
 

@@ -1,0 +1,73 @@
+// Deciding about the selected object, and moving on.
+
+import { newKey } from "./api.js";
+import { needsWork } from "./store.js";
+
+export class Labelling {
+  constructor(editor) {
+    this.editor = editor;
+  }
+
+  /** Whoever names an object has seen its mask, so this accepts that too. */
+  label(label) {
+    return this.#decide("label", (object) => ({
+      label,
+      label_was_suggested: object?.label === null && object.suggested_label === label,
+      accept: true,
+      ...(object?.status === "unsure" ? { status: "active", note: null } : {}),
+    }));
+  }
+
+  accept() {
+    const change = this.editor.object && accepting(this.editor.object);
+    if (change) this.editor.commit("accept", [change]);
+    return this.#advance(Boolean(change));
+  }
+
+  acceptAll() {
+    const changes = this.editor.image?.objects.map(accepting).filter(Boolean) ?? [];
+    if (changes.length) this.editor.commit("accept", changes);
+    return this.editor.step(1);
+  }
+
+  unsure(note) {
+    return this.#decide("unsure", () => ({ status: "unsure", note }));
+  }
+
+  toggleExcluded() {
+    const { object } = this.editor;
+    if (object?.status !== "excluded") return this.#decide("exclude", () => ({ status: "excluded", note: null }));
+    return this.editor.commit("include", [{ key: object.key, status: "active", note: null }]);
+  }
+
+  #decide(verb, change) {
+    const { editor } = this;
+    const { image, object } = editor;
+    if (!image) return undefined;
+    if (!object && (image.layout === "table" || image.objects.length)) return editor.tell("Click an item on the photo first.");
+    editor.selected ??= newKey();
+    editor.commit(verb, [{ key: editor.selected, ...change(object) }]);
+    return this.#advance(true);
+  }
+
+  /** To the next object that needs work, or else to the next image. */
+  #advance(decided) {
+    const { editor } = this;
+    const { image } = editor;
+    if (!image) return undefined;
+    const at = image.objects.indexOf(editor.object);
+    const later = image.objects.slice(at + 1).find((object) => needsWork(object, image));
+    const earlier = decided && image.objects.slice(0, Math.max(at, 0)).find((o) => o.label === null && o.suggested_mask && needsWork(o, image));
+    if (later || earlier) return editor.select((later || earlier).key);
+    // Someone who is marking a table's items one by one is not done until they say so.
+    if (decided && editor.drawnHere.has(editor.selected)) return editor.select(null);
+    return editor.step(1);
+  }
+}
+
+function accepting(object) {
+  const label = object.label === null && object.suggested_label;
+  if (!label && !object.suggested_mask) return null;
+  const settled = object.status === "unsure" ? { status: "active", note: null } : {};
+  return { key: object.key, accept: true, ...(label ? { label, label_was_suggested: true, ...settled } : {}) };
+}

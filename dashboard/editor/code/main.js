@@ -1,0 +1,106 @@
+// Puts the editor's parts together, and names what its buttons and keys can do.
+
+import { ClassPanel } from "./class_panel.js";
+import { Editor } from "./editor.js";
+import { listenToKeys } from "./keys.js";
+import { Labelling } from "./labelling.js";
+import { ObjectPanel } from "./object_panel.js";
+import { Outbox } from "./outbox.js";
+import { QueuePanel } from "./queue_panel.js";
+import { Shapes } from "./shapes.js";
+import { Stage } from "./stage.js";
+import { StatusBar } from "./status_bar.js";
+import { Tools } from "./tools.js";
+
+const [SMALLEST_BRUSH, LARGEST_BRUSH] = [2, 160];
+
+let outbox; // one for the tab, so that it goes on sending when the user leaves the page
+
+export function mount(root, data) {
+  const frame = root.querySelector("#editor");
+  if (frame.dataset.mounted) return; // Streamlit calls again on a rerun
+  frame.dataset.mounted = true;
+  frame.classList.toggle("films", data.films);
+  outbox ??= new Outbox(data.workspace);
+
+  const status = new StatusBar(root);
+  const editor = new Editor(data, outbox, (text) => status.tell(text));
+  const [shapes, labelling] = [new Shapes(editor), new Labelling(editor)];
+  const tools = new Tools(root.querySelector("#stage"), editor, shapes, () => stage.draw());
+  const stage = new Stage(root.querySelector("#stage"), editor, tools);
+  const queue = new QueuePanel(root, editor);
+  const objects = new ObjectPanel(root, editor, shapes, labelling);
+  const classes = new ClassPanel(root, editor, (label) => commands.label(label));
+  const commands = commandsOf({ root, editor, shapes, labelling, tools, objects, classes });
+
+  const closing = new AbortController();
+  const { signal } = closing;
+  editor.addEventListener("change", () => {
+    stage.draw();
+    for (const panel of [queue, objects, classes]) panel.render();
+    status.render(editor);
+  });
+  outbox.addEventListener("change", () => frame.isConnected && status.render(editor), { signal });
+  listenToKeys(root, { editor, tools, classes, commands }, signal);
+  listenToControls(root, editor, commands);
+  editor.run(() => frame.isConnected).then(() => closing.abort());
+}
+
+function commandsOf({ root, editor, shapes, labelling, tools, objects, classes }) {
+  const inTurn = (command) => (argument) => editor.inTurn(() => command(argument));
+  // Whatever is half drawn belongs to the object that is being decided about.
+  const decide = (command) => inTurn((argument) => (tools.finish(), command(argument)));
+  const atOnce = (command) => () => (command(), editor.changed());
+  const resize = (factor) =>
+    atOnce(() => {
+      const { settings } = editor;
+      const size = (factor > 1 ? Math.ceil : Math.floor)(settings.size * factor);
+      settings.size = Math.min(Math.max(size, SMALLEST_BRUSH), LARGEST_BRUSH);
+    });
+  return {
+    label: decide((label) => labelling.label(label)),
+    digit: decide((digit) => editor.store.classes[digit - 1] && labelling.label(editor.store.classes[digit - 1].id)),
+    accept: inTurn(() => tools.closePolygon() || labelling.accept()),
+    acceptAll: decide(() => labelling.acceptAll()),
+    exclude: decide(() => labelling.toggleExcluded()),
+    unsure: decide(() => objects.askForNote()),
+    next: inTurn(() => editor.step(1)),
+    previous: inTurn(() => editor.step(-1)),
+    again: inTurn(() => editor.openQueue(editor.queueName)),
+    all: inTurn(() => editor.openQueue("all")),
+    nextObject: inTurn(() => editor.selectNext(1)),
+    previousObject: inTurn(() => editor.selectNext(-1)),
+    newObject: inTurn(() => editor.select(null)),
+    escape: inTurn(() => tools.cancel() || editor.select(editor.image?.layout === "table" ? null : editor.selected)),
+    remove: inTurn(() => tools.dropLastCorner() || shapes.remove()),
+    undo: inTurn(() => tools.dropLastCorner() || editor.reverse("undo")),
+    redo: inTurn(() => editor.reverse("redo")),
+    history: inTurn(() => objects.showHistory()),
+    tool: (tool) => (editor.useTool(tool), editor.changed()),
+    smaller: resize(0.8),
+    larger: resize(1.25),
+    zoomIn: atOnce(() => editor.viewport.zoom(1.5)),
+    zoomOut: atOnce(() => editor.viewport.zoom(1 / 1.5)),
+    fit: atOnce(() => editor.viewport.fit()),
+    resetWindow: atOnce(() => Object.assign(editor.settings, { level: 0.5, window: 1, invert: false })),
+    find: () => classes.find(""),
+    help: () => root.querySelector("#help-dialog").showModal(),
+  };
+}
+
+function listenToControls(root, editor, commands) {
+  // A clicked button must not keep the focus, or Enter would press it again.
+  root.addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
+  root.addEventListener("pointerup", ({ target }) => target.matches("[data-setting]") && setTimeout(() => target.blur()));
+  root.addEventListener("click", ({ target }) => {
+    const { command, tool, closes } = target.closest("button")?.dataset ?? {};
+    if (command) commands[command]();
+    if (tool) commands.tool(tool);
+    if (closes !== undefined) target.closest("dialog").close();
+  });
+  root.addEventListener("input", ({ target }) => {
+    if (!target.dataset.setting) return;
+    editor.settings[target.dataset.setting] = target.type === "checkbox" ? target.checked : Number(target.value);
+    editor.changed();
+  });
+}

@@ -1,0 +1,140 @@
+// The images and classes as this tab knows them. An edit shows at once, and is saved behind it.
+
+import { ask } from "./api.js";
+import { Mask } from "./mask.js";
+
+const IMAGES_KEPT = 300;
+const UNDO_DEPTH = 500;
+const NEW_CLASS_COLOUR = "#566871"; // until the server has given it its own
+
+export class Store {
+  images = new Map();
+  classes = [];
+  undoable = [];
+  redoable = [];
+
+  constructor(dataset, outbox) {
+    Object.assign(this, { dataset, outbox });
+  }
+
+  /** A label is a class's id, or its name while the class is too new to have one. */
+  classOf(label) {
+    if (typeof label !== "string") return this.classes.find(({ id }) => id === label);
+    const known = this.classes.find(({ name }) => name.toLowerCase() === label.toLowerCase());
+    return known ?? { id: label, name: label, colour: NEW_CLASS_COLOUR };
+  }
+
+  /** Fetch these images, and take on what is not being edited. Says whether anything changed. */
+  async refresh(ids, editor) {
+    const edits = (id) => (this.outbox.holds(id) ? NaN : this.images.get(id)?.edits);
+    const before = new Map(ids.map((id) => [id, edits(id)]));
+    const answer = await ask("images", { dataset: this.dataset, images: ids });
+    let changed = this.#adoptClasses(answer.classes);
+    for (const state of answer.images) {
+      const known = this.images.get(state.id);
+      const shown = known && known === editor.image;
+      const overtaken = edits(state.id) !== before.get(state.id) || state.seen < known?.read;
+      if (known && (overtaken || (shown && editor.busy))) continue;
+      changed = this.#adopt(state, known, shown) || changed;
+    }
+    for (const id of this.images.keys()) {
+      if (this.images.size <= IMAGES_KEPT) break;
+      if (!ids.includes(id) && !this.outbox.holds(id) && id !== editor.image?.id) this.images.delete(id);
+    }
+    return changed;
+  }
+
+  #adoptClasses(classes) {
+    const names = new Set(classes.map(({ name }) => name.toLowerCase()));
+    const unsaved = this.classes.filter(({ id }) => typeof id === "string" && !names.has(id.toLowerCase()));
+    const previous = JSON.stringify(this.classes);
+    this.classes = this.outbox.size ? [...classes, ...unsaved] : classes;
+    return JSON.stringify(this.classes) !== previous;
+  }
+
+  #adopt({ seen, objects, ...facts }, known, shown) {
+    const image = known ?? { edits: 0, objects: [] };
+    // On the image in view `seen` stays, so that an edit from elsewhere is reported as a clash.
+    Object.assign(image, facts, { read: seen, seen: shown ? image.seen : seen });
+    this.images.set(image.id, image);
+    const signature = JSON.stringify([facts, objects]);
+    if (signature === image.signature) return false;
+    const earlier = new Map(image.objects.map((object) => [object.key, object]));
+    image.signature = signature;
+    image.objects = objects.map((state) => {
+      const object = { ...state, mask: state.mask && Mask.decode(state.mask, image.width, image.height) };
+      // A suggestion must not change under the finger that is about to accept it.
+      const { suggested_label, certainty } = (shown && earlier.get(state.key)) || {};
+      return suggested_label && state.suggested_label ? { ...object, suggested_label, certainty } : object;
+    });
+    return true;
+  }
+
+  /** One action. Each change is {key, label, mask, accept, status, note, deleted}, or some of those. */
+  commit(image, verb, changes) {
+    const before = changes.map(({ key }) => image.objects.find((each) => each.key === key) ?? blank(key));
+    const after = changes.map((change, number) => changed(before[number], change));
+    for (const { label } of changes) {
+      if (typeof label === "string" && !this.classes.includes(this.classOf(label))) {
+        this.classes.push(this.classOf(label));
+      }
+    }
+    const key = this.#send(image, after, { verb, changes: changes.map((c, n) => wire(c, before[n])) });
+    this.undoable = [...this.undoable.slice(-UNDO_DEPTH), { imageId: image.id, key, before, after }];
+    this.redoable = [];
+  }
+
+  /** Takes back the last step of one stack, on its image, and puts the way forward on the other. */
+  reverse(verb, image) {
+    const [from, to] = verb === "undo" ? [this.undoable, this.redoable] : [this.redoable, this.undoable];
+    const step = from.pop();
+    const key = this.#send(image, step.before, { verb, undoes: step.key });
+    to.push({ ...step, key, before: step.after, after: step.before });
+    return step.before.find((object) => !object.deleted)?.key;
+  }
+
+  /** Go back to a version in an object's history. Only the server knows what that looked like. */
+  async restore(image, objectKey, editId, editor) {
+    const before = [image.objects.find((each) => each.key === objectKey) ?? blank(objectKey)];
+    const key = this.#send(image, [], { verb: "restore", changes: [{ key: objectKey, restore: editId }] });
+    await this.outbox.flush();
+    await this.refresh([image.id], editor);
+    const after = [image.objects.find((each) => each.key === objectKey) ?? blank(objectKey)];
+    this.undoable.push({ imageId: image.id, key, before, after });
+    this.redoable = [];
+  }
+
+  #send(image, objects, action) {
+    for (const object of objects) {
+      const at = image.objects.findIndex(({ key }) => key === object.key);
+      image.objects.splice(at < 0 ? image.objects.length : at, at < 0 ? 0 : 1, ...(object.deleted ? [] : [object]));
+    }
+    image.edits += 1;
+    image.signature = null;
+    return this.outbox.add({ ...action, image: image.id, seen: image.seen });
+  }
+}
+
+export function needsWork(object, image) {
+  const lacksMask = image.layout !== "film" && (!object.mask || object.suggested_mask);
+  return object.status === "active" && Boolean(object.label === null || lacksMask);
+}
+
+function blank(key) {
+  return { key, label: null, mask: null, box: null, status: "active", note: null, deleted: true };
+}
+
+function changed(object, { accept, label_was_suggested, ...fields }) {
+  const next = { ...object, deleted: false, ...fields };
+  if (accept || "mask" in fields) {
+    const box = next.mask?.box ?? (object.suggested_mask ? object.box : null);
+    Object.assign(next, { box, suggested_mask: null, doubtful: false });
+  }
+  return next;
+}
+
+function wire({ accept, ...change }, object) {
+  if (change.mask) change.mask = change.mask.runs();
+  if (accept && object.suggested_mask) change.accept_mask = object.suggested_mask;
+  return change;
+}

@@ -1,0 +1,194 @@
+// What a mouse, a pen or a finger does on the stage.
+
+import { Mask, either, firstOnly, polygon } from "./mask.js";
+import { corners } from "./overlay.js";
+
+const DRAG_FROM_PX = 6;
+const CLOSE_WITHIN_PX = 12;
+const [MIDDLE_BUTTON, RIGHT_BUTTON, PEN_ERASER] = [1, 2, 5];
+
+const apart = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+
+export class Tools {
+  spaceHeld = false;
+  #pointers = new Map(); // from id to its place on the stage
+  #gesture = null; // { move, end, preview, isStroke }
+  #begunOn = null; // its image
+  #corners = []; // of the polygon so far
+  #hover = null;
+  #penDown = false;
+
+  constructor(element, editor, shapes, redraw) {
+    Object.assign(this, { element, editor, shapes, redraw });
+    const on = (type, handler) =>
+      element.addEventListener(type, (event) => {
+        if (!editor.image || event.target.tagName !== "CANVAS") return;
+        event.preventDefault();
+        const frame = element.getBoundingClientRect();
+        handler(event, { x: event.clientX - frame.left, y: event.clientY - frame.top });
+        editor.busy = Boolean(this.#gesture || this.#corners.length);
+        redraw();
+      }, { passive: false });
+    on("pointerdown", (event, at) => this.#down(event, at));
+    on("pointermove", (event, at) => this.#move(event, at));
+    on("pointerup", (event, at) => this.#up(event, at));
+    on("pointercancel", (event) => this.#up(event, null));
+    on("pointerout", () => (this.#hover = null));
+    on("wheel", (event, at) => editor.viewport.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), at));
+    on("dblclick", () => this.closePolygon());
+    on("contextmenu", () => {});
+    editor.addEventListener("leave", () => this.finish());
+  }
+
+  /** What to draw over the picture. */
+  preview() {
+    const { tool, viewport } = this.editor;
+    const brush = tool === "brush" || tool === "eraser" ? this.#hover : null;
+    if (!this.#corners.length) return { brush, ...this.#gesture?.preview?.() };
+    const next = this.#hover ? [viewport.toImage(this.#hover)] : [];
+    return { path: [...this.#corners, ...next], start: this.#corners[0] };
+  }
+
+  /** Says whether there was a polygon to close. */
+  closePolygon() {
+    const points = this.#corners.splice(0);
+    if (points.length >= 3) this.shapes.draw(this.#maskToEdit().withShape(polygon(points), either));
+    this.editor.busy = Boolean(this.#gesture);
+    return points.length > 0;
+  }
+
+  /** Before the image, the object or the tool changes: what has been drawn so far is kept. */
+  finish() {
+    const gesture = this.#gesture;
+    if (gesture?.isStroke) {
+      this.#gesture = null;
+      gesture.end();
+    }
+    this.closePolygon();
+  }
+
+  /** Says whether there was anything to drop. */
+  cancel() {
+    const had = this.editor.busy;
+    [this.#gesture, this.#corners, this.editor.busy] = [null, [], false];
+    return had;
+  }
+
+  dropLastCorner() {
+    const corner = this.#corners.pop();
+    this.editor.busy = Boolean(this.#gesture || this.#corners.length);
+    return Boolean(corner);
+  }
+
+  #down(event, at) {
+    if (event.pointerType === "touch" && this.#penDown) return; // the hand that holds the pen
+    this.#penDown ||= event.pointerType === "pen";
+    event.target.setPointerCapture(event.pointerId);
+    this.element.focus({ preventScroll: true });
+    this.#pointers.set(event.pointerId, at);
+    this.#hover = at;
+    this.#begunOn = this.editor.image;
+    // A second finger means that the first was the start of a pinch, not of a stroke.
+    this.#gesture = this.#pointers.size > 1 ? this.#pinch() : this.#begin(event, at);
+  }
+
+  #move(event, at) {
+    this.#hover = at;
+    const from = this.#pointers.get(event.pointerId);
+    if (!from) return;
+    this.#pointers.set(event.pointerId, at);
+    this.#gesture?.move?.(at, from);
+  }
+
+  #up(event, at) {
+    if (!this.#pointers.delete(event.pointerId)) return;
+    if (event.pointerType === "pen") this.#penDown = false;
+    if (event.pointerType === "touch") this.#hover = null;
+    const gesture = this.#gesture;
+    this.#gesture = null;
+    if (this.#begunOn === this.editor.image) gesture?.end?.(at);
+  }
+
+  #begin(event, at) {
+    const { tool, viewport } = this.editor;
+    if (event.button === MIDDLE_BUTTON || this.spaceHeld || tool === "move") {
+      return { move: (to, from) => viewport.pan(to.x - from.x, to.y - from.y) };
+    }
+    const removing = event.altKey || event.button === RIGHT_BUTTON;
+    if (event.button === PEN_ERASER || tool === "eraser") return this.#stroke(at, firstOnly);
+    if (tool === "brush") return this.#stroke(at, removing ? firstOnly : either);
+    if (tool === "polygon") return { end: (to) => to && this.#addCorner(to) };
+    if (tool === "split") return this.#lasso(at);
+    if (tool === "merge") return { end: (to) => to && this.shapes.mergeWith(this.shapes.objectAt(viewport.toImage(to))) };
+    return this.#clickOrBox(at, removing || tool === "remove" ? "remove" : event.shiftKey || tool === "add" ? "add" : "select");
+  }
+
+  #pinch() {
+    const measure = () => {
+      const [a, b] = this.#pointers.values();
+      return { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2, span: apart(a, b) || 1 };
+    };
+    let last = measure();
+    const move = () => {
+      const now = measure();
+      this.editor.viewport.pan(now.x - last.x, now.y - last.y);
+      this.editor.viewport.zoom(now.span / last.span, now);
+      last = now;
+    };
+    return { move };
+  }
+
+  #stroke(start, keep) {
+    const { viewport, settings } = this.editor;
+    let mask = this.#maskToEdit();
+    const move = (to, from) => {
+      // Never under a pixel's half diagonal, so that a dab always covers one.
+      const radius = Math.max(settings.size / 2 / viewport.scale, Math.SQRT1_2);
+      mask = mask.withStroke(viewport.toImage(from), viewport.toImage(to), radius, keep);
+    };
+    move(start, start);
+    return { isStroke: true, move, end: () => this.shapes.draw(mask), preview: () => ({ mask }) };
+  }
+
+  #addCorner(at) {
+    const { viewport } = this.editor;
+    const closing = this.#corners.length >= 3 && apart(viewport.toStage(this.#corners[0]), at) < CLOSE_WITHIN_PX;
+    if (closing) this.closePolygon();
+    else this.#corners.push(viewport.toImage(at));
+  }
+
+  #lasso(start) {
+    const { viewport } = this.editor;
+    const path = [viewport.toImage(start)];
+    return {
+      move: (to) => path.push(viewport.toImage(to)),
+      end: (to) => to && this.shapes.split(polygon(path)),
+      preview: () => ({ path, closed: true }),
+    };
+  }
+
+  #clickOrBox(start, intent) {
+    const { viewport, image } = this.editor;
+    const origin = viewport.toImage(start);
+    let box = null;
+    const move = (to) => {
+      if (!box && apart(to, start) < DRAG_FROM_PX) return;
+      const end = viewport.toImage(to);
+      const ends = (axis, side) =>
+        [origin[axis], end[axis]].map((at) => Math.round(Math.min(Math.max(at, 0), side))).sort((a, b) => a - b);
+      const [[left, right], [top, bottom]] = [ends("x", image.width), ends("y", image.height)];
+      box = [left, top, right - left, bottom - top];
+    };
+    const end = (to) => {
+      const onImage = origin.x >= 0 && origin.y >= 0 && origin.x < image.width && origin.y < image.height;
+      if (to && box?.[2] && box[3]) this.shapes.box(box, intent);
+      else if (to && !box && onImage) this.shapes.click(origin, intent);
+    };
+    return { move, end, preview: () => (box ? { path: corners(box), closed: true } : {}) };
+  }
+
+  #maskToEdit() {
+    const { object, image } = this.editor;
+    return object?.mask ?? new Mask(image.width, image.height);
+  }
+}

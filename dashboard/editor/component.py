@@ -1,0 +1,34 @@
+"""Puts the editor on a page. From then on it talks to its own routes, and causes no rerun."""
+
+from functools import cache
+
+import streamlit as st
+from streamlit.components.v2.types import ComponentRenderer
+
+from dashboard.editor.routes import CODE
+from db.words import Kind
+from db.workspace import Workspace
+from engine.curation.datasets import Dataset
+
+LOADER = """
+export default function ({ parentElement, data }) {
+  import(`${location.origin}/editor/code/main.js`).then(({ mount }) => mount(parentElement, data));
+}
+"""
+
+
+@cache
+def _component() -> ComponentRenderer:
+    html, css = (
+        (CODE / name).read_text(encoding="utf-8") for name in ("editor.html", "editor.css")
+    )
+    return st.components.v2.component("wardlens_editor", html=html, css=css, js=LOADER)
+
+
+def editor(workspace: Workspace, dataset: Dataset) -> None:
+    data = {
+        "workspace": workspace.fingerprint,
+        "dataset": dataset.id,
+        "films": dataset.kind is Kind.RADIOGRAPH,
+    }
+    _component()(data=data, key=f"editor-{dataset.id}")

@@ -1,0 +1,141 @@
+"""The editor's own routes. They stand behind the gate, which checks the session on each request."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from dashboard import palette
+from dashboard.server.picture_routes import Digest
+from db.errors import UserError
+from db.workspace import Workspace
+from engine.assist.assistant import Assistant, Attention
+from engine.curation import queues
+from engine.curation.classes import list_classes
+from engine.curation.editing import EditorAction, Key, Receipt, RowId, apply_action
+from engine.curation.undo import object_history
+from engine.masks.rle import Box
+from engine.segmenters.contract import Click, Prompt
+
+CODE = Path(__file__).parent / "code"
+MAX_REQUEST_MEGABYTES = 32
+
+Body = TypeVar("Body", bound=BaseModel)
+Side = Annotated[int, Field(ge=1, le=100_000)]
+
+
+class QueueRequest(BaseModel):
+    dataset: RowId
+    queue: queues.Queue
+
+
+class ImagesRequest(BaseModel):
+    dataset: RowId
+    images: Annotated[list[RowId], Field(max_length=100)]
+    pictures: Annotated[list[Digest], Field(max_length=100)] = []
+
+
+class SaveRequest(BaseModel):
+    actions: list[dict[str, Any]]  # checked one by one, so that a bad one cannot block the rest
+
+
+class OutlineRequest(BaseModel):
+    picture: Digest
+    clicks: Annotated[list[tuple[FiniteFloat, FiniteFloat, bool]], Field(max_length=100)] = []
+    box: tuple[RowId, RowId, Side, Side] | None = None
+
+
+class HistoryRequest(BaseModel):
+    key: Key
+
+
+def editor_routes(workspace: Workspace, assistant: Assistant) -> list[Route]:
+    def queue(body: QueueRequest, user_id: int) -> object:
+        return queues.queue_of(workspace, body.dataset, body.queue)
+
+    def images(body: ImagesRequest, user_id: int) -> object:
+        # In the order of creation, so that a new class never moves another's digit.
+        classes = sorted(list_classes(workspace, body.dataset), key=lambda row: row.id)
+        return {
+            "images": [
+                asdict(state) for state in queues.image_states(workspace, body.dataset, body.images)
+            ],
+            "classes": [
+                {"id": c.id, "name": c.name, "colour": palette.class_colour(c.colour)}
+                for c in classes
+            ],
+        }
+
+    def attend(body: ImagesRequest, user_id: int) -> object:
+        return asdict(
+            assistant.attend(Attention(body.dataset, tuple(body.images), tuple(body.pictures)))
+        )
+
+    def save(body: SaveRequest, user_id: int) -> object:
+        return [asdict(_save_one(workspace, action, user_id)) for action in body.actions]
+
+    def outline(body: OutlineRequest, user_id: int) -> object:
+        if not (body.clicks or body.box):
+            raise UserError("Click on an item, or drag a box around it.")
+        prompt = Prompt(
+            tuple(Click(*click) for click in body.clicks), Box(*body.box) if body.box else None
+        )
+        mask = assistant.outline(body.picture, prompt)
+        return mask.counts if mask else None
+
+    def history(body: HistoryRequest, user_id: int) -> object:
+        object_id = queues.object_id_of(workspace, body.key)
+        versions = object_history(workspace, object_id) if object_id else []
+        return [asdict(version) | {"at": version.at.isoformat()} for version in versions]
+
+    return [
+        Route("/editor/code/{name}.js", _module),
+        _json_route("queue", QueueRequest, queue),
+        _json_route("images", ImagesRequest, images),
+        _json_route("attend", ImagesRequest, attend),
+        _json_route("save", SaveRequest, save),
+        _json_route("outline", OutlineRequest, outline),
+        _json_route("history", HistoryRequest, history),
+    ]
+
+
+def _save_one(workspace: Workspace, action: dict[str, Any], user_id: int) -> Receipt:
+    try:
+        return apply_action(workspace, EditorAction.model_validate(action), user_id)
+    except ValidationError:
+        return Receipt(
+            str(action.get("key")), 0, refusal="The server did not understand it: reload the page."
+        )
+
+
+def _module(request: Request) -> Response:
+    modules = {path.stem: path for path in CODE.glob("*.js")}
+    if (path := modules.get(request.path_params["name"])) is None:
+        return Response(status_code=404)
+    return Response(
+        path.read_bytes(), media_type="text/javascript", headers={"Cache-Control": "no-cache"}
+    )
+
+
+def _json_route(name: str, model: type[Body], answer: Callable[[Body, int], object]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        data = bytearray()
+        async for chunk in request.stream():
+            data += chunk
+            if len(data) > MAX_REQUEST_MEGABYTES * 2**20:
+                return JSONResponse({"error": "The request is too large."}, 413)
+        try:
+            body = model.model_validate_json(data)
+            return JSONResponse(await run_in_threadpool(answer, body, request.user.id))
+        except ValidationError:
+            return JSONResponse({"error": "The server did not understand the request."}, 400)
+        except UserError as error:
+            return JSONResponse({"error": str(error)}, 409)
+
+    return Route(f"/editor/{name}", endpoint, methods=["POST"])

@@ -1,0 +1,80 @@
+"""The bin: bring things back, or erase them for good."""
+
+import streamlit as st
+
+from dashboard.server.picture_routes import picture_url
+from dashboard.widgets import address, text
+from dashboard.widgets.outcome import announce
+from dashboard.widgets.tiles import Tile, image_tile, ticks_for, tile_grid
+from dashboard.widgets.visit import Visit
+from engine.curation.bin import Bin, look_in_bin, restore, restore_class
+from engine.curation.datasets import Dataset
+from engine.curation.erasure import empty_bin
+from engine.curation.gallery import image_cards
+from engine.curation.history import Done
+
+PER_PAGE = 27
+
+
+def show(visit: Visit, dataset: Dataset) -> None:
+    workspace = visit.workspace
+    binned = look_in_bin(workspace, dataset.id)
+    if not binned.size:
+        text.note(
+            "The bin is empty. Deleted images, objects and classes wait here until you empty it."
+        )
+        return
+    images, objects = (
+        ticks_for(name, (dataset.id, binned)) for name in ("binned images", "binned objects")
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.plain(f"The bin holds {binned.description}.")
+        if st.button("Restore the ticked ones", disabled=not (images.ids or objects.ids)):
+            announce(
+                dataset,
+                restore(
+                    workspace,
+                    dataset.id,
+                    visit.user_id,
+                    image_ids=images.ids,
+                    object_ids=objects.ids,
+                ),
+            )
+        if st.button("Empty the bin", icon=":material/delete_forever:"):
+            _confirm(visit, dataset, binned)
+
+    for class_id, name in binned.classes.items():
+        with st.container(horizontal=True, vertical_alignment="center", width=600):
+            text.plain(f'The class "{name}"')
+            if st.button("Restore the class", key=f"restore class {class_id}"):
+                announce(dataset, restore_class(workspace, dataset.id, class_id, visit.user_id))
+    if binned.image_ids:
+        st.subheader("Images", anchor=False)
+        offset = address.pager("page", len(binned.image_ids), PER_PAGE)
+        cards = image_cards(workspace, binned.image_ids[offset : offset + PER_PAGE])
+        tile_grid([image_tile(card) for card in cards], "binned-images", images, opens=False)
+    if binned.objects:
+        st.subheader("Objects", anchor=False)
+        offset = address.pager("objects_page", len(binned.objects), PER_PAGE)
+        tiles = [
+            Tile(
+                item.id,
+                picture_url(item.picture_digest, "thumbnail", item.box, item.mask_digest),
+                "a deleted object",
+            )
+            for item in binned.objects[offset : offset + PER_PAGE]
+        ]
+        tile_grid(tiles, "binned-objects", objects, opens=False)
+
+
+@st.dialog("Erase for good?")
+def _confirm(visit: Visit, dataset: Dataset, binned: Bin) -> None:
+    with visit.guard():
+        text.plain(
+            f"This erases {binned.description}, with their pixels, masks, file names and history. "
+            "It cannot be undone. Finished runs keep their figures."
+        )
+        if st.button("Erase for good", type="primary"):
+            report = empty_bin(visit.workspace, dataset.id, binned, visit.user_id)
+            visit.assistant.close()  # it holds the latest photos in memory
+            announce(dataset, Done(" ".join(report), None))

@@ -1,0 +1,82 @@
+"""The row of filters above the images."""
+
+import streamlit as st
+
+from dashboard.widgets import address
+from dashboard.widgets.visit import Visit
+from db.words import Kind, Layout
+from engine.curation.classes import list_classes
+from engine.curation.datasets import Dataset
+from engine.curation.gallery import ImageFilter, State, list_annotators, list_sources
+from engine.wording import tidy
+
+STATES = {
+    State.UNLABELLED: "Not labelled yet",
+    State.LABELLED: "Labelled",
+    State.FROM_SUGGESTION: "Label began as a suggestion",
+    State.NO_MASK: "No mask",
+    State.SUGGESTED_MASK: "Mask only suggested",
+    State.UNSURE: "Unsure",
+    State.EXCLUDED: "Excluded",
+    State.TEST: "Test images",
+}
+TYPED_ID = "typed patient id"
+
+
+def choose_filter(visit: Visit, dataset: Dataset) -> ImageFilter:
+    workspace = visit.workspace
+    classes = {str(c.id): f"{c.name} ({c.objects:,})" for c in list_classes(workspace, dataset.id)}
+    annotators = {str(key): name for key, name in list_annotators(workspace, dataset.id).items()}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        class_id = _select("class", "Class", "All classes", classes)
+        state = _select(
+            "state", "State", "Any state", {key.value: words for key, words in STATES.items()}
+        )
+        source = _select(
+            "source", "Source", "All sources", {s: s for s in list_sources(workspace, dataset.id)}
+        )
+        annotator = _select("annotator", "Annotator", "Edited by anyone", annotators)
+        layout = None
+        if dataset.kind is Kind.EQUIPMENT:
+            layout = _select(
+                "layout", "Photos", "Singles and tables", {"single": "Singles", "table": "Tables"}
+            )
+        patient = _patient(visit)
+    return ImageFilter(
+        class_id=int(class_id) if class_id else None,
+        state=State(state) if state else None,
+        layout=Layout(layout) if layout else None,
+        source=source,
+        patient=patient,
+        annotator_id=int(annotator) if annotator else None,
+    )
+
+
+def _select(name: str, label: str, everything: str, options: dict[str, str]) -> str | None:
+    return address.select(name, label, {"": everything} | options, ["page"], bare=True) or None
+
+
+def _patient(visit: Visit) -> str | None:
+    """The id that is typed is hashed at once. Only its pseudonym goes into the address."""
+    if pseudonym := tidy(st.query_params.get("patient", "")):
+        st.button(
+            "One patient",
+            icon=":material/close:",
+            on_click=address.put,
+            args=("patient", None, ["page"]),
+        )
+        return pseudonym
+
+    def typed() -> None:
+        if identifier := tidy(st.session_state[TYPED_ID]):
+            address.put("patient", visit.workspace.pseudonym(identifier), ["page"])
+
+    st.text_input(
+        "Patient id",
+        key=TYPED_ID,
+        placeholder="Find a patient id",
+        on_change=typed,
+        autocomplete="off",
+        label_visibility="collapsed",
+    )
+    return None

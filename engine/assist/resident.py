@@ -1,0 +1,155 @@
+"""Inside the inference process: networks that stay loaded, and work done ahead of the user.
+
+Requests are answered on the main thread. One more thread prepares the photos that are coming up,
+and keeps label suggestions fresh.
+"""
+
+import logging
+import os
+import sys
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Sequence
+
+from db.errors import UserError, describe_fault
+from db.tables import Picture
+from db.workspace import Workspace
+from engine.assist.assistant import Attention, Readiness, Similar
+from engine.assist.likeness import Likeness
+from engine.features import FeatureStore
+from engine.masks.rle import Rle
+from engine.pictures import load_pixels
+from engine.segmenters.contract import Prompt, Scene, Segmenter
+from engine.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
+
+log = logging.getLogger(__name__)
+
+SCENES_KEPT = 16
+FALLBACK_SEGMENTER = "opencv"
+PATIENCE_SECONDS = 30  # with a click on a photo that is not prepared yet
+ATTENTION_LASTS_SECONDS = 15  # an open editor renews it every few seconds
+REST_SECONDS = 0.5
+RETRY_AFTER_SECONDS = 60
+
+
+class Resident:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._store = FeatureStore(workspace)
+        self._likeness: Likeness | None = None
+        self._segmenter: Segmenter | None = None
+        self._scenes: OrderedDict[str, Scene | UserError] = OrderedDict()
+        self._news = threading.Condition()  # guards the scenes and the attention
+        self._attention, self._attended_at = Attention(0), float("-inf")
+        self._urgent: str | None = None
+        self._activity: str | None = None
+        self._problems: dict[str, str] = {}
+        self._retry_likeness_at = float("-inf")
+        threading.Thread(target=self._work_ahead, daemon=True).start()
+
+    def attend(self, attention: Attention) -> Readiness:
+        with self._news:
+            self._attention, self._attended_at = attention, time.monotonic()
+            self._news.notify_all()
+            prepared = [digest for digest in attention.pictures if digest in self._scenes]
+        return Readiness(prepared, self._activity, list(self._problems.values()))
+
+    def outline(self, picture_digest: str, prompt: Prompt) -> Rle | None:
+        with self._news:
+            self._urgent = picture_digest
+            self._news.notify_all()
+            arrived = self._news.wait_for(lambda: picture_digest in self._scenes, PATIENCE_SECONDS)
+            self._urgent = None
+            if not arrived:
+                raise UserError(f"Click to select is not ready yet. {self._activity or ''}".strip())
+            self._scenes.move_to_end(picture_digest)
+            if isinstance(scene := self._scenes[picture_digest], UserError):
+                del self._scenes[picture_digest]  # so that the next click tries again
+                raise scene
+        assert self._segmenter is not None
+        proposal = self._segmenter.outline(scene, prompt)
+        return proposal.mask if proposal else None
+
+    def similar(self, dataset_id: int, image_id: int) -> Similar:
+        ready = self.attend(Attention(dataset_id, images=(image_id,), compare_all=True))
+        likeness = self._likeness
+        if likeness is None or likeness.dataset_id != dataset_id:
+            return Similar([], 0, ready.activity, None)
+        return Similar(*likeness.similar(image_id), ready.activity, self._problems.get("likeness"))
+
+    def _work_ahead(self) -> None:
+        if sys.platform == "linux":
+            os.nice(5)  # for this thread alone, and torch's threads under it
+        while True:
+            with self._news:
+                attention = self._attention
+                watched = time.monotonic() - self._attended_at < ATTENTION_LASTS_SECONDS
+                wanted = [self._urgent, *(attention.pictures if watched else ())]
+                missing = self._first_missing(wanted)
+            if missing:
+                self._prepare(missing)
+            elif not (watched and self._compare(attention)):
+                with self._news:
+                    if self._first_missing([self._urgent]) is None:
+                        self._news.wait(REST_SECONDS)
+
+    def _first_missing(self, digests: Sequence[str | None]) -> str | None:
+        return next((d for d in digests[: SCENES_KEPT // 2] if d and d not in self._scenes), None)
+
+    def _prepare(self, digest: str) -> None:
+        scene: Scene | UserError
+        try:
+            segmenter = self._segmenter = self._segmenter or self._load_segmenter()
+            with self._workspace.db.read() as session:
+                picture = session.get(Picture, digest)
+            if picture is None:
+                raise UserError("This image has been erased.")
+            scene = segmenter.prepare(load_pixels(self._workspace, picture.file))
+        except Exception as error:
+            scene = UserError(_reason(error))
+        with self._news:
+            self._activity = None
+            self._scenes[digest] = scene
+            if len(self._scenes) > SCENES_KEPT:
+                self._scenes.popitem(last=False)
+            self._news.notify_all()
+
+    def _load_segmenter(self) -> Segmenter:
+        folder = self._workspace.root / "models"
+        self._report("Getting click to select ready", 0)
+        try:
+            return load_segmenter(DEFAULT_SEGMENTER, folder, self._report)
+        except UserError as error:
+            self._problems["segmenter"] = (
+                f"Clicks use a rougher method until Wardlens starts again. {error}"
+            )
+            return load_segmenter(FALLBACK_SEGMENTER, folder, self._report)
+
+    def _compare(self, attention: Attention) -> bool:
+        if time.monotonic() < self._retry_likeness_at:
+            return False
+        if self._likeness is None or self._likeness.dataset_id != attention.dataset_id:
+            self._likeness = Likeness(self._workspace, attention.dataset_id, self._store)
+        try:
+            busy = self._likeness.step(
+                attention.images, self._report, everything=attention.compare_all
+            )
+            self._problems.pop("likeness", None)
+            return busy
+        except Exception as error:
+            self._problems["likeness"] = f"Images cannot be compared. {_reason(error)}"
+            self._retry_likeness_at = time.monotonic() + RETRY_AFTER_SECONDS
+            return False
+        finally:
+            self._activity = None
+
+    def _report(self, stage: str, done: float) -> None:
+        self._activity = f"{stage}: {done:.0%}" if done else stage
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    log.error("The inference process met a fault", exc_info=error)
+    return describe_fault(error)

@@ -1,0 +1,171 @@
+"""Emptying the bin: the one thing that cannot be undone, and that reaches into finished runs.
+
+Pixels, thumbnails, cached features, masks, names and history go. A blank row stays for each image
+and object, so that the figures of finished runs still add up.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from sqlalchemy import delete, exists, func, select, update
+from sqlalchemy.orm import InstrumentedAttribute, Session
+
+from db.errors import UserError
+from db.tables import (
+    Action,
+    Class,
+    Edit,
+    Feature,
+    Image,
+    ImportedFile,
+    Job,
+    LabelSuggestion,
+    Mask,
+    Object,
+    Picture,
+    Prediction,
+    SnapshotObject,
+)
+from db.words import Author, JobKind, Outcome
+from db.workspace import Workspace
+from engine.batches import in_batches
+from engine.curation.bin import Bin, read_bin
+from engine.jobs import queue
+from engine.pictures import forget_thumbnails
+from engine.wording import counted
+
+VERB = "erase"
+
+
+def empty_bin(workspace: Workspace, dataset_id: int, expected: Bin, user_id: int) -> list[str]:
+    """Erase what the user was shown, and say where it may still be."""
+    with workspace.db.write() as session:
+        if read_bin(session, dataset_id) != expected:
+            raise UserError("The bin has changed since you looked: look again, and then empty it.")
+        busy = (Job.dataset_id == dataset_id, Job.kind == JobKind.TRAIN, queue.IS_ACTIVE)
+        if session.scalar(select(exists().where(*busy))):
+            raise UserError(
+                "A run of this dataset still needs its images: let it finish, or cancel it."
+            )
+        images = _rows(session, Image, Image.id, expected.image_ids)
+        objects = [
+            *_rows(session, Object, Object.image_id, expected.image_ids),
+            *_rows(session, Object, Object.id, [item.id for item in expected.objects]),
+        ]
+        since = min((image.created_at for image in images), default=None)
+        pictures = {image.picture_digest for image in images}
+
+        _erase_objects(session, objects)
+        _erase_images(session, images)
+        _erase_classes(session, expected.classes)
+        _forget_derived(workspace, session, pictures | {o.picture_digest for o in expected.objects})
+        still_used = _remove_unused_pictures(workspace, session, pictures)
+        session.add(Action(dataset_id=dataset_id, user_id=user_id, author=Author.PERSON, verb=VERB))
+    compacted = workspace.db.compact()
+
+    report = [
+        f"Erased {expected.description}. Finished runs keep their figures, with no image or name."
+    ]
+    if still_used:
+        report.append(
+            f"The pixels of {counted(still_used, 'image')} stay, because a copy is still in a "
+            "dataset: delete that too."
+        )
+    if since:
+        report.append(
+            "Wardlens cannot reach the original files, or any backup, export or copy of the "
+            f"workspace made since {since.astimezone():%d %B %Y}. Those may still hold them."
+        )
+    if not compacted:
+        report.append(
+            "The database was in use, so its journal holds traces until Wardlens is stopped."
+        )
+    return report
+
+
+def count_erasures(workspace: Workspace) -> int:
+    """Changes whenever something that was read from a finished run may have been erased."""
+    with workspace.db.read() as session:
+        return session.execute(select(func.count()).where(Action.verb == VERB)).scalar_one()
+
+
+def _rows(
+    session: Session, table: Any, column: InstrumentedAttribute[Any], values: Collection[Any]
+) -> list[Any]:
+    return [
+        row
+        for some in in_batches(values)
+        for row in session.scalars(select(table).where(column.in_(some)))
+    ]
+
+
+def _forget_history(session: Session, subject: str, ids: Collection[int]) -> list[dict[str, Any]]:
+    """Delete these rows' edits, and return the values that they had set."""
+    return [
+        after
+        for some in in_batches(ids)
+        for after in session.scalars(
+            delete(Edit)
+            .where(Edit.subject == subject, Edit.subject_id.in_(some))
+            .returning(Edit.after)
+        )
+    ]
+
+
+def _erase_objects(session: Session, objects: list[Object]) -> None:
+    ids = [row.id for row in objects]
+    masks = {
+        values.get("mask_digest") for values in _forget_history(session, Object.__tablename__, ids)
+    }
+    for row in objects:
+        row.class_id = row.label_origin = row.box = row.mask_digest = row.mask_origin = None
+        row.note = row.confidence = None
+        row.deleted = row.erased = True
+    for some in in_batches(ids):
+        session.execute(delete(LabelSuggestion).where(LabelSuggestion.object_id.in_(some)))
+        frozen = update(SnapshotObject).where(SnapshotObject.object_id.in_(some))
+        session.execute(frozen.values(box=None, mask_digest=None))
+    # Every mask that an object has or had is in its history, so what is left there is in use.
+    masks -= set(session.scalars(select(Edit.after["mask_digest"].as_string())))
+    for digests in in_batches(filter(None, masks)):
+        session.execute(delete(Mask).where(Mask.digest.in_(digests)))
+
+
+def _erase_images(session: Session, images: list[Image]) -> None:
+    ids = [row.id for row in images]
+    _forget_history(session, Image.__tablename__, ids)
+    for row in images:
+        row.picture_digest = row.patient = row.source = row.view = None
+        row.erased = True
+    for some in in_batches(ids):
+        session.execute(update(Prediction).where(Prediction.image_id.in_(some)).values(box=None))
+        session.execute(delete(ImportedFile).where(ImportedFile.image_id.in_(some)))
+    if images:
+        # A skipped file is tied to no image, and its name may be of the same patient.
+        session.execute(delete(ImportedFile).where(ImportedFile.outcome == Outcome.SKIPPED))
+
+
+def _erase_classes(session: Session, ids: Collection[int]) -> None:
+    _forget_history(session, Class.__tablename__, ids)
+    for row in _rows(session, Class, Class.id, ids):
+        row.name, row.erased = "", True
+
+
+def _forget_derived(workspace: Workspace, session: Session, pictures: set[str]) -> None:
+    for some in in_batches(pictures):
+        session.execute(delete(Feature).where(Feature.picture_digest.in_(some)))
+    for digest in pictures:
+        forget_thumbnails(workspace, digest)
+
+
+def _remove_unused_pictures(workspace: Workspace, session: Session, digests: set[str]) -> int:
+    """Returns how many are still in use."""
+    used = {row.picture_digest for row in _rows(session, Image, Image.picture_digest, digests)}
+    unused = _rows(session, Picture, Picture.digest, digests - used)
+    files = {row.file for row in unused}
+    for row in unused:
+        session.delete(row)
+    # Before the commit: after a crash the images are still in the bin, to be erased again.
+    for file in files - {row.file for row in _rows(session, Picture, Picture.file, files)}:
+        workspace.images.path(file).unlink(missing_ok=True)
+    return len(used)
