@@ -43,7 +43,7 @@ def import_ultralytics(settings_folder: Path) -> Any:
 
     # Its replacement answers a damaged photo by trying to install a decoder.
     Image.open = pillows_own
-    ultralytics.settings.update(sync=False)
+    ultralytics.settings.update(sync=False)  # type: ignore[no-untyped-call]
     return ultralytics
 
 

@@ -1,12 +1,13 @@
 """What a search found, and which of it is the subject of a single."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from engine.arrays import Bitmap
-from engine.segmenters.contract import DOUBTFUL_BELOW, Proposal
+from engine.segmenters.contract import DOUBTFUL_BELOW, Prompt, Proposal
 from engine.segmenters.shapes import area, box_of, edge_contact, length
 from engine.segmenters.sketch import Sketch
 
@@ -18,6 +19,10 @@ CLOSE_RIVAL = 0.5  # of the winner's prominence
 class Found:
     mask: Bitmap  # in the sketch's pixels
     confidence: float
+
+
+# SAM's masks for a prompt, each with the IoU that it expects as the confidence.
+Ask: TypeAlias = Callable[[Prompt], list[Found]]
 
 
 def doubted(found: Found) -> Found:

@@ -11,9 +11,12 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from safetensors.numpy import load_file
+import torch
+from safetensors.torch import load_file
 from scipy.optimize import minimize
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
+from torch.nn.functional import linear
 
 from engine.arrays import Bitmap, Floats
 from engine.networks.sam import GRID
@@ -33,7 +36,8 @@ class CellLesson:
 
 def coverage(mask: Bitmap) -> Floats:
     """The share of each cell that a mask covers."""
-    return cv2.resize(mask.astype(np.float32), (GRID, GRID), interpolation=cv2.INTER_AREA).ravel()
+    shares = cv2.resize(mask.astype(np.float32), (GRID, GRID), interpolation=cv2.INTER_AREA)
+    return np.asarray(shares, np.float32).ravel()
 
 
 def lesson_from(cells: Floats, items: Bitmap) -> CellLesson:
@@ -48,7 +52,8 @@ def likeness(cells: Floats, lessons: Sequence[CellLesson] = ()) -> Floats:
     lessons = [lesson for lesson in lessons if _distance(lesson.cells, cells) < SAME_SURFACE]
     # A photo with nothing on it says too little alone: it would teach that nothing is an item.
     if any(lesson.on_item.any() for lesson in lessons):
-        logits = logits + cells @ _correction(lessons)
+        with threadpool_limits(1, "blas"):
+            logits = logits + cells @ _correction(lessons)
     return np.asarray(expit(logits), np.float32).reshape(GRID, GRID)
 
 
@@ -57,14 +62,15 @@ def _distance(cells: Floats, others: Floats) -> float:
 
 
 @cache
-def _weights() -> dict[str, Floats]:
+def _weights() -> dict[str, torch.Tensor]:
     return load_file(WEIGHTS_FILE)
 
 
 def _general_logits(cells: Floats) -> Floats:
+    """In torch, because NumPy's threads would go on spinning and slow the next prompt."""
     weights = _weights()
-    hidden = (cells @ weights["hidden.weight"].T + weights["hidden.bias"]).clip(0)
-    return np.asarray(hidden @ weights["out.weight"][0] + weights["out.bias"])
+    hidden = linear(torch.from_numpy(cells), weights["hidden.weight"], weights["hidden.bias"])
+    return linear(hidden.relu(), weights["out.weight"], weights["out.bias"])[:, 0].numpy()
 
 
 def _correction(lessons: Sequence[CellLesson]) -> Floats:

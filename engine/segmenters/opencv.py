@@ -25,7 +25,7 @@ from engine.segmenters.sketch import Sketch, resized
 
 CLEAR = 0.8  # the confidence in a whole blob on a plain surface
 ALIKE = 25  # of 255: how far a colour may be from the clicked one, and be the same part
-GRABCUT_SIDE = 200
+GRABCUT_SIDE = 160
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def _grabcut(pixels: Pixels, box: Box) -> Bitmap:
         models = np.zeros((1, 65)), np.zeros((1, 65))
         cv2.setRNGSeed(0)
         window = resized(pixels[around.slices], *size)
-        cv2.grabCut(window, small, (0, 0, 0, 0), *models, 2, cv2.GC_INIT_WITH_MASK)
+        cv2.grabCut(window, small, (0, 0, 0, 0), *models, 4, cv2.GC_INIT_WITH_MASK)
         inside = (small == cv2.GC_PR_FGD).astype(np.float32)
         mask[around.slices] = cv2.resize(inside, (around.width, around.height)) > 0.5
     return mask

@@ -14,12 +14,15 @@ from engine.networks import sam
 from engine.networks.weights import SAM, fetch
 from engine.progress import Progress
 from engine.segmenters import search
-from engine.segmenters.contract import Prompt, Proposal
+from engine.segmenters.contract import DOUBTFUL_BELOW, Prompt, Proposal
 from engine.segmenters.contrast import contrast
-from engine.segmenters.found import Found, as_proposal, as_proposals
+from engine.segmenters.found import Found, as_proposal, as_proposals, doubted
 from engine.segmenters.likeness import CellLesson, lesson_from, likeness
-from engine.segmenters.shapes import despeckled
+from engine.segmenters.shapes import deepest, despeckled, is_backdrop, within
 from engine.segmenters.sketch import Sketch, resized
+from engine.segmenters.touching import doubted_if_several
+
+BOX_SLACK = 12  # in a sketch's pixels: a hasty box often clips the tip of its item
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,22 @@ class SamSegmenter:
         if not (small := scene.sketch.shrink_prompt(prompt)):
             return None
         answers = self._ask(scene, small)
+        best = answers[0]
         if len(answers) > 1:
-            answers = [search.meant_by(small.clicks[0], answers, _likeness_map(scene))]
-        return as_proposal(scene.sketch, answers[0])
+            best = search.meant_by(small.clicks[0], answers, _likeness_map(scene))
+        elif not small.clicks and best.confidence < DOUBTFUL_BELOW and best.mask.any():
+            # A box around overlapping items gets a little of each. A click settles on one.
+            (second,) = self._ask(scene, Prompt((deepest(best.mask),), small.box))
+            best = doubted(second)
+        mask = best.mask
+        if small.box and not small.clicks:
+            mask = within(
+                mask, small.box.padded(BOX_SLACK, scene.sketch.width, scene.sketch.height)
+            )
+        # A click on the bare drape is answered with the drape.
+        if not small.box and is_backdrop(mask):
+            return None
+        return as_proposal(scene.sketch, Found(mask, best.confidence))
 
     def learn(self, scene: SamScene, masks: Sequence[Rle]) -> CellLesson:
         sketch = scene.sketch
@@ -64,6 +80,8 @@ class SamSegmenter:
             found = search.thorough_search(ask, _likeness_map(scene, lessons()), [])
         elif search.unexplained(alike, found).any():
             found = search.thorough_search(ask, alike, found)
+        if not single:
+            found = [doubted_if_several(ask, item) for item in found]
         return as_proposals(scene.sketch, found, single=single)
 
     def _ask(self, scene: SamScene, prompt: Prompt) -> list[Found]:

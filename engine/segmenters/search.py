@@ -4,40 +4,38 @@ A grid of clicks would take over a minute. So SAM is asked only where there is a
 and each answer is held against that sign.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations, islice
-from typing import TypeAlias
 
 import numpy as np
 
 from engine.arrays import Bitmap, Floats
 from engine.masks.rle import Box
 from engine.segmenters.contract import Click, Prompt
-from engine.segmenters.found import DOUBTFUL, Found
+from engine.segmenters.found import DOUBTFUL, Ask, Found
 from engine.segmenters.shapes import (
     SMALLEST_ITEM,
     area,
     box_of,
+    clash,
     covers,
     deepest,
     edge_contact,
     grown,
     is_scenery,
     is_sliver,
-    length,
     overlap,
     pieces,
     share_within,
+    spans_photo,
 )
-
-# SAM's masks for a prompt, each with the IoU that it expects as the confidence.
-Ask: TypeAlias = Callable[[Prompt], list[Found]]
 
 LIKELY, EVIDENT = 0.5, 0.8  # degrees of likeness
 CELL = 10  # the side of one cell of likeness, in a sketch's pixels
 # With a prompt at about 50 ms, these keep the longest search within half a minute.
 MOST_PLACES, MOST_CLICKS = 30, 60
 CLICK_SPACING = 25
+ENOUGH_RIVALS = 6
 BREAK_EVEN = 0.25  # the likeness at which a pixel neither adds to a mask's worth nor takes from it
 LEAST_EVIDENCE = 3 * SMALLEST_ITEM
 LEAST_EXPECTED_IOU = 0.65
@@ -45,7 +43,7 @@ LEAST_EXPECTED_IOU = 0.65
 
 def meant_by(click: Click, answers: Sequence[Found], likeness: Floats) -> Found:
     """Of SAM's readings of a lone click, the whole item if it is on one, or else the surest."""
-    places = (p for p in pieces(likeness > LIKELY, SMALLEST_ITEM) if covers(p, click))
+    places = (p for p in pieces(likeness > BREAK_EVEN, SMALLEST_ITEM) if covers(p, click))
     if (place := next(places, None)) is None:
         return max(answers, key=lambda answer: answer.confidence)
     return max(answers, key=lambda a: a.confidence**0.25 * overlap(grown(a.mask, CELL // 3), place))
@@ -59,14 +57,15 @@ def quick_search(ask: Ask, blobs: Sequence[Bitmap], likeness: Floats) -> list[Fo
             continue
         (answer,) = ask(_prompt_for(blob, likeness))
         mask = answer.mask
-        if not _could_be_item(mask):
+        if not _could_be_item(mask) or not _hangs_together(mask, blob & (likeness > BREAK_EVEN)):
             continue
         # A blob may hold some shadow, so the mask need not cover all of it.
         agreement = min(
             share_within(mask, grown(blob, 3)), share_within(blob, grown(mask, 3)) + 0.1
         )
         confidence = min(answer.confidence, agreement)
-        if likeness[mask].mean() < LIKELY:
+        # What runs from side to side is far more often a stripe than a tightly framed item.
+        if likeness[mask].mean() < (EVIDENT if spans_photo(mask) else LIKELY):
             # An unfamiliar thing still counts if it is clear-cut. A hand comes in from the edge.
             if confidence < 0.8 or edge_contact(mask):
                 continue
@@ -91,7 +90,6 @@ def unexplained(likeness: Floats, found: Sequence[Found]) -> Bitmap:
 def thorough_search(ask: Ask, likeness: Floats, found: Sequence[Found]) -> list[Found]:
     """What was found, with whatever else the likeness shows and SAM can outline."""
     left = unexplained(likeness, found)
-    answers = _answers(ask, likeness, left)
 
     def worth(item: Found) -> float:
         # A whole gains on its parts by each pixel of some likeness, and loses by each of none.
@@ -100,18 +98,19 @@ def thorough_search(ask: Ask, likeness: Floats, found: Sequence[Found]) -> list[
     evident = likeness > EVIDENT
     credible = [
         answer
-        for answer in answers
+        for answer in _answers(ask, likeness, left)
         if answer.confidence >= LEAST_EXPECTED_IOU
-        and likeness[answer.mask].mean() >= LIKELY
+        # Hands, seams and feet come in from the edge, so more is asked of whatever does.
+        and likeness[answer.mask].mean() >= (EVIDENT if edge_contact(answer.mask) else LIKELY)
         and area(answer.mask & evident) >= LEAST_EVIDENCE
         and area(answer.mask & left) >= SMALLEST_ITEM / 2
-        and _hangs_together(answer.mask)
+        and _hangs_together(answer.mask, answer.mask)
     ]
     chosen: list[Found] = []
     for item in sorted([*found, *credible], key=worth, reverse=True):
-        if not any(_clash(item.mask, other.mask) for other in chosen):
+        if not any(clash(item.mask, other.mask) for other in chosen):
             settled = any(item is earlier for earlier in found)
-            chosen.append(item if settled else _judged(item, answers, likeness))
+            chosen.append(item if settled else _weighed(item, likeness))
     return chosen
 
 
@@ -127,6 +126,8 @@ def _answers(ask: Ask, likeness: Floats, left: Bitmap) -> list[Found]:
 
     # Where items touch, a box takes them all, and only a click can tell them apart.
     for click in islice(_spread_clicks(likeness * left), MOST_CLICKS):
+        if sum(covers(known.mask, click) for known in answers) >= ENOUGH_RIVALS:
+            continue
         for guess in ask(Prompt((click,))):
             promising = _could_be_item(guess.mask) and likeness[guess.mask].mean() > LIKELY / 2
             if promising and all(overlap(guess.mask, known.mask) < 0.8 for known in answers):
@@ -143,17 +144,9 @@ def _spread_clicks(likeness: Floats) -> Iterator[Click]:
         open_[Box(x, y, 1, 1).padded(CLICK_SPACING, *open_.shape[::-1]).slices] = 0
 
 
-def _judged(item: Found, answers: Sequence[Found], likeness: Floats) -> Found:
+def _weighed(item: Found, likeness: Floats) -> Found:
     """With no blob to bear it out, SAM's own expectation counts for less."""
-    confidence = item.confidence * float(likeness[item.mask].mean())
-    # Something as long as the whole and half its size may be one of two crossed instruments.
-    crossed = any(
-        rival.confidence > item.confidence - 0.1
-        and 0.3 < overlap(rival.mask, item.mask) < 0.65
-        and length(rival.mask) > 0.8 * length(item.mask)
-        for rival in answers
-    )
-    return Found(item.mask, min(confidence, DOUBTFUL) if crossed else confidence)
+    return Found(item.mask, item.confidence * float(likeness[item.mask].mean()))
 
 
 def _prompt_for(place: Bitmap, likeness: Floats) -> Prompt:
@@ -165,10 +158,6 @@ def _could_be_item(mask: Bitmap) -> bool:
     return area(mask) >= SMALLEST_ITEM and not is_scenery(mask) and not is_sliver(mask)
 
 
-def _clash(one: Bitmap, other: Bitmap) -> bool:
-    return max(share_within(one, other), share_within(other, one)) > 0.3
-
-
-def _hangs_together(mask: Bitmap) -> bool:
+def _hangs_together(mask: Bitmap, links: Bitmap) -> bool:
     """Asked about two neighbours at once, SAM will outline both as one."""
-    return share_within(mask, pieces(grown(mask, CELL // 2), most=1)[0]) > 0.9
+    return share_within(mask, pieces(grown(mask | links, CELL // 2), most=1)[0]) > 0.9

@@ -34,6 +34,17 @@ def overlap(mask: Bitmap, other: Bitmap) -> float:
     return area(mask & other) / max(1, area(mask | other))
 
 
+def clash(one: Bitmap, other: Bitmap) -> bool:
+    """They share too much to be two items, even crossed ones."""
+    return max(share_within(one, other), share_within(other, one)) > 0.3
+
+
+def within(mask: Bitmap, box: Box) -> Bitmap:
+    clipped = np.zeros_like(mask)
+    clipped[box.slices] = mask[box.slices]
+    return clipped
+
+
 def grown(mask: Bitmap, reach: int) -> Bitmap:
     square = np.ones((2 * reach + 1, 2 * reach + 1), np.uint8)
     return np.asarray(cv2.dilate(mask.view(np.uint8), square) > 0)
@@ -62,13 +73,23 @@ def edge_contact(mask: Bitmap) -> int:
     """The length of the photo's edge that it touches, give or take a sliver."""
     rim = 3
     sides = mask[:rim].T, mask[-rim:].T, mask[:, :rim], mask[:, -rim:]
-    return sum(area(side.any(axis=1)) for side in sides)
+    return sum(int(side.any(axis=1).sum()) for side in sides)
 
 
 def is_scenery(mask: Bitmap) -> bool:
     """A table's edge or the floor runs along the photo's edge, where an item only crosses it."""
     contact = edge_contact(mask)
     return contact > SIDE / 2 or contact**2 > 4 * area(mask)
+
+
+def spans_photo(mask: Bitmap) -> bool:
+    box = box_of(mask)
+    return bool(box.width >= mask.shape[1] - 2 or box.height >= mask.shape[0] - 2)
+
+
+def is_backdrop(mask: Bitmap) -> bool:
+    """It fills half the photo, and reaches most of the way around its edge."""
+    return area(mask) > mask.size / 2 and edge_contact(mask) > sum(mask.shape)
 
 
 def is_sliver(mask: Bitmap) -> bool:

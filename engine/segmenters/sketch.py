@@ -60,6 +60,9 @@ class Sketch:
     def enlarge_mask(self, mask: Bitmap) -> Rle:
         """At the photo's size, with an outline that shows no steps."""
         levels = mask.astype(np.uint8) * 255
+        if self.photo_width > 2 * self.width:
+            # Gentle enough to leave a line of one pixel standing.
+            levels = np.asarray(cv2.GaussianBlur(levels, (3, 3), 0.6), np.uint8)
         # The encoding runs down the columns. Turning the small copy saves turning the large one.
         size = self.photo_height, self.photo_width
         columns = cv2.resize(np.ascontiguousarray(levels.T), size, interpolation=cv2.INTER_LINEAR)

@@ -53,8 +53,8 @@ def fit(photos: Iterable[tuple[Floats, Bitmap]]) -> dict[str, torch.Tensor]:
 
     # The scaling is folded into the first layer, so the file takes cells as they are.
     with torch.no_grad():
-        hidden.weight /= spread
-        hidden.bias -= hidden.weight @ mean
+        hidden.weight.div_(spread)
+        hidden.bias.sub_(hidden.weight @ mean)
     return dict(network.state_dict())
 
 

@@ -68,7 +68,7 @@ def _laid_on(picture: Floats, layers: Floats, rng: Generator) -> Floats:
     colour, opacity = layers[..., :3], layers[..., 3]
     colour = colour * (1 + rng.uniform(0, 0.3) * clouds(SIZE, 40, rng))[..., None]
     cast = cv2.warpAffine(opacity, np.column_stack([np.eye(2), rng.normal(0, 4, 2)]), SIZE)
-    shadow = rng.uniform(0, 0.6) * blur(cast, rng.uniform(1, 6))
+    shadow = rng.uniform(0, 0.6) * blur(np.asarray(cast, np.float32), rng.uniform(1, 6))
     return np.asarray(picture * ((1 - shadow) * (1 - opacity))[..., None] + colour)
 
 

@@ -75,7 +75,7 @@ def tray(size: Size, rng: Generator) -> Floats:
         room, x + 500 * slope_x, y + 500 * slope_y, cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT
     )
     if rng.random() < 0.8:
-        worn = blur(mirrored, rng.uniform(0.6, 2)) + _smudges(size, rng)
+        worn = blur(np.asarray(mirrored, np.float32), rng.uniform(0.6, 2)) + _smudges(size, rng)
         face = worn[..., None] * rng.normal(1, 0.02, 3)
     else:
         face = (1 + 0.7 * slope_y + 0.1 * mirrored)[..., None] * any_colour(rng)

@@ -1,6 +1,5 @@
 """Shapes beside those of the sample: steel instruments, packets, and a hand. In millimetres."""
 
-import numpy as np
 from numpy.random import Generator
 
 from sample_data.draw.curves import ellipse, spline
