@@ -49,7 +49,11 @@ def served(workspace: Path) -> Iterator[tuple[Page, str]]:
                 for line in server.stdout or ()
                 if (found := re.search(r"http://\S+", line))
             )
-            quiet = ["--disable-background-networking", "--disable-component-update", "--disable-gpu"]
+            quiet = [
+                "--disable-background-networking",
+                "--disable-component-update",
+                "--disable-gpu",
+            ]
             browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
             page = browser.new_page(viewport={"width": 1440, "height": 900})
             page.add_init_script(NOTE_EVENTS)

@@ -85,11 +85,12 @@ class Lane(StrEnum):
 class JobKind(StrEnum):
     IMPORT = "import"
     SEGMENT = "segment"
+    SHAPES = "shapes"
     TRAIN = "train"
 
     @property
     def lane(self) -> Lane:
-        return Lane.TRAINING if self is JobKind.TRAIN else Lane.SHORT
+        return Lane.TRAINING if self in (JobKind.TRAIN, JobKind.SHAPES) else Lane.SHORT
 
 
 class JobState(StrEnum):

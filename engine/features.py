@@ -1,7 +1,7 @@
-"""Frozen DINOv2 features of objects, cached by content: pixels, mask or box, and network."""
+"""Features of objects, from a frozen DINOv2 or by measurement, cached by content."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -15,45 +15,51 @@ from db.workspace import Workspace
 from engine.arrays import Floats, Pixels
 from engine.batches import in_batches
 from engine.curation.objects import Region, load_masks
-from engine.masks import crops
+from engine.masks import crops, looks
+from engine.masks.looks import Cutout, Look
 from engine.masks.rle import Rle
 from engine.networks.weights import DINOV2, fetch
 from engine.pictures import load_pixels
-from engine.progress import Progress
+from engine.progress import Progress, silent
 
 if TYPE_CHECKING:
     from engine.networks.backbone import Backbone
 
-SIZE = 224
-EXTRACTOR = f"{DINOV2.repository} at {SIZE} px, crops {crops.VERSION}"
+EXTRACTOR = f"{DINOV2.repository} at {looks.SIZE} px, crops {crops.VERSION}"
+DINOV2_FEATURES = 384
 OBJECTS_A_SAVE = 16  # what a cancel or a crash can cost
 
 
 @dataclass(frozen=True)
 class Features:
-    vectors: Floats  # (objects, features)
-    extracted: int  # how many were not in the cache
+    vectors: Floats  # (objects, features); NaN where a look has nothing to see
+    extracted: set[Region]  # those that were not in the cache
 
 
 class FeatureStore:
-    """Loads the network only when something is not in the cache, and then keeps it."""
+    """Loads the network only when something is not in the cache, and then keeps it.
+
+    Without a `look`, a film is seen whole and an object in its standard pose.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._backbone: Backbone | None = None
 
-    def of(self, regions: Sequence[Region], progress: Progress) -> Features:
-        vectors = self.cached(regions)
+    def of(
+        self, regions: Sequence[Region], progress: Progress, look: Look | None = None
+    ) -> Features:
+        vectors = self.cached(regions, look)
         missing = list(dict.fromkeys(region for region in regions if region not in vectors))
-        if missing:
+        if missing and (look is None or look.views):
             self.load_network(progress)
         for number, batch in enumerate(in_batches(missing, OBJECTS_A_SAVE)):
             progress("Looking at each image", number * OBJECTS_A_SAVE / len(missing))
-            vectors |= self.extract(batch)
-        return Features(np.stack([vectors[region] for region in regions]), len(missing))
+            vectors |= self.extract(batch, look)
+        return Features(np.stack([vectors[region] for region in regions]), set(missing))
 
-    def cached(self, regions: Sequence[Region]) -> dict[Region, Floats]:
-        keys = {region: _key(region) for region in regions}
+    def cached(self, regions: Sequence[Region], look: Look | None = None) -> dict[Region, Floats]:
+        keys = {region: _key(region, look) for region in regions}
         query = select(Feature.key, Feature.vector)
         with self._workspace.db.read() as session:
             stored = {
@@ -63,46 +69,73 @@ class FeatureStore:
             }
         return {region: stored[key] for region, key in keys.items() if key in stored}
 
-    def load_network(self, progress: Progress) -> None:
+    def load_network(self, progress: Progress) -> "Backbone":
         if self._backbone is None:
             file = fetch(DINOV2, self._workspace.root / "models", progress)
             progress("Loading the network", 0)
             from engine.networks.backbone import Backbone  # torch takes seconds to import
 
-            self._backbone = Backbone(DINOV2, file, SIZE)
+            self._backbone = Backbone(DINOV2, file, looks.SIZE)
+        return self._backbone
 
-    def extract(self, regions: Sequence[Region]) -> dict[Region, Floats]:
-        """Compute and cache a few, after `load_network`."""
-        assert self._backbone is not None
-        with self._workspace.db.read() as session:
-            masks = load_masks(session, [r.mask_digest for r in regions if r.mask_digest])
-        views = []
-        for file, on_picture in groupby(regions, lambda region: region.picture_file):
-            pixels = load_pixels(self._workspace, file)
-            views += [_views(region, pixels, masks) for region in on_picture]
-        embedded = self._backbone.embed([view for of_region in views for view in of_region])
-        parts = np.split(embedded, np.cumsum([len(of_region) for of_region in views])[:-1])
-        vectors = {
-            r: part.mean(axis=0).astype("<f4") for r, part in zip(regions, parts, strict=True)
-        }
+    def extract(self, regions: Sequence[Region], look: Look | None = None) -> dict[Region, Floats]:
+        """Compute and cache a few, all of one dataset."""
+        cutouts = (
+            Cutout.of(pixels, region.box, mask)
+            for region, pixels, mask in opened(self._workspace, regions)
+        )
+        vectors = dict(
+            zip(regions, self.describe(cutouts, look or _usual(regions[0])), strict=True)
+        )
         with self._workspace.db.write() as session:
             for region, vector in vectors.items():
                 digest = region.picture_digest
                 if session.get(Picture, digest):  # unless it was erased meanwhile
                     session.merge(
-                        Feature(key=_key(region), picture_digest=digest, vector=vector.tobytes())
+                        Feature(
+                            key=_key(region, look), picture_digest=digest, vector=vector.tobytes()
+                        )
                     )
         return vectors
 
+    def describe(self, cutouts: Iterable[Cutout], look: Look) -> Floats:
+        """(cutouts, features), past the cache. An object's views are averaged."""
+        if look.measure:
+            return np.stack([look.measure(cutout) for cutout in cutouts]).astype("<f4")
+        assert look.views is not None
+        views = [look.views(cutout) for cutout in cutouts]
+        vectors = np.full((len(views), DINOV2_FEATURES), np.nan, "<f4")
+        if every := [view for of_object in views for view in of_object]:
+            embedded = iter(self.load_network(silent).embed(every))
+            for vector, of_object in zip(vectors, views, strict=True):
+                if of_object:
+                    vector[:] = np.mean([next(embedded) for _ in of_object], axis=0)
+        return vectors
 
-def _key(region: Region) -> str:
-    part = "film" if region.layout is Layout.FILM else region.mask_digest or region.box
-    return hashlib.sha256(f"{EXTRACTOR} {region.picture_digest} {part}".encode()).hexdigest()
+
+def opened(
+    workspace: Workspace, regions: Sequence[Region]
+) -> Iterator[tuple[Region, Pixels, Rle | None]]:
+    """Each with its picture and its mask. One picture is in memory at a time."""
+    with workspace.db.read() as session:
+        masks = load_masks(
+            session, [r.mask_digest for r in regions if r.mask_digest and not r.found]
+        )
+    for file, on_picture in groupby(regions, lambda region: region.picture_file):
+        pixels = load_pixels(workspace, file)
+        for region in on_picture:
+            yield region, pixels, region.found or masks.get(region.mask_digest or "")
 
 
-def _views(region: Region, pixels: Pixels, masks: dict[str, Rle]) -> list[Pixels]:
-    if region.layout is Layout.FILM:
-        return crops.film_views(pixels, SIZE)
-    if region.mask_digest:
-        return crops.masked_views(pixels, masks[region.mask_digest].decode(), SIZE)
-    return crops.boxed_views(pixels, region.box, SIZE)
+def _usual(region: Region) -> Look:
+    return looks.FILM if region.layout is Layout.FILM else looks.POSED
+
+
+def _key(region: Region, look: Look | None) -> str:
+    parts = (
+        EXTRACTOR,
+        (look or _usual(region)).name,
+        region.picture_digest,
+        region.mask_digest or region.box,
+    )
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

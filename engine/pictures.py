@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from db.store import write_whole
 from db.tables import Picture
 from db.workspace import Workspace
 from engine.arrays import Pixels
-from engine.curation.objects import load_masks
+from engine.curation.objects import Region, load_masks
 from engine.intake.pixels import in_eight_bits
 from engine.masks.rle import Box, Rle
 
@@ -73,6 +73,26 @@ def full_view(
     file = io.BytesIO()
     _open(workspace, picture.file, window or (0, 1)).save(file, "PNG", compress_level=1)
     return file.getvalue(), "image/png"
+
+
+def preview(pixels: Pixels) -> bytes:
+    """A picture that is not stored, at the size of a screen."""
+    return _jpeg(_shrunk(Image.fromarray(pixels), SCREEN_SIDE))
+
+
+def shapes_on(
+    workspace: Workspace, digest: str, regions: Sequence[Region]
+) -> tuple[tuple[int, int], list[Rle | Box]]:
+    """A picture's size, and each region's mask, or else its box."""
+    picture = _picture(workspace, digest)
+    with workspace.db.read() as session:
+        masks = load_masks(
+            session, [region.mask_digest for region in regions if region.mask_digest]
+        )
+    size = picture.width, picture.height
+    return size, [
+        masks.get(region.mask_digest or "") or region.box or Box(0, 0, *size) for region in regions
+    ]
 
 
 def forget_thumbnails(workspace: Workspace, digest: str) -> None:

@@ -20,18 +20,18 @@ def loss_curves(curves: Sequence[LearningCurve]) -> Figure:
         for name, losses, line in lines:
             figure.add_trace(
                 Scatter(
-                    x=list(range(1, len(losses) + 1)),
+                    x=curve.steps,
                     y=losses,
                     mode="lines",
                     line=line | {"width": 1.5},
                     name=name,
                     legendgroup=name,
                     showlegend=place == 0,
-                    hovertemplate=f"Fold {curve.fold}, step %{{x}}: %{{y:.3f}}<extra></extra>",
+                    hovertemplate=f"Fold {curve.fold}, at %{{x}}: %{{y:.3f}}<extra></extra>",
                 )
             )
     styled(figure, 260).update_layout(
         legend={"orientation": "h", "x": 1, "xanchor": "right", "y": 1.12}
     )
-    figure.update_xaxes(title_text="Step", showgrid=False)
+    figure.update_xaxes(title_text=curves[0].unit, showgrid=False)
     return figure.update_yaxes(title_text="Loss", rangemode="tozero", gridcolor=palette.PANEL)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from dashboard.cli import importing, runs, segmenting, serving
+from dashboard.cli import importing, runs, segmenting, serving, shapes, using
 from dashboard.cli.terminal import err, say
 from db.errors import UserError, describe_fault
 
@@ -20,6 +20,9 @@ app.command("import")(importing.import_files)
 app.command()(segmenting.segment)
 app.command()(runs.train)
 app.command()(runs.report)
+app.command()(using.predict)
+app.command()(using.checklist)
+app.command()(shapes.shapes)
 
 
 @app.callback()

@@ -25,6 +25,13 @@ WAYS_TO_LABEL = """
 - **A COCO file** from another tool, with masks or boxes.
 - **Later**, on the Annotate page.
 """
+PHOTO_GUIDE = """
+- About 12 photos of each item, and at least 5: alone, unwrapped, and whole in the frame.
+- In three kinds of light: daylight, ceiling lights and a warm lamp.
+- From above, and from where you would stand, with the item lying each way that it can.
+- On the drape or tray that you really use. Add five photos of any other brand that you stock.
+- To test the model, a few laid-out tables, with the items apart.
+"""
 
 
 def show(visit: Visit) -> None:
@@ -53,6 +60,8 @@ def show(visit: Visit) -> None:
                 _outcome(visit, dataset, upload)
         else:
             st.markdown("**Ways to bring labels along**\n" + WAYS_TO_LABEL)
+        if kind is Kind.EQUIPMENT and not files:
+            st.markdown("**Taking good photos**\n" + PHOTO_GUIDE)
 
 
 def _choose_dataset(visit: Visit) -> Dataset | None:

@@ -8,7 +8,8 @@ from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
 from dashboard.widgets.outcome import announce, show_outcome
 from dashboard.widgets.tiles import Tile, ticks_for, tile_grid
 from dashboard.widgets.visit import Visit
-from engine.assist.mask_jobs import latest_search, queue_search
+from db.words import JobKind
+from engine.assist.mask_jobs import queue_search
 from engine.assist.mask_review import (
     MaskCounts,
     SuggestedMask,
@@ -17,6 +18,7 @@ from engine.assist.mask_review import (
     suggested_masks,
 )
 from engine.curation.datasets import Dataset
+from engine.jobs import queue
 from engine.segmenters.registry import SEGMENTERS
 from engine.wording import counted
 
@@ -77,7 +79,7 @@ def _accept(visit: Visit, dataset: Dataset, shown: list[SuggestedMask]) -> None:
 
 
 def _search(visit: Visit, dataset: Dataset, counts: MaskCounts) -> None:
-    job = latest_search(visit.workspace, dataset.id)
+    job = queue.latest(visit.workspace, JobKind.SEGMENT, dataset.id)
     if job and job.active:
         _watch(visit, dataset, counts.good)
         return
@@ -104,7 +106,7 @@ def _search(visit: Visit, dataset: Dataset, counts: MaskCounts) -> None:
 @st.fragment(run_every=REFRESH_SECONDS)
 def _watch(visit: Visit, dataset: Dataset, good: int) -> None:
     with visit.guard():
-        job = latest_search(visit.workspace, dataset.id)
+        job = queue.latest(visit.workspace, JobKind.SEGMENT, dataset.id)
         more = min(count_masks(visit.workspace, dataset.id).good, SCREENFUL) - good
         # An empty screen fills by itself. One that is being checked stays still.
         if job is None or not job.active or (more > 0 and not good):

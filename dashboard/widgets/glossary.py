@@ -28,6 +28,27 @@ TERMS = {
         "The range that holds the middle half of the folds. A wide one means that the result "
         "depends on which images taught."
     ),
+    "Verdict": (
+        "Confident: as clear and as familiar as the teaching photos on which the model kept to "
+        "your error rate. Unknown: unlike nearly all of them. Check: anything between."
+    ),
+    "Reliability": (
+        "From 0 to 1, and high is good: how much nearer the answer's class is than the next one."
+    ),
+    "RS": "The paper's reliability score, 1 less the reliability. Low is good.",
+    "Yes or no": (
+        "Accuracy on the question of whether an object is of this class or not. It is high for "
+        "any rare class."
+    ),
+    "Strays": (
+        "Outlines that match no labelled object of this run: clutter, parts, items cut off by "
+        "the edge, or items of other classes."
+    ),
+    "Episode": (
+        "A small test: a few teaching photos of each class, and one held-out photo of each to name."
+    ),
+    "SSIM": "How alike a mask and its rebuilt copy look, up to 1.",
+    "Dice": "How far a mask and its rebuilt copy overlap, up to 1.",
     "Loss": (
         "How wrong, and how sure of it, the model is. Lower is better. If it rises on held-out "
         "images, the model is learning its teaching images by heart."

@@ -12,7 +12,7 @@ LAST_DATASET = "last dataset"
 # What else in an address belongs to one dataset.
 DEPENDENT = (
     *("run", "split", "cell", "cell_page", "table", "table_page", "queue", "image", "page", "like"),
-    *("class", "state", "source", "annotator", "layout", "patient", "objects_page"),
+    *("class", "state", "source", "annotator", "layout", "patient", "objects_page", "checklist"),
 )
 
 

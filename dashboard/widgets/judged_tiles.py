@@ -12,12 +12,12 @@ from engine.curation.gallery import file_names
 from engine.results.predictions import Judgement
 from engine.runs.records import RunInfo
 
-PER_PAGE = 8
 
-
-def judged_tiles(visit: Visit, run: RunInfo, judgements: Sequence[Judgement], key: str) -> None:
-    offset = address.pager(f"{key}_page", len(judgements), PER_PAGE)
-    shown = {j.example.object_id: j for j in judgements[offset : offset + PER_PAGE]}
+def judged_tiles(
+    visit: Visit, run: RunInfo, judgements: Sequence[Judgement], key: str, per_page: int = 8
+) -> None:
+    offset = address.pager(f"{key}_page", len(judgements), per_page)
+    shown = {j.example.object_id: j for j in judgements[offset : offset + per_page]}
     names = file_names(visit.workspace, {j.example.image_id for j in shown.values()})
     tiles = [_tile(run, j, names.get(j.example.image_id, "")) for j in shown.values()]
     if (opened := tile_grid(tiles, f"{key}-tiles")) is not None:

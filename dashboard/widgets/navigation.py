@@ -15,6 +15,7 @@ PAGES = {
     "annotate": ("Annotate", "draw", "annotate"),
     "train": ("Train", "model_training", "train"),
     "results": ("Results", "analytics", "results"),
+    "use": ("Use the model", "checklist", "use"),
 }
 
 

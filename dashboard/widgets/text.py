@@ -56,9 +56,10 @@ def picture(url: str, description: str) -> None:
     st.html(f'<img class="wl-picture" src="{escape(url)}" alt="{escape(description)}">')
 
 
-def picture_strip(urls: Iterable[str]) -> None:
+def picture_strip(urls: Iterable[str], *, whole: bool = False) -> None:
+    """Six cropped squares to a row, or three `whole` pictures."""
     images = "".join(f'<img src="{escape(url)}" alt="">' for url in urls)
-    st.html(f'<div class="wl-strip">{images}</div>')
+    st.html(f'<div class="wl-strip{" wl-whole" if whole else ""}">{images}</div>')
 
 
 def _paragraph(style: str, text: str) -> None:

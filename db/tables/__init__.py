@@ -3,6 +3,7 @@
 from db.tables.base import Base, new_key, now
 from db.tables.curation import (
     Action,
+    Checklist,
     Class,
     Dataset,
     Edit,
@@ -30,6 +31,7 @@ from db.tables.runs import (
 __all__ = [
     "Action",
     "Base",
+    "Checklist",
     "Class",
     "Curve",
     "Dataset",

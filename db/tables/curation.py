@@ -115,6 +115,15 @@ class LabelSuggestion(Base):
     certainty: Mapped[float]
 
 
+class Checklist(Base):
+    __tablename__ = "checklists"
+
+    id: Mapped[Id]
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
+    name: Mapped[str]
+    items: Mapped[dict[str, Any]]  # from a class's id to its quantity, and whether it is critical
+
+
 class Action(Base):
     """One thing that a user or a model did. Its edits belong together."""
 

@@ -35,6 +35,7 @@ class SnapshotObject(Base):
     label_origin: Mapped[Origin]
     box: Mapped[list[int] | None]
     mask_digest: Mapped[Digest | None] = mapped_column(ForeignKey("masks.digest"))
+    mask_origin: Mapped[Origin | None]
     layout: Mapped[Layout]
     role: Mapped[Role]
     group_id: Mapped[int]
@@ -81,6 +82,7 @@ class Run(Base):
     positive: Mapped[int | None]  # a place in the snapshot's classes
     notes: Mapped[list[str]]  # what the data check said about the snapshot
     main_method: Mapped[str | None]
+    thresholds: Mapped[dict[str, Any] | None]  # of the final model's verdicts
     versions: Mapped[dict[str, Any] | None]
     created_by: Mapped[int] = mapped_column(ForeignKey("users.id"))
     created_at: Mapped[Created]
@@ -125,15 +127,18 @@ class Curve(Base):
     method: Mapped[str] = mapped_column(primary_key=True)
     repeat: Mapped[int] = mapped_column(primary_key=True, default=0)
     fold: Mapped[int] = mapped_column(primary_key=True)
+    unit: Mapped[str]
+    steps: Mapped[list[int]]
     training_loss: Mapped[list[float]]
     held_out_loss: Mapped[list[float]]
+    episode_accuracies: Mapped[list[float]]
 
 
 class Feature(Base):
-    """A frozen network's description of part of a picture. Safe to delete at any time."""
+    """What a frozen network made of a picture or a part of it. Safe to delete at any time."""
 
     __tablename__ = "features"
 
     key: Mapped[Digest] = mapped_column(primary_key=True)
     picture_digest: Mapped[Digest] = mapped_column(ForeignKey("pictures.digest"), index=True)
-    vector: Mapped[bytes]  # little-endian float32
+    vector: Mapped[bytes]  # little-endian float32, or for a search its masks as JSON

@@ -18,6 +18,7 @@ from db.workspace import Workspace
 from engine.jobs.processes import SHARE_THE_PROCESSOR
 from engine.logs import log_to_workspace
 from engine.masks.rle import Rle
+from engine.recognition.recogniser import Sighting
 from engine.segmenters.contract import Prompt
 
 
@@ -64,6 +65,10 @@ class Assistant:
 
     def similar(self, dataset_id: int, image_id: int) -> Similar:
         answer: Similar = self._ask("similar", dataset_id, image_id)
+        return answer
+
+    def recognise(self, run_id: int, data: bytes) -> list[Sighting]:
+        answer: list[Sighting] = self._ask("recognise", run_id, data)
         return answer
 
     def close(self) -> None:

@@ -9,7 +9,6 @@ from db.words import JobKind, JobState, Kind, Layout
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
 from engine.jobs import queue
-from engine.jobs.queue import JobInfo
 from engine.segmenters.registry import DEFAULT_SEGMENTER, check_segmenter
 
 
@@ -65,12 +64,3 @@ def queue_search(
     with workspace.db.write() as session:
         session.execute(update(Image).where(lacking_masks(dataset.id)).values(search=None))
         return queue.add(session, JobKind.SEGMENT, dataset.id, **options.model_dump())
-
-
-def latest_search(workspace: Workspace, dataset_id: int) -> JobInfo | None:
-    query = (
-        select(Job).filter_by(dataset_id=dataset_id, kind=JobKind.SEGMENT).order_by(Job.id.desc())
-    )
-    with workspace.db.read() as session:
-        row = session.scalar(query.limit(1))
-        return queue.info(row) if row else None

@@ -1,26 +1,24 @@
 """The job that suggests masks: from an object's box where it has one, and else by a search."""
 
-from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import exists, or_, select
+from sqlalchemy import select
 
 from db.tables import Image, Object, Picture
-from db.words import Author, JobKind, JobState, Layout, Origin, Search
+from db.words import Author, JobKind, JobState, Layout, Search
 from db.workspace import Workspace
+from engine.assist.lessons import Teacher
 from engine.assist.mask_jobs import SearchOptions, awaiting_search
 from engine.assist.mask_review import accept_masks, count_masks, suggested_masks
 from engine.curation.history import Recorder
-from engine.curation.objects import MASK_IS_SUGGESTED, load_masks, objects_of, save_mask
+from engine.curation.objects import objects_of, suggested_columns
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
 from engine.masks.rle import Box
 from engine.pictures import load_pixels
 from engine.progress import Progress
-from engine.segmenters.contract import Lesson, Prompt, Proposal, Segmenter
+from engine.segmenters.contract import Prompt, Proposal, Segmenter
 from engine.segmenters.registry import load_segmenter
-
-LESSONS = 8
 
 
 def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
@@ -65,7 +63,7 @@ class Searcher:
     ) -> None:
         self._workspace, self._dataset_id, self._user_id = workspace, dataset_id, user_id
         self._segmenter = segmenter
-        self._lessons: dict[tuple[str, ...], Lesson] = {}
+        self._teacher = Teacher(workspace, dataset_id, segmenter)
 
     def search(self, image_id: int) -> None:
         with self._workspace.db.read() as session:
@@ -88,7 +86,7 @@ class Searcher:
         if whole_photo or not objects:
             single = whole_photo or image.layout is Layout.SINGLE
             new = self._segmenter.find(
-                scene, single=single, lessons=lambda: self._learn(image.layout)
+                scene, single=single, lessons=lambda: self._teacher.lessons(image.layout)
             )
             if whole_photo and new:
                 for_objects[objects[0].id] = new.pop()
@@ -109,12 +107,7 @@ class Searcher:
                 return  # a person drew on it while the search ran, and their work comes first
 
             def columns(proposal: Proposal) -> dict[str, Any]:
-                digest = save_mask(session, proposal.mask)
-                return {
-                    "mask_digest": digest,
-                    "mask_origin": Origin.SUGGESTED,
-                    "confidence": float(proposal.confidence),
-                }
+                return suggested_columns(session, proposal.mask, proposal.confidence)
 
             recorder = Recorder(
                 session, self._dataset_id, self._user_id, "suggest mask", Author.MODEL
@@ -124,37 +117,6 @@ class Searcher:
                     recorder.change(row, **columns(proposal))
             for proposal in sorted(new, key=lambda proposal: proposal.mask.box):
                 recorder.create(Object(image_id=image_id, **columns(proposal)))
-
-    def _learn(self, layout: Layout) -> Sequence[Lesson]:
-        """From finished photos: of the same layout if there are any, and the latest first."""
-        has_object = exists().where(Object.image_id == Image.id, ~Object.deleted)
-        unfinished = has_object.where(or_(Object.mask_digest.is_(None), MASK_IS_SUGGESTED))
-        query = (
-            select(Image.id, Picture.file)
-            .join(Picture)
-            .where(Image.dataset_id == self._dataset_id, ~Image.deleted, has_object, ~unfinished)
-            .order_by(Image.layout != layout, Image.id.desc())
-            .limit(LESSONS)
-        )
-        with self._workspace.db.read() as session:
-            photos = [
-                (
-                    file,
-                    load_masks(
-                        session,
-                        [row.mask_digest for row in objects_of(session, key) if row.mask_digest],
-                    ),
-                )
-                for key, file in session.execute(query).all()
-            ]
-        known, self._lessons = self._lessons, {}
-        for file, masks in photos:
-            key = (file, *masks)
-            if key not in known:
-                scene = self._segmenter.prepare(load_pixels(self._workspace, file))
-                known[key] = self._segmenter.learn(scene, list(masks.values()))
-            self._lessons[key] = known[key]
-        return list(self._lessons.values())
 
 
 def _shapes(objects: list[Object]) -> list[object]:

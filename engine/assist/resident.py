@@ -20,6 +20,9 @@ from engine.assist.likeness import Likeness
 from engine.features import FeatureStore
 from engine.masks.rle import Rle
 from engine.pictures import load_pixels
+from engine.progress import silent
+from engine.recognition.recogniser import Recogniser, Sighting, decode
+from engine.runs.records import get_run
 from engine.segmenters.contract import Prompt, Scene, Segmenter
 from engine.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
 
@@ -39,6 +42,8 @@ class Resident:
         self._store = FeatureStore(workspace)
         self._likeness: Likeness | None = None
         self._segmenter: Segmenter | None = None
+        self._loading = threading.Lock()
+        self._recogniser: Recogniser | None = None
         self._scenes: OrderedDict[str, Scene | UserError] = OrderedDict()
         self._news = threading.Condition()  # guards the scenes and the attention
         self._attention, self._attended_at = Attention(0), float("-inf")
@@ -78,6 +83,12 @@ class Resident:
             return Similar([], 0, ready.activity, None)
         return Similar(*likeness.similar(image_id), ready.activity, self._problems.get("likeness"))
 
+    def recognise(self, run_id: int, data: bytes) -> list[Sighting]:
+        if self._recogniser is None or self._recogniser.run.id != run_id:
+            run = get_run(self._workspace, run_id)
+            self._recogniser = Recogniser(self._workspace, run, self._loaded_segmenter, silent)
+        return self._recogniser.recognise(decode(data))
+
     def _work_ahead(self) -> None:
         if sys.platform == "linux":
             os.nice(10)  # this thread alone: behind clicks and the browser, but ahead of training
@@ -100,7 +111,7 @@ class Resident:
     def _prepare(self, digest: str) -> None:
         scene: Scene | UserError
         try:
-            segmenter = self._segmenter = self._segmenter or self._load_segmenter()
+            segmenter = self._loaded_segmenter()
             with self._workspace.db.read() as session:
                 picture = session.get(Picture, digest)
             if picture is None:
@@ -114,6 +125,12 @@ class Resident:
             if len(self._scenes) > SCENES_KEPT:
                 self._scenes.popitem(last=False)
             self._news.notify_all()
+
+    def _loaded_segmenter(self) -> Segmenter:
+        with self._loading:
+            self._segmenter = self._segmenter or self._load_segmenter()
+            self._activity = None
+            return self._segmenter
 
     def _load_segmenter(self) -> Segmenter:
         folder = self._workspace.root / "models"

@@ -1,7 +1,7 @@
 """Which objects count, and how their masks are stored. Other queries build on these."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy import Select, and_, select
@@ -28,6 +28,8 @@ class Region:
     picture_file: str
     box: Box | None
     mask_digest: str | None
+    by_model: bool = field(default=False, compare=False)  # the mask, that is
+    found: Rle | None = field(default=None, compare=False)  # a mask that is stored nowhere
 
 
 def live_objects(dataset_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
@@ -62,6 +64,11 @@ def mask_columns(session: Session, mask: Rle | None, origin: Origin) -> dict[str
         "box": mask and list(mask.box),
         "confidence": None,
     }
+
+
+def suggested_columns(session: Session, mask: Rle, confidence: float) -> dict[str, Any]:
+    digest = save_mask(session, mask)
+    return {"mask_digest": digest, "mask_origin": Origin.SUGGESTED, "confidence": float(confidence)}
 
 
 def accepted_columns(session: Session, row: Object) -> dict[str, Any]:

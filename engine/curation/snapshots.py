@@ -24,6 +24,7 @@ class Example:
     label_origin: Origin
     box: Box | None
     mask_digest: str | None
+    mask_origin: Origin | None
     layout: Layout
     role: Role
     group_id: int
@@ -35,7 +36,12 @@ class Example:
     @property
     def region(self) -> Region:
         return Region(
-            self.layout, self.picture_digest, self.picture_file, self.box, self.mask_digest
+            self.layout,
+            self.picture_digest,
+            self.picture_file,
+            self.box,
+            self.mask_digest,
+            by_model=self.mask_origin is Origin.ACCEPTED,
         )
 
 
@@ -62,6 +68,7 @@ def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], 
                 label_origin=item.label_origin,
                 box=Box(*item.box) if shaped and item.box else None,
                 mask_digest=item.mask_digest if masked else None,
+                mask_origin=item.mask_origin if masked else None,
                 layout=image.layout,
                 role=image.role,
                 group_id=groups[image.id],
@@ -76,7 +83,7 @@ def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], 
 
 # The columns that a snapshot's row and an Example have in common, besides the box.
 _SHARED = (
-    *("object_id", "image_id", "label_origin", "mask_digest", "layout", "role"),
+    *("object_id", "image_id", "label_origin", "mask_digest", "mask_origin", "layout", "role"),
     *("group_id", "source", "view"),
 )
 

@@ -16,6 +16,7 @@ class ClassScores:
     count: int
     found: int
     false_alarms: int
+    accuracy: float  # of the answers "this class" and "not this class"
     precision: float | None
     recall: float | None
     f1: float | None
@@ -68,6 +69,7 @@ def _class_scores(truth: np.ndarray, answer: np.ndarray, scores: Floats | None) 
         count=count,
         found=found,
         false_alarms=called - found,
+        accuracy=float((truth == answer).mean()),
         precision=found / called if called else None,
         recall=found / count if count else None,
         f1=2 * found / (count + called) if count else None,

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 TASKS = {
     JobKind.IMPORT: "engine.intake.uploads:run_import_job",
     JobKind.SEGMENT: "engine.assist.mask_search:run_segment_job",
+    JobKind.SHAPES: "engine.runs.shape_job:run_shape_job",
     JobKind.TRAIN: "engine.runs.training:run_training_job",
 }
 REPORT_EVERY_SECONDS = 0.3

@@ -79,6 +79,13 @@ def active(workspace: Workspace) -> list[JobInfo]:
         return [info(row) for row in session.scalars(select(Job).where(IS_ACTIVE).order_by(Job.id))]
 
 
+def latest(workspace: Workspace, kind: JobKind, dataset_id: int) -> JobInfo | None:
+    query = select(Job).filter_by(dataset_id=dataset_id, kind=kind).order_by(Job.id.desc())
+    with workspace.db.read() as session:
+        row = session.scalar(query.limit(1))
+        return info(row) if row else None
+
+
 def claim(workspace: Workspace, job_id: int) -> JobInfo | None:
     """Start a job, or start it again, unless it has ended meanwhile."""
     with workspace.db.write() as session:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import timm
@@ -22,20 +23,18 @@ def has_fast_bfloat16() -> bool:
     return bool(able.get("avx512_bf16") or able.get("amx_bf16"))
 
 
+def timm_network(weights: Weights, file: Path | None, **options: Any) -> torch.nn.Module:
+    """Without its classifier, and without a `file` untrained."""
+    try:
+        source = {"file": str(file)} if file else None
+        return timm.create_model(weights.name, pretrained=bool(file), pretrained_cfg_overlay=source, num_classes=0, **options)
+    except (SafetensorError, RuntimeError) as error:
+        raise UserError(f"The file {file} is damaged or is not {weights.title}: delete it, and try again.") from error
+
+
 class Backbone:
     def __init__(self, weights: Weights, file: Path, size: int) -> None:
-        try:
-            network = timm.create_model(
-                weights.name,
-                pretrained=True,
-                pretrained_cfg_overlay={"file": str(file)},
-                img_size=size,
-                num_classes=0,
-            )
-        except (SafetensorError, RuntimeError) as error:
-            raise UserError(
-                f"The file {file} is damaged or is not {weights.title}: delete it, and try again."
-            ) from error
+        network = timm_network(weights, file, img_size=size)
         config = timm.data.config.resolve_model_data_config(network)
         self._network = network.eval()
         self._mean, self._spread = (

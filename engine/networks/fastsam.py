@@ -1,4 +1,4 @@
-"""FastSAM (Zhao et al., arXiv:2306.12156) through ultralytics, which is kept off the network."""
+"""FastSAM through ultralytics, which is kept off the network."""
 
 import os
 import threading

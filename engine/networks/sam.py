@@ -1,4 +1,4 @@
-"""SAM 2.1 tiny (Ravi et al., arXiv:2408.00714): a slow image encoder and a quick mask decoder."""
+"""SAM 2.1 tiny: a slow image encoder and a quick mask decoder."""
 
 from dataclasses import dataclass
 from pathlib import Path

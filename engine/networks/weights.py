@@ -31,6 +31,10 @@ class Weights:
 
 
 DINOV2 = Weights("DINOv2-small", "timm/vit_small_patch14_dinov2.lvd142m")
+RESNETS = {
+    "resnet18": Weights("ResNet-18", "timm/resnet18.a1_in1k"),
+    "resnet50": Weights("ResNet-50", "timm/resnet50.a1_in1k"),
+}
 SAM = Weights("SAM 2.1 tiny", "facebook/sam2.1-hiera-tiny")
 
 

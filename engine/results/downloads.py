@@ -6,43 +6,51 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from db.words import FINAL
+from db.words import FINAL, Split
 from engine.evaluation.metrics import Scores
 from engine.results.figures import Figures
 from engine.results.predictions import Judgement
 from engine.results.summary import summarise
+from engine.results.trust import RawAnswer
 from engine.runs.records import RunInfo
 
 
 def predictions_csv(
-    run: RunInfo, judgements: Sequence[Judgement], names: Mapping[int, str]
+    run: RunInfo, answers: Sequence[Judgement | RawAnswer], names: Mapping[int, str]
 ) -> bytes:
     """One row for each object and model that judged it. An image not in `names` gets its number."""
     file = io.StringIO()
-    writer = csv.writer(file)
-    writer.writerow(
-        [
-            *("file", "object", "group", "source", "split", "fold", "label", "predicted"),
-            *(f"score_{name}" for name in run.classes),
-            *("reliability", "verdict"),
-        ]
-    )
-    writer.writerows(
-        [
-            _as_text(names.get(j.example.image_id, f"image-{j.example.image_id}")),
-            j.example.object_id,
-            j.example.group_id,
-            _as_text(j.example.source or ""),
-            j.split,
-            "final" if j.fold == FINAL else j.fold,
-            _as_text(run.classes[j.label]),
-            _as_text(run.classes[j.predicted]),
-            *j.scores,
-            j.reliability,
-            j.verdict,
-        ]
-        for j in judgements
-    )
+    columns = [
+        *("file", "object", "group", "source", "split", "fold", "label", "predicted"),
+        *(scores := [f"score_{name}" for name in run.classes]),
+        *("reliability", "verdict"),
+    ]
+    writer = csv.DictWriter(file, columns)
+    writer.writeheader()
+    for answer in answers:
+        truth = answer if isinstance(answer, Judgement) else answer.truth
+        image_id = answer.example.image_id if isinstance(answer, Judgement) else answer.image_id
+        row: dict[str, object] = {
+            "file": _as_text(names.get(image_id, f"image-{image_id}")),
+            "split": truth.split if truth else Split.TABLE,
+            "fold": "final" if answer.fold == FINAL else answer.fold,
+            "reliability": answer.reliability,
+            "verdict": answer.verdict,
+        }
+        if truth:
+            item = truth.example
+            row |= {
+                "object": item.object_id,
+                "group": item.group_id,
+                "source": _as_text(item.source or ""),
+                "label": _as_text(run.classes[truth.label]),
+            }
+        if answer.predicted is not None and answer.scores:
+            row |= {
+                "predicted": _as_text(run.classes[answer.predicted]),
+                **dict(zip(scores, answer.scores, strict=True)),
+            }
+        writer.writerow(row)
     return file.getvalue().encode()
 
 
@@ -62,6 +70,8 @@ def figures_json(figures: Figures) -> dict[str, Any]:
         evaluation.split.value: named(evaluation.scores)
         | {
             "summary": asdict(summarise(figures, evaluation)),
+            "verdicts": asdict(evaluation.trust),
+            "reliability": dict(zip(run.classes, evaluation.reliability, strict=True)),
             "images": evaluation.images,
             "groups": evaluation.groups,
             "folds": {fold: named(scores) for fold, scores in evaluation.folds.items()},
@@ -94,5 +104,7 @@ def figures_json(figures: Figures) -> dict[str, Any]:
         "headline": figures.evaluations[0].split.value,
         "splits": splits,
         "tables": tables,
+        "raw_photos": {"final" if m == FINAL else m: asdict(s) for m, s in figures.raw.items()},
+        "thresholds": run.thresholds and asdict(run.thresholds),
         "versions": run.versions,
     }

@@ -10,6 +10,7 @@ from db.words import FINAL, Split
 from engine.evaluation.baselines import always_majority, by_source_alone
 from engine.evaluation.metrics import Scores, Spread, score, spread
 from engine.results.predictions import Judgement
+from engine.results.trust import RawAnswer, RawScores, Trust, score_raw, trust_in
 from engine.runs.records import RunInfo
 
 # The hardest test that a run has is its headline.
@@ -32,6 +33,8 @@ class Evaluation:
     spreads: dict[str, Spread | None]  # of each of `fold_figures`, over the folds
     majority_class: int
     majority: Scores
+    trust: Trust
+    reliability: list[float | None]  # the mean for each true class
     source_alone: Scores | None  # out of fold, where there are several sources
 
 
@@ -50,12 +53,15 @@ class Figures:
     run: RunInfo
     evaluations: list[Evaluation]  # the headline first
     tables: list[TableScores]
+    raw: dict[int, RawScores]  # by model; empty if the run was not tested from raw photos
 
 
-def compute_figures(run: RunInfo, judgements: Sequence[Judgement]) -> Figures:
+def compute_figures(
+    run: RunInfo, judgements: Sequence[Judgement], raw: Sequence[RawAnswer] = ()
+) -> Figures:
     splits = {split: [j for j in judgements if j.split is split] for split in HEADLINE_ORDER}
     evaluations = [_evaluate(run, split, judged) for split, judged in splits.items() if judged]
-    return Figures(run, evaluations, _tables(splits[Split.TABLE]))
+    return Figures(run, evaluations, _tables(splits[Split.TABLE]), score_raw(raw))
 
 
 def fold_figures(scores: Scores, positive: int | None) -> dict[str, float | None]:
@@ -96,6 +102,10 @@ def _evaluate(run: RunInfo, split: Split, judged: list[Judgement]) -> Evaluation
         spreads={name: _spread_of_measured(name, by_fold) for name in by_fold[0]},
         majority_class=int(majority[0]),
         majority=score(labels, majority, n_classes),
+        trust=trust_in(once),
+        reliability=[
+            _mean([j.reliability for j in once if j.label == c]) for c in range(n_classes)
+        ],
         source_alone=source_alone,
     )
 
@@ -103,6 +113,10 @@ def _evaluate(run: RunInfo, split: Split, judged: list[Judgement]) -> Evaluation
 def _spread_of_measured(name: str, by_fold: list[dict[str, float | None]]) -> Spread | None:
     measured = [value for figures in by_fold if (value := figures[name]) is not None]
     return spread(measured) if measured else None
+
+
+def _mean(values: list[float]) -> float | None:
+    return float(np.mean(values)) if values else None
 
 
 def _score(judged: Sequence[Judgement], n_classes: int) -> Scores:

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from db.errors import UserError
 from db.tables import Prediction, Run
-from db.words import FINAL, JobState, MaskOrigin, Split, Verdict
+from db.words import FINAL, MaskOrigin, Split, Verdict
 from db.workspace import Workspace
 from engine.curation.snapshots import Example, thaw
-from engine.runs.records import RunInfo
+from engine.runs.records import RunInfo, require_results
 
 
 @dataclass(frozen=True)
@@ -37,14 +36,7 @@ class Judgement:
 
 def load_judgements(workspace: Workspace, run: RunInfo) -> list[Judgement]:
     """Those of the run's main method, with the given masks."""
-    if run.job.state is not JobState.DONE:
-        why = {
-            JobState.FAILED: f"it failed. {run.job.error}",
-            JobState.CANCELLED: "it was cancelled.",
-        }
-        raise UserError(
-            f"Run {run.id} has no results: {why.get(run.job.state, 'it has not finished.')}"
-        )
+    require_results(run)
     query = (
         select(
             Prediction.object_id,
@@ -88,6 +80,12 @@ def in_cell(
 
 def mistakes(judgements: list[Judgement], split: Split) -> list[Judgement]:
     return [j for j in _surest_first(judgements, split) if not j.right]
+
+
+def with_verdict(judgements: list[Judgement], split: Split, verdict: Verdict) -> list[Judgement]:
+    """The mistakes first."""
+    given = (j for j in _surest_first(judgements, split) if j.verdict is verdict)
+    return sorted(given, key=lambda judgement: judgement.right)
 
 
 def on_table(judgements: list[Judgement], image_id: int, fold: int) -> list[Judgement]:

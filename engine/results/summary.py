@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from db.words import Kind, Split
-from engine.results.figures import Evaluation, Figures
+from db.workspace import Workspace
+from engine.results.figures import Evaluation, Figures, compute_figures
+from engine.results.predictions import load_judgements
 from engine.runs.records import RunInfo
 from engine.wording import counted, decimal, percent
 
@@ -26,6 +28,12 @@ def split_title(run: RunInfo, split: Split) -> str:
     images = f"{run.dataset.image_noun}s"
     titles = {Split.TABLE: "Tables", Split.EXTERNAL: f"Test {images}"}
     return titles.get(split, f"Teaching {images}, held out in turn")
+
+
+def run_warnings(workspace: Workspace, run: RunInfo) -> list[str]:
+    """What must also be said wherever this run's model is used."""
+    figures = compute_figures(run, load_judgements(workspace, run))
+    return summarise(figures, figures.evaluations[0]).warnings
 
 
 def summarise(figures: Figures, evaluation: Evaluation) -> Summary:

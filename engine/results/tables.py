@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TypeAlias
 
-from db.words import FINAL
-from engine.evaluation.metrics import Scores, Spread
+from db.words import FINAL, Kind
+from engine.evaluation.metrics import Scores, Spread, spread
 from engine.results.figures import Evaluation, Figures, fold_figures
 from engine.runs.records import RunInfo
 from engine.wording import decimal, percent
@@ -32,8 +32,11 @@ def written_figures(run: RunInfo, scores: Scores) -> dict[str, str]:
 
 
 def class_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
-    return [
-        {
+    rows = []
+    for name, own, reliability in zip(
+        run.classes, evaluation.scores.classes, evaluation.reliability, strict=True
+    ):
+        row = {
             "Class": name,
             "Count": f"{own.count:,}",
             "Found": f"{own.found:,}",
@@ -43,8 +46,35 @@ def class_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
             "AUROC": decimal(own.auroc),
             "AUPRC": decimal(own.auprc),
         }
-        for name, own in zip(run.classes, evaluation.scores.classes, strict=True)
+        if run.dataset.kind is Kind.EQUIPMENT:
+            row |= {"Yes or no": percent(own.accuracy), "Reliability": decimal(reliability)}
+        if run.recipe == "paper":
+            row["RS"] = decimal(None if reliability is None else 1 - reliability)
+        rows.append(row)
+    return rows
+
+
+def raw_rows(figures: Figures) -> Rows:
+    rows = [
+        {
+            "Model": model_name(model),
+            "Count": f"{scores.count:,}",
+            "Given masks": percent(scores.accuracy_with_given_masks),
+            "Raw photos": percent(scores.accuracy),
+            "Missed": f"{scores.missed:,}",
+            "Strays": f"{scores.strays:,}",
+        }
+        for model, scores in figures.raw.items()
     ]
+    folds = [scores for model, scores in figures.raw.items() if model != FINAL]
+    middle = {
+        "Model": "Folds' median (IQR)",
+        "Given masks": _median_and_iqr(
+            spread([s.accuracy_with_given_masks for s in folds]), percent
+        ),
+        "Raw photos": _median_and_iqr(spread([s.accuracy for s in folds]), percent),
+    }
+    return [*rows, dict.fromkeys(rows[0], "") | middle]
 
 
 def fold_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
@@ -55,8 +85,8 @@ def fold_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
             row["Positives"] = f"{scores.classes[run.positive].count:,}"
         rows.append(row | written_figures(run, scores))
     middle = {
-        FIGURES[name][0]: _median_and_iqr(spread, FIGURES[name][1])
-        for name, spread in evaluation.spreads.items()
+        FIGURES[name][0]: _median_and_iqr(over_folds, FIGURES[name][1])
+        for name, over_folds in evaluation.spreads.items()
     }
     return [*rows, dict.fromkeys(rows[0], "") | {"Fold": "Median (IQR)"} | middle]
 
@@ -83,9 +113,9 @@ def table_rows(figures: Figures) -> Rows:
     ]
 
 
-def _median_and_iqr(spread: Spread | None, write: Callable[[float | None], str]) -> str:
-    if spread is None:
+def _median_and_iqr(middle: Spread | None, write: Callable[[float | None], str]) -> str:
+    if middle is None:
         return write(None)
     return (
-        f"{write(spread.median)} ({write(spread.lower_quartile)} to {write(spread.upper_quartile)})"
+        f"{write(middle.median)} ({write(middle.lower_quartile)} to {write(middle.upper_quartile)})"
     )

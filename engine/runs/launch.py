@@ -1,5 +1,7 @@
 """Starts a run: freezes the data, fixes the folds, and queues the job."""
 
+from dataclasses import replace
+
 import numpy as np
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
@@ -13,37 +15,66 @@ from engine.curation.snapshots import Example, freeze
 from engine.evaluation.folds import UNPLACED, assign_folds
 from engine.jobs import queue
 from engine.runs.readiness import check_readiness
-from engine.runs.recipes import RunRequest
+from engine.runs.recipes import BACKBONES, SHOTS, RunRequest
 from engine.runs.records import RunInfo, get_run, stored_folds
 
 
 def start_run(workspace: Workspace, dataset: Dataset, request: RunRequest, user_id: int) -> RunInfo:
-    settings = request.checked_settings()
+    return _start(workspace, dataset, [request], user_id)[0]
+
+
+def start_grid(
+    workspace: Workspace, dataset: Dataset, request: RunRequest, user_id: int
+) -> list[RunInfo]:
+    """The paper recipe with each backbone and each number of shots, all on the same folds."""
+    if request.recipe != "paper":
+        raise UserError("Only the paper recipe has a grid.")
+    cells = [{"backbone": backbone, "shots": shots} for backbone in BACKBONES for shots in SHOTS]
+    return _start(
+        workspace,
+        dataset,
+        [replace(request, settings={**request.settings, **cell}) for cell in cells],
+        user_id,
+    )
+
+
+def _start(
+    workspace: Workspace, dataset: Dataset, requests: list[RunRequest], user_id: int
+) -> list[RunInfo]:
+    """The requests differ only in settings that have no bearing on the data or the folds."""
+    request, variants = requests[0], [each.checked_settings(dataset.kind) for each in requests]
     ready = check_readiness(workspace, dataset, request)
     if ready.problems:
         raise UserError(" ".join(ready.problems))
-    scheme = f"{settings.folds} grouped folds"
+    scheme = f"{variants[0].folds} grouped folds"
     with workspace.db.read() as session:
         earlier = _latest_folds(session, dataset, scheme, request.seed)
     teaching = [example for example in ready.examples if example.role is Role.TEACH]
-    folds = _deal(teaching, settings.folds, request.seed, earlier)
+    folds = _deal(teaching, variants[0].folds, request.seed, earlier)
 
     with workspace.db.write() as session:
         snapshot_id = freeze(session, dataset.id, ready.classes, ready.examples)
-        run = Run(
-            dataset_id=dataset.id,
-            snapshot_id=snapshot_id,
-            plan_id=_plan(session, snapshot_id, scheme, request.seed, folds),
-            job_id=queue.add(session, JobKind.TRAIN, dataset.id),
-            recipe=request.recipe,
-            settings=settings.model_dump(mode="json"),
-            seed=request.seed,
-            positive=ready.positive,
-            notes=ready.notes,
-            created_by=user_id,
-        )
-        session.add(run)
-    return get_run(workspace, run.id)
+        plan_id = _plan(session, snapshot_id, scheme, request.seed, folds)
+        runs = [
+            Run(
+                dataset_id=dataset.id,
+                snapshot_id=snapshot_id,
+                plan_id=plan_id,
+                job_id=queue.add(session, JobKind.TRAIN, dataset.id),
+                recipe=request.recipe,
+                settings=settings.model_dump(mode="json"),
+                seed=request.seed,
+                positive=ready.positive,
+                notes=ready.notes,
+                created_by=user_id,
+            )
+            for settings in variants
+        ]
+        session.add_all(runs)
+        session.flush()
+        for run in runs if len(runs) > 1 else ():
+            run.parent_id = runs[0].id
+    return [get_run(workspace, run.id) for run in runs]
 
 
 def _latest_folds(session: Session, dataset: Dataset, scheme: str, seed: int) -> dict[int, int]:

@@ -15,7 +15,9 @@ from engine.curation.classes import live_classes
 from engine.curation.datasets import Dataset
 from engine.curation.objects import live_objects
 from engine.curation.snapshots import Example, current_examples
-from engine.runs.recipes import RunRequest
+from engine.evaluation.verdicts import examples_needed
+from engine.runs.recipes import EquipmentSettings, PaperSettings, RunRequest, Settings
+from engine.runs.shapes import encoder_file
 from engine.wording import counted, listed, tidy
 
 
@@ -34,7 +36,8 @@ class Readiness:
 
 
 def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest) -> Readiness:
-    n_folds = request.checked_settings().folds
+    settings = request.checked_settings(dataset.kind)
+    n_folds = settings.folds
     with workspace.db.read() as session:
         known = live_classes(session, dataset.id)
         usable, test_groups = current_examples(session, dataset.id)
@@ -59,10 +62,29 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
         f"Left out, {why}: {counted(count, noun)}." for why, count in left_out.items() if count
     ]
     notes += _cautions(dataset, examples, anonymous)
+    notes += _on_settings(workspace, settings, sum(e.role is Role.TEACH for e in examples))
     problems = list(_problems(dataset, classes, examples, n_folds, any_test=bool(test_groups)))
     return Readiness(
         classes, _positive(dataset, request, known, classes), examples, problems, notes
     )
+
+
+def _on_settings(workspace: Workspace, settings: Settings, teaching: int) -> Iterator[str]:
+    if isinstance(settings, EquipmentSettings) and 0 < teaching < (
+        needed := examples_needed(settings.error_rate)
+    ):
+        yield (
+            f"Vouching for at most {settings.error_rate:.1%} errors takes {needed} teaching "
+            "objects, "
+            f'and there are {teaching}. Until there are more, every answer will say "check".'
+        )
+    if isinstance(settings, PaperSettings) and settings.shape and settings.shape_encoder == "own":
+        encoder_file(workspace, settings.shape_encoder)
+        yield (
+            "It uses this workspace's own shape encoder. If that learned from this dataset's "
+            "masks, "
+            "it has seen the shapes of held-out photos, though not their labels."
+        )
 
 
 def _images_without_patient(session: Session, dataset: Dataset) -> set[int]:

@@ -1,6 +1,6 @@
 """Looking runs up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
@@ -9,11 +9,14 @@ from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.tables import Class, Curve, Fold, Run
+from db.words import JobState
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset, get_dataset
+from engine.evaluation.verdicts import Thresholds
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
 from engine.runs.contract import LearningCurve
+from engine.runs.recipes import BACKBONES
 from engine.wording import moment
 
 MAX_ID = 2**31 - 1
@@ -28,16 +31,29 @@ class RunInfo:
     settings: dict[str, Any]
     seed: int
     classes: list[str]
+    class_ids: list[int]
     colours: list[int]
     positive: int | None  # a place in `classes`
     notes: list[str]
     main_method: str | None
     versions: dict[str, Any] | None
+    thresholds: Thresholds | None
+    parent_id: int | None  # the first run of its grid
     created_at: datetime
 
     @property
     def description(self) -> str:
-        return f"{moment(self.created_at)} · {self.recipe} recipe · {len(self.classes)} classes"
+        return (
+            f"{moment(self.created_at)} · {self.recipe}{self.variant} recipe · "
+            f"{len(self.classes)} classes"
+        )
+
+    @property
+    def variant(self) -> str:
+        if self.recipe != "paper":
+            return ""
+        shape = "" if self.settings["shape"] else ", no shape"
+        return f" ({BACKBONES[self.settings['backbone']]}, {self.settings['shots']}-shot{shape})"
 
     @property
     def positive_name(self) -> str | None:
@@ -50,6 +66,17 @@ def get_run(workspace: Workspace, run_id: int) -> RunInfo:
         if row is None:
             raise UserError(f"There is no run {run_id} in this workspace.")
         return _info(session, row)
+
+
+def require_results(run: RunInfo) -> None:
+    if run.job.state is not JobState.DONE:
+        why = {
+            JobState.FAILED: f"it failed. {run.job.error}",
+            JobState.CANCELLED: "it was cancelled.",
+        }
+        raise UserError(
+            f"Run {run.id} has no results: {why.get(run.job.state, 'it has not finished.')}"
+        )
 
 
 def list_runs(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
@@ -70,7 +97,9 @@ def learning_curves(workspace: Workspace, run_id: int) -> list[LearningCurve]:
     query = select(Curve).where(Curve.run_id == run_id).order_by(Curve.method, Curve.fold)
     with workspace.db.read() as session:
         return [
-            LearningCurve(row.method, row.fold, row.training_loss, row.held_out_loss)
+            LearningCurve(
+                **{field.name: getattr(row, field.name) for field in fields(LearningCurve)}
+            )
             for row in session.scalars(query)
         ]
 
@@ -91,6 +120,9 @@ def _info(session: Session, row: Run) -> RunInfo:
         seed=row.seed,
         classes=row.snapshot.class_names,
         colours=[session.get_one(Class, key).colour for key in row.snapshot.class_ids],
+        class_ids=row.snapshot.class_ids,
+        parent_id=row.parent_id,
+        thresholds=Thresholds(**row.thresholds) if row.thresholds else None,
         positive=row.positive,
         notes=row.notes,
         main_method=row.main_method,

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from sqlalchemy import delete
 
 from db.tables import Token
-from engine.assist.mask_jobs import latest_search
+from db.words import JobKind
 from engine.jobs import queue
 from engine.jobs.supervisor import wait_for
 from engine.progress import silent
@@ -36,7 +36,9 @@ def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
     page.locator("input[webkitdirectory]").set_input_files(tmp_path / "photos")
     page.get_by_role("button", name="Import 41 files").click()
     expect(page.get_by_text("Added 40 images. Skipped 1 file.")).to_be_visible()
-    queue.cancel(workspace, latest_search(workspace, 1).id)  # it would only slow this test down
+    queue.cancel(
+        workspace, queue.latest(workspace, JobKind.SEGMENT, 1).id
+    )  # it would only slow this test down
     expect(page.get_by_role("row", name="broken.png")).to_contain_text("not a JPEG or PNG")
 
     page.get_by_role("button", name="Train a model").click()

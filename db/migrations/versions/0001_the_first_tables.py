@@ -131,6 +131,20 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_actions_undoes_id"), ["undoes_id"], unique=False)
 
     op.create_table(
+        "checklists",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("items", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_checklists_dataset_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_checklists")),
+    )
+    with op.batch_alter_table("checklists", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_checklists_dataset_id"), ["dataset_id"], unique=False)
+
+    op.create_table(
         "classes",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
@@ -196,7 +210,9 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column(
             "kind",
-            sa.Enum("import", "segment", "train", name="jobkind", native_enum=False, length=20),
+            sa.Enum(
+                "import", "segment", "shapes", "train", name="jobkind", native_enum=False, length=20
+            ),
             nullable=False,
         ),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
@@ -428,6 +444,7 @@ def upgrade() -> None:
         sa.Column("positive", sa.Integer(), nullable=True),
         sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("main_method", sa.String(), nullable=True),
+        sa.Column("thresholds", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("versions", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("created_by", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
@@ -468,6 +485,19 @@ def upgrade() -> None:
         sa.Column("box", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("mask_digest", sa.String(length=64), nullable=True),
         sa.Column(
+            "mask_origin",
+            sa.Enum(
+                "imported",
+                "person",
+                "suggested",
+                "accepted",
+                name="origin",
+                native_enum=False,
+                length=20,
+            ),
+            nullable=True,
+        ),
+        sa.Column(
             "layout",
             sa.Enum("single", "table", "film", name="layout", native_enum=False, length=20),
             nullable=False,
@@ -500,8 +530,11 @@ def upgrade() -> None:
         sa.Column("method", sa.String(), nullable=False),
         sa.Column("repeat", sa.Integer(), nullable=False),
         sa.Column("fold", sa.Integer(), nullable=False),
+        sa.Column("unit", sa.String(), nullable=False),
+        sa.Column("steps", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("training_loss", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("held_out_loss", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("episode_accuracies", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_curves_run_id")),
         sa.PrimaryKeyConstraint("run_id", "method", "repeat", "fold", name=op.f("pk_curves")),
     )

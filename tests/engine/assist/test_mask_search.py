@@ -3,7 +3,7 @@ import json
 import numpy as np
 
 from db.words import JobKind, JobState, Role
-from engine.assist.mask_jobs import latest_search, queue_search
+from engine.assist.mask_jobs import queue_search
 from engine.assist.mask_review import accept_masks, count_masks, suggested_masks
 from engine.assist.mask_search import Searcher
 from engine.curation.queues import Queue, queue_of
@@ -159,7 +159,7 @@ def test_a_search_steps_aside_for_an_import_and_keeps_its_work(workspace, tmp_pa
         queue.add(session, JobKind.IMPORT, dataset.id)
     run_job(workspace, queue.claim(workspace, job_id))
     assert (
-        latest_search(workspace, dataset.id).state,
+        queue.latest(workspace, JobKind.SEGMENT, dataset.id).state,
         count_masks(workspace, dataset.id).lacking,
     ) == (JobState.QUEUED, 1)
 

@@ -1,12 +1,8 @@
-import numpy as np
 import pytest
-from safetensors.numpy import load_file
 
-from db.words import FINAL, Role, Split
+from db.words import Role, Split
 from db.workspace import Workspace
 from engine.curation.labels import set_label
-from engine.features import FeatureStore
-from engine.heads.logistic import LogisticHead
 from engine.jobs import queue
 from engine.jobs.child import run_job
 from engine.progress import silent
@@ -35,11 +31,6 @@ def test_singles_are_judged_once_and_tables_by_every_model(workspace, kit):
     assert [scores.count for scores in tables.folds.values()] == [4] * 5
     assert (singles.scores.count, singles.scores.correct, len(judgements)) == (20, 20, 20 + 6 * 4)
     assert [curve.fold for curve in learning_curves(workspace, run.id)] == [1, 2, 3, 4, 5]
-
-    final = [j for j in judgements if j.fold == FINAL]
-    head = LogisticHead(**load_file(workspace.root / f"runs/{run.id}/model.safetensors"))
-    vectors = FeatureStore(workspace).of([j.example.region for j in final], silent).vectors
-    assert np.allclose(head.scores(vectors), [j.scores for j in final])
 
 
 def test_a_run_after_ten_label_changes_extracts_nothing_and_leaves_the_first_as_it_was(

@@ -2,25 +2,28 @@
 
 import streamlit as st
 
+from dashboard.charts.class_bars import class_bars
 from dashboard.charts.confusion import confusion_matrix
-from dashboard.charts.tables import table_accuracy
+from dashboard.views.results import equipment
 from dashboard.widgets import address, navigation, text
-from dashboard.widgets.chart import clickable_chart
+from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.visit import Visit
-from db.words import FINAL, JobState, Kind, Split
+from db.words import JobState, Kind, Split
 from db.workspace import Workspace
 from engine.curation.erasure import count_erasures
 from engine.results import summary, tables
 from engine.results.downloads import predictions_csv
 from engine.results.figures import Evaluation, Figures, compute_figures
-from engine.results.predictions import Judgement, in_cell, load_judgements, mistakes, on_table
+from engine.results.paper_tables import episode_rows
+from engine.results.predictions import Judgement, in_cell, load_judgements, mistakes
+from engine.results.trust import RawAnswer, load_raw_answers
 from engine.runs.records import get_run, list_runs
 from engine.wording import counted
 
-CLICKED = ("cell", "cell_page", "table", "table_page")
+CLICKED = ("cell", "cell_page", "table", "table_page", "verdict_page", "raw_page")
 
 
 def show(visit: Visit) -> None:
@@ -37,7 +40,9 @@ def show(visit: Visit) -> None:
             names = {key: f"Run {key} · {run.description}" for key, run in runs.items()}
             run_id = address.select("run", "Run", names, ["split", *CLICKED], bare=True)
         address.put("run", run_id)
-        judgements, figures = _load(visit.workspace, int(run_id), count_erasures(visit.workspace))
+        judgements, raw, figures = _load(
+            visit.workspace, int(run_id), count_erasures(visit.workspace)
+        )
         evaluation = _choose_split(figures)
     run = figures.run
 
@@ -50,7 +55,11 @@ def show(visit: Visit) -> None:
         text.note(note)
 
     _confusion(visit, figures, evaluation, judgements)
-    if dataset.kind is Kind.RADIOGRAPH:
+    if dataset.kind is Kind.EQUIPMENT:
+        equipment.verdicts(visit, run, evaluation, judgements)
+        if evaluation.split is Split.TABLE:
+            equipment.raw_photos(visit, figures, raw)
+    else:
         looking_for = (
             ""
             if run.positive is None
@@ -68,11 +77,20 @@ def show(visit: Visit) -> None:
     st.header(
         "Each class", anchor=False, help=explain("Precision", "Recall", "F1", "AUROC", "AUPRC")
     )
+    if run.recipe == "paper":
+        chart(class_bars(run.classes, evaluation), "class bars")
     text.table(tables.class_rows(run, evaluation))
     st.header("Each fold", anchor=False, help=explain("Fold", "IQR", "Balanced accuracy"))
     text.table(tables.fold_rows(run, evaluation))
     if evaluation.split is Split.TABLE:
-        _tables(visit, figures, judgements)
+        equipment.each_table(visit, figures, judgements)
+    if run.recipe == "paper":
+        st.header("Validation episodes", anchor=False, help=explain("Episode"))
+        text.small(
+            "Accuracy in percent, as mean (sd), laid out as in the paper. An episode has at most "
+            "8 classes, so these run higher than the figures above."
+        )
+        text.table(episode_rows(visit.workspace, run))
 
     st.download_button(
         "Download the predictions (CSV)",
@@ -87,11 +105,14 @@ def show(visit: Visit) -> None:
 
 
 @st.cache_resource(max_entries=8, show_spinner=False)
-def _load(_workspace: Workspace, run_id: int, erasures: int) -> tuple[list[Judgement], Figures]:
+def _load(
+    _workspace: Workspace, run_id: int, erasures: int
+) -> tuple[list[Judgement], list[RawAnswer], Figures]:
     """Safe to keep, because a finished run never changes, but for an erasure."""
     run = get_run(_workspace, run_id)
     judgements = load_judgements(_workspace, run)
-    return judgements, compute_figures(run, judgements)
+    raw = load_raw_answers(_workspace, run, judgements)
+    return judgements, raw, compute_figures(run, judgements, raw)
 
 
 def _choose_split(figures: Figures) -> Evaluation:
@@ -137,18 +158,3 @@ def _confusion(
                 f"Labelled {run.classes[cell[0]]}, and called {run.classes[cell[1]]} by the model."
             )
         judged_tiles(visit, run, behind, "cell")
-
-
-def _tables(visit: Visit, figures: Figures, judgements: list[Judgement]) -> None:
-    st.header("Each table", anchor=False, help=explain("Fold"))
-    text.small("Objects named correctly, of those on the table. Click a cell to see them.")
-    models = [*figures.tables[0].accuracy, FINAL]  # the median's column opens the final model
-    cell = address.cell("table", len(figures.tables), len(models))
-    left, right = st.columns(2, gap="large")
-    with left, st.container(height=640 if len(figures.tables) > 18 else "content", border=False):
-        clickable_chart(table_accuracy(figures.tables, cell), "table")
-    if cell:
-        table, model = figures.tables[cell[0]], models[cell[1]]
-        with right:
-            text.name(f"Table {table.number}, {tables.model_name(model).lower()}")
-            judged_tiles(visit, figures.run, on_table(judgements, table.image_id, model), "table")

@@ -1,0 +1,124 @@
+"""`python -m benchmarks.equipment DATA WORKSPACE [PART...]`: the equipment recipes.
+
+The parts are the functions in PARTS. They share the workspace, which should start empty.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+from benchmarks.command import DENTAL_8, wardlens
+from db.workspace import Workspace
+from engine.curation.datasets import find_dataset
+from engine.jobs import queue
+from engine.progress import silent
+from engine.runs.launch import start_run
+from engine.runs.paper import PAPER, crops_of
+from engine.runs.recipes import RunRequest
+from engine.runs.training import prepare_training
+
+TASKS = {"Dental-18": (), "Dental-8": ("--classes", DENTAL_8)}
+SHORT_BUDGET = ("--set", "epochs=3", "--set", "episodes=20", "--set", "raw_photos=false")
+
+
+def imported(workspace: Path, data: Path, name: str) -> str:
+    for listing, option in (("singles.json", "--kind=equipment"), ("tables.json", "--tables")):
+        wardlens(workspace, "import", name, data / name / listing, option, "--no-suggest-masks")
+    return name
+
+
+def train(workspace: Path, title: str, *arguments: object) -> None:
+    run, seconds = wardlens(workspace, "train", *arguments)
+    report = wardlens(workspace, "report", run["run"])[0]
+    tables, singles = report["splits"]["table"], report["splits"]["out_of_fold"]
+    folds, trust = tables["over_folds"]["accuracy"], tables["verdicts"]
+    print(
+        f"{title}: singles {singles['accuracy']:.1%}; {tables['count']} on tables, median of folds "
+        f"{folds['median']:.1%} (IQR {folds['lower_quartile']:.1%} to "
+        f"{folds['upper_quartile']:.1%}), "
+        f"final {tables['accuracy']:.1%}; {trust['confident']} confident, "
+        f"{trust['confidently_wrong']} "
+        f"of them wrong, {trust['unknown']} unknown; {run['features_extracted']} extracted, "
+        f"{seconds:.0f} s"
+    )
+    if raw := report["raw_photos"]:
+        print(
+            f"  raw photos: folds {[round(raw[str(n)]['accuracy'], 3) for n in range(1, 6)]}, "
+            f"final {raw['final']}"
+        )
+
+
+def frozen(workspace: Path, data: Path) -> None:
+    """Dental-8 comes second, so its features are cached, as are `quick`'s for `thorough`."""
+    dataset = imported(workspace, data, "dental")
+    for recipe in ("quick", "thorough"):
+        for task, options in TASKS.items():
+            train(workspace, f"{task}, {recipe}", dataset, "--recipe", recipe, *options)
+    train(workspace, "Dental-18, quick from raw photos", dataset, "--set", "raw_photos=true")
+
+
+def paper(workspace: Path, data: Path) -> None:
+    dataset = imported(workspace, data, "dental")
+    for task, options in TASKS.items():
+        for shape in ("true", "false"):
+            train(
+                workspace,
+                f"{task}, paper, shape={shape}",
+                dataset,
+                "--recipe",
+                "paper",
+                "--set",
+                f"shape={shape}",
+                *SHORT_BUDGET,
+                *options,
+            )
+
+
+def full_fold(workspace: Path, data: Path) -> None:
+    """Fold 1 of Dental-18 at the paper's whole length, in this process."""
+    opened = Workspace(workspace)
+    request = RunRequest("paper", settings={"raw_photos": False})
+    run = start_run(
+        opened, find_dataset(opened, imported(workspace, data, "dental")), request, opened.owner_id
+    )
+    queue.cancel(opened, run.job.id)
+    training, _ = prepare_training(opened, run, silent)
+    started = time.perf_counter()
+    opinions, _ = PAPER.train_one(
+        training, crops_of(opened, training.regions), 1, lambda done: None
+    )
+    rows = training.judged(1)
+    right, held_out = opinions.predicted == training.labels[rows], training.folds[rows] == 1
+    print(
+        f"Dental-18, paper, fold 1 at full length: {right[held_out].mean():.1%} of "
+        f"{held_out.sum()} singles, "
+        f"{right[~held_out].mean():.1%} of {(~held_out).sum()} on tables, "
+        f"{time.perf_counter() - started:.0f} s"
+    )
+
+
+def shapes(workspace: Path, data: Path) -> None:
+    print(wardlens(workspace, "shapes", imported(workspace, data, "dental"), "--epochs", 0)[0])
+
+
+def surgical(workspace: Path, data: Path) -> None:
+    """Test data, with boxes only: score a finished recipe on it, and choose nothing by it."""
+    dataset = imported(workspace, data, "surgical")
+    train(workspace, "Surgical, quick", dataset)
+    train(
+        workspace,
+        "Surgical, thorough",
+        dataset,
+        "--recipe",
+        "thorough",
+        "--set",
+        "raw_photos=false",
+    )
+    train(workspace, "Surgical, paper", dataset, "--recipe", "paper", *SHORT_BUDGET)
+
+
+PARTS = {part.__name__: part for part in (frozen, paper, full_fold, shapes, surgical)}
+
+if __name__ == "__main__":
+    for name in sys.argv[3:] or PARTS:
+        PARTS[name](Path(sys.argv[2]), Path(sys.argv[1]))

@@ -1,0 +1,162 @@
+"""`wardlens predict` and `wardlens checklist`."""
+
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say, showing_progress
+from db.errors import UserError
+
+if TYPE_CHECKING:
+    from engine.recognition.checklists import Checklist
+    from engine.recognition.recogniser import Sighting
+    from engine.runs.records import RunInfo
+
+
+def predict(
+    context: typer.Context,
+    run_id: Annotated[int, Argument(metavar="RUN", help="The run whose final model to use.")],
+    paths: Annotated[list[Path], Argument(help="Images, or folders of them.")],
+    checklist: Annotated[
+        str | None, Option(metavar="NAME", help="Hold each photo against this list.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Classify new images."""
+    from engine.intake.files import gather, is_junk
+    from engine.recognition.checklists import find_checklist
+    from engine.recognition.recogniser import Recogniser, decode
+    from engine.results.summary import NO_DIAGNOSIS, run_warnings
+    from engine.runs.records import get_run
+    from engine.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
+
+    workspace = open_workspace(context)
+    run = get_run(workspace, run_id)
+    wanted = find_checklist(workspace, run.dataset, checklist) if checklist else None
+    files = [file for file in gather(paths) if not is_junk(file.name)]
+    answers = []
+    with showing_progress() as progress:
+        segmenter = partial(load_segmenter, DEFAULT_SEGMENTER, workspace.root / "models", progress)
+        recogniser = Recogniser(workspace, run, segmenter, progress)
+        for done, file in enumerate(files):
+            progress("Recognising", done / len(files))
+            try:
+                pixels = decode(file.read())
+            except UserError as error:
+                answers.append({"file": file.name, "objects": [], "error": str(error)})
+            else:
+                answers.append(
+                    {"file": file.name} | _answer(run, recogniser.recognise(pixels), wanted)
+                )
+    if all("error" in answer for answer in answers):
+        why = f" {answers[0]['file']}: {answers[0]['error']}" if answers else ""
+        raise UserError(f"No image could be read.{why}")
+    for caution in [*run_warnings(workspace, run), NO_DIAGNOSIS]:
+        say(caution, err)
+    if as_json:
+        print_json(answers)
+    else:
+        for answer in answers:
+            _print_answer(answer)
+
+
+def checklist(
+    context: typer.Context,
+    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    name: Annotated[str, Argument(help="The checklist's name.")],
+    items: Annotated[
+        list[str] | None, Argument(help="CLASS or CLASS=QUANTITY. None shows the list.")
+    ] = None,
+    critical: Annotated[
+        list[str] | None, Option(metavar="ITEM", help="An item that is critical.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Define or show a checklist."""
+    from engine.curation.datasets import find_dataset
+    from engine.recognition.checklists import Item, find_checklist, save_checklist
+
+    def item(text: str, is_critical: bool) -> Item:
+        label, _, quantity = text.rpartition("=")
+        return (
+            Item(label, int(quantity), is_critical)
+            if label and quantity.isdecimal()
+            else Item(text, 1, is_critical)
+        )
+
+    workspace = open_workspace(context)
+    target = find_dataset(workspace, dataset)
+    given = [item(text, True) for text in critical or []] + [
+        item(text, False) for text in items or []
+    ]
+    stored = (
+        save_checklist(workspace, target, name, given, replace=True)
+        if given
+        else find_checklist(workspace, target, name)
+    )
+    if as_json:
+        print_json(asdict(stored))
+        return
+    for each in stored.items:
+        say(f"{each.quantity} {each.name}{' (critical)' if each.critical else ''}")
+
+
+def _answer(
+    run: "RunInfo", sightings: "list[Sighting]", wanted: "Checklist | None"
+) -> dict[str, Any]:
+    from engine.recognition.ticking import tick
+
+    objects = [
+        {
+            "box": list(seen.box),
+            "label": run.classes[seen.label],
+            "verdict": seen.verdict,
+            "reliability": seen.reliability,
+            "reason": seen.reason,
+            "scores": dict(zip(run.classes, seen.scores, strict=True)),
+        }
+        for seen in sightings
+    ]
+    if wanted is None:
+        return {"objects": objects}
+    ticked = tick(
+        wanted.items, [(run.class_ids[s.label], s.verdict) for s in sightings], run.class_ids
+    )
+    lines = [
+        {
+            "item": line.item.name,
+            "quantity": line.item.quantity,
+            "critical": line.item.critical,
+            "confident": line.confident,
+            "state": line.presence,
+        }
+        for line in ticked.lines
+    ]
+    extra = {run.classes[run.class_ids.index(key)]: count for key, count in ticked.extra.items()}
+    return {
+        "objects": objects,
+        "checklist": {
+            "complete": ticked.complete,
+            "summary": ticked.sentence,
+            "items": lines,
+            "extra": extra,
+        },
+    }
+
+
+def _print_answer(answer: dict[str, Any]) -> None:
+    say(answer["file"], style="bold")
+    if not answer["objects"]:
+        say(f"  {answer.get('error', 'Nothing was found.')}")
+    for seen in answer["objects"]:
+        say(f"  {seen['label']} at {seen['box']}: {seen['verdict']}. {seen['reason'] or ''}")
+    if ticked := answer.get("checklist"):
+        say(f"  {ticked['summary']}")
+        for line in ticked["items"]:
+            say(f"    {line['state']}: {line['item']}, {line['confident']} of {line['quantity']}")
+        for name, count in ticked["extra"].items():
+            say(f"    extra: {name}, {count}")

@@ -1,0 +1,147 @@
+"""Asking for a run: the recipe, its settings, and what the data check says of them."""
+
+from typing import Any
+
+import streamlit as st
+
+from dashboard.widgets import text
+from dashboard.widgets.glossary import explain
+from dashboard.widgets.visit import Visit
+from db.words import Kind, Role
+from engine.curation.classes import list_classes
+from engine.curation.datasets import Dataset
+from engine.runs.launch import start_grid, start_run
+from engine.runs.readiness import Readiness, check_readiness
+from engine.runs.recipes import (
+    BACKBONES,
+    MAX_SEED,
+    RECIPES,
+    SHOTS,
+    EquipmentSettings,
+    PaperSettings,
+    RunRequest,
+)
+from engine.runs.records import RunInfo
+from engine.wording import counted
+
+ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10"}
+
+
+def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
+    """Returns the recipe that is chosen."""
+    choices, findings, start = st.container(), st.container(), st.container()
+    recipes = RECIPES[dataset.kind]
+    names = [row.name for row in list_classes(visit.workspace, dataset.id) if row.objects]
+    recipe = next(iter(recipes))
+    if len(recipes) > 1:
+        recipe = choices.radio(
+            "Recipe",
+            list(recipes),
+            format_func=str.capitalize,
+            captions=[r.summary for r in recipes.values()],
+        )
+    defaults = recipes[recipe].settings()
+    with st.expander("Advanced"):
+        chosen = st.multiselect(
+            "Only these classes", names, placeholder="All classes", key=f"classes {dataset.id}"
+        )
+        settings: dict[str, Any] = {
+            "folds": st.number_input("Folds", 2, 10, defaults.folds, help=explain("Fold"))
+        }
+        seed = st.number_input("Seed", 0, MAX_SEED, 0, help="The same seed gives the same result.")
+        if isinstance(defaults, PaperSettings):
+            settings |= _paper_settings(defaults)
+    with choices:
+        if isinstance(defaults, EquipmentSettings):
+            settings |= _equipment_settings(defaults)
+        needs_positive = dataset.kind is Kind.RADIOGRAPH and len(chosen or names) > 1
+        positive = _choose_positive(dataset, chosen or names, runs) if needs_positive else None
+
+    request = RunRequest(recipe, tuple(chosen), positive, seed, settings)
+    with findings, visit.guard():
+        ready = check_readiness(visit.workspace, dataset, request)
+        _report(dataset, ready)
+        unnamed = needs_positive and positive is None
+        with start, st.container(horizontal=True, vertical_alignment="center"):
+            asked, blocked = (
+                (visit.workspace, dataset, request, visit.user_id),
+                bool(ready.problems) or unnamed,
+            )
+            if st.button("Start training", type="primary", disabled=blocked):
+                start_run(*asked)
+                st.rerun()
+            grid = (
+                "Six runs: ResNet-18 and ResNet-50, each with 1, 3 and 5 shots. It takes many "
+                "hours."
+            )
+            if recipe == "paper" and st.button(
+                "Queue the paper's grid", disabled=blocked, help=grid
+            ):
+                start_grid(*asked)
+                st.rerun()
+            if unnamed and not ready.problems:
+                text.small("First choose the finding to look for, above.")
+    return recipe
+
+
+def _report(dataset: Dataset, ready: Readiness) -> None:
+    for problem in ready.problems:
+        text.note(problem, "error")
+    if not ready.problems:
+        tests = ready.count(Role.TEST)
+        text.note(
+            f"Ready to learn {len(ready.classes)} classes from "
+            f"{counted(ready.count(Role.TEACH), dataset.object_noun)}"
+            + (f", and to be tested on {tests:,} more." if tests else "."),
+            "success",
+        )
+    for note in ready.notes:
+        text.note(note)
+
+
+def _equipment_settings(defaults: EquipmentSettings) -> dict[str, Any]:
+    return {
+        "error_rate": st.selectbox(
+            "How often may a confident answer be wrong?",
+            list(ERROR_RATES),
+            index=list(ERROR_RATES).index(defaults.error_rate),
+            format_func=ERROR_RATES.__getitem__,
+            help=(
+                "A stricter rate needs more teaching photos, and leaves more answers to be checked."
+            ),
+        ),
+        "raw_photos": st.checkbox(
+            "Also test from raw table photos",
+            defaults.raw_photos,
+            help=(
+                "With masks that Wardlens finds itself, as in use. It adds a few seconds a "
+                "table, once."
+            ),
+        ),
+    }
+
+
+def _paper_settings(defaults: PaperSettings) -> dict[str, Any]:
+    shots = "How many photos of each class the model compares with."
+    return {
+        "backbone": st.selectbox("Backbone", list(BACKBONES), format_func=BACKBONES.__getitem__),
+        "shots": st.selectbox("Shots", SHOTS, index=SHOTS.index(defaults.shots), help=shots),
+        "epochs": st.number_input("Epochs", 0, 1000, defaults.epochs),
+        "episodes": st.number_input("Episodes in each epoch", 1, 1000, defaults.episodes),
+        "shape": st.checkbox("Use the shape branch", defaults.shape),
+        "shape_encoder": "own"
+        if st.checkbox("With this workspace's own shape encoder")
+        else "shipped",
+    }
+
+
+def _choose_positive(dataset: Dataset, names: list[str], runs: list[RunInfo]) -> str | None:
+    last = next((run.positive_name for run in runs if run.positive_name in names), None)
+    return st.selectbox(
+        "Which class is the finding to look for?",
+        names,
+        index=None if last is None else names.index(last),
+        placeholder="Choose a class",
+        help="The positive class. The results count how many of its films were found and missed.",
+        key=f"positive {dataset.id}",
+    )

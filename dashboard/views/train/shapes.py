@@ -1,0 +1,49 @@
+"""The paper recipe's shape encoder: its scores, and training another."""
+
+import streamlit as st
+
+from dashboard.widgets import text
+from dashboard.widgets.glossary import explain
+from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
+from dashboard.widgets.visit import Visit
+from db.words import JobKind
+from engine.curation.datasets import Dataset
+from engine.jobs import queue
+from engine.results.paper_tables import encoder_rows
+from engine.runs.shapes import PAPER_EPOCHS, ShapeOptions, queue_shape_study
+
+
+def shape_encoder(visit: Visit, dataset: Dataset) -> None:
+    st.subheader("The shape encoder", anchor=False, help=explain("SSIM", "Dice"))
+    job = queue.latest(visit.workspace, JobKind.SHAPES, dataset.id)
+    if job and job.active:
+        _watch(visit, job.id)
+        return
+    if job and job.result:
+        text.table(encoder_rows(job.result))
+    if job and job.error:
+        text.note(job.error, "error")
+    with st.expander("Score it, or train your own"), st.form("shapes", border=False):
+        file = st.file_uploader(
+            "Masks to learn from, as an .npz file. Without one, this dataset's", type="npz"
+        )
+        epochs = st.number_input(
+            "Epochs. With 0, the shipped encoder is only scored", 0, 1000, PAPER_EPOCHS
+        )
+        search = st.checkbox("Search 3 to 5 blocks, with and without pooling")
+        if st.form_submit_button("Start"):
+            queue_shape_study(
+                visit.workspace,
+                dataset,
+                ShapeOptions(epochs=epochs, search=search),
+                file.getvalue() if file else None,
+            )
+            st.rerun()
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def _watch(visit: Visit, job_id: int) -> None:
+    with visit.guard():
+        if not (job := queue.get(visit.workspace, job_id)).active:
+            st.rerun()
+        job_progress(visit, job)

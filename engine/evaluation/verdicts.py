@@ -1,0 +1,60 @@
+"""When an answer is confident: thresholds from out-of-fold answers, for a chosen error rate."""
+
+from dataclasses import dataclass
+from math import ceil, log
+from typing import Any
+
+import numpy as np
+from scipy.stats import beta
+
+from engine.arrays import Floats, Ints
+from engine.heads.opinions import Opinions
+
+CONFIDENCE = 0.95
+# Held-out teaching photos are easier than tables, so the error rate alone would accept almost
+# anything. An answer must also be as familiar, and as clear, as these shares of them were.
+FAMILIAR_SHARE, CLEAR_SHARE = 0.90, 0.95
+KNOWN_SHARE = 0.98
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    reliability: float  # at least this, and
+    familiar: float  # at most this strange, is confident
+    known: float  # stranger than this is unknown
+
+    def confident(self, opinions: Opinions) -> np.ndarray:
+        return (opinions.reliability >= self.reliability) & (opinions.strangeness <= self.familiar)
+
+    def unknown(self, opinions: Opinions) -> np.ndarray:
+        return opinions.strangeness > self.known
+
+
+def error_bound(wrong: Any, count: Any) -> Any:
+    """The highest error rate that fits `wrong` of `count`: Clopper and Pearson's, one-sided."""
+    return np.where(wrong < count, beta.ppf(CONFIDENCE, wrong + 1, np.maximum(count - wrong, 1)), 1)
+
+
+def examples_needed(error_rate: float) -> int:
+    """The fewest held-out objects that could vouch for this rate, if they were all right."""
+    return ceil(log(1 - CONFIDENCE) / log(1 - error_rate) / FAMILIAR_SHARE / CLEAR_SHARE)
+
+
+def fit_thresholds(held_out: Opinions, right: np.ndarray, error_rate: float) -> Thresholds | None:
+    """None if there are too few answers, or too many wrong ones, to vouch for the error rate."""
+    familiar, known = (
+        float(q) for q in np.quantile(held_out.strangeness, [FAMILIAR_SHARE, KNOWN_SHARE])
+    )
+    rows = held_out.strangeness <= familiar
+    levels, counts, wrong = accepted_at_each_level(held_out.reliability[rows], right[rows])
+    fitting = (error_bound(wrong, counts) <= error_rate) & (counts <= CLEAR_SHARE * rows.sum())
+    return Thresholds(float(levels[fitting].min()), familiar, known) if fitting.any() else None
+
+
+def accepted_at_each_level(reliability: Floats, right: np.ndarray) -> tuple[Floats, Ints, Ints]:
+    """From the highest reliability down: the level, how many reach it, and how many of them err."""
+    negated, level_of = np.unique(-reliability, return_inverse=True)
+    counts, wrong = (
+        np.bincount(rows, minlength=len(negated)) for rows in (level_of, level_of[~right])
+    )
+    return -negated, counts.cumsum(), wrong.cumsum()

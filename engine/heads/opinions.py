@@ -1,0 +1,30 @@
+"""What any classifier says of some objects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Opinions:
+    scores: Floats  # (objects, classes), each row summing to 1; the highest is the prediction
+    reliability: Floats  # (objects,), from 0 to 1, and high is good
+    strangeness: Floats  # (objects,): how unlike its predicted class it is, from 0
+
+    @property
+    def predicted(self) -> Ints:
+        return np.asarray(self.scores.argmax(axis=1))
+
+    def __getitem__(self, rows: Ints | np.ndarray) -> "Opinions":
+        return Opinions(self.scores[rows], self.reliability[rows], self.strangeness[rows])
+
+    @classmethod
+    def joined(cls, parts: "list[Opinions]") -> "Opinions":
+        return cls(
+            *(
+                np.concatenate([getattr(p, name) for p in parts])
+                for name in cls.__dataclass_fields__
+            )
+        )

@@ -1,0 +1,76 @@
+"""Ways to look at an object. Each gives views for the network, or is a measurement of its own."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import cv2
+import numpy as np
+
+from engine.arrays import Bitmap, Floats, Pixels
+from engine.masks import crops
+from engine.masks.geometry import PROFILE_LENGTH, roughened, width_profile
+from engine.masks.rle import Box, Rle
+
+SIZE = 224
+
+
+@dataclass(frozen=True)
+class Cutout:
+    """An object with a little of its surroundings, or a whole picture."""
+
+    pixels: Pixels
+    box: Box | None = None
+    mask: Bitmap | None = None
+
+    @classmethod
+    def of(cls, pixels: Pixels, box: Box | None, mask: Rle | None) -> "Cutout":
+        if mask is None:
+            return cls(pixels, box)
+        around = mask.box.padded(max(mask.box[2:]) // 20 + 2, mask.width, mask.height).slices
+        return cls(pixels[around], None, np.ascontiguousarray(mask.decode()[around]))
+
+
+@dataclass(frozen=True)
+class Look:
+    name: str  # part of each cached feature's key
+    views: Callable[[Cutout], list[Pixels]] | None = None  # none, where there is nothing to see
+    measure: Callable[[Cutout], Floats] | None = None
+
+
+def _posed(cutout: Cutout) -> list[Pixels]:
+    if cutout.mask is None:
+        return crops.boxed_views(cutout.pixels, cutout.box, SIZE)
+    return crops.masked_views(cutout.pixels, cutout.mask, SIZE)
+
+
+def _silhouette(cutout: Cutout) -> list[Pixels]:
+    return (
+        []
+        if cutout.mask is None
+        else _posed(Cutout(np.full_like(cutout.pixels, 255), None, cutout.mask))
+    )
+
+
+def _roughened(cutout: Cutout, half: int) -> list[Pixels]:
+    """Two of the four poses, each in other light and with another rough mask."""
+    rng = np.random.default_rng([half, *cutout.pixels.shape])
+    views = []
+    for pose in (2 * half, 2 * half + 1):
+        gamma = np.exp(rng.normal(0, 0.3) + rng.normal(0, 0.07, 3))
+        curves = (255 * (np.arange(256)[:, None] / 255) ** gamma).astype(np.uint8)
+        relit = np.asarray(cv2.LUT(cutout.pixels, curves[:, None]), np.uint8)
+        mask = None if cutout.mask is None else roughened(cutout.mask, rng)
+        views.append(_posed(Cutout(relit, cutout.box, mask))[pose])
+    return views
+
+
+def _profile(cutout: Cutout) -> Floats:
+    return np.full(PROFILE_LENGTH, np.nan) if cutout.mask is None else width_profile(cutout.mask)
+
+
+FILM = Look("film", lambda cutout: crops.film_views(cutout.pixels, SIZE))
+POSED = Look("posed", _posed)
+SILHOUETTE = Look("silhouette", _silhouette)
+ROUGHENED = tuple(Look(f"roughened {half}", partial(_roughened, half=half)) for half in (0, 1))
+PROFILE = Look("profile", measure=_profile)

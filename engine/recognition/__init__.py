@@ -1,0 +1,1 @@
+"""Using a finished model on new images, up to a checklist."""

@@ -1,0 +1,118 @@
+"""`quick` and `thorough` for equipment: frozen features from several looks, and prototypes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from db.words import FINAL
+from db.workspace import Workspace
+from engine.arrays import Floats, Ints, Pixels
+from engine.curation.snapshots import Example
+from engine.features import EXTRACTOR, FeatureStore
+from engine.heads.opinions import Opinions
+from engine.heads.prototypes import PrototypeHead, fit_prototypes
+from engine.masks import looks
+from engine.masks.looks import Cutout, Look
+from engine.masks.rle import Rle
+from engine.progress import Progress, part
+from engine.runs.contract import LearningCurve, Saved, Trained, Training
+from engine.runs.recipes import EquipmentSettings
+
+NAME = "prototypes"
+FEATURES_SHARE = 0.95  # of a first run's time
+CURVE_POINTS, MOST_ON_CURVE = 5, 40
+
+
+class PrototypeClassifier:
+    def __init__(
+        self, store: FeatureStore, ways: Sequence[Look], head: PrototypeHead, known: Floats
+    ) -> None:
+        self._store, self._looks, self._head = store, ways, head
+        self.known = head.project(known)
+
+    def judge(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Opinions, Floats]:
+        cutouts = [Cutout.of(pixels, None, mask) for mask in masks]
+        features = np.hstack([self._store.describe(cutouts, look) for look in self._looks])
+        return self._head.opine(features), self._head.project(features)
+
+
+@dataclass(frozen=True)
+class Prototypes:
+    weights: dict[Look, float]
+    variants: tuple[Look, ...] = ()  # of teaching objects, each in place of the first look
+
+    def train(self, training: Training[EquipmentSettings]) -> Trained:
+        store, teaching = FeatureStore(training.workspace), training.taught(FINAL)
+        wanted = [(look, training.regions) for look in self.weights]
+        wanted += [(look, [training.regions[row] for row in teaching]) for look in self.variants]
+        costs = np.cumsum(
+            [0, *(len(regions) * (1 if look.views else 0.02) for look, regions in wanted)]
+        )
+        ends = (FEATURES_SHARE * costs / costs[-1]).tolist()
+        found = [
+            store.of(regions, part(training.progress, *ends[n : n + 2]), look)
+            for n, (look, regions) in enumerate(wanted)
+        ]
+        extracted = len(set().union(*(features.extracted for features in found)))
+
+        parts = [features.vectors for features in found[: len(self.weights)]]
+        vectors = np.hstack(parts)
+        blocks = [
+            (block.shape[1], weight)
+            for block, weight in zip(parts, self.weights.values(), strict=True)
+        ]
+        variants = [vectors.copy() for _ in self.variants]
+        for variant, features in zip(variants, found[len(self.weights) :], strict=True):
+            variant[teaching, : blocks[0][0]] = features.vectors
+
+        def fit(rows: Ints) -> PrototypeHead:
+            return fit_prototypes(
+                vectors[rows],
+                training.labels[rows],
+                training.n_classes,
+                blocks,
+                [v[rows] for v in variants],
+            )
+
+        answers = {}
+        for model, _ in training.each_model(FEATURES_SHARE if extracted else 0):
+            head = fit(training.taught(model))
+            answers[model] = head.opine(vectors[training.judged(model)])
+            if model != FINAL:
+                _show_curve(training, model, vectors, fit)
+        return Trained(NAME, answers, Saved(asdict(head), {"features": EXTRACTOR}), extracted)
+
+    def load(
+        self, workspace: Workspace, saved: Saved, taught: Sequence[Example], progress: Progress
+    ) -> PrototypeClassifier:
+        store, regions = FeatureStore(workspace), [example.region for example in taught]
+        store.load_network(progress)
+        known = np.hstack([store.of(regions, progress, look).vectors for look in self.weights])
+        return PrototypeClassifier(store, list(self.weights), PrototypeHead(**saved.tensors), known)
+
+
+def _show_curve(
+    training: Training[EquipmentSettings],
+    model: int,
+    vectors: Floats,
+    fit: Callable[[Ints], PrototypeHead],
+) -> None:
+    """Prototypes take no steps, so the curve is over the number of examples: would more help?"""
+    rows = np.random.default_rng(training.seed).permutation(training.taught(model))
+    by_class = [rows[training.labels[rows] == label] for label in range(training.n_classes)]
+    most = min(max(map(len, by_class)), MOST_ON_CURVE)
+    curve = LearningCurve(NAME, model, "Photos of each class")
+    for count in sorted({round(n) for n in np.geomspace(min(2, most), most, CURVE_POINTS)}):
+        some = np.concatenate([of_class[:count] for of_class in by_class])
+        head = fit(some)
+        own = (
+            head.opine(vectors[r]).scores[np.arange(len(r)), training.labels[r]]
+            for r in (some, training.held_out(model))
+        )
+        curve.add(count, *(float(-np.log(scores.clip(1e-6)).mean()) for scores in own))
+    training.show_curve(curve)
+
+
+QUICK = Prototypes({looks.POSED: 1, looks.PROFILE: 0.5})
+THOROUGH = Prototypes({looks.POSED: 1, looks.SILHOUETTE: 1, looks.PROFILE: 0.5}, looks.ROUGHENED)

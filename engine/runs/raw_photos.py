@@ -1,0 +1,83 @@
+"""The masks that the segmenter finds on test tables by itself, to test a model as it is used."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+
+from db.tables import Feature
+from db.words import Layout, Role
+from db.workspace import Workspace
+from engine.curation.objects import Region, load_masks
+from engine.curation.snapshots import Example
+from engine.masks.geometry import match
+from engine.masks.rle import Rle
+from engine.pictures import load_pixels
+from engine.progress import Progress
+from engine.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
+
+# Part of the cache's key. Raise it when a change to the search alters what it finds.
+SEARCH_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Detection:
+    image_id: int
+    region: Region
+    object_id: int | None  # None for a stray
+
+
+def raw_tables(examples: Sequence[Example]) -> dict[int, list[Example]]:
+    """The objects of each test table, as far as their place on it is known."""
+    tables = defaultdict(list)
+    for example in examples:
+        if (example.layout, example.role) == (Layout.TABLE, Role.TEST) and example.box:
+            tables[example.image_id].append(example)
+    return tables
+
+
+def detect(
+    workspace: Workspace, examples: Sequence[Example], progress: Progress
+) -> list[Detection]:
+    """The search is taught nothing, so that no table's own masks can help it."""
+    segmenter, detections = None, []
+    tables = raw_tables(examples)
+    for done, (image_id, truths) in enumerate(tables.items()):
+        digest, file = truths[0].picture_digest, truths[0].picture_file
+        key = hashlib.sha256(f"{DEFAULT_SEGMENTER} {SEARCH_VERSION} {digest}".encode()).hexdigest()
+        with workspace.db.read() as session:
+            cached = session.get(Feature, key)
+            masks = load_masks(session, [e.mask_digest for e in truths if e.mask_digest])
+        if cached:
+            found = [Rle(*fields) for fields in json.loads(cached.vector)]
+        else:
+            segmenter = segmenter or load_segmenter(
+                DEFAULT_SEGMENTER, workspace.root / "models", progress
+            )
+            progress("Finding the items on each table photo", done / len(tables))
+            found = [
+                p.mask
+                for p in segmenter.find(
+                    segmenter.prepare(load_pixels(workspace, file)), single=False
+                )
+            ]
+            with workspace.db.write() as session:
+                session.merge(
+                    Feature(
+                        key=key,
+                        picture_digest=digest,
+                        vector=json.dumps([astuple(m) for m in found]).encode(),
+                    )
+                )
+        pairs = match([masks.get(e.mask_digest or "", e.box) for e in truths if e.box], found)
+        for place, mask in enumerate(found):
+            region = Region(
+                Layout.TABLE, digest, file, mask.box, mask.digest, by_model=True, found=mask
+            )
+            detections.append(
+                Detection(
+                    image_id, region, truths[pairs[place]].object_id if place in pairs else None
+                )
+            )
+    return detections
