@@ -88,7 +88,7 @@ def _mended(blob: Bitmap) -> Bitmap:
 
 
 def _grabcut(pixels: Pixels, box: Box) -> Bitmap:
-    """Rother, Kolmogorov and Blake (2004), on a small copy so that it answers at once."""
+    """On a small copy so that it answers at once."""
     height, width = pixels.shape[:2]
     around = box.padded(max(box.width, box.height) // 8 + 2, width, height)
     labels = np.full((height, width), cv2.GC_BGD, np.uint8)

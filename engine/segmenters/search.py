@@ -22,6 +22,7 @@ from engine.segmenters.shapes import (
     deepest,
     edge_contact,
     grown,
+    is_backdrop,
     is_scenery,
     is_sliver,
     overlap,
@@ -39,12 +40,16 @@ ENOUGH_RIVALS = 6
 BREAK_EVEN = 0.25  # the likeness at which a pixel neither adds to a mask's worth nor takes from it
 LEAST_EVIDENCE = 3 * SMALLEST_ITEM
 LEAST_EXPECTED_IOU = 0.65
+LARGEST_PART = 0.4  # of the photo
 
 
 def meant_by(click: Click, answers: Sequence[Found], likeness: Floats) -> Found:
     """Of SAM's readings of a lone click, the whole item if it is on one, or else the surest."""
     places = (p for p in pieces(likeness > BREAK_EVEN, SMALLEST_ITEM) if covers(p, click))
     if (place := next(places, None)) is None:
+        if not any(is_backdrop(answer.mask) for answer in answers):
+            # A click on a film means a lung, though SAM is surer of the whole chest.
+            answers = [a for a in answers if a.mask.mean() < LARGEST_PART] or answers
         return max(answers, key=lambda answer: answer.confidence)
     return max(answers, key=lambda a: a.confidence**0.25 * overlap(grown(a.mask, CELL // 3), place))
 

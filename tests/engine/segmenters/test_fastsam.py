@@ -30,6 +30,8 @@ socket.socket.connect = socket.getaddrinfo = refuse
 folder, pillows_own = Path(sys.argv[1]), Image.open
 file = folder / "FastSAM-s.pt"
 ultralytics = import_ultralytics(folder / "ultralytics")
+import torch
+torch.manual_seed(0)  # some random checkpoints outline nothing at all
 ultralytics.YOLO("yolov8n-seg.yaml").save(file)
 pixels = np.random.default_rng(0).integers(0, 256, (120, 480, 3), dtype=np.uint8)
 
