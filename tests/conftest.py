@@ -6,10 +6,12 @@ from sqlalchemy import create_engine, make_url
 
 from db.errors import UserError
 from db.workspace import Workspace
+from engine.jobs.processes import SHARE_THE_PROCESSOR
 from engine.networks.weights import DINOV2, fetch
 from engine.progress import silent
 from tests.support import REAL_DATA
 
+os.environ.update(SHARE_THE_PROCESSOR)
 # Never let a developer's own settings lead the tests into a real workspace.
 os.environ.pop("WARDLENS_DATABASE_URL", None)
 os.environ.pop("WARDLENS_WORKSPACE", None)
