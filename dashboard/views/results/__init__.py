@@ -5,13 +5,13 @@ import streamlit as st
 from dashboard.charts.class_bars import class_bars
 from dashboard.charts.confusion import confusion_matrix
 from dashboard.views.results import equipment
-from dashboard.widgets import address, navigation, text
+from dashboard.widgets import address, text
 from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.header import dataset_header
+from dashboard.widgets.header import dataset_header, finished_runs
 from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.visit import Visit
-from db.words import JobState, Kind, Split
+from db.words import Kind, Split
 from db.workspace import Workspace
 from engine.curation.erasure import count_erasures
 from engine.results import summary, tables
@@ -20,7 +20,7 @@ from engine.results.figures import Evaluation, Figures, compute_figures
 from engine.results.paper_tables import episode_rows
 from engine.results.predictions import Judgement, in_cell, load_judgements, mistakes
 from engine.results.trust import RawAnswer, load_raw_answers
-from engine.runs.records import get_run, list_runs
+from engine.runs.records import get_run
 from engine.wording import counted
 
 CLICKED = ("cell", "cell_page", "table", "table_page", "verdict_page", "raw_page")
@@ -28,13 +28,7 @@ CLICKED = ("cell", "cell_page", "table", "table_page", "verdict_page", "raw_page
 
 def show(visit: Visit) -> None:
     dataset, _ = dataset_header(visit, "Results")
-    runs = {
-        str(r.id): r for r in list_runs(visit.workspace, dataset) if r.job.state is JobState.DONE
-    }
-    if not runs:
-        text.note("No run of this dataset has finished yet. Its results will be here.")
-        navigation.button(visit, "Go to training", "train", primary=True, dataset=dataset.id)
-        return
+    runs = finished_runs(visit, dataset)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(width=420):
             names = {key: f"Run {key} · {run.description}" for key, run in runs.items()}

@@ -5,26 +5,20 @@ import streamlit as st
 from dashboard.views.use.answer import show_answer
 from dashboard.views.use.checklists import choose_checklist
 from dashboard.widgets import address, navigation, text
-from dashboard.widgets.header import dataset_header
+from dashboard.widgets.header import dataset_header, finished_runs
 from dashboard.widgets.visit import Visit
-from db.words import JobState, Kind
+from db.words import Kind
 from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
 from engine.intake.files import InputFile
 from engine.results.summary import NO_DIAGNOSIS
-from engine.runs.records import RunInfo, list_runs
+from engine.runs.records import RunInfo
 from engine.wording import listed
 
 
 def show(visit: Visit) -> None:
     dataset, _ = dataset_header(visit, "Use the model")
-    runs = {
-        str(r.id): r for r in list_runs(visit.workspace, dataset) if r.job.state is JobState.DONE
-    }
-    if not runs:
-        text.note("No model of this dataset has been trained yet.")
-        navigation.button(visit, "Go to training", "train", primary=True, dataset=dataset.id)
-        return
+    runs = finished_runs(visit, dataset)
     left, right = st.columns([2, 3], gap="large")
     with left:
         run = runs[
