@@ -57,7 +57,7 @@ def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
     click_cell(page, 1, "1 of 21 bar")
     expect(page.get_by_text("Labelled bar, and called ring")).to_be_visible()
     page.reload()
-    tile = page.locator(".tile")
+    tile = page.locator(".st-key-cell-tiles .tile")
     expect(tile).to_have_text(re.compile("misfiled.png"))
     expect(tile.locator("img")).to_have_js_property("naturalWidth", 160)
 
