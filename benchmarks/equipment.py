@@ -83,7 +83,7 @@ def full_fold(workspace: Path, data: Path) -> None:
     )
     queue.cancel(opened, run.job.id)
     training, _ = prepare_training(opened, run, silent)
-    started = time.perf_counter()
+    started, used = time.perf_counter(), time.process_time()
     opinions, _ = PAPER.train_one(
         training, crops_of(opened, training.regions), 1, lambda done: None
     )
@@ -93,7 +93,8 @@ def full_fold(workspace: Path, data: Path) -> None:
         f"Dental-18, paper, fold 1 at full length: {right[held_out].mean():.1%} of "
         f"{held_out.sum()} singles, "
         f"{right[~held_out].mean():.1%} of {(~held_out).sum()} on tables, "
-        f"{time.perf_counter() - started:.0f} s"
+        f"{time.perf_counter() - started:.0f} s, "
+        f"{time.process_time() - used:.0f} s of processor time"
     )
 
 

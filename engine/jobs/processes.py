@@ -13,6 +13,9 @@ from collections.abc import Callable
 
 # By default torch's idle threads spin, which starves any other process that uses it.
 SHARE_THE_PROCESSOR = {"OMP_WAIT_POLICY": "PASSIVE"}
+# Or glibc hands each large tensor back to the system, and training spends a fifth of its time
+# faulting the pages in again.
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**28), "MALLOC_TRIM_THRESHOLD_": str(2**30)}
 
 
 def spawn(module: str, *arguments: object) -> subprocess.Popen[bytes]:
@@ -23,7 +26,7 @@ def spawn(module: str, *arguments: object) -> subprocess.Popen[bytes]:
         command,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
-        env=SHARE_THE_PROCESSOR | os.environ,
+        env=SHARE_THE_PROCESSOR | KEEP_MEMORY | os.environ,
     )
 
 
