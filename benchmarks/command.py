@@ -8,10 +8,6 @@ from pathlib import Path
 from typing import Any
 
 WARDLENS = Path(sys.executable).with_name("wardlens")
-DENTAL_8 = (
-    "dental_mirror,bone_rongeur,raspatory,scalpel_handle,root_elevator,retractor_a,scissors,"
-    "towel_clamp"
-)
 
 
 def wardlens(workspace: Path, *arguments: object) -> tuple[Any, float]:

@@ -7,7 +7,7 @@ import sys
 import time
 from pathlib import Path
 
-from benchmarks.command import DENTAL_8, wardlens
+from benchmarks.command import wardlens
 from db.workspace import Workspace
 from engine.curation.datasets import find_dataset
 from engine.jobs import queue
@@ -17,6 +17,10 @@ from engine.runs.paper import PAPER, crops_of
 from engine.runs.recipes import RunRequest
 from engine.runs.training import prepare_training
 
+DENTAL_8 = (
+    "dental_mirror,bone_rongeur,raspatory,scalpel_handle,root_elevator,retractor_a,scissors,"
+    "towel_clamp"
+)
 TASKS = {"Dental-18": (), "Dental-8": ("--classes", DENTAL_8)}
 SHORT_BUDGET = ("--set", "epochs=3", "--set", "episodes=20", "--set", "raw_photos=false")
 

@@ -27,9 +27,17 @@ def timm_network(weights: Weights, file: Path | None, **options: Any) -> torch.n
     """Without its classifier, and without a `file` untrained."""
     try:
         source = {"file": str(file)} if file else None
-        return timm.create_model(weights.name, pretrained=bool(file), pretrained_cfg_overlay=source, num_classes=0, **options)
+        return timm.create_model(
+            weights.name,
+            pretrained=bool(file),
+            pretrained_cfg_overlay=source,
+            num_classes=0,
+            **options,
+        )
     except (SafetensorError, RuntimeError) as error:
-        raise UserError(f"The file {file} is damaged or is not {weights.title}: delete it, and try again.") from error
+        raise UserError(
+            f"The file {file} is damaged or is not {weights.title}: delete it, and try again."
+        ) from error
 
 
 class Backbone:

@@ -59,12 +59,12 @@ RECIPES = {
     Kind.EQUIPMENT: {
         "quick": Recipe("A minute or two.", EquipmentSettings, "engine.runs.prototypes:QUICK"),
         "thorough": Recipe(
-            "Up to ten minutes, and a little better on tables.",
+            "Up to ten minutes. It also learns from outlines and rough masks.",
             ThoroughSettings,
             "engine.runs.prototypes:THOROUGH",
         ),
         "paper": Recipe(
-            "The published few-shot method, for comparison. About an hour.",
+            "The published few-shot method, for comparison. About two hours.",
             PaperSettings,
             "engine.runs.paper:PAPER",
         ),

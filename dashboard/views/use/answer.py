@@ -138,9 +138,11 @@ def _checklist(run: RunInfo, sightings: list[Sighting], checklist: Checklist) ->
 
 
 def _card(run: RunInfo, number: int, seen: Sighting) -> None:
+    needed = f" (it takes {decimal(run.thresholds.reliability)})" if run.thresholds else ""
     text.name(f"{number} {_name(run, seen)}" if seen.proposal else _name(run, seen))
     text.small(
-        f"{seen.verdict.capitalize()}, reliability {decimal(seen.reliability)}. {seen.reason or ''}"
+        f"{seen.verdict.capitalize()}, reliability {decimal(seen.reliability)}{needed}. "
+        f"{seen.reason or ''}"
     )
     text.picture_strip(
         (picture_url(e.picture_digest, "thumbnail", e.box, e.mask_digest) for e in seen.nearest),

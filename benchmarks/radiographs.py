@@ -1,4 +1,4 @@
-"""`python -m benchmarks.quick DATA`: the quick recipe's accuracy and time."""
+"""`python -m benchmarks.radiographs DATA`: the quick recipe on chest films."""
 
 import sys
 from pathlib import Path
@@ -6,27 +6,9 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-from benchmarks.command import DENTAL_8, wardlens
+from benchmarks.command import wardlens
 
 SEEDS = range(5)
-
-
-def equipment(workspace: Path, data: Path) -> None:
-    wardlens(workspace, "import", "dental", data / "singles.json", "--kind", "equipment")
-    wardlens(workspace, "import", "dental", data / "tables.json", "--tables")
-    for name, options in (
-        ("Dental-18", ()),
-        ("Dental-18 again", ()),
-        ("Dental-8", ("--classes", DENTAL_8)),
-    ):
-        run, seconds = wardlens(workspace, "train", "dental", *options)
-        tables = wardlens(workspace, "report", run["run"])[0]["splits"]["table"]
-        folds = tables["over_folds"]["accuracy"]
-        print(
-            f"{name}: {tables['count']} table objects, median of folds {folds['median']:.1%} "
-            f"(IQR {folds['lower_quartile']:.1%} to {folds['upper_quartile']:.1%}), final model "
-            f"{tables['accuracy']:.1%}; {run['features_extracted']} extracted, {seconds:.0f} s"
-        )
 
 
 def radiographs(workspace: Path, sheet: Path) -> None:
@@ -48,5 +30,4 @@ def radiographs(workspace: Path, sheet: Path) -> None:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        equipment(Path(folder), Path(sys.argv[1]) / "dental")
         radiographs(Path(folder), Path(sys.argv[1]) / "chest" / "covid.csv")
