@@ -112,10 +112,10 @@ def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
 
 
 def test_the_gallery_keeps_its_filter_and_page_in_the_address(page, workspace, tmp_path):
-    rows = [("covid" if n < 50 else "clear", f"p{n}", "A") for n in range(60)]
+    rows = [("covid" if n < 56 else "clear", f"p{n}", "A") for n in range(60)]
     bring_in(workspace, write_films(tmp_path / "in", rows), kind="radiograph")
     page.goto("/gallery?class=1")
-    expect(page.locator(".tile")).to_have_count(48)
+    expect(page.locator(".tile")).to_have_count(54)
     page.get_by_role("button", name="Next page").click()
     expect(page.locator(".tile")).to_have_count(2)
     page.reload()
