@@ -22,7 +22,8 @@ DENTAL_8 = (
     "towel_clamp"
 )
 TASKS = {"Dental-18": (), "Dental-8": ("--classes", DENTAL_8)}
-SHORT_BUDGET = ("--set", "epochs=3", "--set", "episodes=20", "--set", "raw_photos=false")
+BRIEF_PAPER = ("--set", "epochs=2", "--set", "episodes=10", "--set", "raw_photos=false")
+SHORT_PAPER = ("--set", "epochs=3", "--set", "episodes=20", "--set", "raw_photos=false")
 
 
 def imported(workspace: Path, data: Path, name: str) -> str:
@@ -73,7 +74,7 @@ def paper(workspace: Path, data: Path) -> None:
                 "paper",
                 "--set",
                 f"shape={shape}",
-                *SHORT_BUDGET,
+                *BRIEF_PAPER,
                 *options,
             )
 
@@ -119,7 +120,7 @@ def surgical(workspace: Path, data: Path) -> None:
         "--set",
         "raw_photos=false",
     )
-    train(workspace, "Surgical, paper", dataset, "--recipe", "paper", *SHORT_BUDGET)
+    train(workspace, "Surgical, paper", dataset, "--recipe", "paper", *SHORT_PAPER)
 
 
 PARTS = {part.__name__: part for part in (frozen, paper, full_fold, shapes, surgical)}

@@ -57,7 +57,7 @@ def test_an_erasure_leaves_no_trace_and_the_run_keeps_its_figures(workspace, tmp
     assert list(workspace.root.rglob(f"{image.picture}*")) == []
     assert len(list((workspace.root / "images").rglob("*.png"))) == stored - 1
     with workspace.db.read() as session:
-        assert session.scalar(select(func.count(Feature.key))) == 11
+        assert session.scalar(select(func.count(Feature.picture_digest.distinct()))) == 11
     assert compute_figures(run, load_judgements(workspace, run)) == figures
 
     undo_action(workspace, dataset.id, done.action_id, workspace.owner_id)
