@@ -91,7 +91,7 @@ class Resident:
 
     def _work_ahead(self) -> None:
         if sys.platform == "linux":
-            os.nice(5)  # this thread alone: behind clicks and the browser, but ahead of training
+            os.nice(10)  # this thread alone: behind clicks and the browser, but ahead of training
         while True:
             with self._news:
                 attention = self._attention

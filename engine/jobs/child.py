@@ -85,7 +85,7 @@ def _lower_priority() -> None:
     if sys.platform == "win32":
         psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
     else:
-        os.nice(10)
+        os.nice(19)
 
 
 if __name__ == "__main__":
