@@ -20,6 +20,7 @@ export class Editor extends EventTarget {
   prompt = null; // the clicks and box that made the selected mask, while more can refine it
   drawnHere = new Set();
   busy = false; // with a gesture
+  waiting = 0; // commands that have been given, and have not run to their end
   thinking = false;
   readiness = { prepared: [], activity: null, problems: [] };
   settings = { size: 24, opacity: 0.4, level: 0.5, window: 1, invert: false };
@@ -44,10 +45,15 @@ export class Editor extends EventTarget {
 
   /** Commands run strictly in order, so a key pressed while an image loads lands on that image. */
   inTurn(command) {
+    // One that waits behind another may hold an edit, which must not pass for saved.
+    if (++this.waiting > 1) this.changed();
     this.#turn = this.#turn
       .then(command)
       .catch((error) => this.tell(error.message))
-      .then(() => this.changed());
+      .then(() => {
+        this.waiting -= 1;
+        this.changed();
+      });
   }
 
   /** Keeps up with the server for as long as `isOpen()`. */

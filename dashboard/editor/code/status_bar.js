@@ -32,8 +32,9 @@ export class StatusBar {
   render(editor) {
     const { outbox, store, image, queue } = editor;
     const set = (selector, properties) => Object.assign(this.root.querySelector(selector), properties);
-    const state = outbox.problem ? "Not saved" : outbox.size ? "Saving…" : "Saved";
-    set("#saved", { textContent: state, className: outbox.problem ? "failed" : outbox.size ? "" : "done" });
+    const saving = outbox.size || editor.waiting;
+    const state = outbox.problem ? "Not saved" : saving ? "Saving…" : "Saved";
+    set("#saved", { textContent: state, className: outbox.problem ? "failed" : saving ? "" : "done" });
     const kept = `${outbox.problem} Your last ${outbox.size} changes are kept in this browser, and are sent as soon as possible.`;
     set("#unsaved", { textContent: outbox.problem ? kept : "" });
     set("#problems", { textContent: editor.readiness.problems.join(" ") });
