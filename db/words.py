@@ -68,6 +68,15 @@ class Verdict(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Decision(StrEnum):
+    """How a person settled a disagreement between a label and a model."""
+
+    RELABELLED = "relabelled"
+    MASK = "mask"
+    EXCLUDED = "excluded"
+    LABEL_STANDS = "label_stands"
+
+
 class Outcome(StrEnum):
     """What an import did with one file."""
 
@@ -83,6 +92,7 @@ class Lane(StrEnum):
 
 
 class JobKind(StrEnum):
+    AUDIT = "audit"
     IMPORT = "import"
     SEGMENT = "segment"
     SHAPES = "shapes"

@@ -11,7 +11,10 @@ from dashboard.cli.terminal import AsJson, open_workspace, print_json, say, show
 from db.errors import UserError
 from db.words import Kind, Role
 
+app = typer.Typer()
 
+
+@app.command("import")
 def import_files(
     context: typer.Context,
     dataset: Annotated[str, Argument(help="The dataset's name.")],

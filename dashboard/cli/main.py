@@ -13,16 +13,8 @@ from dashboard.cli.terminal import err, say
 from db.errors import UserError, describe_fault
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(serving.serve)
-app.command()(serving.link)
-app.command()(serving.worker)
-app.command("import")(importing.import_files)
-app.command()(segmenting.segment)
-app.command()(runs.train)
-app.command()(runs.report)
-app.command()(using.predict)
-app.command()(using.checklist)
-app.command()(shapes.shapes)
+for module in (serving, importing, segmenting, runs, using, shapes):
+    app.add_typer(module.app)
 
 
 @app.callback()

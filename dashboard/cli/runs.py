@@ -22,7 +22,10 @@ from db.words import Kind, MaskOrigin
 if TYPE_CHECKING:
     from engine.results.figures import Figures
 
+app = typer.Typer()
 
+
+@app.command()
 def train(
     context: typer.Context,
     dataset: Annotated[str, Argument(help="The dataset's name.")],
@@ -83,6 +86,7 @@ def train(
     say(f"This is run {run.id}. For all its figures: wardlens report {run.id}")
 
 
+@app.command()
 def report(
     context: typer.Context,
     run_id: Annotated[int, Argument(metavar="RUN", help="The run's number.")],

@@ -8,7 +8,10 @@ from typer import Argument, Option
 from dashboard.cli.terminal import AsJson, open_workspace, print_json, say, showing_progress
 from engine.wording import counted
 
+app = typer.Typer()
 
+
+@app.command()
 def segment(
     context: typer.Context,
     dataset: Annotated[str, Argument(help="The dataset's name.")],

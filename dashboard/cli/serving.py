@@ -12,7 +12,10 @@ from typer import Option
 from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say, showing_progress
 from dashboard.server.addresses import DEFAULT_HOST, DEFAULT_PORT, Listener, sign_in_link
 
+app = typer.Typer()
 
+
+@app.command()
 def serve(
     context: typer.Context,
     sample: Annotated[
@@ -54,6 +57,7 @@ def serve(
         run_server(workspace, listener, announce)
 
 
+@app.command()
 def link(context: typer.Context, as_json: AsJson = False) -> None:
     """Print a new one-time sign-in link for the owner."""
     from engine import access
@@ -67,6 +71,7 @@ def link(context: typer.Context, as_json: AsJson = False) -> None:
         say(address)
 
 
+@app.command()
 def worker(context: typer.Context) -> None:
     """Run one more worker, until Ctrl+C."""
     from engine.jobs.worker import work

@@ -8,7 +8,10 @@ from typer import Argument, Option
 
 from dashboard.cli.terminal import AsJson, open_workspace, print_json, print_rows, showing_progress
 
+app = typer.Typer()
 
+
+@app.command()
 def shapes(
     context: typer.Context,
     dataset: Annotated[str, Argument(help="The dataset on whose masks encoders are scored.")],

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from engine.recognition.recogniser import Sighting
     from engine.runs.records import RunInfo
 
+app = typer.Typer()
 
+
+@app.command()
 def predict(
     context: typer.Context,
     run_id: Annotated[int, Argument(metavar="RUN", help="The run whose final model to use.")],
@@ -64,6 +67,7 @@ def predict(
             _print_answer(answer)
 
 
+@app.command()
 def checklist(
     context: typer.Context,
     dataset: Annotated[str, Argument(help="The dataset's name.")],

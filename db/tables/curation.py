@@ -50,6 +50,7 @@ class Picture(Base):
     width: Mapped[int]
     height: Mapped[int]
     bits: Mapped[int]
+    sketch: Mapped[bytes] = mapped_column(deferred=True)  # very small and grey, to find copies by
 
 
 class Mask(Base):
@@ -77,6 +78,8 @@ class Image(Binnable, Base):
     patient: Mapped[Digest | None] = mapped_column(index=True)  # a keyed hash, never the id
     source: Mapped[str | None]
     view: Mapped[str | None]
+    device: Mapped[str | None]
+    columns: Mapped[dict[str, Any] | None]  # a sheet's further columns that were chosen, as text
     search: Mapped[Search | None]
     created_at: Mapped[Created]
 

@@ -24,12 +24,12 @@ from db.tables import (
     Object,
     Picture,
     Prediction,
-    SnapshotObject,
 )
 from db.words import Author, JobKind, Outcome
 from db.workspace import Workspace
 from engine.batches import in_batches
 from engine.curation.bin import Bin, read_bin
+from engine.curation.snapshots import blank_in_runs
 from engine.jobs import queue
 from engine.pictures import forget_thumbnails
 from engine.wording import counted
@@ -123,8 +123,7 @@ def _erase_objects(session: Session, objects: list[Object]) -> None:
         row.deleted = row.erased = True
     for some in in_batches(ids):
         session.execute(delete(LabelSuggestion).where(LabelSuggestion.object_id.in_(some)))
-        frozen = update(SnapshotObject).where(SnapshotObject.object_id.in_(some))
-        session.execute(frozen.values(box=None, mask_digest=None))
+        blank_in_runs(session, some)
     # Every mask that an object has or had is in its history, so what is left there is in use.
     masks -= set(session.scalars(select(Edit.after["mask_digest"].as_string())))
     for digests in in_batches(filter(None, masks)):
@@ -135,7 +134,7 @@ def _erase_images(session: Session, images: list[Image]) -> None:
     ids = [row.id for row in images]
     _forget_history(session, Image.__tablename__, ids)
     for row in images:
-        row.picture_digest = row.patient = row.source = row.view = None
+        row.picture_digest = row.patient = row.source = row.view = row.device = row.columns = None
         row.erased = True
     for some in in_batches(ids):
         session.execute(update(Prediction).where(Prediction.image_id.in_(some)).values(box=None))

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import insert, select
+from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session
 
 from db.tables import Class, Image, Object, Picture, Snapshot, SnapshotObject
@@ -134,3 +134,9 @@ def thaw(session: Session, snapshot: Snapshot) -> list[Example]:
         )
         for row, digest, file in session.execute(query)
     ]
+
+
+def blank_in_runs(session: Session, object_ids: Sequence[int]) -> None:
+    """Leave only an anonymous row of erased objects."""
+    frozen = update(SnapshotObject).where(SnapshotObject.object_id.in_(object_ids))
+    session.execute(frozen.values(box=None, mask_digest=None))

@@ -8,9 +8,10 @@ from db.tables import Picture
 from db.words import Kind, Layout, Role
 from db.workspace import Workspace
 from engine.curation.classes import checked_name
+from engine.evaluation.copies import sketch
 from engine.intake.coco import Outline, place
 from engine.intake.entries import Entry
-from engine.intake.pixels import clean
+from engine.intake.pixels import clean, in_eight_bits
 from engine.masks.rle import Rle
 from engine.pictures import save_thumbnail
 
@@ -52,7 +53,14 @@ def prepare(workspace: Workspace, entry: Entry, kind: Kind, role: Role | None) -
         file = workspace.images.put(cleaned.data, cleaned.suffix)
         save_thumbnail(workspace, digest, cleaned.image)
         width, height = cleaned.image.size
-        picture = Picture(digest=digest, file=file, width=width, height=height, bits=cleaned.bits)
+        picture = Picture(
+            digest=digest,
+            file=file,
+            width=width,
+            height=height,
+            bits=cleaned.bits,
+            sketch=sketch(in_eight_bits(cleaned.image)),
+        )
 
     patient = workspace.pseudonym(entry.patient) if entry.patient else None
     return Prepared(

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 # By name, so that a job loads only the libraries that it needs.
 # Each takes the workspace, the job and a Progress, and returns the job's result.
 TASKS = {
+    JobKind.AUDIT: "engine.audit.job:run_audit_job",
     JobKind.IMPORT: "engine.intake.uploads:run_import_job",
     JobKind.SEGMENT: "engine.assist.mask_search:run_segment_job",
     JobKind.SHAPES: "engine.runs.shape_job:run_shape_job",

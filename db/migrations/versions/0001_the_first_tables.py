@@ -23,6 +23,7 @@ def upgrade() -> None:
         sa.Column("width", sa.Integer(), nullable=False),
         sa.Column("height", sa.Integer(), nullable=False),
         sa.Column("bits", sa.Integer(), nullable=False),
+        sa.Column("sketch", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("digest", name=op.f("pk_pictures")),
     )
     op.create_table(
@@ -179,6 +180,8 @@ def upgrade() -> None:
         sa.Column("patient", sa.String(length=64), nullable=True),
         sa.Column("source", sa.String(), nullable=True),
         sa.Column("view", sa.String(), nullable=True),
+        sa.Column("device", sa.String(), nullable=True),
+        sa.Column("columns", sa.JSON(none_as_null=True), nullable=True),
         sa.Column(
             "search",
             sa.Enum("found", "failed", name="search", native_enum=False, length=20),
@@ -211,7 +214,14 @@ def upgrade() -> None:
         sa.Column(
             "kind",
             sa.Enum(
-                "import", "segment", "shapes", "train", name="jobkind", native_enum=False, length=20
+                "audit",
+                "import",
+                "segment",
+                "shapes",
+                "train",
+                name="jobkind",
+                native_enum=False,
+                length=20,
             ),
             nullable=False,
         ),

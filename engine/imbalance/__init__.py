@@ -1,0 +1,1 @@
+"""Classifiers for classes of very unequal size, and Twin Augmentation."""
