@@ -27,7 +27,7 @@ SITE_C = Site("Site C", (272, 288), zoom=1.15, gamma=1.35, black_level=0.04, noi
 
 def draw_film(chest: Chest, site: Site, view: str, pneumonia: bool, rng: Generator) -> Floats:
     density = chest.density + _consolidation(chest, rng) if pneumonia else chest.density
-    density = _posed(density, site, view, rng)
+    density = _posed(_breathed(density, rng), site, view, rng)
     exposed = (density * rng.uniform(0.98, 1.12) + rng.normal(0, 0.015)).clip(0, 1)
     picture = site.black_level + (1 - site.black_level) * exposed**site.gamma
     # Fewer photons get through dense tissue, so the mottle is strongest where the film is white.
@@ -46,6 +46,13 @@ def _consolidation(chest: Chest, rng: Generator) -> Floats:
         spread += np.exp(-((offset_x / radius_x) ** 2) - (offset_y / radius_y) ** 2)
     patchiness = 1 + 0.22 * clouds(SIZE, 22, rng) + 0.17 * clouds(SIZE, 8, rng)
     return np.asarray(0.4 * severity * np.tanh(1.4 * spread) * patchiness.clip(0) * chest.lungs)
+
+
+def _breathed(density: Floats, rng: Generator) -> Floats:
+    """No two breaths are alike, so two films of one chest are never copies of each other."""
+    rows, columns = np.indices(SIZE, dtype=np.float32)
+    across, down = (place + 2 * clouds(SIZE, 90, rng) for place in (columns, rows))
+    return np.asarray(cv2.remap(density, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
 
 
 def _posed(density: Floats, site: Site, view: str, rng: Generator) -> Floats:
