@@ -13,7 +13,7 @@ from engine.curation.datasets import find_dataset
 from engine.jobs import queue
 from engine.progress import silent
 from engine.runs.launch import start_run
-from engine.runs.paper import PAPER, crops_of
+from engine.runs.paper import PAPER
 from engine.runs.recipes import RunRequest
 from engine.runs.training import prepare_training
 
@@ -89,9 +89,7 @@ def full_fold(workspace: Path, data: Path) -> None:
     queue.cancel(opened, run.job.id)
     training, _ = prepare_training(opened, run, silent)
     started, used = time.perf_counter(), time.process_time()
-    opinions, _ = PAPER.train_one(
-        training, crops_of(opened, training.regions), 1, lambda done: None
-    )
+    opinions = PAPER.prepare(training, silent).fit(1, lambda done: None).main
     rows = training.judged(1)
     right, held_out = opinions.predicted == training.labels[rows], training.folds[rows] == 1
     print(

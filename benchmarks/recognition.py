@@ -17,6 +17,7 @@ from db.words import JobState, Verdict
 from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.curation.datasets import find_dataset
+from engine.features import FeatureStore
 from engine.intake.coco import place, read_coco
 from engine.intake.pixels import clean
 from engine.masks.rle import Rle
@@ -109,7 +110,7 @@ def main(data: Path, workspace: Workspace) -> None:
         if r.job.state is JobState.DONE
     }
     models = {
-        key: Recogniser(workspace, run, lambda: segmenter, silent)
+        key: Recogniser(FeatureStore(workspace), run, lambda: segmenter, silent)
         for key, run in runs.items()
         if key[0] in RECIPES
     }

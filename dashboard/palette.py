@@ -17,3 +17,16 @@ CLASSES = (
 
 def class_colour(place: int | None) -> str:
     return "#9aa7ad" if place is None else CLASSES[place % len(CLASSES)]
+
+
+def css_variables() -> str:
+    colours = {
+        "primary": PRIMARY,
+        "ink": INK,
+        "muted": MUTED,
+        "line": LINE,
+        "panel": PANEL,
+        "right": RIGHT,
+        "wrong": WRONG,
+    }
+    return f":root {{{''.join(f'--{name}: {colour};' for name, colour in colours.items())}}}"

@@ -43,7 +43,7 @@ class FeatureStore:
     """
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+        self.workspace = workspace
         self._backbone: Backbone | None = None
 
     def of(
@@ -56,12 +56,12 @@ class FeatureStore:
         for number, batch in enumerate(in_batches(missing, OBJECTS_A_SAVE)):
             progress("Looking at each image", number * OBJECTS_A_SAVE / len(missing))
             vectors |= self.extract(batch, look)
-        return Features(np.stack([vectors[region] for region in regions]), set(missing))
+        return Features(np.array([vectors[region] for region in regions]), set(missing))
 
     def cached(self, regions: Sequence[Region], look: Look | None = None) -> dict[Region, Floats]:
         keys = {region: _key(region, look) for region in regions}
         query = select(Feature.key, Feature.vector)
-        with self._workspace.db.read() as session:
+        with self.workspace.db.read() as session:
             stored = {
                 key: np.frombuffer(vector, "<f4")
                 for some in in_batches(keys.values())
@@ -71,7 +71,7 @@ class FeatureStore:
 
     def load_network(self, progress: Progress) -> "Backbone":
         if self._backbone is None:
-            file = fetch(DINOV2, self._workspace.root / "models", progress)
+            file = fetch(DINOV2, self.workspace.root / "models", progress)
             progress("Loading the network", 0)
             from engine.networks.backbone import Backbone  # torch takes seconds to import
 
@@ -82,12 +82,12 @@ class FeatureStore:
         """Compute and cache a few, all of one dataset."""
         cutouts = (
             Cutout.of(pixels, region.box, mask)
-            for region, pixels, mask in opened(self._workspace, regions)
+            for region, pixels, mask in opened(self.workspace, regions)
         )
         vectors = dict(
             zip(regions, self.describe(cutouts, look or _usual(regions[0])), strict=True)
         )
-        with self._workspace.db.write() as session:
+        with self.workspace.db.write() as session:
             for region, vector in vectors.items():
                 digest = region.picture_digest
                 if session.get(Picture, digest):  # unless it was erased meanwhile
@@ -104,9 +104,11 @@ class FeatureStore:
             return np.stack([look.measure(cutout) for cutout in cutouts]).astype("<f4")
         assert look.views is not None
         views = [look.views(cutout) for cutout in cutouts]
-        vectors = np.full((len(views), DINOV2_FEATURES), np.nan, "<f4")
+        vectors = np.full(
+            (len(views), DINOV2_FEATURES * len(look.depths) * (1 + look.patches)), np.nan, "<f4"
+        )
         if every := [view for of_object in views for view in of_object]:
-            embedded = iter(self.load_network(silent).embed(every))
+            embedded = iter(self.load_network(silent).embed(every, look.depths, look.patches))
             for vector, of_object in zip(vectors, views, strict=True):
                 if of_object:
                     vector[:] = np.mean([next(embedded) for _ in of_object], axis=0)

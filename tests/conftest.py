@@ -6,9 +6,11 @@ from sqlalchemy import create_engine, make_url
 
 from db.errors import UserError
 from db.workspace import Workspace
+from engine.features import FeatureStore
 from engine.jobs.processes import SHARE_THE_PROCESSOR
 from engine.networks.weights import DINOV2, fetch
 from engine.progress import silent
+from tests.films import Shrinker
 from tests.support import REAL_DATA
 
 os.environ.update(SHARE_THE_PROCESSOR)
@@ -44,3 +46,9 @@ def real_data():
     if not REAL_DATA.exists():
         pytest.skip("The public benchmark images are not beside this checkout.")
     return REAL_DATA
+
+
+@pytest.fixture
+def shrinker(monkeypatch):
+    """For this process only. A worker finds what it left in the cache."""
+    monkeypatch.setattr(FeatureStore, "load_network", lambda store, progress: Shrinker())

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from plotly.graph_objects import Figure, Scatter
 
 from dashboard import palette
-from dashboard.charts.style import styled
+from dashboard.charts.style import clickable_line, styled
 from engine.runs.contract import LearningCurve
 
 
@@ -35,3 +35,18 @@ def loss_curves(curves: Sequence[LearningCurve]) -> Figure:
     )
     figure.update_xaxes(title_text=curves[0].unit, showgrid=False)
     return figure.update_yaxes(title_text="Loss", rangemode="tozero", gridcolor=palette.PANEL)
+
+
+def fold_curves(curves: Sequence[LearningCurve], noun: str) -> Figure:
+    """The loss on images that were not learned from, with each fold in its own line."""
+    lines = [
+        clickable_line(c.steps, c.held_out_loss, c.fold, f"{noun} {c.fold}", "At %{x}: %{y:.3f}")
+        for c in curves
+    ]
+    figure = styled(Figure(lines), 330).update_layout(
+        legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}
+    )
+    figure.update_xaxes(title_text=curves[0].unit, showgrid=False)
+    return figure.update_yaxes(
+        title_text="Loss on unseen images", rangemode="tozero", gridcolor=palette.PANEL
+    )

@@ -18,13 +18,22 @@ class Cell:
     shade: float  # from -1, most wrong, through 0, blank, to 1, most right
 
 
+def share_right(share: float) -> float:
+    """A shade by which one mistake among many already shows."""
+    return 0.2 if share == 1 else -0.1 - 0.9 * (1 - share)
+
+
 def cell_grid(
     cells: Sequence[Sequence[Cell]],
     rows: Sequence[str],
     columns: Sequence[str],
     selected: tuple[int, int] | None,
+    side: int | None = None,
 ) -> Figure:
-    side = 100 if len(rows) <= 3 else 44 if len(rows) <= 10 else 27 if len(rows) <= 25 else 22
+    """`side` is a row's height. A click gives "row-column"."""
+    side = side or (
+        100 if len(rows) <= 3 else 44 if len(rows) <= 10 else 27 if len(rows) <= 25 else 20
+    )
     places = [(y, x, cell) for y, row in enumerate(cells) for x, cell in enumerate(row)]
     shading = Heatmap(
         z=[[cell.shade for cell in row] for row in cells],
@@ -44,7 +53,8 @@ def cell_grid(
         mode="markers+text",
         marker={"opacity": 0, "symbol": "square"},
         text=[as_text(cell.text) for _, _, cell in places],
-        textfont={"color": colours, "size": min(20, 6 + side // 4)},
+        textfont={"color": colours, "size": min(20, max(9, 6 + side // 4))},
+        customdata=[[f"{y}-{x}"] for y, x, _ in places],
         hovertext=[cell.hover for _, _, cell in places],
         hoverinfo="text",
     )
@@ -57,9 +67,10 @@ def cell_grid(
         _axis(columns),
         side="top",
         range=[-0.5, len(columns) - 0.5],
-        tickangle=-40 if slanted else None,
+        tickangle=(-90 if len(columns) > 25 else -40) if slanted else None,
     )
     figure.update_yaxes(_axis(rows), range=[len(rows) - 0.5, -0.5], ticklabelstandoff=6)
+    figure.update_layout(font_size=min(13, side - 2))
     if selected:
         y, x = selected
         figure.add_shape(

@@ -1,15 +1,45 @@
 """What all charts share."""
 
+from collections.abc import Sequence
 from html import escape
 
-from plotly.graph_objects import Figure
+from plotly.graph_objects import Figure, Scatter
 
 from dashboard import palette
+
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
 
 def as_text(name: str, longest: int = 200) -> str:
     """Plotly renders some HTML, links included."""
-    return escape(name if len(name) <= longest else name[: longest - 1] + "…", quote=False)
+    return escape(shortened(name, longest), quote=False)
+
+
+def shortened(name: str, longest: int) -> str:
+    """From the middle, because names that are alike usually differ at the end."""
+    tail = longest // 3
+    return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
+
+
+def clickable_line(
+    x: Sequence[float], y: Sequence[float], fold: int, name: str, hover: str
+) -> Scatter:
+    """A fold's line, in its own colour and dash. Its unseen points take the clicks."""
+    place = max(fold - 1, 0)
+    return Scatter(
+        x=x,
+        y=y,
+        name=name,
+        mode="lines+markers",
+        marker={"opacity": 0},
+        line={
+            "color": palette.class_colour(place),
+            "dash": DASHES[place % len(DASHES)],
+            "width": 2,
+        },
+        customdata=[[fold]] * len(x),
+        hovertemplate=hover,
+    )
 
 
 def styled(figure: Figure, height: int) -> Figure:

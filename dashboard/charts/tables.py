@@ -4,23 +4,25 @@ from collections.abc import Sequence
 
 from plotly.graph_objects import Figure
 
-from dashboard.charts.grid import Cell, cell_grid
+from dashboard.charts.grid import Cell, cell_grid, share_right
 from engine.results.figures import TableScores
-from engine.results.tables import model_name
+from engine.runs.records import RunInfo
 from engine.wording import percent, whole_percent
 
 
-def table_accuracy(tables: Sequence[TableScores], selected: tuple[int, int] | None) -> Figure:
+def table_accuracy(
+    run: RunInfo, tables: Sequence[TableScores], selected: tuple[int, int] | None
+) -> Figure:
     """A row for each table. The columns are its models, in order, and then the folds' median."""
 
     def cell(text: str, hover: str, accuracy: float) -> Cell:
-        return Cell(text, hover, 0.2 if accuracy == 1 else -0.2 - 0.8 * (1 - accuracy))
+        return Cell(text, hover, share_right(accuracy))
 
     def row(table: TableScores) -> list[Cell]:
         cells = [
             cell(
                 f"{table.correct[model]}/{table.objects}",
-                f"Table {table.number}, {model_name(model).lower()}: {percent(accuracy)} right",
+                f"Table {table.number}, {run.model_name(model).lower()}: {percent(accuracy)} right",
                 accuracy,
             )
             for model, accuracy in table.accuracy.items()
@@ -32,6 +34,6 @@ def table_accuracy(tables: Sequence[TableScores], selected: tuple[int, int] | No
     return cell_grid(
         [row(table) for table in tables],
         [f"Table {table.number}" for table in tables],
-        [*map(model_name, tables[0].accuracy), "Folds' median"],
+        [*map(run.model_name, tables[0].accuracy), "Folds' median"],
         selected,
     )

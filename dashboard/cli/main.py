@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
-from dashboard.cli import importing, runs, segmenting, serving, shapes, using
+from dashboard.cli import importing, reports, runs, segmenting, serving, shapes, training, using
 from dashboard.cli.terminal import err, say
 from db.errors import UserError, describe_fault
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (serving, importing, segmenting, runs, using, shapes):
+for module in (serving, importing, segmenting, training, reports, runs, using, shapes):
     app.add_typer(module.app)
 
 

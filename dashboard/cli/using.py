@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say, showing_progress
 from db.errors import UserError
+from db.words import Kind
 
 if TYPE_CHECKING:
     from engine.recognition.checklists import Checklist
@@ -22,43 +23,55 @@ app = typer.Typer()
 @app.command()
 def predict(
     context: typer.Context,
-    run_id: Annotated[int, Argument(metavar="RUN", help="The run whose final model to use.")],
+    model: Annotated[
+        str, Argument(metavar="RUN", help="A run, or a dataset for its model in use.")
+    ],
     paths: Annotated[list[Path], Argument(help="Images, or folders of them.")],
     checklist: Annotated[
         str | None, Option(metavar="NAME", help="Hold each photo against this list.")
     ] = None,
+    heat_maps: Annotated[
+        Path | None, Option(metavar="DIR", help="For films: write where the model looked.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Classify new images."""
+    from engine.features import FeatureStore
     from engine.intake.files import gather, is_junk
     from engine.recognition.checklists import find_checklist
     from engine.recognition.recogniser import Recogniser, decode
-    from engine.results.summary import NO_DIAGNOSIS, run_warnings
-    from engine.runs.records import get_run
+    from engine.results.summary import NO_DIAGNOSIS
+    from engine.runs.records import find_model
     from engine.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
 
     workspace = open_workspace(context)
-    run = get_run(workspace, run_id)
+    run = find_model(workspace, model)
     wanted = find_checklist(workspace, run.dataset, checklist) if checklist else None
+    if heat_maps and run.dataset.kind is not Kind.RADIOGRAPH:
+        raise UserError("Only a model of radiographs has heat maps.")
     files = [file for file in gather(paths) if not is_junk(file.name)]
-    answers = []
+    answers: list[dict[str, Any]] = []
     with showing_progress() as progress:
         segmenter = partial(load_segmenter, DEFAULT_SEGMENTER, workspace.root / "models", progress)
-        recogniser = Recogniser(workspace, run, segmenter, progress)
+        recogniser = Recogniser(FeatureStore(workspace), run, segmenter, progress)
         for done, file in enumerate(files):
             progress("Recognising", done / len(files))
             try:
                 pixels = decode(file.read())
             except UserError as error:
                 answers.append({"file": file.name, "objects": [], "error": str(error)})
-            else:
-                answers.append(
-                    {"file": file.name} | _answer(run, recogniser.recognise(pixels), wanted)
-                )
+                continue
+            sightings = recogniser.recognise(pixels)
+            answers.append({"file": file.name} | _answer(run, sightings, wanted))
+            if heat_maps:
+                heat_maps.mkdir(parents=True, exist_ok=True)
+                picture = heat_maps / f"{done + 1}-{Path(file.name).stem}.jpg"
+                picture.write_bytes(recogniser.heat_picture(pixels, sightings[0].label))
+                answers[-1]["heat_map"] = str(picture)
     if all("error" in answer for answer in answers):
         why = f" {answers[0]['file']}: {answers[0]['error']}" if answers else ""
         raise UserError(f"No image could be read.{why}")
-    for caution in [*run_warnings(workspace, run), NO_DIAGNOSIS]:
+    for caution in [*run.cautions, NO_DIAGNOSIS]:
         say(caution, err)
     if as_json:
         print_json(answers)
@@ -112,7 +125,7 @@ def checklist(
 def _answer(
     run: "RunInfo", sightings: "list[Sighting]", wanted: "Checklist | None"
 ) -> dict[str, Any]:
-    from engine.recognition.ticking import tick
+    from engine.recognition.recogniser import tick_off
 
     objects = [
         {
@@ -121,15 +134,18 @@ def _answer(
             "verdict": seen.verdict,
             "reliability": seen.reliability,
             "reason": seen.reason,
+            "findings": run.findings,
+            "nearest": [
+                {"object": e.object_id, "label": run.classes[run.class_ids.index(e.class_id)]}
+                for e in seen.nearest
+            ],
             "scores": dict(zip(run.classes, seen.scores, strict=True)),
         }
         for seen in sightings
     ]
     if wanted is None:
         return {"objects": objects}
-    ticked = tick(
-        wanted.items, [(run.class_ids[s.label], s.verdict) for s in sightings], run.class_ids
-    )
+    ticked = tick_off(run, wanted, sightings)
     lines = [
         {
             "item": line.item.name,

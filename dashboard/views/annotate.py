@@ -1,5 +1,7 @@
 """Annotate: the editor, and suggested masks by the screenful."""
 
+from urllib.parse import parse_qsl
+
 import streamlit as st
 
 from dashboard.editor.component import editor
@@ -21,6 +23,10 @@ def show(visit: Visit) -> None:
         navigation.button(visit, "Import images", "import", primary=True, dataset=dataset.id)
         return
     with bar:
+        if (back := st.query_params.get("back")) and st.button(
+            "Back to the review", type="primary"
+        ):
+            st.switch_page(navigation.page(visit, "review"), query_params=dict(parse_qsl(back)))
         view = "editor"
         if dataset.kind is Kind.EQUIPMENT:
             view = address.switch("view", "View", VIEWS, ["queue", "image"])

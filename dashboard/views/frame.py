@@ -12,13 +12,10 @@ from db.errors import describe_fault
 
 log = logging.getLogger(__name__)
 
-COLOURS = ("PRIMARY", "INK", "MUTED", "LINE", "PANEL", "RIGHT", "WRONG")
-
 
 def show_page(visit: Visit) -> None:
     st.set_page_config(page_title="Wardlens", page_icon=asset("icon.svg"), layout="wide")
-    variables = "".join(f"--{name.lower()}: {getattr(palette, name)};" for name in COLOURS)
-    st.html(f"<style>:root {{{variables}}} {asset('pages.css')}</style>")
+    st.html(f"<style>{palette.css_variables()} {asset('pages.css')}</style>")
     st.logo(asset("logo.svg"), size="large")
     page = st.navigation(
         [navigation.page(visit, path) for path in navigation.PAGES], position="top"

@@ -6,6 +6,7 @@ from dashboard import palette
 from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import navigation, text
 from dashboard.widgets.header import synthetic_badge
+from dashboard.widgets.runs import model_loader
 from dashboard.widgets.visit import Visit
 from engine.batches import in_batches
 from engine.curation.classes import list_classes
@@ -18,6 +19,8 @@ from engine.wording import counted
 BUTTONS = {
     Step.IMPORT: ("Import images", "import"),
     Step.LABEL: ("Label images", "annotate"),
+    Step.CHECK: ("Check the dataset", "check"),
+    Step.USE: ("Use the model", "use"),
     Step.TRAIN: ("Train a model", "train"),
     Step.WAIT: ("Watch the training", "train"),
     Step.READ: ("See the results", "results"),
@@ -32,6 +35,7 @@ def show(visit: Visit) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Your datasets", anchor=False)
+        model_loader(visit)
         navigation.button(visit, "New dataset", "import", dataset="new")
     for pair in in_batches(datasets, 2):
         for column, dataset in zip(st.columns(2, gap="medium"), pair, strict=False):
@@ -53,7 +57,9 @@ def _welcome(visit: Visit) -> None:
         with column:
             text.name(title)
             text.plain(sentence)
-    navigation.button(visit, "Import images", "import", primary=True)
+    with st.container(horizontal=True):
+        navigation.button(visit, "Import images", "import", primary=True)
+        model_loader(visit)
 
 
 def _card(visit: Visit, dataset: Dataset) -> None:

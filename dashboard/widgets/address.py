@@ -51,6 +51,21 @@ def select(
     return str(chosen)
 
 
+def several(
+    name: str, label: str, options: Mapping[str, str], default: Sequence[str], clears: Sequence[str]
+) -> list[str]:
+    """Like `select`, for any number of the options."""
+    key, wanted = f"address-{name}", st.query_params.get(name, ",".join(default)).split(",")
+    st.session_state[key] = [each for each in dict.fromkeys(wanted) if each in options]
+    return st.multiselect(
+        label,
+        list(options),
+        format_func=options.__getitem__,
+        key=key,
+        on_change=lambda: put(name, ",".join(st.session_state[key]) or "none", clears),
+    )
+
+
 def switch(name: str, label: str, options: Mapping[str, str], clears: Sequence[str] = ()) -> str:
     """Like `select`, as a row of buttons. These render Markdown, so use our own words only."""
     key = _load(name, options)

@@ -1,7 +1,10 @@
 """Shows a Plotly figure, and hears clicks on it."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 from plotly.graph_objects import Figure
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.widgets import address
 
@@ -12,17 +15,39 @@ def chart(figure: Figure, key: str) -> None:
     st.plotly_chart(figure, key=key, config=CONFIG, theme=None)
 
 
-def clickable_chart(figure: Figure, name: str) -> None:
-    """For a `charts.grid` figure. A click goes into the address, for `address.cell(name)`."""
+def clickable_chart(
+    figure: Figure, name: str, clears: Sequence[str] = (), key: str | None = None
+) -> None:
+    """A click puts the point's data into the address under `name`."""
     # A new key after each click drops Plotly's own selection, which would dim the other cells.
     clicks = st.session_state.setdefault(f"{name} clicks", 0)
-    key = f"{name}-chart-{clicks}"
+    key = f"{key or name}-chart-{clicks}"
 
     def clicked() -> None:
         st.session_state[f"{name} clicks"] = clicks + 1
         for point in st.session_state[key].selection.points[:1]:
-            address.put(name, f"{int(point['y'])}-{int(point['x'])}", clears=[f"{name}_page"])
+            address.put(name, point["customdata"][0], clears=[f"{name}_page", *clears])
 
     st.plotly_chart(
         figure, key=key, config=CONFIG, theme=None, on_select=clicked, selection_mode="points"
     )
+
+
+def lasso_chart(figure: Figure, key: str) -> list[int]:
+    """The data of the points that are circled, or clicked."""
+    state = st.plotly_chart(
+        figure,
+        key=key,
+        config=CONFIG,
+        theme=None,
+        on_select="rerun",
+        selection_mode=("lasso", "points"),
+    )
+    return [point["customdata"][0] for point in state["selection"]["points"]]
+
+
+def chart_and_images(n_classes: int) -> Sequence[DeltaGenerator]:
+    """Places for a matrix and for the images behind it. A large matrix needs the whole width."""
+    if n_classes > 25:
+        return st.container(), st.container()
+    return st.columns([3, 2] if n_classes > 10 else 2, gap="large")

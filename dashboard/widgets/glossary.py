@@ -6,6 +6,40 @@ TERMS = {
         "The share found of each class, averaged, so a rare class counts as much as a common one."
     ),
     "Sensitivity": "Of the films that have the finding, the share that the model found.",
+    "Specificity": "Of the films without the finding, the share that the model left alone.",
+    "NPV": (
+        "Negative predictive value: when the model said no, the share of times that it was right."
+    ),
+    "MCC": "Matthews' correlation of answers and labels. 1 is perfect, and 0 is guessing.",
+    "AUROC within source": (
+        "The AUROC among films of the same source. If it is much lower than the AUROC, the model "
+        "has learned the source."
+    ),
+    "Interval": (
+        "The range in brackets holds the true figure 19 times in 20. It comes from drawing "
+        "patients, or groups of photos, again at random, and takes at least ten."
+    ),
+    "Noise": (
+        "A difference exceeds noise when its interval leaves out zero, and swapping the two "
+        "runs' answers at random rarely gives one as large."
+    ),
+    "Calibration": (
+        "Whether a score can be read as a chance. On the dotted line, 70 of 100 films that score "
+        "0.7 are positive. Click a point for its films."
+    ),
+    "Threshold": (
+        "The score above which a film is called positive. A lower one misses fewer, and raises "
+        "more false alarms."
+    ),
+    "Prevalence": "How common the finding is. The rarer it is, the more of the alarms are false.",
+    "Twin": (
+        "A published head for unequal classes. Each class has a small network and a few planes "
+        "of its own, and a film goes to the class of the nearest plane."
+    ),
+    "Map": (
+        "A t-SNE map of what a network sees. If the islands follow the source, and the classes "
+        "follow the islands, a model will learn the source."
+    ),
     "Recall": "Of all that truly belong to this class, the share that the model found.",
     "Precision": "When the model gave this answer, the share of times that it was right.",
     "F1": (
@@ -29,7 +63,7 @@ TERMS = {
         "depends on which images taught."
     ),
     "Verdict": (
-        "Confident: as clear and as familiar as the teaching photos on which the model kept to "
+        "Confident: as clear and as familiar as the teaching images on which the model kept to "
         "your error rate. Unknown: unlike nearly all of them. Check: anything between."
     ),
     "Reliability": (
@@ -43,9 +77,6 @@ TERMS = {
     "Strays": (
         "Outlines that match no labelled object of this run: clutter, parts, items cut off by "
         "the edge, or items of other classes."
-    ),
-    "Episode": (
-        "A small test: a few teaching photos of each class, and one held-out photo of each to name."
     ),
     "SSIM": "How alike a mask and its rebuilt copy look, up to 1.",
     "Dice": "How far a mask and its rebuilt copy overlap, up to 1.",

@@ -5,17 +5,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.visit import Visit
-from db.words import JobState
 from engine.curation.datasets import Dataset, list_datasets
-from engine.runs.records import RunInfo, list_runs
 
 # Streamlit empties the address on the way to another page, so the choice is also kept here.
 LAST_DATASET = "last dataset"
-# What else in an address belongs to one dataset.
-DEPENDENT = (
-    *("run", "split", "cell", "cell_page", "table", "table_page", "queue", "image", "page", "like"),
-    *("class", "state", "source", "annotator", "layout", "patient", "objects_page", "checklist"),
-)
+# All else in an address belongs to one dataset.
+INDEPENDENT = ("dataset", "view", "part")
 
 
 def remembered_dataset() -> str | None:
@@ -41,23 +36,12 @@ def dataset_header(visit: Visit, title: str) -> tuple[Dataset, DeltaGenerator]:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False, width=440):
                 st.caption("Dataset", width="content")
                 names = {key: dataset.name for key, dataset in datasets.items()}
-                dataset = datasets[
-                    address.select("dataset", "Dataset", names, DEPENDENT, bare=True)
-                ]
+                clears = [key for key in st.query_params if key not in INDEPENDENT]
+                dataset = datasets[address.select("dataset", "Dataset", names, clears, bare=True)]
                 synthetic_badge(dataset)
             return dataset, bar
     text.note("There is no dataset yet. Start by importing some images.")
     navigation.button(visit, "Import images", "import", primary=True)
-    st.stop()
-
-
-def finished_runs(visit: Visit, dataset: Dataset) -> dict[str, RunInfo]:
-    """By their id in the address, newest first. Without one, it ends the page."""
-    runs = list_runs(visit.workspace, dataset)
-    if finished := {str(run.id): run for run in runs if run.job.state is JobState.DONE}:
-        return finished
-    text.note("No run of this dataset has finished yet.")
-    navigation.button(visit, "Go to training", "train", primary=True, dataset=dataset.id)
     st.stop()
 
 

@@ -23,6 +23,15 @@ def job_progress(visit: Visit, job: JobInfo) -> None:
             st.rerun()
 
 
+@st.fragment(run_every=REFRESH_SECONDS)
+def watch_job(visit: Visit, job_id: int) -> None:
+    """Shows its progress, and the page afresh once it has ended."""
+    with visit.guard():
+        if not (job := queue.get(visit.workspace, job_id)).active:
+            st.rerun()
+        job_progress(visit, job)
+
+
 def _status(visit: Visit, job: JobInfo) -> str:
     if not presence.living(visit.workspace):
         return "Waiting for the background worker to start. If this stays, start Wardlens again."

@@ -1,6 +1,6 @@
 """The images behind a figure, each with what the model made of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from dashboard import palette
 from dashboard.server.picture_routes import picture_url
@@ -8,23 +8,46 @@ from dashboard.widgets import address
 from dashboard.widgets.image_dialog import image_dialog
 from dashboard.widgets.tiles import Chip, Tile, tile_grid
 from dashboard.widgets.visit import Visit
+from db.words import Verdict
 from engine.curation.gallery import file_names
-from engine.results.predictions import Judgement
+from engine.results.figures import Evaluation
+from engine.results.predictions import Judgement, with_verdict
 from engine.runs.records import RunInfo
+
+VERDICTS = {
+    Verdict.CHECK.value: "To check",
+    Verdict.UNKNOWN.value: "Unknown",
+    Verdict.CONFIDENT.value: "Confident",
+}
 
 
 def judged_tiles(
-    visit: Visit, run: RunInfo, judgements: Sequence[Judgement], key: str, per_page: int = 8
+    visit: Visit,
+    run: RunInfo,
+    judgements: Sequence[Judgement],
+    key: str,
+    per_page: int = 8,
+    remarks: Mapping[int, str] | None = None,
 ) -> None:
     offset = address.pager(f"{key}_page", len(judgements), per_page)
     shown = {j.example.object_id: j for j in judgements[offset : offset + per_page]}
     names = file_names(visit.workspace, {j.example.image_id for j in shown.values()})
-    tiles = [_tile(run, j, names.get(j.example.image_id, "")) for j in shown.values()]
+    tiles = [
+        _tile(run, j, names.get(j.example.image_id, ""), (remarks or {}).get(key))
+        for key, j in shown.items()
+    ]
     if (opened := tile_grid(tiles, f"{key}-tiles")) is not None:
         image_dialog(visit, run.dataset, shown[opened].example.image_id, opened)
 
 
-def _tile(run: RunInfo, judgement: Judgement, name: str) -> Tile:
+def tiles_by_verdict(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
+    verdict = Verdict(address.switch("verdict", "Verdict", VERDICTS, ["verdict_page"]))
+    judged_tiles(
+        visit, run, with_verdict(evaluation.judgements, evaluation.split, verdict), "verdict", 4
+    )
+
+
+def _tile(run: RunInfo, judgement: Judgement, name: str, remark: str | None) -> Tile:
     item = judgement.example
     label, answer = run.classes[judgement.label], run.classes[judgement.predicted]
     chips = [Chip(label, palette.class_colour(run.colours[judgement.label]))]
@@ -32,6 +55,8 @@ def _tile(run: RunInfo, judgement: Judgement, name: str) -> Tile:
         chips.append(
             Chip(f"✕ called {answer}", palette.class_colour(run.colours[judgement.predicted]))
         )
+    if remark:
+        chips.append(Chip(remark, palette.class_colour(None)))
     short_name = name.rpartition("/")[2]
     url = picture_url(item.picture_digest, "thumbnail", item.box, item.mask_digest)
     return Tile(item.object_id, url if item.picture_digest else None, short_name, chips, short_name)

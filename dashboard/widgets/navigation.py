@@ -13,8 +13,11 @@ PAGES = {
     "import": ("Import", "upload", "importing"),
     "gallery": ("Gallery", "photo_library", "gallery"),
     "annotate": ("Annotate", "draw", "annotate"),
+    "check": ("Dataset check", "fact_check", "check"),
     "train": ("Train", "model_training", "train"),
     "results": ("Results", "analytics", "results"),
+    "review": ("Review", "rate_review", "review"),
+    "compare": ("Compare", "compare_arrows", "compare"),
     "use": ("Use the model", "checklist", "use"),
 }
 

@@ -11,7 +11,9 @@ from typing import Literal
 
 import streamlit as st
 
-from dashboard.widgets.glossary import TERMS
+from dashboard.markup import table_html
+
+Tone = Literal["info", "success", "warning", "error"]
 
 
 def lead(text: str) -> None:
@@ -30,7 +32,7 @@ def small(text: str) -> None:
     _paragraph("wl-small", text)
 
 
-def note(text: str, tone: Literal["info", "success", "warning", "error"] = "info") -> None:
+def note(text: str, tone: Tone = "info") -> None:
     role = "alert" if tone == "error" else "status"
     st.html(f'<p class="wl-note wl-{tone}" role="{role}">{escape(text)}</p>')
 
@@ -45,11 +47,7 @@ def chips(items: Iterable[tuple[str, str | None]]) -> None:
 
 
 def table(rows: Sequence[Mapping[str, str]]) -> None:
-    """Headers that are in the glossary explain themselves."""
-    head = "".join(f'<th scope="col">{_term(column)}</th>' for column in rows[0])
-    cells = ("".join(f"<td>{escape(cell)}</td>" for cell in row.values()) for row in rows)
-    body = "".join(f"<tr>{row}</tr>" for row in cells)
-    st.html(f'<div class="wl-table"><table><tr>{head}</tr>{body}</table></div>')
+    st.html(f'<div class="wl-table">{table_html(rows)}</div>')
 
 
 def picture(url: str, description: str) -> None:
@@ -64,9 +62,3 @@ def picture_strip(urls: Iterable[str], *, whole: bool = False) -> None:
 
 def _paragraph(style: str, text: str) -> None:
     st.html(f'<p class="{style}">{escape(text)}</p>')
-
-
-def _term(word: str) -> str:
-    if word not in TERMS:
-        return escape(word)
-    return f'<abbr title="{escape(TERMS[word])}">{escape(word)}</abbr>'

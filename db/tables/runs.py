@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id
 from db.tables.jobs import Job
-from db.words import Layout, MaskOrigin, Origin, Role, Split, Verdict
+from db.words import Decision, Layout, MaskOrigin, Origin, Role, Split, Verdict
 
 
 class Snapshot(Base):
@@ -22,6 +22,7 @@ class Snapshot(Base):
     # Both in the order of a prediction's scores.
     class_ids: Mapped[list[int]]
     class_names: Mapped[list[str]]
+    judged: Mapped[bool] = mapped_column(default=False)  # by a run, even one since deleted
     created_at: Mapped[Created]
 
 
@@ -41,6 +42,8 @@ class SnapshotObject(Base):
     group_id: Mapped[int]
     source: Mapped[str | None]
     view: Mapped[str | None]
+    device: Mapped[str | None]
+    columns: Mapped[dict[str, Any] | None]
 
 
 class FoldPlan(Base):
@@ -61,7 +64,6 @@ class Fold(Base):
     __tablename__ = "folds"
 
     plan_id: Mapped[int] = mapped_column(ForeignKey("fold_plans.id"), primary_key=True)
-    repeat: Mapped[int] = mapped_column(primary_key=True, default=0)
     object_id: Mapped[int] = mapped_column(ForeignKey("objects.id"), primary_key=True)
     fold: Mapped[int]
 
@@ -79,11 +81,21 @@ class Run(Base):
     recipe: Mapped[str]
     settings: Mapped[dict[str, Any]]
     seed: Mapped[int]
+    chosen_classes: Mapped[bool]
     positive: Mapped[int | None]  # a place in the snapshot's classes
     notes: Mapped[list[str]]  # what the data check said about the snapshot
+    # For each role, how many objects had been relabelled, excluded or labelled by a model's lead.
+    hindsight: Mapped[dict[str, Any]]
     main_method: Mapped[str | None]
+    findings: Mapped[list[str] | None]  # what else explains its score; said with every prediction
     thresholds: Mapped[dict[str, Any] | None]  # of the final model's verdicts
+    # From validation data, for each model and class: the threshold for each percent of sensitivity.
+    cutoffs: Mapped[dict[str, Any] | None]
     versions: Mapped[dict[str, Any] | None]
+    provenance: Mapped[list[str] | None]  # of a model from another workspace: how it did there
+    name: Mapped[str | None]
+    remark: Mapped[str | None]
+    in_use: Mapped[bool] = mapped_column(default=False)
     created_by: Mapped[int] = mapped_column(ForeignKey("users.id"))
     created_at: Mapped[Created]
 
@@ -132,6 +144,22 @@ class Curve(Base):
     training_loss: Mapped[list[float]]
     held_out_loss: Mapped[list[float]]
     episode_accuracies: Mapped[list[float]]
+    seconds: Mapped[list[float]]
+
+
+class Review(Base):
+    """How a person settled an object that a run had put before them."""
+
+    __tablename__ = "reviews"
+
+    object_id: Mapped[int] = mapped_column(ForeignKey("objects.id"), primary_key=True)
+    decision: Mapped[Decision]
+    note: Mapped[str | None]
+    # It holds for as long as the object keeps the class and status that it was left with.
+    class_id: Mapped[int] = mapped_column(ForeignKey("classes.id"))
+    action_id: Mapped[int | None] = mapped_column(ForeignKey("actions.id"))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    at: Mapped[Created]
 
 
 class Feature(Base):
@@ -142,3 +170,25 @@ class Feature(Base):
     key: Mapped[Digest] = mapped_column(primary_key=True)
     picture_digest: Mapped[Digest] = mapped_column(ForeignKey("pictures.digest"), index=True)
     vector: Mapped[bytes]  # little-endian float32, or for a search its masks as JSON
+
+
+def _picture_key() -> Mapped[str]:
+    return mapped_column(ForeignKey("pictures.digest", ondelete="CASCADE"), primary_key=True)
+
+
+class Compared(Base):
+    """A picture that has been held against the others of a dataset, in search of copies."""
+
+    __tablename__ = "compared"
+
+    picture_digest: Mapped[Digest] = _picture_key()
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), primary_key=True)
+
+
+class NearCopy(Base):
+    """Two pictures that are one and the same, though their pixels differ."""
+
+    __tablename__ = "near_copies"
+
+    first: Mapped[Digest] = _picture_key()
+    second: Mapped[Digest] = _picture_key()

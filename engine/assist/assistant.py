@@ -71,6 +71,14 @@ class Assistant:
         answer: list[Sighting] = self._ask("recognise", run_id, data)
         return answer
 
+    def heat_picture(self, run_id: int, data: bytes, label: int) -> bytes:
+        answer: bytes = self._ask("heat_picture", run_id, data, label)
+        return answer
+
+    def export_model(self, run_id: int) -> bytes:
+        answer: bytes = self._ask("export_model", run_id)
+        return answer
+
     def close(self) -> None:
         """End the process, and with it whatever it held in memory."""
         with self._starting:

@@ -16,7 +16,8 @@ from engine.curation.datasets import Dataset, get_dataset
 from engine.curation.objects import Region, live_objects
 from engine.curation.queues import may_be_suggested
 from engine.features import FeatureStore
-from engine.heads.logistic import fit_logistic, margins
+from engine.heads.logistic import fit_logistic
+from engine.heads.opinions import Opinions
 from engine.masks.rle import Box
 from engine.progress import Progress
 
@@ -176,7 +177,9 @@ class Likeness:
                 examples[row.argmax()][0].teaches or 0,
                 round(float(margin), CERTAINTY_DIGITS),
             )
-            for item, row, margin in zip(asked, scores, margins(scores), strict=True)
+            for item, row, margin in zip(
+                asked, scores, Opinions.by_margin(scores).reliability, strict=True
+            )
         }
 
     def _write(self, guesses: dict[int, tuple[int, float]]) -> None:

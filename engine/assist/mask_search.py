@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import select
 
 from db.tables import Image, Object, Picture
-from db.words import Author, JobKind, JobState, Layout, Search
+from db.words import Author, JobKind, JobState, Lane, Layout, Search
 from db.workspace import Workspace
 from engine.assist.lessons import Teacher
 from engine.assist.mask_jobs import SearchOptions, awaiting_search
@@ -51,9 +51,9 @@ def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> d
 def _is_in_the_way(workspace: Workspace, options: SearchOptions) -> bool:
     """A search can take an hour. It steps aside for work that someone is waiting for."""
     return any(
-        job.kind is JobKind.IMPORT or (job.options.get("asked_for") and not options.asked_for)
+        job.kind is not JobKind.SEGMENT or (job.options.get("asked_for") and not options.asked_for)
         for job in queue.active(workspace)
-        if job.state is JobState.QUEUED
+        if job.state is JobState.QUEUED and job.kind.lane is Lane.SHORT
     )
 
 

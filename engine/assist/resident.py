@@ -22,6 +22,7 @@ from engine.masks.rle import Rle
 from engine.pictures import load_pixels
 from engine.progress import silent
 from engine.recognition.recogniser import Recogniser, Sighting, decode
+from engine.runs.portable import export_model
 from engine.runs.records import get_run
 from engine.segmenters.contract import Prompt, Scene, Segmenter
 from engine.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
@@ -84,10 +85,19 @@ class Resident:
         return Similar(*likeness.similar(image_id), ready.activity, self._problems.get("likeness"))
 
     def recognise(self, run_id: int, data: bytes) -> list[Sighting]:
+        return self._recogniser_of(run_id).recognise(decode(data))
+
+    def heat_picture(self, run_id: int, data: bytes, label: int) -> bytes:
+        return self._recogniser_of(run_id).heat_picture(decode(data), label)
+
+    def export_model(self, run_id: int) -> bytes:
+        return export_model(self._workspace, get_run(self._workspace, run_id))
+
+    def _recogniser_of(self, run_id: int) -> Recogniser:
         if self._recogniser is None or self._recogniser.run.id != run_id:
             run = get_run(self._workspace, run_id)
-            self._recogniser = Recogniser(self._workspace, run, self._loaded_segmenter, silent)
-        return self._recogniser.recognise(decode(data))
+            self._recogniser = Recogniser(self._store, run, self._loaded_segmenter, silent)
+        return self._recogniser
 
     def _work_ahead(self) -> None:
         if sys.platform == "linux":

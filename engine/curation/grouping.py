@@ -1,15 +1,79 @@
 """Which of a dataset's images must stay on one side of every split."""
 
-from sqlalchemy import select
+import io
+from collections import defaultdict
+from functools import lru_cache
 
-from db.tables import Image
+import numpy as np
+from PIL import Image as Pillow
+from sqlalchemy import exists, insert, select
+from sqlalchemy.orm import Session
+
+from db.tables import Compared, Dataset, Image, NearCopy, Picture
+from db.words import Kind
 from db.workspace import Workspace
+from engine.arrays import Pixels
+from engine.evaluation.copies import alike_pairs, same_film, same_photo
 from engine.evaluation.groups import connect
+from engine.pictures import thumbnail
+from engine.progress import Progress, silent
 
 
 def image_groups(workspace: Workspace, dataset_id: int) -> dict[int, int]:
-    """From each image to its group. Unlabelled images count: they can link two labelled ones."""
-    query = select(Image.id, Image.picture_digest, Image.patient)
+    """From each image to its group."""
+    find_near_copies(workspace, dataset_id)
     with workspace.db.read() as session:
-        images = session.execute(query.where(Image.dataset_id == dataset_id, ~Image.deleted)).all()
-    return connect({i.id: filter(None, (i.picture_digest, i.patient)) for i in images})
+        return stored_groups(session, dataset_id)
+
+
+def stored_groups(session: Session, dataset_id: int, *, by_patient: bool = True) -> dict[int, int]:
+    """Unlabelled images count, because they can be the link between two labelled ones."""
+    copies: dict[str | None, list[str]] = defaultdict(list)
+    for first, second in session.execute(select(NearCopy.first, NearCopy.second)):
+        copies[first].append(second)
+    query = select(Image.id, Image.picture_digest, Image.patient)
+    images = session.execute(query.where(Image.dataset_id == dataset_id, ~Image.deleted))
+    return connect(
+        {
+            image_id: filter(None, (digest, *copies.get(digest, ()), by_patient and patient))
+            for image_id, digest, patient in images
+        }
+    )
+
+
+def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress = silent) -> None:
+    """Hold each picture that is new to the dataset against all its others, and keep the result."""
+    in_dataset = Picture.digest.in_(select(Image.picture_digest).filter_by(dataset_id=dataset_id))
+    is_new = ~exists().where(
+        Compared.picture_digest == Picture.digest, Compared.dataset_id == dataset_id
+    )
+    with workspace.db.read() as session:
+        if not session.scalar(select(exists().where(in_dataset, is_new))):
+            return
+        query = select(Picture.digest, Picture.sketch, is_new).where(in_dataset)
+        digests, sketches, news = zip(*session.execute(query.order_by(Picture.digest)), strict=True)
+        films = session.get_one(Dataset, dataset_id).kind is Kind.RADIOGRAPH
+
+    @lru_cache(maxsize=64)
+    def grey(digest: str) -> Pixels:
+        file = io.BytesIO(thumbnail(workspace, digest, None, None))
+        return np.asarray(Pillow.open(file).convert("L"))
+
+    new, same = np.flatnonzero(news).tolist(), same_film if films else same_photo
+    alike = sorted({tuple(sorted((digests[a], digests[b]))) for a, b in alike_pairs(sketches, new)})
+    copies = []
+    for done, (first, second) in enumerate(alike):
+        progress("Looking for copies", done / len(alike))
+        if same(grey(first), grey(second)):
+            copies.append((first, second))
+
+    with workspace.db.write() as session:
+        # Meanwhile a picture may have been erased, or compared by another page.
+        present = set(session.scalars(select(Picture.digest).where(in_dataset)))
+        waiting = set(session.scalars(select(Picture.digest).where(in_dataset, is_new)))
+        for first, second in copies:
+            if {first, second} <= present:
+                session.merge(NearCopy(first=first, second=second))
+        if done_now := waiting & {digests[place] for place in new}:
+            rows = [{"picture_digest": digest, "dataset_id": dataset_id} for digest in done_now]
+            session.execute(insert(Compared), rows)

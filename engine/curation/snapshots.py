@@ -1,17 +1,20 @@
 """The labelled objects of a dataset: as they are now, and frozen for a run."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from sqlalchemy import insert, select, update
+from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
-from db.tables import Class, Image, Object, Picture, Snapshot, SnapshotObject
+from db.tables import Class, Image, Object, Picture, Review, Snapshot, SnapshotObject
 from db.words import Layout, Origin, Role
+from engine.curation.grouping import stored_groups
 from engine.curation.objects import USABLE, Region, live_objects
-from engine.evaluation.groups import connect
 from engine.masks.rle import Box
+
+RECORDED = ("source", "view", "device")  # what an image may have, besides a sheet's columns
+NOT_RECORDED = "(not recorded)"
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,15 @@ class Example:
     group_id: int
     source: str | None
     view: str | None
+    device: str | None
+    columns: Mapping[str, str] | None = field(hash=False)
     picture_digest: str  # both empty once the object has been erased
     picture_file: str
+
+    def detail(self, name: str) -> str:
+        """Its source, view or device, or its value in a further column of its sheet."""
+        value = getattr(self, name) if name in RECORDED else (self.columns or {}).get(name)
+        return value or NOT_RECORDED
 
     @property
     def region(self) -> Region:
@@ -46,14 +56,8 @@ class Example:
 
 
 def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], set[int]]:
-    """The usable objects, and the groups that hold a test image."""
-    images = session.execute(
-        select(Image.id, Image.picture_digest, Image.patient, Image.role).where(
-            Image.dataset_id == dataset_id, ~Image.deleted
-        )
-    ).all()
-    # Unlabelled images count here: they can be the link between two labelled ones.
-    groups = connect({i.id: filter(None, (i.picture_digest, i.patient)) for i in images})
+    """The usable objects, and the groups that hold a test image. Find near-copies first."""
+    groups = stored_groups(session, dataset_id)
     query = live_objects(dataset_id, Object, Image, Picture.file).join(Picture).where(USABLE)
     examples = []
     for item, image, file in session.execute(query.order_by(Object.id)):
@@ -74,17 +78,20 @@ def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], 
                 group_id=groups[image.id],
                 source=image.source,
                 view=image.view,
+                device=image.device,
+                columns=image.columns,
                 picture_digest=image.picture_digest,
                 picture_file=file,
             )
         )
-    return examples, {groups[image.id] for image in images if image.role is Role.TEST}
+    tests = select(Image.id).filter_by(dataset_id=dataset_id, role=Role.TEST, deleted=False)
+    return examples, {groups[image_id] for image_id in session.scalars(tests)}
 
 
 # The columns that a snapshot's row and an Example have in common, besides the box.
 _SHARED = (
     *("object_id", "image_id", "label_origin", "mask_digest", "mask_origin", "layout", "role"),
-    *("group_id", "source", "view"),
+    *("group_id", "source", "view", "device", "columns"),
 )
 
 
@@ -111,7 +118,8 @@ def freeze(
         }
         for example in examples
     ]
-    session.execute(insert(SnapshotObject).execution_options(render_nulls=True), rows)
+    if rows:
+        session.execute(insert(SnapshotObject).execution_options(render_nulls=True), rows)
     return snapshot.id
 
 
@@ -139,4 +147,5 @@ def thaw(session: Session, snapshot: Snapshot) -> list[Example]:
 def blank_in_runs(session: Session, object_ids: Sequence[int]) -> None:
     """Leave only an anonymous row of erased objects."""
     frozen = update(SnapshotObject).where(SnapshotObject.object_id.in_(object_ids))
-    session.execute(frozen.values(box=None, mask_digest=None))
+    session.execute(frozen.values(box=None, mask_digest=None, columns=None))
+    session.execute(delete(Review).where(Review.object_id.in_(object_ids)))

@@ -2,25 +2,22 @@
 
 import numpy as np
 
-from engine.arrays import Ints
+from engine.arrays import Floats, Ints
 
 
 def always_majority(labels: Ints) -> Ints:
     return np.full_like(labels, np.bincount(labels).argmax())
 
 
-def by_source_alone(labels: Ints, sources: Ints, folds: Ints) -> Ints:
-    """For each object, the class that its source is richest in, going by the other folds.
+def by_category_alone(categories: Ints, labels: Ints, taught: Ints, n_classes: int) -> Floats:
+    """Scores of (objects, classes) from a category such as the source, going by the `taught` rows.
 
     Classes weigh the same, as they do for the model: a source stands for the class of which it
-    holds the largest share.
+    holds the largest share. One that was never seen leans, barely, to the commonest class.
     """
-    answers = np.empty_like(labels)
-    for fold in np.unique(folds):
-        held_out = folds == fold
-        table = np.zeros((sources.max() + 1, labels.max() + 1))
-        np.add.at(table, (sources[~held_out], labels[~held_out]), 1)
-        richest = (table / np.maximum(table.sum(axis=0), 1)).argmax(axis=1)
-        richest[table.sum(axis=1) == 0] = table.sum(axis=0).argmax()
-        answers[held_out] = richest[sources[held_out]]
-    return answers
+    table = np.zeros((categories.max() + 1, n_classes))
+    np.add.at(table, (categories[taught], labels[taught]), 1)
+    totals = table.sum(axis=0)
+    prior = totals / totals.sum()
+    shares = (table + prior) / totals.clip(1) * (1 + 1e-6 * prior)
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))[categories]

@@ -1,5 +1,7 @@
 """Stratified folds that keep groups whole, and objects where they were."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from engine.arrays import Ints
@@ -27,6 +29,42 @@ def assign_folds(
     kept = _deal(counts, votes.argmax(axis=1), n_folds, seed)
     lopsided = _largest_share(counts, kept) > max(2 / n_folds, _largest_share(counts, fresh))
     return (fresh if lopsided or len(set(kept)) < n_folds else kept)[group_of]
+
+
+def strata_of(labels: Ints, sources: Sequence[str]) -> Ints:
+    """A number for each pair of class and source, to be dealt as if it were a class."""
+    return np.asarray(np.unique(sources, return_inverse=True)[1] * (labels.max() + 1) + labels)
+
+
+def validation_rows(
+    labels: Ints, sources: Sequence[str], groups: Ints, parts: int, seed: int
+) -> np.ndarray:
+    """True for one part in `parts`: the one with most classes, of those that take none whole."""
+    folds = assign_folds(strata_of(labels, sources), groups, parts, seed)
+    n_classes = len(set(labels))
+
+    def merit(fold: int) -> tuple[bool, int]:
+        return len(set(labels[folds != fold])) == n_classes, len(set(labels[folds == fold]))
+
+    return np.asarray(folds == max(np.unique(folds), key=merit))
+
+
+def balanced_by_source(labels: Ints, sources: Ints, order: Ints) -> Ints:
+    """The most rows among which every source has the same mix of classes. Early in `order` wins.
+
+    A source that lacks a class gives none.
+    """
+    counts = _tally(sources, labels, labels.max() + 1)
+    complete = counts.all(axis=1)
+    if not complete.any():
+        return np.empty(0, int)
+    mix = counts[complete].sum(axis=0)
+    quotas = np.ceil((counts / mix).min(axis=1, keepdims=True) * mix - 1e-9).astype(int)
+    kept = [
+        order[(sources[order] == source) & (labels[order] == label)][:quota]
+        for (source, label), quota in np.ndenumerate(quotas)
+    ]
+    return np.sort(np.concatenate(kept))
 
 
 def _tally(rows: Ints, columns: Ints, width: int) -> Ints:

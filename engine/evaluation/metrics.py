@@ -76,3 +76,16 @@ def _class_scores(truth: np.ndarray, answer: np.ndarray, scores: Floats | None) 
         auroc=float(roc_auc_score(truth, scores)) if rankable else None,
         auprc=float(average_precision_score(truth, scores)) if rankable else None,
     )
+
+
+def class_f1(labels: Ints, predicted: Ints, n_classes: int) -> Floats:
+    """(classes,), for choosing between models. 0 for a class that never occurs."""
+    found, present, called = (
+        np.bincount(rows, minlength=n_classes)
+        for rows in (labels[labels == predicted], labels, predicted)
+    )
+    return np.asarray(2 * found / np.maximum(present + called, 1))
+
+
+def macro_f1(labels: Ints, predicted: Ints, n_classes: int) -> float:
+    return float(class_f1(labels, predicted, n_classes).mean())

@@ -19,12 +19,13 @@ KNOWN_SHARE = 0.98
 
 @dataclass(frozen=True)
 class Thresholds:
-    reliability: float  # at least this, and
+    reliability: list[float | None]  # for each predicted class, if any is: at least this, and
     familiar: float  # at most this strange, is confident
     known: float  # stranger than this is unknown
 
     def confident(self, opinions: Opinions) -> np.ndarray:
-        return (opinions.reliability >= self.reliability) & (opinions.strangeness <= self.familiar)
+        needed = np.array(self.reliability, dtype=float)[opinions.predicted]  # None is NaN
+        return (opinions.reliability >= needed) & (opinions.strangeness <= self.familiar)
 
     def unknown(self, opinions: Opinions) -> np.ndarray:
         return opinions.strangeness > self.known
@@ -42,13 +43,38 @@ def examples_needed(error_rate: float) -> int:
 
 def fit_thresholds(held_out: Opinions, right: np.ndarray, error_rate: float) -> Thresholds | None:
     """None if there are too few answers, or too many wrong ones, to vouch for the error rate."""
-    familiar, known = (
-        float(q) for q in np.quantile(held_out.strangeness, [FAMILIAR_SHARE, KNOWN_SHARE])
-    )
+    familiar, known = _strangeness_limits(held_out)
     rows = held_out.strangeness <= familiar
     levels, counts, wrong = accepted_at_each_level(held_out.reliability[rows], right[rows])
     fitting = (error_bound(wrong, counts) <= error_rate) & (counts <= CLEAR_SHARE * rows.sum())
-    return Thresholds(float(levels[fitting].min()), familiar, known) if fitting.any() else None
+    if not fitting.any():
+        return None
+    return Thresholds([float(levels[fitting].min())] * held_out.scores.shape[1], familiar, known)
+
+
+def fit_class_thresholds(held_out: Opinions, labels: Ints, error_rate: float) -> Thresholds:
+    """A threshold for each predicted class, for classes of very unequal size.
+
+    Among a thousand easy negatives, a low error rate could still hide most of a rare class. So
+    the confident answers may also take no more than `error_rate` of any other class.
+    """
+    familiar, known = _strangeness_limits(held_out)
+    thresholds: list[float | None] = []
+    for label in range(held_out.scores.shape[1]):
+        rows = (held_out.strangeness <= familiar) & (held_out.predicted == label)
+        reliability, truths = held_out.reliability[rows], labels[rows]
+        levels, counts, wrong = accepted_at_each_level(reliability, truths == label)
+        fitting = error_bound(wrong, counts) <= error_rate
+        for other in set(truths) - {label}:
+            taken = accepted_at_each_level(reliability, truths != other)[2]
+            fitting &= taken <= error_rate * (labels == other).sum()
+        thresholds.append(float(levels[fitting].min()) if fitting.any() else None)
+    return Thresholds(thresholds, familiar, known)
+
+
+def _strangeness_limits(held_out: Opinions) -> tuple[float, float]:
+    familiar, known = np.quantile(held_out.strangeness, [FAMILIAR_SHARE, KNOWN_SHARE])
+    return float(familiar), float(known)
 
 
 def accepted_at_each_level(reliability: Floats, right: np.ndarray) -> tuple[Floats, Ints, Ints]:

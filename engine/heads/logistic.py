@@ -40,15 +40,18 @@ def fit_logistic(
     *,
     penalty: float,
     balanced: bool,
+    block: int | None = None,
     on_step: Callable[[LogisticHead], None] | None = None,
 ) -> LogisticHead:
     """`features` is (objects, features), `penalty` is 1/C, and `balanced` weighs classes alike.
 
-    Features are centred, and share one scale: scaling each by its own spread would magnify the
-    ones that hold only noise.
+    Features are centred, and each `block` of so many shares one scale: scaling each by its own
+    spread would magnify the ones that hold only noise.
     """
     centre = features.mean(axis=0, dtype=np.float64)
-    scale = float(np.sqrt(features.var(axis=0, dtype=np.float64).mean())) or 1.0
+    variances = features.var(axis=0, dtype=np.float64).reshape(-1, block or features.shape[1])
+    scale = np.sqrt(variances.mean(axis=1)).repeat(variances.shape[1])
+    scale[scale == 0] = 1
     inputs = (features - centre) / scale
     targets = np.eye(n_classes)[labels]
     weights = _object_weights(labels, balanced)[:, None]
@@ -67,7 +70,7 @@ def fit_logistic(
 
     def head(parameters: Floats) -> LogisticHead:
         weight, bias = unpack(parameters)
-        return LogisticHead(weight / scale, bias - centre @ weight / scale)
+        return LogisticHead(weight / scale[:, None], bias - centre / scale @ weight)
 
     # On matrices this small, more threads are several times slower.
     with threadpool_limits(1, "blas"):
@@ -80,12 +83,6 @@ def fit_logistic(
             options={"maxiter": MAX_STEPS},
         )
     return head(solution.x)
-
-
-def margins(scores: Floats) -> Floats:
-    """How far each row's best score is ahead of its second best."""
-    runner_up, best = np.sort(scores, axis=1)[:, -2:].T
-    return np.asarray(best - runner_up)
 
 
 def _object_weights(labels: Ints, balanced: bool) -> Floats:

@@ -13,6 +13,12 @@ class Opinions:
     reliability: Floats  # (objects,), from 0 to 1, and high is good
     strangeness: Floats  # (objects,): how unlike its predicted class it is, from 0
 
+    @classmethod
+    def by_margin(cls, scores: Floats, strangeness: Floats | None = None) -> "Opinions":
+        """As reliable as the best score is ahead of the second best."""
+        runner_up, best = np.sort(scores, axis=1)[:, -2:].T
+        return cls(scores, best - runner_up, 0 * best if strangeness is None else strangeness)
+
     @property
     def predicted(self) -> Ints:
         return np.asarray(self.scores.argmax(axis=1))

@@ -36,6 +36,8 @@ class Look:
     name: str  # part of each cached feature's key
     views: Callable[[Cutout], list[Pixels]] | None = None  # none, where there is nothing to see
     measure: Callable[[Cutout], Floats] | None = None
+    depths: tuple[int, ...] = (12,)  # the network's blocks after which its features are taken
+    patches: bool = False  # whether the mean of its patches is taken too, beside the class token
 
 
 def _posed(cutout: Cutout) -> list[Pixels]:
@@ -70,6 +72,7 @@ def _profile(cutout: Cutout) -> Floats:
 
 
 FILM = Look("film", lambda cutout: crops.film_views(cutout.pixels, SIZE))
+FILM_IN_DEPTH = Look("film in depth", FILM.views, depths=(6, 8, 10, 12), patches=True)
 POSED = Look("posed", _posed)
 SILHOUETTE = Look("silhouette", _silhouette)
 ROUGHENED = tuple(Look(f"roughened {half}", partial(_roughened, half=half)) for half in (0, 1))

@@ -44,18 +44,31 @@ class Backbone:
     def __init__(self, weights: Weights, file: Path, size: int) -> None:
         network = timm_network(weights, file, img_size=size)
         config = timm.data.config.resolve_model_data_config(network)
-        self._network = network.eval()
+        self._network: Any = network.eval()
         self._mean, self._spread = (
             torch.tensor(config[key]).view(3, 1, 1) for key in ("mean", "std")
         )
         self._bfloat16 = has_fast_bfloat16()
 
     @torch.inference_mode()
-    def embed(self, views: Sequence[Pixels]) -> Floats:
-        """Views of (size, size, 3) in; (views, features) out."""
+    def embed(self, views: Sequence[Pixels], depths: Sequence[int], patches: bool) -> Floats:
+        """Views of (size, size, 3) in. Out, side by side, the class token after these blocks.
+
+        With `patches`, those are followed by the mean of the other tokens after each.
+        """
         vectors = []
         for batch in in_batches(views, VIEWS_A_BATCH):
             inputs = torch.from_numpy(np.stack(batch)).permute(0, 3, 1, 2) / 255
             with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
-                vectors.append(self._network((inputs - self._mean) / self._spread).float())
+                layers = self._network.forward_intermediates(
+                    (inputs - self._mean) / self._spread,
+                    indices=[depth - 1 for depth in depths],
+                    return_prefix_tokens=True,
+                    norm=True,
+                    output_fmt="NLC",
+                    intermediates_only=True,
+                )
+            parts = [first[:, 0].float() for _, first in layers]
+            parts += [others.float().mean(dim=1) for others, _ in layers if patches]
+            vectors.append(torch.cat(parts, dim=1))
         return torch.cat(vectors).numpy()

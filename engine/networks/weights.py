@@ -31,7 +31,8 @@ class Weights:
 
 
 DINOV2 = Weights("DINOv2-small", "timm/vit_small_patch14_dinov2.lvd142m")
-RESNETS = {
+CONVOLUTIONAL = {
+    "mobilenetv2": Weights("MobileNetV2", "timm/mobilenetv2_100.ra_in1k"),
     "resnet18": Weights("ResNet-18", "timm/resnet18.a1_in1k"),
     "resnet50": Weights("ResNet-50", "timm/resnet50.a1_in1k"),
 }

@@ -2,33 +2,33 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pkgutil import resolve_name
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from db.errors import UserError
-from db.tables import Run
 from db.words import Kind, Layout, Role, Verdict
-from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.assist.lessons import Teacher
-from engine.curation.snapshots import Example, thaw
+from engine.curation.snapshots import Example
+from engine.features import FeatureStore
 from engine.intake.pixels import clean, in_eight_bits
 from engine.masks.geometry import is_cut_off, touching
 from engine.masks.rle import Box
+from engine.pictures import preview
 from engine.progress import Progress
-from engine.runs.contract import Method
-from engine.runs.judging import verdicts_of
-from engine.runs.model_files import read_model
-from engine.runs.recipes import RECIPES
-from engine.runs.records import RunInfo, require_results
+from engine.recognition.checklists import Checklist
+from engine.recognition.heat import glowing, heat_map
+from engine.recognition.ticking import Ticked, tick
+from engine.results.predictions import load_examples
+from engine.runs.judging import at_threshold, verdicts_of
+from engine.runs.model_files import method_of, read_model
+from engine.runs.records import RunInfo, require_model
 from engine.segmenters.contract import DOUBTFUL_BELOW, Proposal, Segmenter
 
 NEAREST = 3
-REASONS = {
-    Verdict.CHECK: "The model is not sure enough.",
-    Verdict.UNKNOWN: "It is unlike every teaching photo. It may be wrapped, on its side, or new.",
+UNKNOWN = {
+    Kind.EQUIPMENT: "It is unlike every teaching photo. It may be wrapped, on its side, or new.",
+    Kind.RADIOGRAPH: "It is unlike the teaching films, so the model's answer means little.",
 }
 
 
@@ -44,6 +44,11 @@ class Sighting:
     nearest: list[Example]
 
 
+def tick_off(run: RunInfo, checklist: Checklist, sightings: Sequence[Sighting]) -> Ticked:
+    seen = [(run.class_ids[each.label], each.verdict) for each in sightings]
+    return tick(checklist.items, seen, run.class_ids)
+
+
 def decode(data: bytes) -> Pixels:
     """An image file as an import would store it."""
     return np.asarray(in_eight_bits(clean(data, lossless=False).image).convert("RGB"))
@@ -52,25 +57,18 @@ def decode(data: bytes) -> Pixels:
 class Recogniser:
     def __init__(
         self,
-        workspace: Workspace,
+        store: FeatureStore,
         run: RunInfo,
         segmenter: Callable[[], Segmenter],
         progress: Progress,
     ) -> None:
         """`segmenter` is called for equipment only."""
-        require_results(run)
-        self.run = run
-        with workspace.db.read() as session:
-            examples = thaw(session, session.get_one(Run, run.id).snapshot)
+        require_model(run)
+        self.run, workspace = run, store.workspace
+        examples = load_examples(workspace, run)
         self._taught = [e for e in examples if e.role is Role.TEACH and e.picture_digest]
-        if not self._taught:
-            raise UserError(
-                "All the images that taught this model have been erased: train it again."
-            )
-        method: Method = resolve_name(RECIPES[run.dataset.kind][run.recipe].method)
-        self.classifier = method.load(
-            workspace, read_model(workspace, run.id), self._taught, progress
-        )
+        self._saved = read_model(workspace, run.id)
+        self.classifier = method_of(run).load(store, self._saved, self._taught, progress)
         self._segmenter = segmenter() if run.dataset.kind is Kind.EQUIPMENT else None
         self._teacher = (
             Teacher(workspace, run.dataset.id, self._segmenter) if self._segmenter else None
@@ -93,7 +91,9 @@ class Recogniser:
     def judge(self, pixels: Pixels, found: Sequence[Proposal | None]) -> list[Sighting]:
         masks = [proposal.mask if proposal else None for proposal in found]
         opinions, places = self.classifier.judge(pixels, masks)
-        nearest = np.argsort(cdist(places, self.classifier.known), axis=1)[:, :NEAREST]
+        opinions = at_threshold(opinions, self._saved)
+        known = self.classifier.known.reshape(len(self._taught), places.shape[1])
+        nearest = np.argsort(cdist(places, known), axis=1)[:, :NEAREST]
         crowded = touching([mask for mask in masks if mask])
         sightings = []
         for row, (proposal, verdict) in enumerate(
@@ -116,8 +116,17 @@ class Recogniser:
             )
         return sightings
 
+    def heat_picture(self, pixels: Pixels, label: int) -> bytes:
+        """A JPEG of a film, glowing where the model found its reasons for this class."""
+        return preview(glowing(pixels, heat_map(self.classifier, pixels, label)))
+
     def _reason(self, verdict: Verdict) -> str | None:
-        return REASONS.get(verdict) if self.run.thresholds else "This model vouches for no answer."
+        if self.run.thresholds is None:
+            return "This model vouches for no answer."
+        reason = UNKNOWN[self.run.dataset.kind] if verdict is Verdict.UNKNOWN else None
+        if self.run.findings:
+            return " ".join(filter(None, [reason, *self.run.findings]))
+        return "The model is not sure enough." if verdict is Verdict.CHECK else reason
 
 
 def _doubt(proposal: Proposal, crowded: bool) -> str | None:

@@ -2,16 +2,20 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from db.words import FINAL, Split
+from db.workspace import Workspace
 from engine.evaluation.metrics import Scores
-from engine.results.figures import Figures
+from engine.results import imbalance
+from engine.results.figures import Evaluation, Figures
 from engine.results.predictions import Judgement
+from engine.results.sections import Section, paper_section
 from engine.results.summary import summarise
 from engine.results.trust import RawAnswer
+from engine.review.changes import changes_since
 from engine.runs.records import RunInfo
 
 
@@ -24,6 +28,7 @@ def predictions_csv(
         *("file", "object", "group", "source", "split", "fold", "label", "predicted"),
         *(scores := [f"score_{name}" for name in run.classes]),
         *("reliability", "verdict"),
+        *(["finding"] if run.findings else []),
     ]
     writer = csv.DictWriter(file, columns)
     writer.writeheader()
@@ -37,6 +42,8 @@ def predictions_csv(
             "reliability": answer.reliability,
             "verdict": answer.verdict,
         }
+        if run.findings:
+            row["finding"] = " ".join(run.findings)
         if truth:
             item = truth.example
             row |= {
@@ -54,13 +61,24 @@ def predictions_csv(
     return file.getvalue().encode()
 
 
+def tables_csv(sections: Iterable[Section]) -> bytes:
+    """Each table under its title, with an empty row between them."""
+    file = io.StringIO()
+    for section in sections:
+        said = [*section.warnings, *section.sentences]
+        body = [section.rows[0], *(row.values() for row in section.rows)] if section.rows else []
+        lines = [[section.title], *([sentence] for sentence in said), *body, []]
+        csv.writer(file).writerows(map(_as_text, line) for line in lines)
+    return file.getvalue().encode("utf-8-sig")  # the mark by which Excel knows UTF-8
+
+
 def _as_text(cell: str) -> str:
     """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
     return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
-def figures_json(figures: Figures) -> dict[str, Any]:
-    run = figures.run
+def figures_json(workspace: Workspace, figures: Figures) -> dict[str, Any]:
+    run, changes = figures.run, changes_since(workspace, figures)
 
     def named(scores: Scores) -> dict[str, Any]:
         plain = asdict(scores)
@@ -72,6 +90,11 @@ def figures_json(figures: Figures) -> dict[str, Any]:
             "summary": asdict(summarise(figures, evaluation)),
             "verdicts": asdict(evaluation.trust),
             "reliability": dict(zip(run.classes, evaluation.reliability, strict=True)),
+            "accuracy_interval": [evaluation.accuracy.low, evaluation.accuracy.high],
+            "against_the_rest": {
+                run.classes[label]: _focus_json(figures, evaluation, label)
+                for label in evaluation.focus
+            },
             "images": evaluation.images,
             "groups": evaluation.groups,
             "folds": {fold: named(scores) for fold, scores in evaluation.folds.items()},
@@ -100,11 +123,37 @@ def figures_json(figures: Figures) -> dict[str, Any]:
         "seed": run.seed,
         "classes": run.classes,
         "positive": run.positive_name,
+        "name": run.name,
+        "findings": run.findings,
+        "hindsight": {role: asdict(counts) for role, counts in run.hindsight.items()},
+        "changed_since": {
+            name: len(getattr(changes, name)) for name in ("relabelled", "remasked", "removed")
+        },
         "notes": run.notes,
         "headline": figures.evaluations[0].split.value,
         "splits": splits,
         "tables": tables,
         "raw_photos": {"final" if m == FINAL else m: asdict(s) for m, s in figures.raw.items()},
+        "paper_table": paper_section(workspace, figures).rows if run.recipe == "paper" else [],
         "thresholds": run.thresholds and asdict(run.thresholds),
         "versions": run.versions,
+    }
+
+
+def _focus_json(figures: Figures, evaluation: Evaluation, label: int) -> dict[str, Any]:
+    def each(found: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: asdict(value) for name, value in found.items()}
+
+    gains = imbalance.twin_less_others(figures, evaluation, label)
+    return asdict(evaluation.focus[label]) | {
+        "methods": each(imbalance.each_method(figures, evaluation, label)),
+        "twin_less": {method: each(gain) for method, gain in gains.items()},
+        "by": {
+            detail: {
+                stratum.value: {"count": len(stratum.judgements), "positives": stratum.positives}
+                | each(stratum.estimates)
+                for stratum in imbalance.by_detail(evaluation, label, detail)
+            }
+            for detail in imbalance.details_known(evaluation)
+        },
     }

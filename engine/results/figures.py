@@ -6,15 +6,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from db.words import FINAL, Split
-from engine.evaluation.baselines import always_majority, by_source_alone
+from db.words import FINAL, Kind, Split, Verdict
+from db.workspace import Workspace
+from engine.curation.snapshots import Example
+from engine.evaluation.baselines import always_majority
+from engine.evaluation.confounding import numbered
+from engine.evaluation.intervals import Estimate, estimate_within, estimates
 from engine.evaluation.metrics import Scores, Spread, score, spread
-from engine.results.predictions import Judgement
-from engine.results.trust import RawAnswer, RawScores, Trust, score_raw, trust_in
+from engine.results.predictions import (
+    Judgement,
+    answers_of,
+    by_fold,
+    counted_in,
+    load_examples,
+    load_methods,
+)
+from engine.results.trust import RawAnswer, RawScores, Trust, load_raw_answers, score_raw, trust_in
+from engine.runs.recipes import SOURCE_ALONE
 from engine.runs.records import RunInfo
 
 # The hardest test that a run has is its headline.
-HEADLINE_ORDER = (Split.TABLE, Split.EXTERNAL, Split.OUT_OF_FOLD)
+HEADLINE_ORDER = (Split.TABLE, Split.EXTERNAL, Split.OUT_OF_FOLD, Split.HOLDOUT)
+
+
+@dataclass(frozen=True)
+class Focus:
+    """One class of films against all others."""
+
+    estimates: dict[str, Estimate]
+    within_source: Estimate  # AUROC
+    confidently_missed: int
 
 
 @dataclass(frozen=True)
@@ -26,6 +47,7 @@ class Evaluation:
     """
 
     split: Split
+    judgements: list[Judgement]  # one for each object
     images: int
     groups: int
     scores: Scores
@@ -35,7 +57,9 @@ class Evaluation:
     majority: Scores
     trust: Trust
     reliability: list[float | None]  # the mean for each true class
-    source_alone: Scores | None  # out of fold, where there are several sources
+    source_alone: Scores | None  # for films of several sources
+    accuracy: Estimate
+    focus: dict[int, Focus]  # for films: of the positive class, or without one of each
 
 
 @dataclass(frozen=True)
@@ -51,17 +75,51 @@ class TableScores:
 @dataclass(frozen=True)
 class Figures:
     run: RunInfo
+    examples: list[Example]  # its whole snapshot, of which a few repeats judge only a part
+    methods: dict[str, list[Judgement]]  # the main one first
+    raw_answers: Sequence[RawAnswer]
     evaluations: list[Evaluation]  # the headline first
     tables: list[TableScores]
     raw: dict[int, RawScores]  # by model; empty if the run was not tested from raw photos
 
+    @property
+    def judgements(self) -> list[Judgement]:
+        return next(iter(self.methods.values()))
+
+
+def load_figures(workspace: Workspace, run: RunInfo) -> Figures:
+    examples = load_examples(workspace, run)
+    methods = load_methods(workspace, run, examples)
+    return compute_figures(
+        run, examples, methods, load_raw_answers(workspace, run, next(iter(methods.values())))
+    )
+
 
 def compute_figures(
-    run: RunInfo, judgements: Sequence[Judgement], raw: Sequence[RawAnswer] = ()
+    run: RunInfo,
+    examples: list[Example],
+    methods: dict[str, list[Judgement]],
+    raw: Sequence[RawAnswer] = (),
 ) -> Figures:
-    splits = {split: [j for j in judgements if j.split is split] for split in HEADLINE_ORDER}
-    evaluations = [_evaluate(run, split, judged) for split, judged in splits.items() if judged]
-    return Figures(run, evaluations, _tables(splits[Split.TABLE]), score_raw(raw))
+    main = next(iter(methods.values()))
+    splits = {judgement.split for judgement in main}
+    evaluations = [
+        _evaluate(run, split, main, methods.get(SOURCE_ALONE, []))
+        for split in HEADLINE_ORDER
+        if split in splits
+    ]
+    tables = _tables([judgement for judgement in main if judgement.split is Split.TABLE])
+    return Figures(run, examples, methods, raw, evaluations, tables, score_raw(raw))
+
+
+def focus_on(judged: Sequence[Judgement], label: int) -> Focus:
+    answers = answers_of(judged)
+    _, sources = numbered([judgement.example.detail("source") for judgement in judged])
+    return Focus(
+        estimates(answers, label),
+        estimate_within(answers.labels == label, answers.scores[:, label], sources, answers.groups),
+        sum(j.label == label and not j.right and j.verdict is Verdict.CONFIDENT for j in judged),
+    )
 
 
 def fold_figures(scores: Scores, positive: int | None) -> dict[str, float | None]:
@@ -76,42 +134,38 @@ def fold_figures(scores: Scores, positive: int | None) -> dict[str, float | None
     return figures
 
 
-def _evaluate(run: RunInfo, split: Split, judged: list[Judgement]) -> Evaluation:
-    n_classes = len(run.classes)
-    once = [j for j in judged if j.counts_once]
-    labels = np.array([j.label for j in once])
-    folds = {
-        fold: _score([j for j in judged if j.fold == fold], n_classes)
-        for fold in sorted({j.fold for j in judged} - {FINAL})
-    }
-    by_fold = [fold_figures(scores, run.positive) for scores in folds.values()]
-    majority = always_majority(labels)
-
-    source_alone = None
-    names, sources = np.unique([j.example.source or "" for j in once], return_inverse=True)
-    if split is Split.OUT_OF_FOLD and len(names) > 1:
-        answers = by_source_alone(labels, sources, np.array([j.fold for j in once]))
-        source_alone = score(labels, answers, n_classes)
-
+def _evaluate(
+    run: RunInfo, split: Split, main: list[Judgement], from_source: list[Judgement]
+) -> Evaluation:
+    n_classes, once = len(run.classes), counted_in(main, split)
+    answers = answers_of(once)
+    folds = {fold: score_of(judged, n_classes) for fold, judged in by_fold(main, split).items()}
+    each_fold = [fold_figures(scores, run.positive) for scores in folds.values()]
+    majority = always_majority(answers.labels)
+    in_focus = range(n_classes) if run.positive is None else [run.positive]
+    films = run.dataset.kind is Kind.RADIOGRAPH
     return Evaluation(
         split=split,
+        judgements=once,
         images=len({j.example.image_id for j in once}),
-        groups=len({j.example.group_id for j in once}),
-        scores=_score(once, n_classes),
+        groups=len(set(answers.groups)),
+        scores=score_of(once, n_classes),
         folds=folds,
-        spreads={name: _spread_of_measured(name, by_fold) for name in by_fold[0]},
+        spreads={name: _spread_of_measured(name, each_fold) for name in each_fold[0]},
         majority_class=int(majority[0]),
-        majority=score(labels, majority, n_classes),
+        majority=score(answers.labels, majority, n_classes),
         trust=trust_in(once),
         reliability=[
             _mean([j.reliability for j in once if j.label == c]) for c in range(n_classes)
         ],
-        source_alone=source_alone,
+        source_alone=score_of(counted_in(from_source, split), n_classes) if from_source else None,
+        accuracy=estimates(answers, None)["accuracy"],
+        focus={label: focus_on(once, label) for label in in_focus} if films else {},
     )
 
 
-def _spread_of_measured(name: str, by_fold: list[dict[str, float | None]]) -> Spread | None:
-    measured = [value for figures in by_fold if (value := figures[name]) is not None]
+def _spread_of_measured(name: str, each_fold: list[dict[str, float | None]]) -> Spread | None:
+    measured = [value for figures in each_fold if (value := figures[name]) is not None]
     return spread(measured) if measured else None
 
 
@@ -119,9 +173,9 @@ def _mean(values: list[float]) -> float | None:
     return float(np.mean(values)) if values else None
 
 
-def _score(judged: Sequence[Judgement], n_classes: int) -> Scores:
-    labels, predicted = np.array([(j.label, j.predicted) for j in judged]).T
-    return score(labels, predicted, n_classes, np.array([j.scores for j in judged]))
+def score_of(judged: Sequence[Judgement], n_classes: int) -> Scores:
+    answers = answers_of(judged)
+    return score(answers.labels, answers.predicted, n_classes, answers.scores)
 
 
 def _tables(judged: list[Judgement]) -> list[TableScores]:

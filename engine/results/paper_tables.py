@@ -1,26 +1,23 @@
-"""Results laid out as the few-shot paper has them."""
+"""Results laid out as the two papers have them."""
 
 from collections import defaultdict
-from statistics import mean, pstdev
+from statistics import mean, pstdev, stdev
 from typing import Any
 
-from db.words import JobState
+from db.words import JobState, Split
 from db.workspace import Workspace
-from engine.evaluation.metrics import spread
+from engine.evaluation.metrics import Scores, spread
+from engine.results.figures import score_of
+from engine.results.predictions import by_fold, load_methods
 from engine.results.tables import Rows
-from engine.runs.recipes import BACKBONES
+from engine.runs.recipes import BACKBONES, BASE, TREATMENTS, TWIN, Scheme
 from engine.runs.records import RunInfo, learning_curves, list_runs
 
 
 def episode_rows(workspace: Workspace, run: RunInfo) -> Rows:
     """Table 2: mean (sd) accuracy over the last validation episodes, for a run or its grid."""
-    family = (
-        [r for r in list_runs(workspace, run.dataset) if r.parent_id == run.parent_id]
-        if run.parent_id
-        else [run]
-    )
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
-    for member in reversed(family):
+    for member in _family(workspace, run):
         backbone, column = (
             BACKBONES[member.settings["backbone"]],
             f"{member.settings['shots']}-shot",
@@ -44,6 +41,56 @@ def episode_rows(workspace: Workspace, run: RunInfo) -> Rows:
     return [
         {"Backbone": backbone, "Fold": fold} | cells for (backbone, fold), cells in rows.items()
     ]
+
+
+def twin_paper_rows(workspace: Workspace, run: RunInfo) -> Rows:
+    """The Twin paper's results: each base and its Twin on held-out films, for a run or its grid."""
+    split = Split.HOLDOUT if run.scheme is Scheme.HOLDOUT else Split.OUT_OF_FOLD
+    rows = []
+    for member in _family(workspace, run):
+        methods = load_methods(workspace, member) if member.has_results else {}
+        for method in (BASE, TWIN):
+            folds = [
+                _paper_figures(score_of(judged, len(run.classes)), run.positive)
+                for judged in by_fold(methods.get(method, []), split).values()
+            ]
+            treatment = TREATMENTS[member.settings["treatment"]]
+            rows.append(
+                {
+                    "Backbone": BACKBONES[member.settings["backbone"]],
+                    "Trained with": treatment + (" + Twin" if method == TWIN else ""),
+                }
+                | {
+                    name: _mean_and_sd([fold[name] for fold in folds])
+                    if folds
+                    else str(member.job.state)
+                    for name in ("Accuracy", "Precision", "Recall", "F1")
+                }
+            )
+    return rows
+
+
+def _paper_figures(scores: Scores, positive: int | None) -> dict[str, float | None]:
+    classes = scores.classes if positive is None else [scores.classes[positive]]
+    figures: dict[str, float | None] = {"Accuracy": scores.accuracy}
+    for title in ("Precision", "Recall", "F1"):
+        values = [getattr(own, title.lower()) for own in classes]
+        figures[title] = None if None in values else mean(values)
+    return figures
+
+
+def _mean_and_sd(values: list[float | None]) -> str:
+    """Leaving out the repeats in which it cannot be measured would flatter the rest."""
+    measured = [value for value in values if value is not None]
+    if len(measured) < len(values):
+        return "cannot be measured"
+    return f"{mean(measured):.3f}" + (f" ± {stdev(measured):.3f}" if len(measured) > 1 else "")
+
+
+def _family(workspace: Workspace, run: RunInfo) -> list[RunInfo]:
+    if run.parent_id is None:
+        return [run]
+    return [r for r in reversed(list_runs(workspace, run.dataset)) if r.parent_id == run.parent_id]
 
 
 def encoder_rows(result: dict[str, Any]) -> Rows:

@@ -1,20 +1,17 @@
-"""A run's figures in plain sentences, the same on the page and in the command."""
+"""A run's figures in plain sentences, the same on the page, in the command and in the report."""
 
 from dataclasses import dataclass
 
-from db.words import Kind, Split
-from db.workspace import Workspace
-from engine.results.figures import Evaluation, Figures, compute_figures
-from engine.results.predictions import load_judgements
+from db.words import Kind, Role, Split
+from engine.results.figures import Evaluation, Figures
+from engine.results.predictions import ROLES
+from engine.results.tables import written
+from engine.runs.recipes import Scheme
 from engine.runs.records import RunInfo
-from engine.wording import counted, decimal, percent
+from engine.wording import counted, decimal, listed, percent
 
 NO_DIAGNOSIS = "Wardlens is for curation, research and training. It is no diagnostic device."
 SYNTHETIC = "These images are drawn, so the figures say nothing about real ones."
-
-# The source is said to explain a score when it alone is clearly better than chance, and gets
-# most of the way from chance to the model. Both are in balanced accuracy.
-CLEAR_LEAD, MOST_OF_THE_WAY = 0.1, 0.75
 
 
 @dataclass(frozen=True)
@@ -22,6 +19,11 @@ class Summary:
     warnings: list[str]  # to be read first
     headline: str
     details: list[str]
+    hindsight: str | None  # to stand beside the headline
+
+    @property
+    def sentences(self) -> list[str]:
+        return [*self.warnings, self.headline, *filter(None, [self.hindsight]), *self.details]
 
 
 def split_title(run: RunInfo, split: Split) -> str:
@@ -30,24 +32,17 @@ def split_title(run: RunInfo, split: Split) -> str:
     return titles.get(split, f"Teaching {images}, held out in turn")
 
 
-def run_warnings(workspace: Workspace, run: RunInfo) -> list[str]:
-    """What must also be said wherever this run's model is used."""
-    figures = compute_figures(run, load_judgements(workspace, run))
-    return summarise(figures, figures.evaluations[0]).warnings
-
-
 def summarise(figures: Figures, evaluation: Evaluation) -> Summary:
     run = figures.run
-    warnings = [text for other in figures.evaluations if (text := _source_warning(run, other))]
-    details = [_how_tested(run, evaluation)]
     if run.positive is None:
-        headline = _accuracy(run, evaluation)
-        details += _commonest_mistake(run, evaluation)
+        headline, details = _accuracy(run, evaluation), _commonest_mistake(run, evaluation)
     else:
-        headline = _found_and_missed(run, run.positive, evaluation)
+        headline, details = _found_and_missed(run, run.positive, evaluation), []
+    details.insert(0, _how_tested(run, evaluation))
     if run.dataset.kind is Kind.RADIOGRAPH:
-        details.append(_against_majority(run, evaluation))
-    return Summary(warnings, headline, details)
+        details += [_against_majority(run, evaluation), _against_source(run, evaluation)]
+        details += _against_held_out(figures, evaluation)
+    return Summary(run.findings, headline, details, _hindsight(run, ROLES[evaluation.split]))
 
 
 def _accuracy(run: RunInfo, evaluation: Evaluation) -> str:
@@ -80,6 +75,13 @@ def _found_and_missed(run: RunInfo, positive: int, evaluation: Evaluation) -> st
 
 def _how_tested(run: RunInfo, evaluation: Evaluation) -> str:
     folds = len(evaluation.folds)
+    if evaluation.split is Split.HOLDOUT:
+        return (
+            "Within each source, 70% of the films taught a model, 10% validated it and 20% tested "
+            f"it, by patient. The figures pool {counted(folds, 'repeat')}, each on another 20%."
+        )
+    if run.scheme is Scheme.SOURCES and evaluation.split is Split.OUT_OF_FOLD:
+        return "Each film was judged by a model that had learned from the other sources only."
     if evaluation.split is Split.OUT_OF_FOLD:
         if run.dataset.kind is Kind.RADIOGRAPH:
             return (
@@ -90,9 +92,13 @@ def _how_tested(run: RunInfo, evaluation: Evaluation) -> str:
             "These are teaching photos: real tables are usually harder."
         )
     accuracies = [scores.accuracy for scores in evaluation.folds.values()]
+    spread = (
+        f" The {folds} {run.fold_noun} models were right for {percent(min(accuracies))} to "
+        f"{percent(max(accuracies))}."
+    )
     return (
-        f"This is the final model, on {run.dataset.image_noun}s that never trained it. The {folds} "
-        f"fold models were right for {percent(min(accuracies))} to {percent(max(accuracies))}."
+        f"This is the final model, on {run.dataset.image_noun}s that never trained it."
+        f"{spread if folds > 1 else ''}"
     )
 
 
@@ -119,24 +125,53 @@ def _against_majority(run: RunInfo, evaluation: Evaluation) -> str:
     )
 
 
-def _source_warning(run: RunInfo, evaluation: Evaluation) -> str | None:
-    source, model = evaluation.source_alone, evaluation.scores
-    if source is None:
-        return None
-    chance = 1 / len(run.classes)
-    lead = source.balanced_accuracy - chance
-    if lead < max(CLEAR_LEAD, MOST_OF_THE_WAY * (model.balanced_accuracy - chance)):
-        return None
-    if run.positive is None:
-        name, figures = (
-            "a balanced accuracy",
-            [percent(s.balanced_accuracy) for s in (source, model)],
+def _against_source(run: RunInfo, evaluation: Evaluation) -> str:
+    if (source := evaluation.source_alone) is None:
+        return (
+            "All teaching films have one source, or none recorded, so the source-only baseline "
+            "cannot be measured."
         )
+    both = (source, evaluation.scores)
+    if run.positive is None:
+        figure, (guess, model) = "a balanced accuracy", (percent(s.balanced_accuracy) for s in both)
     else:
-        name, figures = "an F1", [decimal(s.classes[run.positive].f1) for s in (source, model)]
-    noun = run.dataset.image_noun
-    return (
-        f"Where a {noun} came from may explain this result. Guessing from the source alone, "
-        f"without looking at the {noun}, gives {name} of {figures[0]} on the teaching {noun}s, and "
-        f"the model gives {figures[1]}. Collect every class from every source before you trust it."
+        figure, (guess, model) = "an F1", (decimal(s.classes[run.positive].f1) for s in both)
+    within = listed(
+        [
+            f"{written('auroc', focus.within_source)} for {run.classes[label]}"
+            for label, focus in evaluation.focus.items()
+            if focus.within_source.value is not None
+        ]
+        or ["unknown: it cannot be measured where each source lacks a class"]
     )
+    guessing = f"Guessing from the source alone gives {figure} of {guess}, and the model {model}. "
+    return (
+        f"{'' if guess == decimal(None) else guessing}Among films of the same source, the model's "
+        f"AUROC is {within}."
+    )
+
+
+def _against_held_out(figures: Figures, evaluation: Evaluation) -> list[str]:
+    """An external test is there to show how much of the score at home is left."""
+    if evaluation.split is not Split.EXTERNAL or (positive := figures.run.positive) is None:
+        return []
+    here, at_home = (e.focus[positive].estimates for e in (evaluation, figures.evaluations[-1]))
+    return [
+        f"{name.capitalize()} is {percent(here[name].value)} here, against "
+        f"{percent(at_home[name].value)} on held-out teaching films."
+        for name in ("sensitivity", "specificity")
+        if None not in (here[name].value, at_home[name].value)
+    ]
+
+
+def _hindsight(run: RunInfo, role: Role) -> str | None:
+    counts, noun = run.hindsight[role], run.dataset.object_noun
+    parts = {
+        "relabelled after a model's answer was shown": counts.relabelled,
+        "excluded after a model's answer was shown": counts.excluded,
+        "labelled from a model's suggestion": counts.suggested,
+    }
+    said = [f"{counted(count, noun)} {what}" for what, count in parts.items() if count]
+    if not said:
+        return None
+    return f"This score may be too high, as a model had a hand in its labels: {listed(said)}."

@@ -1,13 +1,17 @@
 """A run's figures as rows of text, the same on the page and in the command."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import TypeAlias
 
-from db.words import FINAL, Kind
+from db.words import FINAL, Kind, Split
+from engine.evaluation.intervals import FEWEST_GROUPS, Estimate
 from engine.evaluation.metrics import Scores, Spread, spread
 from engine.results.figures import Evaluation, Figures, fold_figures
+from engine.results.predictions import by_fold
+from engine.runs.recipes import Scheme
 from engine.runs.records import RunInfo
-from engine.wording import decimal, percent
+from engine.wording import counted, decimal, percent
 
 Rows: TypeAlias = list[dict[str, str]]
 
@@ -15,13 +19,48 @@ FIGURES: dict[str, tuple[str, Callable[[float | None], str]]] = {
     "accuracy": ("Accuracy", percent),
     "balanced_accuracy": ("Balanced accuracy", percent),
     "sensitivity": ("Sensitivity", percent),
+    "specificity": ("Specificity", percent),
     "precision": ("Precision", percent),
+    "npv": ("NPV", percent),
     "f1": ("F1", decimal),
+    "mcc": ("MCC", decimal),
+    "auroc": ("AUROC", decimal),
+    "auprc": ("AUPRC", decimal),
 }
 
 
-def model_name(fold: int) -> str:
-    return "Final model" if fold == FINAL else f"Fold {fold}"
+def written(name: str, estimate: Estimate) -> str:
+    """One of the FIGURES, with its interval if it has one."""
+    write = FIGURES[name][1]
+    if estimate.low is None:
+        return write(estimate.value)
+    return f"{write(estimate.value)} ({write(estimate.low)} to {write(estimate.high)})"
+
+
+def written_change(name: str, change: Estimate) -> str:
+    if change.value is None:
+        return decimal(None)
+    points = FIGURES[name][1] is percent
+    value, low, high = (
+        f"{100 * (each or 0):+z.1f}" if points else f"{each or 0:+z.2f}"
+        for each in (change.value, change.low, change.high)
+    )
+    return (
+        value
+        + (" points" if points else "")
+        + ("" if change.low is None else f" ({low} to {high})")
+    )
+
+
+def describe_accuracy(evaluation: Evaluation) -> str:
+    groups = counted(evaluation.groups, "group")
+    how = (
+        f"An interval takes {FEWEST_GROUPS} groups of images, and here there are "
+        f"{evaluation.groups}."
+        if evaluation.accuracy.low is None
+        else f"The 95% interval resamples {groups} of images."
+    )
+    return f"Accuracy over all classes is {written('accuracy', evaluation.accuracy)}. {how}"
 
 
 def written_figures(run: RunInfo, scores: Scores) -> dict[str, str]:
@@ -48,7 +87,7 @@ def class_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
         }
         if run.dataset.kind is Kind.EQUIPMENT:
             row |= {"Yes or no": percent(own.accuracy), "Reliability": decimal(reliability)}
-        if run.recipe == "paper":
+        if run.recipe == "paper" and run.dataset.kind is Kind.EQUIPMENT:
             row["RS"] = decimal(None if reliability is None else 1 - reliability)
         rows.append(row)
     return rows
@@ -57,7 +96,7 @@ def class_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
 def raw_rows(figures: Figures) -> Rows:
     rows = [
         {
-            "Model": model_name(model),
+            "Model": figures.run.model_name(model),
             "Count": f"{scores.count:,}",
             "Given masks": percent(scores.accuracy_with_given_masks),
             "Raw photos": percent(scores.accuracy),
@@ -77,10 +116,17 @@ def raw_rows(figures: Figures) -> Rows:
     return [*rows, dict.fromkeys(rows[0], "") | middle]
 
 
-def fold_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
-    rows = []
+def fold_rows(figures: Figures, evaluation: Evaluation) -> Rows:
+    run, rows = figures.run, []
+    heading = run.fold_noun.capitalize()
     for fold, scores in evaluation.folds.items():
-        row = {"Fold": str(fold), "Count": f"{scores.count:,}"}
+        row = {heading: str(fold)}
+        if run.scheme is Scheme.SOURCES:
+            held_out = by_fold(figures.judgements, Split.OUT_OF_FOLD)[fold]
+            row["Source held out"] = Counter(
+                j.example.detail("source") for j in held_out
+            ).most_common(1)[0][0]
+        row["Count"] = f"{scores.count:,}"
         if run.positive is not None:
             row["Positives"] = f"{scores.classes[run.positive].count:,}"
         rows.append(row | written_figures(run, scores))
@@ -88,7 +134,7 @@ def fold_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
         FIGURES[name][0]: _median_and_iqr(over_folds, FIGURES[name][1])
         for name, over_folds in evaluation.spreads.items()
     }
-    return [*rows, dict.fromkeys(rows[0], "") | {"Fold": "Median (IQR)"} | middle]
+    return [*rows, dict.fromkeys(rows[0], "") | {heading: "Median (IQR)"} | middle]
 
 
 def baseline_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
@@ -107,7 +153,10 @@ def baseline_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
 def table_rows(figures: Figures) -> Rows:
     return [
         {"Table": str(table.number)}
-        | {model_name(fold): f"{right}/{table.objects}" for fold, right in table.correct.items()}
+        | {
+            figures.run.model_name(fold): f"{right}/{table.objects}"
+            for fold, right in table.correct.items()
+        }
         | {"Median (IQR)": _median_and_iqr(table.spread, percent)}
         for table in figures.tables
     ]

@@ -1,25 +1,29 @@
 """What a recipe's method is given, and what it must hand back."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any, Generic, Protocol, TypeVar
+from functools import cached_property
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from db.words import FINAL
 from db.workspace import Workspace
 from engine.arrays import Floats, Ints, Pixels
 from engine.curation.objects import Region
 from engine.curation.snapshots import Example
+from engine.evaluation.folds import validation_rows
+from engine.features import FeatureStore
 from engine.heads.opinions import Opinions
+from engine.imbalance.epochs import Epoch
 from engine.masks.rle import Rle
-from engine.progress import Progress, part
+from engine.progress import Progress
 from engine.runs.recipes import Settings
 
 RecipeSettings = TypeVar("RecipeSettings", bound=Settings)
+Report: TypeAlias = Callable[[float], None]  # the share of one model that is done
 
 NEVER_TEACHES = -1  # in place of a fold, for a test object
+VALIDATION_PARTS = 8  # an eighth of four fifths is the tenth of a 70/10/20 split
 
 
 @dataclass(frozen=True)
@@ -31,11 +35,16 @@ class LearningCurve:
     training_loss: list[float] = field(default_factory=list)
     held_out_loss: list[float] = field(default_factory=list)
     episode_accuracies: list[float] = field(default_factory=list)  # at the last step
+    seconds: list[float] = field(default_factory=list)  # of each step, where those are epochs
 
     def add(self, step: int, training_loss: float, held_out_loss: float) -> None:
         self.steps.append(step)
         self.training_loss.append(training_loss)
         self.held_out_loss.append(held_out_loss)
+
+    def add_epoch(self, epoch: Epoch) -> None:
+        self.add(epoch.number, epoch.training_loss, epoch.validation_loss)
+        self.seconds.append(epoch.seconds)
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,8 @@ class Training(Generic[RecipeSettings]):
     """A row for each example, and then one for each mask that was found on a raw table photo.
 
     `regions` and `folds` have all rows. `examples` and `labels` have only the first kind, among
-    which are all that teach. A method picks rows with the functions here.
+    which are all that teach. A model is numbered by the fold that it holds out, or is FINAL, and
+    picks its rows with the functions here.
     """
 
     workspace: Workspace
@@ -52,27 +62,27 @@ class Training(Generic[RecipeSettings]):
     regions: list[Region]
     folds: Ints
     n_classes: int
+    positive: int | None
     settings: RecipeSettings
     seed: int
-    progress: Progress
     show_curve: Callable[[LearningCurve], None]
 
-    def each_model(self, start: float) -> Iterator[tuple[int, Callable[[float], None]]]:
-        """A model for each fold and then the final one, each with a way to say how far it is.
-
-        `start` is the share of the whole that is done before them.
-        """
-        models = [*range(1, self.settings.folds + 1), FINAL]
-        ends = np.linspace(start, 1, len(models) + 1).tolist()
-        for place, model in enumerate(models):
-            name = "the final model" if model == FINAL else f"fold {model} of {self.settings.folds}"
-            report = partial(part(self.progress, *ends[place : place + 2]), f"Training {name}")
-            report(0)
-            yield model, report
+    @cached_property
+    def groups(self) -> Ints:
+        return np.array([example.group_id for example in self.examples])
 
     def taught(self, model: int) -> Ints:
         """The only rows from which this model may learn, scale or choose anything."""
         return np.flatnonzero((self.folds != NEVER_TEACHES) & (self.folds != model))
+
+    def divided(self, model: int) -> tuple[Ints, Ints]:
+        """Its taught rows as those to fit and those to validate on, alike in source and class."""
+        rows = self.taught(model)
+        sources = [self.examples[row].detail("source") for row in rows]
+        validating = validation_rows(
+            self.labels[rows], sources, self.groups[rows], VALIDATION_PARTS, self.seed
+        )
+        return rows[~validating], rows[validating]
 
     def held_out(self, model: int) -> Ints:
         return np.flatnonzero(self.folds == model)
@@ -81,21 +91,57 @@ class Training(Generic[RecipeSettings]):
         """Its held-out rows, and every test row."""
         return np.flatnonzero((self.folds == NEVER_TEACHES) | (self.folds == model))
 
+    def seed_of(self, model: int) -> int:
+        return int(np.random.default_rng([self.seed, model]).integers(2**31))
+
 
 @dataclass(frozen=True)
 class Saved:
-    """The final model. It holds nothing of any one image, so that an erasure need not touch it."""
+    """A model. It holds nothing of any one image, so that an erasure need not touch it."""
 
     tensors: dict[str, Any]
     description: dict[str, Any]  # as JSON: what else it takes to use them
 
+    @classmethod
+    def of(cls, description: dict[str, Any], **parts: Mapping[str, Any]) -> "Saved":
+        tensors = {
+            f"{part}.{name}": np.asarray(tensor)
+            for part, named in parts.items()
+            for name, tensor in named.items()
+        }
+        return cls(tensors, description)
+
+    def part(self, part: str) -> dict[str, Any]:
+        return {
+            name.removeprefix(f"{part}."): tensor
+            for name, tensor in self.tensors.items()
+            if name.startswith(f"{part}.")
+        }
+
 
 @dataclass(frozen=True)
-class Trained:
-    method: str
-    answers: dict[int, Opinions]  # of each model, on its `Training.judged` rows in their order
-    saved: Saved
-    features_extracted: int
+class Validation:
+    """The main method's answers on taught rows that it had not learned from when it gave them."""
+
+    rows: Ints
+    opinions: Opinions
+
+
+@dataclass(frozen=True)
+class Fitted:
+    answers: dict[str, Opinions]  # on the `judged` rows, of each method. The first is the main one
+    saved: Saved  # the main method
+    validation: Validation | None = None  # for films
+
+    @property
+    def main(self) -> Opinions:
+        return next(iter(self.answers.values()))
+
+
+@dataclass(frozen=True)
+class Prepared:
+    fit: Callable[[int, Report], Fitted]  # one model, which depends on no other
+    features_extracted: int = 0
 
 
 class Classifier(Protocol):
@@ -108,9 +154,14 @@ class Classifier(Protocol):
 
 
 class Method(Protocol):
-    def train(self, training: Training[Any]) -> Trained: ...
+    def prepare(self, training: Training[Any], progress: Progress) -> Prepared:
+        """The work that all models share."""
 
     def load(
-        self, workspace: Workspace, saved: Saved, taught: Sequence[Example], progress: Progress
+        self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> Classifier:
-        """`taught` are the run's teaching examples, without those that have been erased."""
+        """`taught` are the run's teaching examples that are at hand, which may be none."""
+
+    def standalone(self, workspace: Workspace, saved: Saved, taught: Sequence[Example]) -> Saved:
+        """The model with all that it takes to use it where its teaching images are not."""
+        return saved

@@ -1,86 +1,164 @@
-"""`quick` for radiographs: frozen DINOv2 features and a class-weighted logistic head."""
+"""The recipes for radiographs that train no network: frozen features, and light heads on them."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
 
 import numpy as np
 
 from db.words import FINAL
-from db.workspace import Workspace
-from engine.arrays import Floats, Pixels
+from engine.arrays import Floats, Ints, Pixels
 from engine.curation.snapshots import Example
-from engine.features import EXTRACTOR, FeatureStore
-from engine.heads.logistic import LogisticHead, fit_logistic, margins
+from engine.evaluation.folds import assign_folds
+from engine.evaluation.operating import best_f1_tilts, tilted
+from engine.features import DINOV2_FEATURES, EXTRACTOR, FeatureStore
+from engine.heads.logistic import LogisticHead, fit_logistic
+from engine.heads.novelty import Novelty, fit_novelty
 from engine.heads.opinions import Opinions
+from engine.imbalance.twin import BRISK_SCHEDULE, Twin, fit_twin, hidden_widths
 from engine.masks import looks
+from engine.masks.looks import Cutout, Look
 from engine.masks.rle import Rle
-from engine.progress import Progress, part
-from engine.runs.contract import LearningCurve, Saved, Trained, Training
-from engine.runs.recipes import FilmSettings
+from engine.progress import Progress
+from engine.runs.contract import (
+    Fitted,
+    LearningCurve,
+    Method,
+    Prepared,
+    Report,
+    Saved,
+    Training,
+    Validation,
+)
+from engine.runs.recipes import ABLATION, TWIN, FrozenFilmSettings, TwinShape
 
-NAME = "weighted_logistic"
-FEATURES_SHARE = 0.95  # of a first run's time
+MAIN = "weighted_logistic"
+INNER_FOLDS = 4
 
 
+@dataclass
 class FilmClassifier:
-    def __init__(self, store: FeatureStore, head: LogisticHead, known: Floats) -> None:
-        self._store, self._head, self.known = store, head, known
+    describe: Callable[[Pixels], Floats]  # a film in, (1, features) out
+    score: Callable[[Floats], Floats]
+    novelty: Novelty
+    known: Floats
 
     def judge(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Opinions, Floats]:
-        vectors = self._store.describe([looks.Cutout(pixels)], looks.FILM)
-        return _opine(self._head, vectors), vectors
+        features = self.describe(pixels)
+        return Opinions.by_margin(
+            self.score(features), self.novelty.strangeness(features)
+        ), features
 
 
-class WeightedLogistic:
-    def train(self, training: Training[FilmSettings]) -> Trained:
-        features = FeatureStore(training.workspace).of(
-            training.regions, part(training.progress, 0, FEATURES_SHARE)
-        )
-        answers = {}
-        for model, _ in training.each_model(FEATURES_SHARE if features.extracted else 0):
-            head = _fit(training, features.vectors, model)
-            answers[model] = _opine(head, features.vectors[training.judged(model)])
-        return Trained(
-            NAME, answers, Saved(asdict(head), {"features": EXTRACTOR}), len(features.extracted)
-        )
+@dataclass(frozen=True)
+class FrozenHeads(Method):
+    """The answer is a class-weighted logistic head's. The others are there to be compared."""
+
+    look: Look
+    twins: dict[str, TwinShape]
+
+    def prepare(self, training: Training[FrozenFilmSettings], progress: Progress) -> Prepared:
+        features = FeatureStore(training.workspace).of(training.regions, progress, self.look)
+        return Prepared(partial(self._fit, training, features.vectors), len(features.extracted))
 
     def load(
-        self, workspace: Workspace, saved: Saved, taught: Sequence[Example], progress: Progress
+        self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> FilmClassifier:
-        store = FeatureStore(workspace)
         store.load_network(progress)
-        known = store.of([example.region for example in taught], progress).vectors
-        return FilmClassifier(store, LogisticHead(**saved.tensors), known)
+        return FilmClassifier(
+            lambda pixels: store.describe([Cutout(pixels)], self.look),
+            LogisticHead(**saved.part("head")).scores,
+            Novelty(**saved.part("novelty")),
+            store.of([example.region for example in taught], progress, self.look).vectors,
+        )
+
+    def _fit(
+        self, training: Training[FrozenFilmSettings], vectors: Floats, model: int, report: Report
+    ) -> Fitted:
+        taught, judged = training.taught(model), vectors[training.judged(model)]
+        head, novelty = _traced_head(training, vectors, model), fit_novelty(vectors[taught])
+        validation, plain_scores = _cross_validate(training, vectors, taught)
+        plain = tuned = _logistic(training, vectors, taught, balanced=False).scores(judged)
+        for tilt in best_f1_tilts(
+            plain_scores, training.labels[validation.rows], training.positive
+        ):
+            tuned = tilted(tuned, *tilt)
+        rivals = {"plain_logistic": plain, "tuned_threshold": tuned}
+        for done, (name, shape) in enumerate(self.twins.items(), start=1):
+            report(done / (len(self.twins) + 1))
+            rivals[name] = _twin(training, vectors, model, name, shape).scores(judged)
+        return Fitted(
+            {MAIN: Opinions.by_margin(head.scores(judged), novelty.strangeness(judged))}
+            | {name: Opinions.by_margin(scores) for name, scores in rivals.items()},
+            Saved.of({"features": EXTRACTOR}, head=asdict(head), novelty=asdict(novelty)),
+            validation,
+        )
 
 
-def _opine(head: LogisticHead, vectors: Floats) -> Opinions:
-    scores = head.scores(vectors)
-    return Opinions(scores, margins(scores), np.zeros(len(scores)))
-
-
-def _fit(training: Training[FilmSettings], vectors: Floats, model: int) -> LogisticHead:
-    taught, held_out = (
-        (vectors[rows], training.labels[rows])
-        for rows in (training.taught(model), training.held_out(model))
+def _logistic(
+    training: Training[FrozenFilmSettings],
+    vectors: Floats,
+    rows: Ints,
+    *,
+    balanced: bool,
+    on_step: Callable[[LogisticHead], None] | None = None,
+) -> LogisticHead:
+    return fit_logistic(
+        vectors[rows],
+        training.labels[rows],
+        training.n_classes,
+        penalty=training.settings.penalty,
+        balanced=balanced,
+        block=DINOV2_FEATURES,
+        on_step=on_step,
     )
-    curve = LearningCurve(NAME, model, "Step")
+
+
+def _traced_head(
+    training: Training[FrozenFilmSettings], vectors: Floats, model: int
+) -> LogisticHead:
+    taught, curve = training.taught(model), LearningCurve(MAIN, model, "Step")
+    sides = [(vectors[r], training.labels[r]) for r in (taught, training.held_out(model))]
 
     def trace(head: LogisticHead) -> None:
         # For the chart only. The fit runs to convergence, and nothing is chosen by these.
-        curve.add(
-            len(curve.steps) + 1, *(head.loss(*rows, balanced=True) for rows in (taught, held_out))
-        )
+        curve.add(len(curve.steps) + 1, *(head.loss(*side, balanced=True) for side in sides))
 
-    head = fit_logistic(
-        *taught,
-        training.n_classes,
-        penalty=training.settings.penalty,
-        balanced=True,
-        on_step=None if model == FINAL else trace,
+    head = _logistic(
+        training, vectors, taught, balanced=True, on_step=None if model == FINAL else trace
     )
-    if model != FINAL:
-        training.show_curve(curve)
+    training.show_curve(curve)
     return head
 
 
-QUICK = WeightedLogistic()
+def _cross_validate(
+    training: Training[FrozenFilmSettings], vectors: Floats, taught: Ints
+) -> tuple[Validation, Floats]:
+    """Inner folds let every taught film validate. Also gives the plain head's scores of them."""
+    inner = assign_folds(
+        training.labels[taught], training.groups[taught], INNER_FOLDS, training.seed
+    )
+    rows, opinions, plain = [], [], []
+    for fold in np.unique(inner):
+        fitting, held = taught[inner != fold], vectors[taught[inner == fold]]
+        scores = _logistic(training, vectors, fitting, balanced=True).scores(held)
+        rows.append(taught[inner == fold])
+        opinions.append(Opinions.by_margin(scores, fit_novelty(vectors[fitting]).strangeness(held)))
+        plain.append(_logistic(training, vectors, fitting, balanced=False).scores(held))
+    return Validation(np.concatenate(rows), Opinions.joined(opinions)), np.vstack(plain)
+
+
+def _twin(
+    training: Training[FrozenFilmSettings], vectors: Floats, model: int, name: str, shape: TwinShape
+) -> Twin:
+    twin = Twin(vectors.shape[1], training.n_classes, hidden_widths(shape.layers), shape.planes)
+    fitting, validating = ((vectors[r], training.labels[r]) for r in training.divided(model))
+    curve = LearningCurve(name, model, "Epoch")
+    fit_twin(twin, fitting, validating, BRISK_SCHEDULE, training.seed_of(model), curve.add_epoch)
+    training.show_curve(curve)
+    return twin
+
+
+QUICK = FrozenHeads(looks.FILM, {TWIN: TwinShape()})
+THOROUGH = FrozenHeads(looks.FILM_IN_DEPTH, {TWIN: TwinShape()})
+TWIN_ABLATION = FrozenHeads(looks.FILM, ABLATION)

@@ -1,28 +1,33 @@
-"""From a method's opinions to verdicts."""
+"""From a method's opinions to verdicts, and to the threshold that the user asked for."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from db.words import FINAL, Verdict
-from engine.evaluation.verdicts import Thresholds, fit_thresholds
+from engine.evaluation.operating import thresholds_by_sensitivity, tilted
+from engine.evaluation.verdicts import Thresholds, fit_class_thresholds, fit_thresholds
 from engine.heads.opinions import Opinions
-from engine.runs.contract import Training
-from engine.runs.recipes import EquipmentSettings
+from engine.runs.contract import Fitted, Saved, Training, Validation
+
+TILT = "threshold"  # in a model's description: a class, and the standing above which it is called
 
 
 def thresholds_of(
-    training: Training[Any], answers: dict[int, Opinions], model: int
+    training: Training[Any], models: dict[int, Fitted], model: int, *, confounded: bool
 ) -> Thresholds | None:
-    """From the other folds' held-out answers, so that no object helps to judge itself."""
-    if not isinstance(training.settings, EquipmentSettings):
-        return None
-    others = [fold for fold in answers if fold not in (model, FINAL)]
+    """From its validation answers, or else the other folds', so that nothing judges itself."""
+    rate = training.settings.error_rate
+    if validation := models[model].validation:
+        found = fit_class_thresholds(validation.opinions, training.labels[validation.rows], rate)
+        return replace(found, reliability=[None] * training.n_classes) if confounded else found
+    others = [fold for fold in models if fold not in (model, FINAL)]
     held_out = Opinions.joined(
-        [answers[fold][training.folds[training.judged(fold)] == fold] for fold in others]
+        [models[fold].main[training.folds[training.judged(fold)] == fold] for fold in others]
     )
     labels = np.concatenate([training.labels[training.held_out(fold)] for fold in others])
-    return fit_thresholds(held_out, held_out.predicted == labels, training.settings.error_rate)
+    return fit_thresholds(held_out, held_out.predicted == labels, rate)
 
 
 def verdicts_of(opinions: Opinions, thresholds: Thresholds | None) -> list[Verdict]:
@@ -35,3 +40,33 @@ def verdicts_of(opinions: Opinions, thresholds: Thresholds | None) -> list[Verdi
             thresholds.confident(opinions), thresholds.unknown(opinions), strict=True
         )
     ]
+
+
+def cutoffs_of(training: Training[Any], validation: Validation) -> list[list[float]]:
+    """For each class, the threshold at each percent of sensitivity."""
+    labels = training.labels[validation.rows]
+    return [
+        thresholds_by_sensitivity(validation.opinions.scores, labels, label)
+        for label in range(training.n_classes)
+    ]
+
+
+def at_sensitivity(training: Training[Any], fitted: Fitted, wanted: float) -> Fitted:
+    """The model with its main method's threshold moved to find that share in validation."""
+    assert fitted.validation
+    assert training.positive is not None
+    if not (cutoffs := cutoffs_of(training, fitted.validation)[training.positive]):
+        return fitted
+    tilt = {TILT: [training.positive, cutoffs[round(100 * wanted)]]}
+    saved = replace(fitted.saved, description=fitted.saved.description | tilt)
+    return Fitted(
+        fitted.answers | {next(iter(fitted.answers)): at_threshold(fitted.main, saved)},
+        saved,
+        replace(fitted.validation, opinions=at_threshold(fitted.validation.opinions, saved)),
+    )
+
+
+def at_threshold(opinions: Opinions, saved: Saved) -> Opinions:
+    if (tilt := saved.description.get(TILT)) is None:
+        return opinions
+    return Opinions.by_margin(tilted(opinions.scores, *tilt), opinions.strangeness)

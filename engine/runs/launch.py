@@ -1,22 +1,23 @@
 """Starts a run: freezes the data, fixes the folds, and queues the job."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
+from itertools import product
 
-import numpy as np
 from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Fold, FoldPlan, Run
+from db.tables import Fold, FoldPlan, Run, Snapshot
 from db.words import JobKind, Role
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
-from engine.curation.snapshots import Example, freeze
-from engine.evaluation.folds import UNPLACED, assign_folds
+from engine.curation.snapshots import freeze
 from engine.jobs import queue
+from engine.runs.hindsight import hindsight
 from engine.runs.readiness import check_readiness
-from engine.runs.recipes import BACKBONES, SHOTS, RunRequest
+from engine.runs.recipes import GRIDS, RunRequest
 from engine.runs.records import RunInfo, get_run, stored_folds
+from engine.runs.schemes import deal, plan_name
 
 
 def start_run(workspace: Workspace, dataset: Dataset, request: RunRequest, user_id: int) -> RunInfo:
@@ -26,10 +27,11 @@ def start_run(workspace: Workspace, dataset: Dataset, request: RunRequest, user_
 def start_grid(
     workspace: Workspace, dataset: Dataset, request: RunRequest, user_id: int
 ) -> list[RunInfo]:
-    """The paper recipe with each backbone and each number of shots, all on the same folds."""
+    """The paper recipe with each combination that its paper compares, all on the same folds."""
     if request.recipe != "paper":
         raise UserError("Only the paper recipe has a grid.")
-    cells = [{"backbone": backbone, "shots": shots} for backbone in BACKBONES for shots in SHOTS]
+    axes = GRIDS[dataset.kind]
+    cells = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     return _start(
         workspace,
         dataset,
@@ -43,14 +45,16 @@ def _start(
 ) -> list[RunInfo]:
     """The requests differ only in settings that have no bearing on the data or the folds."""
     request, variants = requests[0], [each.checked_settings(dataset.kind) for each in requests]
-    ready = check_readiness(workspace, dataset, request)
-    if ready.problems:
-        raise UserError(" ".join(ready.problems))
-    scheme = f"{variants[0].folds} grouped folds"
+    for each in reversed(requests):  # any cell of a grid may be the one that cannot run
+        ready = check_readiness(workspace, dataset, each)
+        if ready.problems:
+            raise UserError(" ".join(ready.problems))
+    scheme = plan_name(variants[0])
     with workspace.db.read() as session:
         earlier = _latest_folds(session, dataset, scheme, request.seed)
+        swayed = hindsight(session, dataset.id, ready.examples)
     teaching = [example for example in ready.examples if example.role is Role.TEACH]
-    folds = _deal(teaching, variants[0].folds, request.seed, earlier)
+    folds = deal(teaching, variants[0], request.seed, earlier)
 
     with workspace.db.write() as session:
         snapshot_id = freeze(session, dataset.id, ready.classes, ready.examples)
@@ -65,7 +69,9 @@ def _start(
                 settings=settings.model_dump(mode="json"),
                 seed=request.seed,
                 positive=ready.positive,
+                chosen_classes=bool(request.classes),
                 notes=ready.notes,
+                hindsight={role: asdict(counts) for role, counts in swayed.items()},
                 created_by=user_id,
             )
             for settings in variants
@@ -79,23 +85,13 @@ def _start(
 
 def _latest_folds(session: Session, dataset: Dataset, scheme: str, seed: int) -> dict[int, int]:
     plan_id = session.scalar(
-        select(Run.plan_id)
-        .join(FoldPlan)
-        .where(Run.dataset_id == dataset.id, FoldPlan.scheme == scheme, FoldPlan.seed == seed)
-        .order_by(Run.id.desc())
+        select(FoldPlan.id)
+        .join(Snapshot)
+        .where(Snapshot.dataset_id == dataset.id, FoldPlan.scheme == scheme, FoldPlan.seed == seed)
+        .order_by(FoldPlan.id.desc())
         .limit(1)
     )
     return {} if plan_id is None else stored_folds(session, plan_id)
-
-
-def _deal(
-    teaching: list[Example], n_folds: int, seed: int, earlier: dict[int, int]
-) -> dict[int, int]:
-    labels, groups, before = np.array(
-        [(e.class_id, e.group_id, earlier.get(e.object_id, UNPLACED)) for e in teaching]
-    ).T
-    folds = assign_folds(labels, groups, n_folds, seed, before if earlier else None)
-    return {example.object_id: int(fold) for example, fold in zip(teaching, folds, strict=True)}
 
 
 def _plan(session: Session, snapshot_id: int, scheme: str, seed: int, folds: dict[int, int]) -> int:

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 from safetensors import SafetensorError
@@ -10,18 +11,29 @@ from safetensors.numpy import load_file, save
 from db.errors import UserError
 from db.store import write_whole
 from db.workspace import Workspace
-from engine.runs.contract import Saved
+from engine.runs.contract import Method, Saved
+from engine.runs.recipes import RECIPES
+from engine.runs.records import RunInfo
+
+
+def method_of(run: RunInfo) -> Method:
+    """This loads torch."""
+    method: Method = resolve_name(RECIPES[run.dataset.kind][run.recipe].method)
+    return method
 
 
 def write_model(workspace: Workspace, run_id: int, saved: Saved) -> None:
-    folder = _folder(workspace, run_id)
-    tensors = {name: np.array(tensor, order="C") for name, tensor in saved.tensors.items()}
-    write_whole(folder / "model.safetensors", save(tensors))
+    folder = model_folder(workspace, run_id)
+    write_whole(folder / "model.safetensors", packed(saved))
     write_whole(folder / "model.json", json.dumps(saved.description).encode())
 
 
+def packed(saved: Saved, metadata: dict[str, str] | None = None) -> bytes:
+    return save({name: np.array(each, order="C") for name, each in saved.tensors.items()}, metadata)
+
+
 def read_model(workspace: Workspace, run_id: int) -> Saved:
-    folder = _folder(workspace, run_id)
+    folder = model_folder(workspace, run_id)
     try:
         return Saved(
             load_file(folder / "model.safetensors"),
@@ -33,5 +45,5 @@ def read_model(workspace: Workspace, run_id: int) -> Saved:
         ) from error
 
 
-def _folder(workspace: Workspace, run_id: int) -> Path:
+def model_folder(workspace: Workspace, run_id: int) -> Path:
     return workspace.root / "runs" / str(run_id)

@@ -1,7 +1,9 @@
 """`paper` for equipment: the two-branch ProtoNet, trained in episodes. See docs/paper.md."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -13,7 +15,7 @@ from db.workspace import Workspace
 from engine.arrays import Floats, Pixels
 from engine.curation.objects import Region
 from engine.curation.snapshots import Example
-from engine.features import opened
+from engine.features import FeatureStore, opened
 from engine.fewshot.autoencoder import Architecture, ShapeAutoencoder, load_autoencoder
 from engine.fewshot.episodes import draw_support
 from engine.fewshot.preparation import AUGMENTATIONS, augmented, cleaned, coupled_crop
@@ -23,9 +25,9 @@ from engine.heads.opinions import Opinions
 from engine.heads.prototypes import strangeness
 from engine.masks.rle import Box, Rle
 from engine.networks.backbone import has_fast_bfloat16, timm_network
-from engine.networks.weights import RESNETS, fetch
+from engine.networks.weights import CONVOLUTIONAL, fetch
 from engine.progress import Progress
-from engine.runs.contract import LearningCurve, Saved, Trained, Training
+from engine.runs.contract import Fitted, LearningCurve, Method, Prepared, Report, Saved, Training
 from engine.runs.recipes import PaperSettings
 from engine.runs.shapes import encoder_file
 
@@ -34,10 +36,9 @@ BALANCED_ON = 128  # teaching crops
 
 
 class PaperClassifier:
-    def __init__(self, network: ProtoNet, support: Sequence[Sequence[Pixels]]) -> None:
-        """`support` has the same number of crops for each class."""
-        self._network = network
-        self._support = np.stack([network.embed(crops) for crops in support])
+    def __init__(self, network: ProtoNet, support: Floats) -> None:
+        """`support` is (classes, shots, features)."""
+        self._network, self._support = network, support
         self.known: Floats = np.empty(0)
 
     def judge(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Opinions, Floats]:
@@ -57,39 +58,41 @@ class PaperClassifier:
         return Opinions(softmax(-distances, axis=1), 1 - np.array(paper_scores), unlike)
 
 
-class Paper:
-    def train(self, training: Training[PaperSettings]) -> Trained:
-        training.progress("Cutting out each object", 0)
+class Paper(Method):
+    def prepare(self, training: Training[PaperSettings], progress: Progress) -> Prepared:
+        weights = CONVOLUTIONAL[training.settings.backbone]
+        file = fetch(weights, training.workspace.root / "models", progress)
+        progress("Cutting out each object", 0)
         crops = crops_of(training.workspace, training.regions)
-        answers = {}
-        for model, report in training.each_model(0):
-            answers[model], saved = self.train_one(training, crops, model, report)
-        return Trained(NAME, answers, saved, 0)
+        return Prepared(partial(self._fit, training, crops, file))
 
-    def train_one(
+    def _fit(
         self,
         training: Training[PaperSettings],
         crops: list[Pixels],
+        file: Path,
         model: int,
-        report: Callable[[float], None],
-    ) -> tuple[Opinions, Saved]:
+        report: Report,
+    ) -> Fitted:
         settings, taught = training.settings, training.taught(model)
         rng = np.random.default_rng([training.seed, model])
-        weights = RESNETS[settings.backbone]
-        file = fetch(weights, training.workspace.root / "models", training.progress)
         shapes = (
             load_autoencoder(encoder_file(training.workspace, settings.shape_encoder))
             if settings.shape
             else None
         )
-        network = _joined(timm_network(weights, file), shapes)
+        network = _joined(timm_network(CONVOLUTIONAL[settings.backbone], file), shapes)
         network.balance(
             [crops[row] for row in rng.permutation(taught)[:BALANCED_ON]], settings.shape_weight
         )
 
-        groups = np.array([example.group_id for example in training.examples])
         task = Task(
-            crops, training.labels, groups, taught, training.held_out(model), settings.shots
+            crops,
+            training.labels,
+            training.groups,
+            taught,
+            training.held_out(model),
+            settings.shots,
         )
         curve = LearningCurve(NAME, model, "Epoch")
         for number, epoch in enumerate(
@@ -113,9 +116,8 @@ class Paper:
             ]
             for label in range(training.n_classes)
         ]
-        classifier = PaperClassifier(
-            network, [[augmented(crops[row], turn) for row, turn in shots] for shots in support]
-        )
+        shown = [[augmented(crops[row], turn) for row, turn in shots] for shots in support]
+        classifier = PaperClassifier(network, _embedded(network, shown))
         opinions = classifier.opine(network.embed([crops[row] for row in training.judged(model)]))
         description = {
             "backbone": settings.backbone,
@@ -125,34 +127,46 @@ class Paper:
                 for shots in support
             ],
         }
-        return opinions, Saved(
-            {name: tensor.numpy() for name, tensor in network.state_dict().items()}, description
-        )
+        return Fitted({NAME: opinions}, Saved.of(description, network=network.state_dict()))
 
     def load(
-        self, workspace: Workspace, saved: Saved, taught: Sequence[Example], progress: Progress
+        self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> PaperClassifier:
         progress("Loading the model", 0)
-        about = saved.description
-        shapes = ShapeAutoencoder(Architecture(*about["shapes"])) if about["shapes"] else None
-        network = _joined(timm_network(RESNETS[about["backbone"]], None), shapes)
-        network.load_state_dict(
-            {name: torch.from_numpy(array) for name, array in saved.tensors.items()}
-        )
-        ids = [example.object_id for example in taught]
-        crops = dict(
-            zip(ids, crops_of(workspace, [example.region for example in taught]), strict=True)
-        )
-        if any(key not in crops for shots in about["support"] for key, _ in shots):
+        network, saved = _loaded(saved), self.standalone(store.workspace, saved, taught)
+        classifier = PaperClassifier(network, saved.tensors["support"])
+        if taught:
+            regions = [example.region for example in taught]
+            classifier.known = network.embed(crops_of(store.workspace, regions))
+        return classifier
+
+    def standalone(self, workspace: Workspace, saved: Saved, taught: Sequence[Example]) -> Saved:
+        """The support is stored as references, so that an erasure reaches it. This embeds it."""
+        if "support" in saved.tensors:
+            return saved
+        regions = {example.object_id: example.region for example in taught}
+        if any(key not in regions for shots in saved.description["support"] for key, _ in shots):
             raise UserError(
                 "A photo that this model compares with has been erased: train it again."
             )
-        classifier = PaperClassifier(
-            network,
-            [[augmented(crops[key], turn) for key, turn in shots] for shots in about["support"]],
-        )
-        classifier.known = network.embed(list(crops.values()))
-        return classifier
+        crops = [
+            [augmented(crops_of(workspace, [regions[key]])[0], turn) for key, turn in shots]
+            for shots in saved.description["support"]
+        ]
+        support = {"support": _embedded(_loaded(saved), crops)}
+        return Saved(saved.tensors | support, saved.description | {"support": None})
+
+
+def _loaded(saved: Saved) -> ProtoNet:
+    about = saved.description
+    shapes = ShapeAutoencoder(Architecture(*about["shapes"])) if about["shapes"] else None
+    network = _joined(timm_network(CONVOLUTIONAL[about["backbone"]], None), shapes)
+    network.load_state_dict({k: torch.tensor(v) for k, v in saved.part("network").items()})
+    return network
+
+
+def _embedded(network: ProtoNet, support: Sequence[Sequence[Pixels]]) -> Floats:
+    return np.stack([network.embed(crops) for crops in support])
 
 
 def crops_of(workspace: Workspace, regions: Sequence[Region]) -> list[Pixels]:

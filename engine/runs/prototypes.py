@@ -6,7 +6,6 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from db.words import FINAL
-from db.workspace import Workspace
 from engine.arrays import Floats, Ints, Pixels
 from engine.curation.snapshots import Example
 from engine.features import EXTRACTOR, FeatureStore
@@ -16,11 +15,10 @@ from engine.masks import looks
 from engine.masks.looks import Cutout, Look
 from engine.masks.rle import Rle
 from engine.progress import Progress, part
-from engine.runs.contract import LearningCurve, Saved, Trained, Training
+from engine.runs.contract import Fitted, LearningCurve, Method, Prepared, Report, Saved, Training
 from engine.runs.recipes import EquipmentSettings
 
 NAME = "prototypes"
-FEATURES_SHARE = 0.95  # of a first run's time
 CURVE_POINTS, MOST_ON_CURVE = 5, 40
 
 
@@ -29,7 +27,7 @@ class PrototypeClassifier:
         self, store: FeatureStore, ways: Sequence[Look], head: PrototypeHead, known: Floats
     ) -> None:
         self._store, self._looks, self._head = store, ways, head
-        self.known = head.project(known)
+        self.known = head.project(known.reshape(-1, len(head.centre)))
 
     def judge(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Opinions, Floats]:
         cutouts = [Cutout.of(pixels, None, mask) for mask in masks]
@@ -38,20 +36,20 @@ class PrototypeClassifier:
 
 
 @dataclass(frozen=True)
-class Prototypes:
+class Prototypes(Method):
     weights: dict[Look, float]
     variants: tuple[Look, ...] = ()  # of teaching objects, each in place of the first look
 
-    def train(self, training: Training[EquipmentSettings]) -> Trained:
+    def prepare(self, training: Training[EquipmentSettings], progress: Progress) -> Prepared:
         store, teaching = FeatureStore(training.workspace), training.taught(FINAL)
         wanted = [(look, training.regions) for look in self.weights]
         wanted += [(look, [training.regions[row] for row in teaching]) for look in self.variants]
         costs = np.cumsum(
             [0, *(len(regions) * (1 if look.views else 0.02) for look, regions in wanted)]
         )
-        ends = (FEATURES_SHARE * costs / costs[-1]).tolist()
+        ends = (costs / costs[-1]).tolist()
         found = [
-            store.of(regions, part(training.progress, *ends[n : n + 2]), look)
+            store.of(regions, part(progress, *ends[n : n + 2]), look)
             for n, (look, regions) in enumerate(wanted)
         ]
         extracted = len(set().union(*(features.extracted for features in found)))
@@ -75,18 +73,19 @@ class Prototypes:
                 [v[rows] for v in variants],
             )
 
-        answers = {}
-        for model, _ in training.each_model(FEATURES_SHARE if extracted else 0):
+        def fit_model(model: int, report: Report) -> Fitted:
             head = fit(training.taught(model))
-            answers[model] = head.opine(vectors[training.judged(model)])
             if model != FINAL:
                 _show_curve(training, model, vectors, fit)
-        return Trained(NAME, answers, Saved(asdict(head), {"features": EXTRACTOR}), extracted)
+            saved = Saved(asdict(head), {"features": EXTRACTOR})
+            return Fitted({NAME: head.opine(vectors[training.judged(model)])}, saved)
+
+        return Prepared(fit_model, extracted)
 
     def load(
-        self, workspace: Workspace, saved: Saved, taught: Sequence[Example], progress: Progress
+        self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> PrototypeClassifier:
-        store, regions = FeatureStore(workspace), [example.region for example in taught]
+        regions = [example.region for example in taught]
         store.load_network(progress)
         known = np.hstack([store.of(regions, progress, look).vectors for look in self.weights])
         return PrototypeClassifier(store, list(self.weights), PrototypeHead(**saved.tensors), known)

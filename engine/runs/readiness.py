@@ -3,7 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from zlib import crc32
 
+import numpy as np
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
@@ -13,12 +15,29 @@ from db.words import Kind, Role
 from db.workspace import Workspace
 from engine.curation.classes import live_classes
 from engine.curation.datasets import Dataset
+from engine.curation.grouping import find_near_copies
 from engine.curation.objects import live_objects
 from engine.curation.snapshots import Example, current_examples
+from engine.evaluation.confounding import numbered
+from engine.evaluation.folds import balanced_by_source
 from engine.evaluation.verdicts import examples_needed
-from engine.runs.recipes import EquipmentSettings, PaperSettings, RunRequest, Settings
+from engine.runs.recipes import (
+    HOLDOUT_PARTS,
+    EquipmentSettings,
+    FilmSettings,
+    PaperSettings,
+    RunRequest,
+    Scheme,
+    Settings,
+    TwinPaperSettings,
+)
+from engine.runs.schemes import deal, models_of, sources_never_held_out
 from engine.runs.shapes import encoder_file
 from engine.wording import counted, listed, tidy
+
+FEWEST_PATIENTS = 4  # of a class, so that every model has some to fit and some to validate on
+MOST_SOURCES = 30
+MOST_FOR_ADASYN = 5000  # it holds them in memory several times over, at 200 kB each
 
 
 @dataclass(frozen=True)
@@ -37,7 +56,7 @@ class Readiness:
 
 def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest) -> Readiness:
     settings = request.checked_settings(dataset.kind)
-    n_folds = settings.folds
+    find_near_copies(workspace, dataset.id)
     with workspace.db.read() as session:
         known = live_classes(session, dataset.id)
         usable, test_groups = current_examples(session, dataset.id)
@@ -50,23 +69,66 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
     taught = {e.class_id for e in apart if e.role is Role.TEACH}
     chosen = {_named(known, name).id for name in request.classes} or taught
     classes = [row for row in known if row.id in chosen]
-    examples = [e for e in apart if e.class_id in chosen]
+    examples = of_classes = [e for e in apart if e.class_id in chosen]
+    if isinstance(settings, FilmSettings) and settings.balance_sources and taught & chosen:
+        examples = _source_balanced(of_classes, request.seed)
 
     noun = dataset.object_noun
     left_out = {
         "unlabelled, unsure, excluded or only suggested": unusable,
-        "sharing a patient or its pixels with a test image": len(usable) - len(apart),
-        "of a class that is not being trained": len(apart) - len(examples),
+        "sharing a patient with a test image, or a copy of one": len(usable) - len(apart),
+        "of a class that is not being trained": len(apart) - len(of_classes),
+        "to give every source the same mix of classes": len(of_classes) - len(examples),
     }
     notes = [
         f"Left out, {why}: {counted(count, noun)}." for why, count in left_out.items() if count
     ]
     notes += _cautions(dataset, examples, anonymous)
     notes += _on_settings(workspace, settings, sum(e.role is Role.TEACH for e in examples))
-    problems = list(_problems(dataset, classes, examples, n_folds, any_test=bool(test_groups)))
+    problems = list(_problems(dataset, classes, examples, settings, any_test=bool(test_groups)))
+    if isinstance(settings, FilmSettings) and not problems:
+        teaching = [example for example in examples if example.role is Role.TEACH]
+        problems += _film_problems(settings, request, teaching)
+        if settings.scheme is Scheme.SOURCES and not problems:
+            notes += [
+                f'How a model does on "{name}" without having learned there cannot be measured: '
+                "the other sources lack a class."
+                for name in sources_never_held_out(teaching, settings)
+            ]
     return Readiness(
         classes, _positive(dataset, request, known, classes), examples, problems, notes
     )
+
+
+def _source_balanced(examples: list[Example], seed: int) -> list[Example]:
+    teaching = [example for example in examples if example.role is Role.TEACH]
+    _, labels = np.unique([example.class_id for example in teaching], return_inverse=True)
+    _, sources = numbered([example.detail("source") for example in teaching])
+    # An object's turn goes by its own id, so that the subset outlasts edits to others.
+    turns = np.argsort([crc32(f"{seed} {e.object_id}".encode()) for e in teaching], kind="stable")
+    kept = {teaching[row].object_id for row in balanced_by_source(labels, sources, turns)}
+    if not kept:
+        raise UserError("The sources cannot be balanced, because none of them has every class.")
+    return [e for e in examples if e.role is Role.TEST or e.object_id in kept]
+
+
+def _film_problems(
+    settings: FilmSettings, request: RunRequest, teaching: list[Example]
+) -> Iterator[str]:
+    if settings.sensitivity is not None and request.positive is None:
+        yield "A wanted sensitivity needs a positive class: name the finding to look for."
+    adasyn = isinstance(settings, TwinPaperSettings) and settings.treatment == "adasyn"
+    if adasyn and len(teaching) > MOST_FOR_ADASYN:
+        yield f"ADASYN takes at most {MOST_FOR_ADASYN:,} teaching films: choose another treatment."
+    if settings.scheme is Scheme.SOURCES:
+        sources = len({example.detail("source") for example in teaching})
+        if not 2 <= sources <= MOST_SOURCES:
+            yield f"Holding out each source takes 2 to {MOST_SOURCES} of them, not {sources}."
+        elif not models_of(teaching, deal(teaching, settings, 0, {}), settings):
+            yield (
+                "How a model does on a new source cannot be measured: whichever is held out, the "
+                "others lack a class."
+            )
 
 
 def _on_settings(workspace: Workspace, settings: Settings, teaching: int) -> Iterator[str]:
@@ -113,7 +175,11 @@ def _positive(
 
 
 def _problems(
-    dataset: Dataset, classes: list[Class], examples: list[Example], n_folds: int, any_test: bool
+    dataset: Dataset,
+    classes: list[Class],
+    examples: list[Example],
+    settings: Settings,
+    any_test: bool,
 ) -> Iterator[str]:
     noun = dataset.image_noun
     if not classes:
@@ -128,11 +194,15 @@ def _problems(
     for example in examples:
         if example.role is Role.TEACH:
             groups[example.class_id].add(example.group_id)
-    unit = "patient" if dataset.kind is Kind.RADIOGRAPH else "different photo"
-    if short := [row for row in classes if len(groups[row.id]) < n_folds]:
+    needed, unit = settings.folds, "different photo"
+    if dataset.kind is Kind.RADIOGRAPH:
+        parts = {Scheme.FOLDS: settings.folds, Scheme.HOLDOUT: HOLDOUT_PARTS, Scheme.SOURCES: 0}
+        needed, unit = max(parts[settings.scheme], FEWEST_PATIENTS), "patient"
+    if short := [row for row in classes if len(groups[row.id]) < needed]:
         have = listed([f'"{row.name}" has {counted(len(groups[row.id]), unit)}' for row in short])
         yield (
-            f"Each class needs at least {n_folds} {unit}s, one for each fold, but {have}: add "
+            f"Each class needs at least {needed} {unit}s to learn from and be tested on, but "
+            f"{have}: add "
             f"more {noun}s, or leave the class out."
         )
 

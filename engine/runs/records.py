@@ -9,14 +9,15 @@ from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.tables import Class, Curve, Fold, Run
-from db.words import JobState
+from db.words import FINAL, JobState, Kind, Role
 from db.workspace import Workspace
-from engine.curation.datasets import Dataset, get_dataset
+from engine.curation.datasets import Dataset, find_dataset, get_dataset
 from engine.evaluation.verdicts import Thresholds
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
 from engine.runs.contract import LearningCurve
-from engine.runs.recipes import BACKBONES
+from engine.runs.hindsight import Hindsight
+from engine.runs.recipes import BACKBONES, RECIPES, TREATMENTS, TWIN, RunRequest, Scheme, Settings
 from engine.wording import moment
 
 MAX_ID = 2**31 - 1
@@ -32,14 +33,28 @@ class RunInfo:
     seed: int
     classes: list[str]
     class_ids: list[int]
+    chosen_classes: bool  # by the user, and so not simply all that there were
     colours: list[int]
     positive: int | None  # a place in `classes`
     notes: list[str]
+    hindsight: dict[Role, Hindsight]
     main_method: str | None
+    findings: list[str]  # to be said first, wherever its figures or its answers are shown
     versions: dict[str, Any] | None
     thresholds: Thresholds | None
+    cutoffs: dict[int, list[list[float]]]  # by model, class and percent of sensitivity
     parent_id: int | None  # the first run of its grid
+    provenance: list[str] | None  # of a model that was trained in another workspace
+    name: str | None
+    remark: str | None
+    in_use: bool
     created_at: datetime
+
+    @property
+    def title(self) -> str:
+        return " · ".join(
+            filter(None, (f"Run {self.id}", self.name, "in use" if self.in_use else None))
+        )
 
     @property
     def description(self) -> str:
@@ -52,12 +67,39 @@ class RunInfo:
     def variant(self) -> str:
         if self.recipe != "paper":
             return ""
+        if self.dataset.kind is Kind.RADIOGRAPH:
+            treatment = TREATMENTS[self.settings["treatment"]]
+            return f" ({BACKBONES[self.settings['backbone']]}, {treatment})"
         shape = "" if self.settings["shape"] else ", no shape"
         return f" ({BACKBONES[self.settings['backbone']]}, {self.settings['shots']}-shot{shape})"
 
     @property
     def positive_name(self) -> str | None:
         return None if self.positive is None else self.classes[self.positive]
+
+    @property
+    def checked_settings(self) -> Settings:
+        return RECIPES[self.dataset.kind][self.recipe].settings.model_validate(self.settings)
+
+    @property
+    def scheme(self) -> Scheme:
+        return self.checked_settings.scheme
+
+    @property
+    def fold_noun(self) -> str:
+        return "repeat" if self.scheme is Scheme.HOLDOUT else "fold"
+
+    @property
+    def cautions(self) -> list[str]:
+        """What must be said wherever its model is used."""
+        return [*self.findings, *(self.provenance or ())]
+
+    @property
+    def has_results(self) -> bool:
+        return self.job.state is JobState.DONE and self.provenance is None
+
+    def model_name(self, model: int) -> str:
+        return "Final model" if model == FINAL else f"{self.fold_noun.capitalize()} {model}"
 
 
 def get_run(workspace: Workspace, run_id: int) -> RunInfo:
@@ -69,6 +111,14 @@ def get_run(workspace: Workspace, run_id: int) -> RunInfo:
 
 
 def require_results(run: RunInfo) -> None:
+    require_model(run)
+    if run.provenance is not None:
+        raise UserError(
+            f"Run {run.id} was trained in another workspace, so it has a model but no results."
+        )
+
+
+def require_model(run: RunInfo) -> None:
     if run.job.state is not JobState.DONE:
         why = {
             JobState.FAILED: f"it failed. {run.job.error}",
@@ -84,6 +134,31 @@ def list_runs(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
     query = select(Run).where(Run.dataset_id == dataset.id).order_by(Run.id.desc())
     with workspace.db.read() as session:
         return [_info(session, row) for row in session.scalars(query)]
+
+
+def usable_models(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
+    """The one in use first, and then the newest."""
+    finished = (run for run in list_runs(workspace, dataset) if run.job.state is JobState.DONE)
+    return sorted(finished, key=lambda run: not run.in_use)
+
+
+def find_model(workspace: Workspace, name: str) -> RunInfo:
+    """By a run's number, or by the name of a dataset that has a model in use."""
+    if name.isascii() and name.isdigit() and len(name) < 20:
+        return get_run(workspace, int(name))
+    if not (models := usable_models(workspace, find_dataset(workspace, name))):
+        raise UserError(f'No run of "{name}" has finished yet: train one first.')
+    return models[0]
+
+
+def request_of(workspace: Workspace, run: RunInfo, **settings: Any) -> RunRequest:
+    """What trains the same again, on its classes as they are called now."""
+    query = select(Class.id, Class.name).where(Class.id.in_(run.class_ids), ~Class.deleted)
+    with workspace.db.read() as session:
+        names = {key: name for key, name in session.execute(query)}
+    positive = None if run.positive is None else names.get(run.class_ids[run.positive])
+    classes = tuple(names.values()) if run.chosen_classes else ()
+    return RunRequest(run.recipe, classes, positive, run.seed, run.settings | settings)
 
 
 def training_queue(workspace: Workspace) -> list[RunInfo]:
@@ -104,9 +179,18 @@ def learning_curves(workspace: Workspace, run_id: int) -> list[LearningCurve]:
         ]
 
 
+def main_curves(workspace: Workspace, run: RunInfo) -> list[LearningCurve]:
+    """Those of whatever learned from the images, and not of a Twin head on top of it."""
+    return [c for c in learning_curves(workspace, run.id) if not c.method.startswith(TWIN)]
+
+
 def latest_folds(workspace: Workspace, dataset_id: int) -> dict[int, int]:
     """From object to its fold in the dataset's latest run. Empty before the first."""
-    query = select(Run.plan_id).where(Run.dataset_id == dataset_id).order_by(Run.id.desc())
+    query = (
+        select(Run.plan_id)
+        .filter_by(dataset_id=dataset_id, provenance=None)
+        .order_by(Run.id.desc())
+    )
     with workspace.db.read() as session:
         plan_id = session.scalar(query.limit(1))
         return {} if plan_id is None else stored_folds(session, plan_id)
@@ -131,9 +215,17 @@ def _info(session: Session, row: Run) -> RunInfo:
         class_ids=row.snapshot.class_ids,
         parent_id=row.parent_id,
         thresholds=Thresholds(**row.thresholds) if row.thresholds else None,
+        cutoffs={int(model): each for model, each in (row.cutoffs or {}).items()},
         positive=row.positive,
         notes=row.notes,
+        chosen_classes=row.chosen_classes,
+        hindsight={Role(role): Hindsight(**counts) for role, counts in row.hindsight.items()},
         main_method=row.main_method,
+        findings=row.findings or [],
+        provenance=row.provenance,
+        name=row.name,
+        remark=row.remark,
+        in_use=row.in_use,
         versions=row.versions,
         created_at=row.created_at,
     )

@@ -11,6 +11,7 @@ from db.store import write_whole
 from db.words import Role
 from db.workspace import Workspace
 from engine.arrays import Bitmap, Ints
+from engine.curation.grouping import find_near_copies
 from engine.curation.objects import load_masks
 from engine.curation.snapshots import current_examples
 from engine.fewshot.autoencoder import SEARCHED, Architecture, ShapeAutoencoder, load_autoencoder
@@ -61,6 +62,7 @@ def run_shape_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dic
 
 
 def _teaching_masks(workspace: Workspace, dataset_id: int) -> tuple[Bitmap, Ints]:
+    find_near_copies(workspace, dataset_id)
     with workspace.db.read() as session:
         examples, test_groups = current_examples(session, dataset_id)
         groups = {

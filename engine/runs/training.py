@@ -1,28 +1,34 @@
 """The training job: hands a run's snapshot to its recipe, and stores what comes back."""
 
 import platform
-from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from importlib.metadata import version
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
 from sqlalchemy import delete, insert, select
 
 from db.tables import Curve, Prediction, Run
-from db.words import FINAL, Layout, MaskOrigin, Role, Split
+from db.words import FINAL, Kind, Role
 from db.workspace import Workspace
-from engine.curation.snapshots import Example, thaw
+from engine.curation.snapshots import thaw
+from engine.evaluation.baselines import by_category_alone
+from engine.evaluation.confounding import numbered
+from engine.features import FeatureStore
+from engine.heads.opinions import Opinions
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
-from engine.progress import Progress
-from engine.runs.contract import NEVER_TEACHES, LearningCurve, Method, Trained, Training
-from engine.runs.judging import thresholds_of, verdicts_of
-from engine.runs.model_files import write_model
-from engine.runs.raw_photos import Detection, detect, raw_tables
-from engine.runs.recipes import RECIPES
+from engine.progress import Progress, part
+from engine.runs.contract import NEVER_TEACHES, Fitted, LearningCurve, Prepared, Training
+from engine.runs.findings import confounds
+from engine.runs.judging import at_sensitivity, cutoffs_of, thresholds_of
+from engine.runs.model_files import method_of, write_model
+from engine.runs.prediction_rows import prediction_rows
+from engine.runs.raw_photos import Detection, detect
+from engine.runs.recipes import SOURCE_ALONE, FilmSettings, Scheme
 from engine.runs.records import RunInfo, get_run, stored_folds
+from engine.runs.schemes import models_of
 
 LIBRARIES = ("wardlens", "torch", "timm", "numpy", "scipy", "scikit-learn")
 
@@ -32,25 +38,37 @@ def run_training_job(workspace: Workspace, job: JobInfo, progress: Progress) -> 
         run_id = session.scalars(select(Run.id).where(Run.job_id == job.id)).one()
     run = get_run(workspace, run_id)
     training, detections = prepare_training(workspace, run, progress)
-    method: Method = resolve_name(RECIPES[run.dataset.kind][run.recipe].method)
-    trained = method.train(training)
+    prepared = method_of(run).prepare(training, progress)
+    models = _fit_all(run, training, prepared, progress)
 
-    write_model(workspace, run.id, trained.saved)
-    rows = [
-        {"run_id": run.id, "method": trained.method} | row
-        for row in _prediction_rows(run, training, trained, detections)
-    ]
-    thresholds = thresholds_of(training, trained.answers, FINAL)
-    versions = {name: version(name) for name in LIBRARIES} | {"python": platform.python_version()}
+    # Review finds an object's nearest examples by these, whatever the recipe learned from.
+    FeatureStore(workspace).of([example.region for example in training.examples], progress)
+    progress("Judging the answers", 1)
+    films = run.dataset.kind is Kind.RADIOGRAPH
+    findings = confounds(training, models, run.classes) if films else []
+    thresholds = {m: thresholds_of(training, models, m, confounded=bool(findings)) for m in models}
+    rows = list(prediction_rows(run, training, models, thresholds, detections))
+    outcome = {
+        "main_method": next(iter(models[FINAL].answers)),
+        "findings": findings,
+        "thresholds": (final := thresholds[FINAL]) and asdict(final),
+        "cutoffs": {
+            m: cutoffs_of(training, f.validation) for m, f in models.items() if f.validation
+        },
+        "versions": {name: version(name) for name in LIBRARIES}
+        | {"python": platform.python_version()},
+    }
+    write_model(workspace, run.id, models[FINAL].saved)
     with workspace.db.write() as session:
         if queue.change(session, job, stage="Saving the results"):
             # An earlier attempt may have got this far before it was cut short.
             session.execute(delete(Prediction).where(Prediction.run_id == run.id))
             session.execute(insert(Prediction).execution_options(render_nulls=True), rows)
             stored = session.get_one(Run, run.id)
-            stored.main_method, stored.versions = trained.method, versions
-            stored.thresholds = asdict(thresholds) if thresholds else None
-    return {"objects": len(training.examples), "features_extracted": trained.features_extracted}
+            stored.snapshot.judged = True
+            for name, value in outcome.items():
+                setattr(stored, name, value)
+    return {"objects": len(training.examples), "features_extracted": prepared.features_extracted}
 
 
 def prepare_training(
@@ -62,8 +80,9 @@ def prepare_training(
     detections = detect(workspace, examples, progress) if run.settings.get("raw_photos") else []
 
     def show_curve(curve: LearningCurve) -> None:
-        with workspace.db.write() as session:
-            session.merge(Curve(run_id=run.id, repeat=0, **asdict(curve)))
+        if curve.fold != FINAL:
+            with workspace.db.write() as session:
+                session.merge(Curve(run_id=run.id, repeat=0, **asdict(curve)))
 
     training = Training(
         workspace=workspace,
@@ -75,56 +94,45 @@ def prepare_training(
             + [NEVER_TEACHES] * len(detections)
         ),
         n_classes=len(run.classes),
-        settings=RECIPES[run.dataset.kind][run.recipe].settings.model_validate(run.settings),
+        positive=run.positive,
+        settings=run.checked_settings,
         seed=run.seed,
-        progress=progress,
         show_curve=show_curve,
     )
     return training, detections
 
 
-def _prediction_rows(
-    run: RunInfo, training: Training[Any], trained: Trained, detections: list[Detection]
-) -> Iterator[dict[str, Any]]:
-    def subject(
-        item: Example | Detection, split: Split, origin: MaskOrigin, box: object = None
-    ) -> dict[str, Any]:
-        return {
-            "object_id": item.object_id,
-            "image_id": item.image_id,
-            "split": split,
-            "mask_origin": origin,
-            "box": box,
-        }
-
-    subjects = [
-        subject(example, _split(example), MaskOrigin.GIVEN) for example in training.examples
-    ]
-    subjects += [
-        subject(found, Split.TABLE, MaskOrigin.AUTOMATIC, found.region.box) for found in detections
-    ]
-    tables = raw_tables(training.examples) if run.settings.get("raw_photos") else {}
-    seen = {found.object_id for found in detections}
-    missed = [e for objects in tables.values() for e in objects if e.object_id not in seen]
-
-    for model, opinions in trained.answers.items():
-        verdicts = verdicts_of(opinions, thresholds_of(training, trained.answers, model))
-        for row, scores, reliability, verdict in zip(
-            training.judged(model), opinions.scores, opinions.reliability, verdicts, strict=True
-        ):
-            answer = {
-                "predicted": int(scores.argmax()),
-                "scores": scores.tolist(),
-                "reliability": float(reliability),
-                "verdict": verdict,
-            }
-            yield subjects[row] | answer | {"fold": model}
-        for example in missed:
-            silence = dict.fromkeys(("predicted", "scores", "reliability", "verdict"))
-            yield subject(example, Split.TABLE, MaskOrigin.AUTOMATIC) | silence | {"fold": model}
+def _fit_all(
+    run: RunInfo, training: Training[Any], prepared: Prepared, progress: Progress
+) -> dict[int, Fitted]:
+    teaching = [example for example in training.examples if example.role is Role.TEACH]
+    folds = {training.examples[r].object_id: int(training.folds[r]) for r in training.taught(FINAL)}
+    wanted = models_of(teaching, folds, training.settings)
+    if run.scheme is not Scheme.HOLDOUT:
+        wanted.append(FINAL)
+    models = {}
+    for place, model in enumerate(wanted):
+        name = "the final model" if model == FINAL else run.model_name(model).lower()
+        share = part(progress, place / len(wanted), (place + 1) / len(wanted))
+        report = partial(share, f"Training {name}")
+        report(0)
+        models[model] = _completed(training, model, prepared.fit(model, report))
+    if run.scheme is Scheme.HOLDOUT:  # as in the paper, a tested model is the one that is kept
+        first = models[wanted[0]]
+        tests = training.folds[training.judged(wanted[0])] == NEVER_TEACHES
+        models[FINAL] = replace(first, answers={m: o[tests] for m, o in first.answers.items()})
+    return models
 
 
-def _split(example: Example) -> Split:
-    if example.role is Role.TEACH:
-        return Split.OUT_OF_FOLD
-    return Split.TABLE if example.layout is Layout.TABLE else Split.EXTERNAL
+def _completed(training: Training[Any], model: int, fitted: Fitted) -> Fitted:
+    """With what every model of films has: the user's threshold, and the source as a rival."""
+    if not isinstance(training.settings, FilmSettings):
+        return fitted
+    if training.settings.sensitivity is not None:
+        fitted = at_sensitivity(training, fitted, training.settings.sensitivity)
+    _, sources = numbered([example.detail("source") for example in training.examples])
+    if len(set(sources[training.taught(FINAL)])) < 2:
+        return fitted
+    scores = by_category_alone(sources, training.labels, training.taught(model), training.n_classes)
+    guesses = Opinions.by_margin(scores[training.judged(model)])
+    return replace(fitted, answers=fitted.answers | {SOURCE_ALONE: guesses})

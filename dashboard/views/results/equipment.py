@@ -10,39 +10,29 @@ from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.judged_tiles import judged_tiles, tiles_by_verdict
 from dashboard.widgets.visit import Visit
-from db.words import FINAL, Verdict
+from db.words import FINAL
 from engine.pictures import shapes_on
 from engine.results import tables
 from engine.results.figures import Evaluation, Figures
-from engine.results.predictions import Judgement, on_table, with_verdict
-from engine.results.trust import RawAnswer, describe_raw, describe_trust, wrong_from_raw
+from engine.results.predictions import Judgement, on_table
+from engine.results.trust import describe_raw, describe_trust, wrong_from_raw
 from engine.runs.launch import start_run
-from engine.runs.recipes import RunRequest
-from engine.runs.records import RunInfo
-
-VERDICTS = {
-    Verdict.CHECK.value: "To check",
-    Verdict.UNKNOWN.value: "Unknown",
-    Verdict.CONFIDENT.value: "Confident",
-}
+from engine.runs.records import RunInfo, request_of
 
 
-def verdicts(
-    visit: Visit, run: RunInfo, evaluation: Evaluation, judgements: list[Judgement]
-) -> None:
+def verdicts(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
     st.header("When it is sure", anchor=False, help=explain("Verdict", "Reliability"))
     text.plain(describe_trust(run, evaluation.trust))
     left, right = st.columns(2, gap="large")
     with left:
         chart(error_against_accepted(evaluation.trust, run.settings["error_rate"]), "trust")
     with right:
-        verdict = Verdict(address.switch("verdict", "Verdict", VERDICTS, ["verdict_page"]))
-        judged_tiles(visit, run, with_verdict(judgements, evaluation.split, verdict), "verdict", 4)
+        tiles_by_verdict(visit, run, evaluation)
 
 
-def raw_photos(visit: Visit, figures: Figures, raw: list[RawAnswer]) -> None:
+def raw_photos(visit: Visit, figures: Figures) -> None:
     run = figures.run
     st.header("From raw photos", anchor=False, help=explain("Strays"))
     if not figures.raw:
@@ -51,9 +41,7 @@ def raw_photos(visit: Visit, figures: Figures, raw: list[RawAnswer]) -> None:
             "itself."
         )
         if not run.settings["raw_photos"] and st.button("Train again, and test that too"):
-            request = RunRequest(
-                run.recipe, tuple(run.classes), None, run.seed, run.settings | {"raw_photos": True}
-            )
+            request = request_of(visit.workspace, run, raw_photos=True)
             start_run(visit.workspace, run.dataset, request, visit.user_id)
             navigation.go(visit, "train", dataset=run.dataset.id)
         return
@@ -62,7 +50,7 @@ def raw_photos(visit: Visit, figures: Figures, raw: list[RawAnswer]) -> None:
     with left:
         text.table(tables.raw_rows(figures))
     with right:
-        missed, misnamed = wrong_from_raw(raw)
+        missed, misnamed = wrong_from_raw(figures.raw_answers)
         kind = address.switch(
             "raw",
             "Show",
@@ -72,19 +60,19 @@ def raw_photos(visit: Visit, figures: Figures, raw: list[RawAnswer]) -> None:
         judged_tiles(visit, run, misnamed if kind == "misnamed" else missed, "raw", 4)
 
 
-def each_table(visit: Visit, figures: Figures, judgements: list[Judgement]) -> None:
+def each_table(visit: Visit, figures: Figures) -> None:
     st.header("Each table", anchor=False, help=explain("Fold"))
     text.small("Objects named correctly, of those on the table. Click a cell to see the photo.")
     models = [*figures.tables[0].accuracy, FINAL]  # the median's column opens the final model
     cell = address.cell("table", len(figures.tables), len(models))
     left, right = st.columns(2, gap="large")
     with left, st.container(height=640 if len(figures.tables) > 18 else "content", border=False):
-        clickable_chart(table_accuracy(figures.tables, cell), "table")
+        clickable_chart(table_accuracy(figures.run, figures.tables, cell), "table")
     row, column = cell or (0, len(models) - 1)
     table, model = figures.tables[row], models[column]
-    objects = on_table(judgements, table.image_id, model)
+    objects = on_table(figures.judgements, table.image_id, model)
     with right:
-        text.name(f"Table {table.number}, {tables.model_name(model).lower()}")
+        text.name(f"Table {table.number}, {figures.run.model_name(model).lower()}")
         _photo(visit, figures.run, [j for j in objects if j.example.picture_digest])
         judged_tiles(visit, figures.run, objects, "table", 4)
 

@@ -5,14 +5,15 @@ import streamlit as st
 from dashboard.charts.curves import loss_curves
 from dashboard.views.train.request import ask_for_run
 from dashboard.views.train.shapes import shape_encoder
-from dashboard.widgets import navigation, text
+from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
+from dashboard.widgets.runs import run_menu
 from dashboard.widgets.visit import Visit
-from db.words import JobState
-from engine.runs.records import RunInfo, learning_curves, list_runs, training_queue
+from db.words import Kind
+from engine.runs.records import RunInfo, list_runs, main_curves, training_queue
 from engine.wording import duration
 
 RUNS_SHOWN = 5
@@ -32,11 +33,12 @@ def show(visit: Visit) -> None:
         ended = [run for run in runs if not run.job.active]
         if ended:
             st.subheader("Earlier runs", anchor=False)
-        for place, run in enumerate(ended[:RUNS_SHOWN]):
+        offset = address.pager("page", len(ended), RUNS_SHOWN)
+        for place, run in enumerate(ended[offset : offset + RUNS_SHOWN], offset):
             _ended_run(visit, run, with_curves=place == 0 and not waiting)
         if not (waiting or ended):
             text.note("Nothing has been trained yet. A run will show its progress here.")
-        if recipe == "paper":
+        if recipe == "paper" and dataset.kind is Kind.EQUIPMENT:
             shape_encoder(visit, dataset)
 
 
@@ -59,10 +61,11 @@ def _ended_run(visit: Visit, run: RunInfo, *, with_curves: bool) -> None:
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
             with st.container(gap="xxsmall"):
-                text.name(f"Run {run.id} · {job.state}")
-                took = f" · took {duration(job.seconds)}" if job.state is JobState.DONE else ""
+                text.name(f"{run.title} · {job.state}")
+                took = f" · took {duration(job.seconds)}" if run.has_results else ""
                 text.small(f"{run.description}{took}")
-            if job.state is JobState.DONE:
+            run_menu(visit, run)
+            if run.has_results:
                 navigation.button(
                     visit,
                     "See the results",
@@ -78,6 +81,6 @@ def _ended_run(visit: Visit, run: RunInfo, *, with_curves: bool) -> None:
 
 
 def _curves(visit: Visit, run: RunInfo) -> None:
-    if curves := learning_curves(visit.workspace, run.id):
+    if curves := main_curves(visit.workspace, run):
         st.caption("How each fold learned", help=explain("Loss", "Fold"))
         chart(loss_curves(curves), f"curves {run.id}")

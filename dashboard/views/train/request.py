@@ -4,6 +4,7 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard.views.train import films
 from dashboard.widgets import text
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
@@ -14,17 +15,30 @@ from engine.runs.launch import start_grid, start_run
 from engine.runs.readiness import Readiness, check_readiness
 from engine.runs.recipes import (
     BACKBONES,
+    GRIDS,
     MAX_SEED,
     RECIPES,
     SHOTS,
     EquipmentSettings,
+    FilmSettings,
     PaperSettings,
     RunRequest,
+    Settings,
+    TwinPaperSettings,
 )
 from engine.runs.records import RunInfo
 from engine.wording import counted
 
 ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10"}
+GRID_HELP = {
+    Kind.EQUIPMENT: (
+        "Six runs: ResNet-18 and ResNet-50, each with 1, 3 and 5 shots. It takes many hours."
+    ),
+    Kind.RADIOGRAPH: (
+        "Eight runs: ResNet-18 and MobileNetV2, each with four treatments of imbalance. It takes "
+        "many hours."
+    ),
+}
 
 
 def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
@@ -32,14 +46,12 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
     choices, findings, start = st.container(), st.container(), st.container()
     recipes = RECIPES[dataset.kind]
     names = [row.name for row in list_classes(visit.workspace, dataset.id) if row.objects]
-    recipe = next(iter(recipes))
-    if len(recipes) > 1:
-        recipe = choices.radio(
-            "Recipe",
-            list(recipes),
-            format_func=str.capitalize,
-            captions=[r.summary for r in recipes.values()],
-        )
+    recipe = choices.radio(
+        "Recipe",
+        list(recipes),
+        format_func=str.capitalize,
+        captions=[r.summary for r in recipes.values()],
+    )
     defaults = recipes[recipe].settings()
     with st.expander("Advanced"):
         chosen = st.multiselect(
@@ -51,11 +63,17 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
         seed = st.number_input("Seed", 0, MAX_SEED, 0, help="The same seed gives the same result.")
         if isinstance(defaults, PaperSettings):
             settings |= _paper_settings(defaults)
+        if isinstance(defaults, FilmSettings):
+            settings |= _error_rate(defaults)
+        if isinstance(defaults, TwinPaperSettings):
+            settings |= films.paper_settings(defaults)
     with choices:
         if isinstance(defaults, EquipmentSettings):
-            settings |= _equipment_settings(defaults)
+            settings |= _error_rate(defaults) | _equipment_settings(defaults)
         needs_positive = dataset.kind is Kind.RADIOGRAPH and len(chosen or names) > 1
         positive = _choose_positive(dataset, chosen or names, runs) if needs_positive else None
+        if isinstance(defaults, FilmSettings):
+            settings |= films.how_to_test(visit, dataset, defaults)
 
     request = RunRequest(recipe, tuple(chosen), positive, seed, settings)
     with findings, visit.guard():
@@ -70,12 +88,8 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
             if st.button("Start training", type="primary", disabled=blocked):
                 start_run(*asked)
                 st.rerun()
-            grid = (
-                "Six runs: ResNet-18 and ResNet-50, each with 1, 3 and 5 shots. It takes many "
-                "hours."
-            )
             if recipe == "paper" and st.button(
-                "Queue the paper's grid", disabled=blocked, help=grid
+                "Queue the paper's grid", disabled=blocked, help=GRID_HELP[dataset.kind]
             ):
                 start_grid(*asked)
                 st.rerun()
@@ -99,7 +113,7 @@ def _report(dataset: Dataset, ready: Readiness) -> None:
         text.note(note)
 
 
-def _equipment_settings(defaults: EquipmentSettings) -> dict[str, Any]:
+def _error_rate(defaults: Settings) -> dict[str, Any]:
     return {
         "error_rate": st.selectbox(
             "How often may a confident answer be wrong?",
@@ -107,9 +121,14 @@ def _equipment_settings(defaults: EquipmentSettings) -> dict[str, Any]:
             index=list(ERROR_RATES).index(defaults.error_rate),
             format_func=ERROR_RATES.__getitem__,
             help=(
-                "A stricter rate needs more teaching photos, and leaves more answers to be checked."
+                "A stricter rate needs more teaching images, and leaves more answers to be checked."
             ),
         ),
+    }
+
+
+def _equipment_settings(defaults: EquipmentSettings) -> dict[str, Any]:
+    return {
         "raw_photos": st.checkbox(
             "Also test from raw table photos",
             defaults.raw_photos,
@@ -124,7 +143,9 @@ def _equipment_settings(defaults: EquipmentSettings) -> dict[str, Any]:
 def _paper_settings(defaults: PaperSettings) -> dict[str, Any]:
     shots = "How many photos of each class the model compares with."
     return {
-        "backbone": st.selectbox("Backbone", list(BACKBONES), format_func=BACKBONES.__getitem__),
+        "backbone": st.selectbox(
+            "Backbone", GRIDS[Kind.EQUIPMENT]["backbone"], format_func=BACKBONES.__getitem__
+        ),
         "shots": st.selectbox("Shots", SHOTS, index=SHOTS.index(defaults.shots), help=shots),
         "epochs": st.number_input("Epochs", 0, 1000, defaults.epochs),
         "episodes": st.number_input("Episodes in each epoch", 1, 1000, defaults.episodes),

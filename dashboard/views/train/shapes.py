@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.widgets import text
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
+from dashboard.widgets.jobs import watch_job
 from dashboard.widgets.visit import Visit
 from db.words import JobKind
 from engine.curation.datasets import Dataset
@@ -17,7 +17,7 @@ def shape_encoder(visit: Visit, dataset: Dataset) -> None:
     st.subheader("The shape encoder", anchor=False, help=explain("SSIM", "Dice"))
     job = queue.latest(visit.workspace, JobKind.SHAPES, dataset.id)
     if job and job.active:
-        _watch(visit, job.id)
+        watch_job(visit, job.id)
         return
     if job and job.result:
         text.table(encoder_rows(job.result))
@@ -39,11 +39,3 @@ def shape_encoder(visit: Visit, dataset: Dataset) -> None:
                 file.getvalue() if file else None,
             )
             st.rerun()
-
-
-@st.fragment(run_every=REFRESH_SECONDS)
-def _watch(visit: Visit, job_id: int) -> None:
-    with visit.guard():
-        if not (job := queue.get(visit.workspace, job_id)).active:
-            st.rerun()
-        job_progress(visit, job)

@@ -5,27 +5,30 @@ import streamlit as st
 from dashboard.views.use.answer import show_answer
 from dashboard.views.use.checklists import choose_checklist
 from dashboard.widgets import address, navigation, text
-from dashboard.widgets.header import dataset_header, finished_runs
+from dashboard.widgets.header import dataset_header
+from dashboard.widgets.runs import model_loader
 from dashboard.widgets.visit import Visit
 from db.words import Kind
 from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
 from engine.intake.files import InputFile
 from engine.results.summary import NO_DIAGNOSIS
-from engine.runs.records import RunInfo
+from engine.runs.records import RunInfo, usable_models
 from engine.wording import listed
 
 
 def show(visit: Visit) -> None:
-    dataset, _ = dataset_header(visit, "Use the model")
-    runs = finished_runs(visit, dataset)
+    dataset, bar = dataset_header(visit, "Use the model")
+    with bar:
+        model_loader(visit)
+    if not (models := {str(run.id): run for run in usable_models(visit.workspace, dataset)}):
+        text.note("No run of this dataset has finished yet.")
+        navigation.button(visit, "Go to training", "train", primary=True, dataset=dataset.id)
+        return
     left, right = st.columns([2, 3], gap="large")
     with left:
-        run = runs[
-            address.select(
-                "run", "Model", {key: f"Run {key} · {r.description}" for key, r in runs.items()}
-            )
-        ]
+        names = {key: f"{run.title} · {run.description}" for key, run in models.items()}
+        run = models[address.select("run", "Model", names)]
         checklist = choose_checklist(visit, dataset) if dataset.kind is Kind.EQUIPMENT else None
     with right:
         file = _choose_image(dataset)
@@ -37,7 +40,7 @@ def show(visit: Visit) -> None:
 
 def _choose_image(dataset: Dataset) -> InputFile | None:
     if dataset.kind is Kind.RADIOGRAPH:
-        upload = st.file_uploader("A film, as JPEG or PNG", key=f"film {dataset.id}")
+        upload = st.file_uploader("A film, as DICOM or a picture", key=f"film {dataset.id}")
     else:
         place = st.container()
         if st.toggle("Use the camera"):
@@ -52,6 +55,8 @@ def _choose_image(dataset: Dataset) -> InputFile | None:
 
 def _cautions(visit: Visit, run: RunInfo) -> None:
     dataset = run.dataset
+    for caution in run.cautions:
+        text.note(caution, "warning")
     if dataset.synthetic:
         text.note(
             "This model learned from drawn images, so it knows nothing of real ones.", "warning"

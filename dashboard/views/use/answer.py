@@ -12,15 +12,14 @@ from dashboard.widgets import navigation, text
 from dashboard.widgets.chart import chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
-from db.words import Verdict
+from db.words import Kind, Verdict
 from engine.curation.erasure import count_erasures
 from engine.intake.files import InputFile
 from engine.pictures import preview
 from engine.recognition.checklists import Checklist
 from engine.recognition.keeping import keep_photo
-from engine.recognition.recogniser import Sighting, decode
-from engine.recognition.ticking import Presence, tick
-from engine.results.summary import run_warnings
+from engine.recognition.recogniser import Sighting, decode, tick_off
+from engine.recognition.ticking import Presence
 from engine.runs.records import RunInfo
 from engine.wording import counted, decimal
 
@@ -29,13 +28,11 @@ SIGNS = {
     Presence.TO_CHECK: "? to check",
     Presence.MISSING: "✕ missing",
 }
-LAST = "last recognition"
+LAST, LAST_HEAT = "last recognition", "last heat map"
 
 
 def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklist | None) -> None:
-    sightings, source, size, warnings = _recognise(visit, run, file.read())
-    for warning in warnings:
-        text.note(warning, "warning")
+    sightings, source, size = _recognise(visit, run, file.read())
     left, right = st.columns([3, 2], gap="large")
     with left:
         marks = [
@@ -47,12 +44,15 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
             for number, seen in enumerate(sightings, start=1)
             if seen.proposal
         ]
-        chart(marked_photo(source, *size, marks), "new photo")
+        if run.dataset.kind is Kind.RADIOGRAPH:
+            _heat(visit, run, file, source, sightings[0])
+        else:
+            chart(marked_photo(source, *size, marks), "new photo")
     with right:
         if checklist:
             _checklist(run, sightings, checklist)
         elif sightings and sightings[0].proposal is None:
-            text.lead(f"The model's guess is {run.classes[sightings[0].label]}. Check it yourself.")
+            _film(run, sightings[0])
         else:
             sure = sum(seen.verdict is Verdict.CONFIDENT for seen in sightings)
             text.lead(f"Found {counted(len(sightings), 'item')}, and is confident of {sure}.")
@@ -68,6 +68,8 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
                 visit.user_id,
             )
             navigation.go(visit, "annotate", dataset=run.dataset.id, image=image_id)
+    if run.dataset.kind is Kind.RADIOGRAPH:
+        return
     if sightings:
         st.header(
             "Each answer, beside its nearest teaching images",
@@ -79,12 +81,13 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
             st.columns(3), enumerate(sightings[row : row + 3], row + 1), strict=False
         ):
             with column, st.container(border=True, gap="xsmall", height="stretch"):
-                _card(run, number, seen)
+                text.name(f"{number} {_name(run, seen)}")
+                _evidence(run, seen)
 
 
 def _recognise(
     visit: Visit, run: RunInfo, data: bytes
-) -> tuple[list[Sighting], str, tuple[int, int], list[str]]:
+) -> tuple[list[Sighting], str, tuple[int, int]]:
     """Kept for this browser tab alone, so that changing the checklist does not start again."""
     key = (run.id, hashlib.sha256(data).digest(), count_erasures(visit.workspace))
     if st.session_state.get(LAST, (None,))[0] != key:
@@ -93,13 +96,45 @@ def _recognise(
             "Looking at it. The first time also loads the model, which takes a little longer."
         ):
             sightings = visit.assistant.recognise(run.id, data)
-        source = "data:image/jpeg;base64," + base64.b64encode(preview(pixels)).decode()
+        source = _data_url(preview(pixels))
         st.session_state[LAST] = (
             key,
-            (sightings, source, pixels.shape[1::-1], run_warnings(visit.workspace, run)),
+            (sightings, source, pixels.shape[1::-1]),
         )
-    answer: tuple[list[Sighting], str, tuple[int, int], list[str]] = st.session_state[LAST][1]
+    answer: tuple[list[Sighting], str, tuple[int, int]] = st.session_state[LAST][1]
     return answer
+
+
+def _data_url(jpeg: bytes) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
+
+
+def _film(run: RunInfo, seen: Sighting) -> None:
+    name = run.classes[seen.label]
+    sentences = {
+        Verdict.CONFIDENT: f"The model is confident that this is {name}.",
+        Verdict.CHECK: f"The model's guess is {name}. Check it yourself.",
+        Verdict.UNKNOWN: "The model does not know: this is unlike its teaching films.",
+    }
+    text.lead(sentences[seen.verdict])
+    _evidence(run, seen)
+
+
+def _heat(visit: Visit, run: RunInfo, file: InputFile, source: str, seen: Sighting) -> None:
+    plain, heated = st.columns(2)
+    with plain:
+        text.picture(source, "The film")
+    with heated:
+        key = st.session_state[LAST][0]
+        if st.session_state.get(LAST_HEAT, (None,))[0] != key:
+            with st.spinner("Finding out where it looked"):
+                picture = visit.assistant.heat_picture(run.id, file.read(), seen.label)
+            st.session_state[LAST_HEAT] = (key, _data_url(picture))
+        text.picture(st.session_state[LAST_HEAT][1], "Where the model looked")
+        text.small(
+            "Orange marks the parts whose hiding most weakens this answer. If they lie outside "
+            "the lungs, the model is going by something else."
+        )
 
 
 def _name(run: RunInfo, seen: Sighting) -> str:
@@ -110,9 +145,7 @@ def _name(run: RunInfo, seen: Sighting) -> str:
 
 
 def _checklist(run: RunInfo, sightings: list[Sighting], checklist: Checklist) -> None:
-    ticked = tick(
-        checklist.items, [(run.class_ids[s.label], s.verdict) for s in sightings], run.class_ids
-    )
+    ticked = tick_off(run, checklist, sightings)
     missing = any(line.presence is Presence.MISSING for line in ticked.lines)
     text.note(ticked.sentence, "success" if ticked.complete else "error" if missing else "warning")
     rows = [
@@ -137,9 +170,9 @@ def _checklist(run: RunInfo, sightings: list[Sighting], checklist: Checklist) ->
             text.small(f"{line.item.name}: {line.remark}")
 
 
-def _card(run: RunInfo, number: int, seen: Sighting) -> None:
-    needed = f" (it takes {decimal(run.thresholds.reliability)})" if run.thresholds else ""
-    text.name(f"{number} {_name(run, seen)}" if seen.proposal else _name(run, seen))
+def _evidence(run: RunInfo, seen: Sighting) -> None:
+    threshold = run.thresholds.reliability[seen.label] if run.thresholds else None
+    needed = "" if threshold is None else f" (it takes {decimal(threshold)})"
     text.small(
         f"{seen.verdict.capitalize()}, reliability {decimal(seen.reliability)}{needed}. "
         f"{seen.reason or ''}"
@@ -148,4 +181,5 @@ def _card(run: RunInfo, number: int, seen: Sighting) -> None:
         (picture_url(e.picture_digest, "thumbnail", e.box, e.mask_digest) for e in seen.nearest),
         whole=True,
     )
-    text.small(" · ".join(run.classes[run.class_ids.index(e.class_id)] for e in seen.nearest))
+    if nearest := [run.classes[run.class_ids.index(e.class_id)] for e in seen.nearest]:
+        text.small(f"Nearest teaching images: {' · '.join(nearest)}")

@@ -95,6 +95,18 @@ def upgrade() -> None:
         )
 
     op.create_table(
+        "near_copies",
+        sa.Column("first", sa.String(length=64), nullable=False),
+        sa.Column("second", sa.String(length=64), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["first"], ["pictures.digest"], name=op.f("fk_near_copies_first"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["second"], ["pictures.digest"], name=op.f("fk_near_copies_second"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("first", "second", name=op.f("pk_near_copies")),
+    )
+    op.create_table(
         "tokens",
         sa.Column("digest", sa.String(length=64), nullable=False),
         sa.Column("user_id", sa.Integer(), nullable=False),
@@ -162,6 +174,21 @@ def upgrade() -> None:
     with op.batch_alter_table("classes", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_classes_dataset_id"), ["dataset_id"], unique=False)
 
+    op.create_table(
+        "compared",
+        sa.Column("picture_digest", sa.String(length=64), nullable=False),
+        sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["dataset_id"], ["datasets.id"], name=op.f("fk_compared_dataset_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["picture_digest"],
+            ["pictures.digest"],
+            name=op.f("fk_compared_picture_digest"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("picture_digest", "dataset_id", name=op.f("pk_compared")),
+    )
     op.create_table(
         "images",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -267,6 +294,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.String(length=64), nullable=False),
         sa.Column("class_ids", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("class_names", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("judged", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(
             ["dataset_id"], ["datasets.id"], name=op.f("fk_snapshots_dataset_id")
@@ -385,12 +413,11 @@ def upgrade() -> None:
     op.create_table(
         "folds",
         sa.Column("plan_id", sa.Integer(), nullable=False),
-        sa.Column("repeat", sa.Integer(), nullable=False),
         sa.Column("object_id", sa.Integer(), nullable=False),
         sa.Column("fold", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["object_id"], ["objects.id"], name=op.f("fk_folds_object_id")),
         sa.ForeignKeyConstraint(["plan_id"], ["fold_plans.id"], name=op.f("fk_folds_plan_id")),
-        sa.PrimaryKeyConstraint("plan_id", "repeat", "object_id", name=op.f("pk_folds")),
+        sa.PrimaryKeyConstraint("plan_id", "object_id", name=op.f("pk_folds")),
     )
     op.create_table(
         "imported_files",
@@ -441,6 +468,33 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("object_id", name=op.f("pk_label_suggestions")),
     )
     op.create_table(
+        "reviews",
+        sa.Column("object_id", sa.Integer(), nullable=False),
+        sa.Column(
+            "decision",
+            sa.Enum(
+                "relabelled",
+                "mask",
+                "excluded",
+                "label_stands",
+                name="decision",
+                native_enum=False,
+                length=20,
+            ),
+            nullable=False,
+        ),
+        sa.Column("note", sa.String(), nullable=True),
+        sa.Column("class_id", sa.Integer(), nullable=False),
+        sa.Column("action_id", sa.Integer(), nullable=True),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["action_id"], ["actions.id"], name=op.f("fk_reviews_action_id")),
+        sa.ForeignKeyConstraint(["class_id"], ["classes.id"], name=op.f("fk_reviews_class_id")),
+        sa.ForeignKeyConstraint(["object_id"], ["objects.id"], name=op.f("fk_reviews_object_id")),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_reviews_user_id")),
+        sa.PrimaryKeyConstraint("object_id", name=op.f("pk_reviews")),
+    )
+    op.create_table(
         "runs",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
@@ -451,11 +505,19 @@ def upgrade() -> None:
         sa.Column("recipe", sa.String(), nullable=False),
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("seed", sa.Integer(), nullable=False),
+        sa.Column("chosen_classes", sa.Boolean(), nullable=False),
         sa.Column("positive", sa.Integer(), nullable=True),
         sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("hindsight", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("main_method", sa.String(), nullable=True),
+        sa.Column("findings", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("thresholds", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("cutoffs", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("versions", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("provenance", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("name", sa.String(), nullable=True),
+        sa.Column("remark", sa.String(), nullable=True),
+        sa.Column("in_use", sa.Boolean(), nullable=False),
         sa.Column("created_by", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.ForeignKeyConstraint(["created_by"], ["users.id"], name=op.f("fk_runs_created_by")),
@@ -520,6 +582,8 @@ def upgrade() -> None:
         sa.Column("group_id", sa.Integer(), nullable=False),
         sa.Column("source", sa.String(), nullable=True),
         sa.Column("view", sa.String(), nullable=True),
+        sa.Column("device", sa.String(), nullable=True),
+        sa.Column("columns", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(
             ["image_id"], ["images.id"], name=op.f("fk_snapshot_objects_image_id")
         ),
@@ -545,6 +609,7 @@ def upgrade() -> None:
         sa.Column("training_loss", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("held_out_loss", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("episode_accuracies", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("seconds", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name=op.f("fk_curves_run_id")),
         sa.PrimaryKeyConstraint("run_id", "method", "repeat", "fold", name=op.f("pk_curves")),
     )

@@ -52,7 +52,9 @@ def _breathed(density: Floats, rng: Generator) -> Floats:
     """No two breaths are alike, so two films of one chest are never copies of each other."""
     rows, columns = np.indices(SIZE, dtype=np.float32)
     across, down = (place + 2 * clouds(SIZE, 90, rng) for place in (columns, rows))
-    return np.asarray(cv2.remap(density, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
+    return np.asarray(
+        cv2.remap(density, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    )
 
 
 def _posed(density: Floats, site: Site, view: str, rng: Generator) -> Floats:

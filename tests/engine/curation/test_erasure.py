@@ -8,8 +8,7 @@ from engine.curation.bin import look_in_bin
 from engine.curation.bulk import Selection
 from engine.curation.erasure import empty_bin
 from engine.curation.undo import undo_action
-from engine.results.figures import compute_figures
-from engine.results.predictions import load_judgements
+from engine.results.figures import load_figures
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from tests.support import (
@@ -39,7 +38,7 @@ def test_an_erasure_leaves_no_trace_and_the_run_keeps_its_figures(workspace, tmp
     (tmp_path / "sheet.csv").write_text("file,patient\nphotos/bar/770077.png,A-1")
     bring_in(workspace, tmp_path / "sheet.csv")
     run = train_here(workspace, dataset)
-    figures = compute_figures(run, load_judgements(workspace, run))
+    figures = load_figures(workspace, run)
     image = state_of(workspace, dataset)
     (item,) = image.objects
     edit(workspace, 1, {"key": item.key, "status": "unsure", "note": "MARKER"})
@@ -58,7 +57,7 @@ def test_an_erasure_leaves_no_trace_and_the_run_keeps_its_figures(workspace, tmp
     assert len(list((workspace.root / "images").rglob("*.png"))) == stored - 1
     with workspace.db.read() as session:
         assert session.scalar(select(func.count(Feature.picture_digest.distinct()))) == 11
-    assert compute_figures(run, load_judgements(workspace, run)) == figures
+    assert load_figures(workspace, run) == figures
 
     undo_action(workspace, dataset.id, done.action_id, workspace.owner_id)
     assert "erased" in edit(workspace, 1, {"key": item.key, "label": "ring"}).refusal

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from engine.evaluation.baselines import always_majority, by_source_alone
+from engine.evaluation.baselines import always_majority, by_category_alone
 from engine.evaluation.metrics import score, spread
 
 
@@ -39,9 +39,9 @@ def test_the_majority_is_the_commonest_label():
     assert always_majority(np.array([2, 0, 2])).tolist() == [2, 2, 2]
 
 
-def test_the_source_rule_goes_by_the_other_folds_only():
+def test_the_source_rule_goes_by_the_taught_rows_only():
     labels = np.array([1, 1, 0, 0, 0, 0, 1])
     sources = np.array([0, 0, 1, 1, 1, 1, 2])
-    folds = np.array([1, 2, 1, 2, 1, 2, 1])
     # The last film is its source's only one, so the rule cannot know that source.
-    assert by_source_alone(labels, sources, folds).tolist() == [1, 1, 0, 0, 0, 0, 0]
+    scores = by_category_alone(sources, labels, np.arange(6), 2)
+    assert scores.argmax(axis=1).tolist() == [1, 1, 0, 0, 0, 0, 0]

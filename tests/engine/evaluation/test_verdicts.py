@@ -2,7 +2,12 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from engine.evaluation.verdicts import error_bound, examples_needed, fit_thresholds
+from engine.evaluation.verdicts import (
+    error_bound,
+    examples_needed,
+    fit_class_thresholds,
+    fit_thresholds,
+)
 from engine.heads.opinions import Opinions
 
 
@@ -39,3 +44,14 @@ def test_a_strange_object_is_unknown_however_clear_the_answer():
     thresholds = fit_thresholds(*answers(200, 0), 0.05)
     odd = Opinions(np.zeros((1, 2)), np.ones(1), np.full(1, 2.0))
     assert (thresholds.confident(odd)[0], thresholds.unknown(odd)[0]) == (False, True)
+
+
+def test_easy_negatives_cannot_hide_missed_cases():
+    # Half of the 40 positives look as clear as the 2,000 negatives, and are 1% of those answers.
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1], [2000, 40])
+    positive = np.concatenate([rng.uniform(0, 0.4, 2020), rng.uniform(0.9, 1, 20)])
+    opinions = Opinions.by_margin(np.column_stack([1 - positive, positive]))
+    missed = (labels == 1) & (opinions.predicted == 0)
+    pooled = fit_thresholds(opinions, opinions.predicted == labels, 0.05)
+    assert pooled.confident(opinions)[missed].sum() > 15
+    assert fit_class_thresholds(opinions, labels, 0.05).confident(opinions)[missed].sum() <= 2

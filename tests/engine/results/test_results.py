@@ -1,55 +1,104 @@
 import csv
 import io
-from types import SimpleNamespace
+from collections import defaultdict
+from dataclasses import fields, replace
 
 from db.words import FINAL, Kind, Split, Verdict
 from engine.curation.datasets import Dataset
-from engine.results.downloads import predictions_csv
+from engine.curation.snapshots import Example
+from engine.results.downloads import predictions_csv, tables_csv
 from engine.results.figures import compute_figures
+from engine.results.imbalance import by_detail, details_known
 from engine.results.predictions import Judgement, in_cell
+from engine.results.sections import Section
+from engine.results.standouts import weakest_fold
 from engine.results.summary import summarise
 from engine.results.tables import baseline_rows, table_rows
+from engine.runs.hindsight import Hindsight
+from engine.runs.records import RunInfo
 from engine.wording import decimal, percent, whole_percent
 
 
+def blank(kind, **values):
+    return kind(**dict.fromkeys(field.name for field in fields(kind)) | values)
+
+
 def run(kind, classes, positive=None):
-    return SimpleNamespace(dataset=Dataset(1, "d", kind, False), classes=classes, positive=positive)
+    return blank(
+        RunInfo,
+        dataset=Dataset(1, "d", kind, False),
+        classes=classes,
+        positive=positive,
+        recipe="quick",
+        settings={},
+        findings=[],
+        hindsight=defaultdict(Hindsight),
+    )
 
 
-def judged(item, label, predicted, fold, split=Split.OUT_OF_FOLD, source=None, image=None):
-    example = SimpleNamespace(
-        object_id=item, image_id=image or item, group_id=image or item, source=source
+def judged(item, label, predicted, fold, split=Split.OUT_OF_FOLD, image=None, **details):
+    example = blank(
+        Example, object_id=item, image_id=image or item, group_id=image or item, **details
     )
     return Judgement(
         example, split, fold, label, predicted, [1 - predicted, predicted], 1, Verdict.CHECK
     )
 
 
-def films(source_of):
-    answers = [(1, 1)] * 6 + [(1, 0)] * 4 + [(0, 1)] * 2 + [(0, 0)] * 28
-    judgements = [
-        judged(n, *a, fold=n % 2 + 1, source=source_of(n, a[0])) for n, a in enumerate(answers, 1)
-    ]
-    return compute_figures(run(Kind.RADIOGRAPH, ["clear", "covid"], 1), judgements)
+def films(judgements):
+    return compute_figures(run(Kind.RADIOGRAPH, ["clear", "covid"], 1), [], {"head": judgements})
 
 
 def test_films_are_summed_up_as_found_missed_and_falsely_called():
-    figures = films(lambda n, label: "AB"[n // 2 % 2])
-    summary = summarise(figures, figures.evaluations[0])
-    assert summary.headline == (
+    answers = [(1, 1)] * 6 + [(1, 0)] * 4 + [(0, 1)] * 2 + [(0, 0)] * 28
+    figures = films([judged(n, *answer, fold=n % 2 + 1) for n, answer in enumerate(answers, 1)])
+    assert summarise(figures, figures.evaluations[0]).headline == (
         "Of 10 covid films, the model found 6 and missed 4. "
         "Of 30 other films, it wrongly called 2 covid."
     )
-    assert summary.warnings == []
-    model, majority, _ = baseline_rows(figures.run, figures.evaluations[0])
+    model, majority = baseline_rows(figures.run, figures.evaluations[0])
     assert (model["Sensitivity"], model["Precision"], model["F1"]) == ("60.0%", "75.0%", "0.67")
     assert (majority["Accuracy"], majority["Precision"]) == ("75.0%", "cannot be measured")
 
 
-def test_a_source_that_gives_the_label_away_is_the_first_thing_said():
-    figures = films(lambda n, label: "AB"[label])
-    (warning,) = summarise(figures, figures.evaluations[0]).warnings
-    assert "gives an F1 of 1.00 on the teaching films, and the model gives 0.67" in warning
+def test_a_sheets_column_of_numbers_is_divided_into_quarters():
+    figures = films(
+        [
+            judged(n, n % 2, n % 2, 1, columns={"age": str(n + 19)} if n < 41 else None)
+            for n in range(1, 43)
+        ]
+    )
+    (evaluation,) = figures.evaluations
+    assert details_known(evaluation) == ["source", "age"]
+    assert [(each.value, len(each.judgements)) for each in by_detail(evaluation, 1, "age")] == [
+        ("20 to 29", 10),
+        ("30 to 39", 10),
+        ("40 to 49", 10),
+        ("50 to 59", 10),
+        ("(not recorded)", 2),
+    ]
+
+
+def test_a_fold_stands_out_by_its_many_mistakes_but_not_by_one_patients():
+    judgements = [judged(n, n % 2, n % 2, n % 5 + 1) for n in range(1, 201)]
+    spoilt = [j for j in judgements if (j.fold, j.label) == (3, 1)][:12]
+
+    def weakest(group_of):
+        figures = films(
+            [
+                replace(j, predicted=0, example=replace(j.example, group_id=group_of(j)))
+                if j in spoilt
+                else j
+                for j in judgements
+            ]
+        )
+        return weakest_fold(figures, figures.evaluations[0])
+
+    many = weakest(lambda j: j.example.group_id)
+    assert many.sentence.startswith("Fold 3 stands out: it made 12 mistakes")
+    assert many.sentence.endswith("mostly in covid.")
+    assert [j.example.object_id for j in many.causes] == [j.example.object_id for j in spoilt]
+    assert not weakest(lambda j: 0).stands_out
 
 
 def test_a_table_object_counts_once_and_the_final_model_is_the_headline():
@@ -58,7 +107,7 @@ def test_a_table_object_counts_once_and_the_final_model_is_the_headline():
         for model in (1, 2, FINAL)
         for item in (1, 2)
     ]
-    figures = compute_figures(run(Kind.EQUIPMENT, ["a", "b"]), judgements)
+    figures = compute_figures(run(Kind.EQUIPMENT, ["a", "b"]), [], {"head": judgements})
     assert summarise(figures, figures.evaluations[0]).headline == (
         "Of 2 objects on 1 table photo, the model named 1 correctly (50.0%) and 1 wrongly."
     )
@@ -83,6 +132,8 @@ def test_a_download_holds_no_formula_and_no_file_name_unless_given():
         "'=1+1",
         "'@x",
     )
+    data = tables_csv([Section("=title", ["+said"], [{"-head": "@cell"}])])
+    assert data.decode("utf-8-sig").split() == ["'=title", "'+said", "'-head", "'@cell"]
 
 
 def test_rounding_never_makes_a_score_perfect():

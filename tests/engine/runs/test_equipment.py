@@ -4,11 +4,11 @@ import pytest
 from db.errors import UserError
 from db.words import FINAL, Role, Split, Verdict
 from engine.curation.labels import set_label
-from engine.features import opened
+from engine.features import FeatureStore, opened
 from engine.jobs import queue
 from engine.jobs.child import run_job
 from engine.masks.rle import Rle
-from engine.networks.weights import RESNETS, fetch
+from engine.networks.weights import CONVOLUTIONAL, fetch
 from engine.progress import silent
 from engine.recognition.recogniser import Recogniser
 from engine.results.paper_tables import episode_rows
@@ -16,6 +16,7 @@ from engine.results.predictions import load_judgements
 from engine.results.trust import load_raw_answers, score_raw
 from engine.runs import raw_photos
 from engine.runs.launch import start_grid
+from engine.runs.portable import export_model, import_model
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
 from engine.runs.shapes import ShapeOptions, encoder_file, queue_shape_study
@@ -36,7 +37,7 @@ def kit(workspace, tmp_path):
 @pytest.fixture
 def resnet(tmp_path):
     try:
-        fetch(RESNETS["resnet18"], tmp_path, silent)
+        fetch(CONVOLUTIONAL["resnet18"], tmp_path, silent)
     except UserError as error:
         pytest.skip(str(error))
 
@@ -54,7 +55,7 @@ def test_every_recipe_learns_and_its_saved_model_repeats_its_answers(
     assert all(0 <= j.reliability <= 1 for j in judgements)
     assert Verdict.CONFIDENT in {j.verdict for j in judgements}
 
-    recogniser = Recogniser(workspace, run, lambda: None, silent)
+    recogniser = Recogniser(FeatureStore(workspace), run, lambda: None, silent)
     final = [j for j in judgements if j.fold == FINAL]
     for judged, (_, pixels, mask) in zip(
         final, opened(workspace, [j.example.region for j in final]), strict=True
@@ -66,6 +67,11 @@ def test_every_recipe_learns_and_its_saved_model_repeats_its_answers(
         )
         assert {e.class_id for e in seen.nearest} == {judged.example.class_id}
 
+    loaded = import_model(workspace, export_model(workspace, run), "elsewhere", workspace.owner_id)
+    without_images = Recogniser(FeatureStore(workspace), loaded, lambda: None, silent)
+    (again,) = without_images.judge(pixels, [Proposal(mask, 1)])
+    assert (again.scores, again.verdict, again.nearest) == (seen.scores, seen.verdict, [])
+
 
 def test_with_too_few_examples_everything_is_to_check_and_the_run_says_so(workspace, kit):
     run = train_here(workspace, kit)
@@ -75,7 +81,7 @@ def test_with_too_few_examples_everything_is_to_check_and_the_run_says_so(worksp
 
 def test_a_new_kind_of_item_is_unknown_and_a_cut_or_touching_one_is_to_check(workspace, kit):
     recogniser = Recogniser(
-        workspace, train_here(workspace, kit, settings=LENIENT), lambda: None, silent
+        FeatureStore(workspace), train_here(workspace, kit, settings=LENIENT), lambda: None, silent
     )
     photo, ring = shape_photo("ring", 3)
     pixels, square = np.array(photo), np.zeros_like(ring)

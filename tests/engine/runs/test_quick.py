@@ -6,7 +6,7 @@ from engine.curation.labels import set_label
 from engine.jobs import queue
 from engine.jobs.child import run_job
 from engine.progress import silent
-from engine.results.figures import compute_figures
+from engine.results.figures import load_figures
 from engine.results.predictions import load_judgements
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
@@ -26,7 +26,7 @@ def kit(workspace, tmp_path):
 def test_singles_are_judged_once_and_tables_by_every_model(workspace, kit):
     run = train_here(workspace, kit)
     judgements = load_judgements(workspace, run)
-    tables, singles = compute_figures(run, judgements).evaluations
+    tables, singles = load_figures(workspace, run).evaluations
     assert (tables.split, tables.scores.count, tables.scores.correct) == (Split.TABLE, 4, 4)
     assert [scores.count for scores in tables.folds.values()] == [4] * 5
     assert (singles.scores.count, singles.scores.correct, len(judgements)) == (20, 20, 20 + 6 * 4)
@@ -90,6 +90,6 @@ def test_films_are_grouped_by_patient_and_an_external_set_is_the_headline(worksp
     judgements = load_judgements(workspace, run)
     folds = {j.example.image_id: j.fold for j in judgements if j.split is Split.OUT_OF_FOLD}
     assert all(folds[n] == folds[n + 1] for n in range(1, 30, 2))
-    headline = compute_figures(run, judgements).evaluations[0]
+    headline = load_figures(workspace, run).evaluations[0]
     assert (run.main_method, headline.split) == ("weighted_logistic", Split.EXTERNAL)
     assert headline.scores.classes[run.positive].recall is None

@@ -1,0 +1,45 @@
+"""Heat maps with a column for each fold."""
+
+from collections.abc import Mapping, Sequence
+
+from plotly.graph_objects import Figure
+
+from dashboard.charts.grid import Cell, cell_grid, share_right
+from dashboard.charts.style import as_text
+from engine.results.predictions import Judgement
+
+Table = Mapping[str, Sequence[Sequence[Judgement]]]  # from a row's name to each fold's objects
+
+
+def found_by_fold(table: Table, folds: Sequence[str], selected: tuple[int, int] | None) -> Figure:
+    def cell(name: str, fold: str, judged: Sequence[Judgement]) -> Cell:
+        if not judged:
+            return Cell("", f"{fold} has no {as_text(name)}", 0)
+        right = sum(judgement.right for judgement in judged)
+        hover = f"{fold}: {right:,} of {len(judged):,} {as_text(name)} right"
+        return Cell(f"{right:,}/{len(judged):,}", hover, share_right(right / len(judged)))
+
+    cells = [
+        [cell(name, *each) for each in zip(folds, row, strict=True)] for name, row in table.items()
+    ]
+    return cell_grid(cells, list(table), folds, selected, side=_side(table))
+
+
+def held_by_fold(table: Table, folds: Sequence[str], selected: tuple[int, int] | None) -> Figure:
+    """Shaded within each row, so that an uneven one shows however small it is."""
+    cells = [
+        [
+            Cell(
+                f"{len(judged):,}",
+                f"{fold} holds {len(judged):,} of {sum(map(len, row)):,} {as_text(name)}",
+                len(judged) / sum(map(len, row)),
+            )
+            for fold, judged in zip(folds, row, strict=True)
+        ]
+        for name, row in table.items()
+    ]
+    return cell_grid(cells, list(table), folds, selected, side=_side(table))
+
+
+def _side(table: Table) -> int:
+    return 44 if len(table) <= 10 else 24

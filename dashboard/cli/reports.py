@@ -1,0 +1,196 @@
+"""`wardlens audit`, `report` and `compare`."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from dashboard.cli.terminal import (
+    AsJson,
+    open_workspace,
+    print_json,
+    print_rows,
+    say,
+    showing_progress,
+)
+from db.errors import UserError
+from db.words import Kind, MaskOrigin, Role
+
+if TYPE_CHECKING:
+    from db.workspace import Workspace
+    from engine.results.figures import Figures
+    from engine.results.sections import Section
+
+FILES_SHOWN = 5
+
+app = typer.Typer()
+
+
+@app.command()
+def audit(
+    context: typer.Context,
+    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    as_json: AsJson = False,
+) -> None:
+    """Check a dataset for what could make a score untrue."""
+    from engine.audit.checks import check_json, current_check, measurement_rows
+    from engine.curation.datasets import find_dataset
+    from engine.curation.gallery import file_names
+    from engine.wording import listed
+
+    workspace = open_workspace(context)
+    with showing_progress() as progress:
+        check = current_check(workspace, find_dataset(workspace, dataset), progress)
+    if as_json:
+        print_json(check_json(workspace, check))
+        return
+    say(check.sentence, style="bold")
+    for finding in check.findings:
+        names = file_names(workspace, finding.image_ids)
+        say()
+        say(f"{finding.severity.capitalize()}: {finding.message}", style="bold")
+        say(finding.advice)
+        say(listed([names[key] for key in finding.image_ids], FILES_SHOWN), style="dim")
+    if check.measurements:
+        say()
+        print_rows("What gives the label away", measurement_rows(check))
+
+
+@app.command()
+def report(
+    context: typer.Context,
+    run_id: Annotated[int, Argument(metavar="RUN", help="The run's number.")],
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write a one-file report.")] = None,
+    images: Annotated[bool, Option("--images", help="Put images and file names in it.")] = False,
+    tables: Annotated[Path | None, Option(metavar="FILE", help="Write the tables as CSV.")] = None,
+    predictions: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each prediction as CSV.")
+    ] = None,
+    method: Annotated[
+        str | None, Option(help="Whose predictions, if not the main method's.")
+    ] = None,
+    masks: Annotated[MaskOrigin, Option(help="Whose masks they are from.")] = MaskOrigin.GIVEN,
+    prevalence: Annotated[
+        float | None, Option(min=0, max=1, help="The share of positive films.")
+    ] = None,
+    threshold: Annotated[float | None, Option(min=0, max=1, help="Try this threshold.")] = None,
+    sensitivity: Annotated[
+        float | None, Option(min=0, max=1, help="Try the one that finds this share.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a finished run's figures."""
+    from engine.results.downloads import figures_json, tables_csv
+    from engine.results.figures import load_figures
+    from engine.results.sections import all_sections
+    from engine.runs.records import get_run
+
+    workspace = open_workspace(context)
+    figures = load_figures(workspace, get_run(workspace, run_id))
+    asked = {"prevalence": prevalence, "threshold": threshold, "sensitivity": sensitivity}
+    trial = _trial(figures, {name: value for name, value in asked.items() if value is not None})
+    if predictions:
+        predictions.write_bytes(_predictions(workspace, figures, method, masks))
+    if tables:
+        tables.write_bytes(tables_csv(all_sections(workspace, figures)))
+    if html:
+        from dashboard.report.document import html_report
+
+        with showing_progress() as progress:
+            html.write_bytes(html_report(workspace, figures, progress, with_images=images))
+    if as_json:
+        print_json(figures_json(workspace, figures) | ({"trade_off": trial} if trial else {}))
+    else:
+        _print_sections(all_sections(workspace, figures))
+        for sentence in trial.get("summary", ()):
+            say(sentence, style="bold")
+
+
+@app.command()
+def compare(
+    context: typer.Context,
+    run_ids: Annotated[list[int], Argument(metavar="RUN...", help="Two or more runs.")],
+    on: Annotated[Role | None, Option(help="Test images, or held-out teaching ones.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare runs on the objects that they share."""
+    from engine.comparing import run_tables
+    from engine.comparing.runs import compare_runs
+    from engine.results.figures import load_figures
+    from engine.runs.records import get_run
+
+    workspace = open_workspace(context)
+    comparison = compare_runs([load_figures(workspace, get_run(workspace, n)) for n in run_ids], on)
+    if as_json:
+        print_json(run_tables.comparison_json(comparison))
+        return
+    for caution in run_tables.cautions(comparison):
+        say(caution, style="yellow")
+    for pair in comparison.pairs:
+        say(run_tables.describe_difference(comparison, pair), style="bold")
+        say(run_tables.describe_data(pair))
+    say(run_tables.describe_basis(comparison))
+    print_rows("", run_tables.figure_rows(comparison))
+    if settings := run_tables.setting_rows(comparison):
+        print_rows("What differs", settings)
+
+
+def _trial(figures: "Figures", asked: dict[str, float]) -> dict[str, Any]:
+    from engine.results.film_tables import describe_trade_off
+    from engine.results.imbalance import trade_off
+
+    run = figures.run
+    if not asked:
+        return {}
+    if run.dataset.kind is not Kind.RADIOGRAPH or run.positive is None:
+        raise UserError("A threshold needs a run on radiographs that has a positive class.")
+    if {"threshold", "sensitivity"} <= asked.keys():
+        raise UserError("Give either a threshold or a sensitivity, which picks one.")
+    trade = trade_off(figures, figures.evaluations[0], run.positive, **asked)
+    return {
+        "threshold": trade.threshold,
+        "prevalence": trade.prevalence,
+        "sensitivity": asdict(trade.sensitivity),
+        "specificity": asdict(trade.specificity),
+        "missed_per_1000": trade.missed_per_thousand,
+        "false_alarms_per_1000": trade.false_alarms_per_thousand,
+        "summary": describe_trade_off(run.classes[run.positive], trade),
+    }
+
+
+def _predictions(
+    workspace: "Workspace", figures: "Figures", method: str | None, masks: MaskOrigin
+) -> bytes:
+    from engine.curation.gallery import file_names
+    from engine.results.downloads import predictions_csv
+    from engine.wording import listed
+
+    if method not in (None, *figures.methods):
+        raise UserError(
+            f'This run has no method "{method}": it has {listed(list(figures.methods), 20)}.'
+        )
+    if masks is MaskOrigin.AUTOMATIC and not figures.raw:
+        raise UserError(
+            "This run was not tested from raw photos: train with --set raw_photos=true."
+        )
+    given = figures.methods[method] if method else figures.judgements
+    names = file_names(workspace, {example.image_id for example in figures.examples})
+    return predictions_csv(
+        figures.run, given if masks is MaskOrigin.GIVEN else figures.raw_answers, names
+    )
+
+
+def _print_sections(sections: Iterable["Section"]) -> None:
+    for section in sections:
+        say(section.title, style="bold underline" if section.opens_part else "bold")
+        for warning in section.warnings:
+            say(warning, style="yellow")
+        for sentence in section.sentences:
+            say(sentence)
+        if section.rows:
+            print_rows("", section.rows)
+        else:
+            say()

@@ -1,0 +1,107 @@
+"""Puts the report together. Every text goes through `escape`."""
+
+import base64
+from collections.abc import Iterator
+from html import escape
+
+from plotly.graph_objects import Figure
+from plotly.offline import get_plotlyjs
+
+from dashboard import palette
+from dashboard.assets import asset
+from dashboard.charts.confusion import confusion_matrix
+from dashboard.charts.lines import calibration_chart, precision_chart, roc_chart
+from dashboard.markup import table_html
+from db.words import FINAL
+from db.workspace import Workspace
+from engine import pictures
+from engine.comparing.folds import curves_of
+from engine.curation.gallery import file_names
+from engine.progress import Progress
+from engine.results.background import background_sections
+from engine.results.figures import Evaluation, Figures
+from engine.results.imbalance import calibration_of
+from engine.results.predictions import mistakes
+from engine.results.sections import Section, all_sections
+
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+PAGE_WIDTH = 680  # what fits both A4 and Letter. A chart cannot shrink while it is being printed
+MOST_IMAGES = 40
+
+
+def html_report(
+    workspace: Workspace, figures: Figures, progress: Progress, *, with_images: bool
+) -> bytes:
+    sections = [
+        *all_sections(workspace, figures),
+        *background_sections(workspace, figures, progress),
+    ]
+    parts: list[str] = []
+    for place, section in enumerate(sections):
+        parts += _section(section, 1 if place == 0 else 2 if section.opens_part else 3)
+        if evaluation := section.evaluation:
+            parts.append(f'<div class="charts">{"".join(_charts(figures, evaluation))}</div>')
+            parts += _mistakes(workspace, figures, evaluation) if with_images else []
+    return (
+        '<!doctype html><html lang="en"><head><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+        '<meta name="viewport" content="width=device-width">'
+        f"<title>{escape(sections[0].title)}</title>"
+        f"<style>{palette.css_variables()} {asset('report.css')}</style>"
+        f"<script>{get_plotlyjs()}</script></head><body>\n" + "\n".join(parts) + "\n</body></html>"
+    ).encode()
+
+
+def _section(section: Section, level: int) -> Iterator[str]:
+    yield f"<h{level}>{escape(section.title)}</h{level}>"
+    for warning in section.warnings:
+        yield f'<p class="warning">{escape(warning)}</p>'
+    for place, sentence in enumerate(section.sentences):
+        style = ' class="lead"' if section.evaluation and place == 0 else ""
+        yield f"<p{style}>{escape(sentence)}</p>"
+    if section.rows:
+        yield table_html(section.rows)
+
+
+def _charts(figures: Figures, evaluation: Evaluation) -> Iterator[str]:
+    classes = figures.run.classes
+    matrix = confusion_matrix(evaluation.scores, classes, selected=None, small=len(classes) > 25)
+    yield _chart(matrix, PAGE_WIDTH if len(classes) > 3 else PAGE_WIDTH // 2)
+    for label in evaluation.focus:
+        roc, precision, share = curves_of({FINAL: evaluation.judgements}, label)
+        if roc:
+            bins = [each for each, _ in calibration_of(evaluation, label).values()]
+            for figure in (
+                roc_chart(roc),
+                precision_chart(precision, share),
+                calibration_chart(bins),
+            ):
+                yield _chart(figure, PAGE_WIDTH // 2, f"{classes[label]} against the rest")
+
+
+def _chart(figure: Figure, width: int, caption: str = "") -> str:
+    drawn = figure.update_layout(width=width).to_html(
+        full_html=False, include_plotlyjs=False, config={"staticPlot": True}
+    )
+    return f"<figure>{drawn}<figcaption>{escape(caption)}</figcaption></figure>"
+
+
+def _mistakes(workspace: Workspace, figures: Figures, evaluation: Evaluation) -> Iterator[str]:
+    wrong = [
+        j for j in mistakes(evaluation.judgements, evaluation.split) if j.example.picture_digest
+    ]
+    shown, classes = wrong[:MOST_IMAGES], figures.run.classes
+    names = file_names(workspace, {judgement.example.image_id for judgement in shown})
+    yield f'<h3>The {len(shown)} surest mistakes</h3><div class="mistakes">'
+    for judgement in shown:
+        item = judgement.example
+        jpeg = pictures.thumbnail(workspace, item.picture_digest, item.box, item.mask_digest)
+        caption = (
+            f"{classes[judgement.label]}, called {classes[judgement.predicted]}. "
+            f"{names.get(item.image_id, '')}"
+        )
+        yield (
+            f'<figure><img alt="" src="data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}">'
+            f"<figcaption>{escape(caption)}</figcaption></figure>"
+        )
+    yield "</div>"

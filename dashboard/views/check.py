@@ -1,0 +1,116 @@
+"""Dataset check: what could make a score untrue, each with its images and what to do."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from dashboard.charts.image_map import image_map
+from dashboard.widgets import address, navigation, text
+from dashboard.widgets.chart import lasso_chart
+from dashboard.widgets.glossary import explain
+from dashboard.widgets.header import dataset_header
+from dashboard.widgets.image_dialog import image_dialog
+from dashboard.widgets.jobs import watch_job
+from dashboard.widgets.tiles import image_tile, tile_grid
+from dashboard.widgets.visit import Visit
+from db.words import JobKind
+from engine.audit.checks import latest_check, map_points, measurement_rows, start_check
+from engine.audit.findings import Check, Finding, Severity
+from engine.curation.datasets import Dataset, count_contents
+from engine.curation.gallery import image_cards
+from engine.jobs import queue
+from engine.wording import counted, moment
+
+TONES: dict[Severity, text.Tone] = {
+    Severity.SERIOUS: "error",
+    Severity.WARNING: "warning",
+    Severity.NOTE: "info",
+}
+
+
+def show(visit: Visit) -> None:
+    dataset, _ = dataset_header(visit, "Dataset check")
+    if not count_contents(visit.workspace, dataset).images:
+        text.note(f"This dataset has no {dataset.image_noun}s yet.")
+        navigation.button(visit, "Import images", "import", primary=True, dataset=dataset.id)
+        return
+    checked = latest_check(visit.workspace, dataset)
+    text.lead(
+        checked.check.sentence
+        if checked
+        else "Before you train, look for what could make a score untrue."
+    )
+    job = queue.latest(visit.workspace, JobKind.AUDIT, dataset.id)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if job and job.active:
+            watch_job(visit, job.id)
+        elif checked and not checked.outdated:
+            text.small(f"Checked on {moment(checked.at)}. Nothing has changed since.")
+            navigation.button(visit, "Train a model", "train", dataset=dataset.id)
+        else:
+            text.small(
+                f"The dataset has changed since this check, of {moment(checked.at)}."
+                if checked
+                else (
+                    "It looks for copies, doubtful labels, and whatever gives a label away. A "
+                    "thousand images take about a minute."
+                )
+            )
+            if st.button("Check the dataset", type="primary"):
+                start_check(visit.workspace, dataset)
+                st.rerun()
+    if job and job.error:
+        text.note(job.error, "error")
+    if checked:
+        for finding in checked.check.findings:
+            _finding(visit, dataset, finding)
+        _map(visit, dataset, checked.check)
+        if rows := measurement_rows(checked.check):
+            st.header("What gives the label away", anchor=False, help=explain("AUROC", "Interval"))
+            text.table(rows)
+
+
+def _finding(visit: Visit, dataset: Dataset, finding: Finding) -> None:
+    with st.container(border=True):
+        left, right = st.columns(2, gap="large")
+        with left:
+            text.note(
+                f"{finding.severity.capitalize()}. {finding.message}", TONES[finding.severity]
+            )
+            text.plain(finding.advice)
+        with right:
+            if len(finding.sets) > 1:
+                chosen = address.pager(f"{finding.kind}_set", len(finding.sets), 1)
+                _images(visit, dataset, finding.sets[chosen], finding.kind, 4)
+            else:
+                _images(visit, dataset, finding.image_ids, finding.kind, 4)
+
+
+def _map(visit: Visit, dataset: Dataset, check: Check) -> None:
+    if not (points := map_points(visit.workspace, dataset, check)):
+        return
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header("The map", anchor=False, help=explain("Map"))
+        colours = address.switch(
+            "colour", "Colour by", {"class": "By class", "source": "By source"}
+        )
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        circled = lasso_chart(
+            image_map(points, by_source=colours == "source"), f"map {dataset.id} {colours}"
+        )
+    with right:
+        ids = list(dict.fromkeys(circled))
+        text.small(
+            f"{counted(len(ids), dataset.image_noun)} in your loop."
+            if ids
+            else "Images that look alike lie close together. Draw a loop around some to see them."
+        )
+        _images(visit, dataset, ids, "map", 9)
+
+
+def _images(visit: Visit, dataset: Dataset, ids: Sequence[int], key: str, per_page: int) -> None:
+    offset = address.pager(f"{key}_page", len(ids), per_page)
+    cards = image_cards(visit.workspace, ids[offset : offset + per_page])
+    if (opened := tile_grid([image_tile(card) for card in cards], f"{key}-tiles")) is not None:
+        image_dialog(visit, dataset, opened)

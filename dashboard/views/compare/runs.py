@@ -1,0 +1,95 @@
+"""Two or more runs, on the objects that they share."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from dashboard.charts.confusion import difference_matrix
+from dashboard.widgets import address, navigation, text
+from dashboard.widgets.chart import chart_and_images, clickable_chart
+from dashboard.widgets.glossary import explain
+from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.runs import figures_of, kept, runs_with_results
+from dashboard.widgets.visit import Visit
+from db.words import Role
+from engine.comparing import run_tables
+from engine.comparing.runs import Comparison, Pair, compare_runs, moved_in_cell, shared_roles
+from engine.curation.datasets import Dataset
+
+CLICKED = ("pair", "change", "change_page", "gallery_page")
+
+
+def show(visit: Visit, dataset: Dataset) -> None:
+    runs = runs_with_results(visit, dataset)
+    names = {key: f"{run.title} · {run.description}" for key, run in runs.items()}
+    chosen = address.several("runs", "Runs to compare", names, list(runs)[1::-1], CLICKED)
+    if len(chosen) < 2:
+        text.note(
+            "Choose two runs or more."
+            if len(runs) > 1
+            else "There is one run so far. Fix some labels or try another recipe, and train again."
+        )
+        navigation.button(visit, "Train another", "train", dataset=dataset.id)
+        return
+    figures, noun = [figures_of(visit, runs[key]) for key in chosen], dataset.image_noun
+    titles = {Role.TEST: f"Test {noun}s", Role.TEACH: f"Teaching {noun}s, held out in turn"}
+    roles = {role.value: titles[role] for role in shared_roles(figures)}
+    role = Role(address.switch("on", "Tested on", roles, CLICKED)) if len(roles) > 1 else None
+    comparison = kept(visit, (*sorted(chosen), role), lambda: compare_runs(figures, role))
+
+    for caution in run_tables.cautions(comparison):
+        text.note(caution, "warning")
+    for pair in comparison.pairs:
+        text.lead(run_tables.describe_difference(comparison, pair))
+        text.plain(run_tables.describe_data(pair))
+    text.small(run_tables.describe_basis(comparison))
+    pairs = {
+        str(n): f"From run {p.earlier.id} to run {p.later.id}"
+        for n, p in enumerate(comparison.pairs)
+    }
+    place = int(address.switch("pair", "Pair", pairs, CLICKED)) if len(pairs) > 1 else 0
+    _changes(visit, comparison, comparison.pairs[place])
+    st.header("Figures", anchor=False, help=explain("Interval", "Noise"))
+    text.table(run_tables.figure_rows(comparison))
+    st.header("Settings that differ", anchor=False)
+    if rows := run_tables.setting_rows(comparison):
+        text.table(rows)
+    else:
+        text.plain("None.")
+
+
+def _changes(visit: Visit, comparison: Comparison, pair: Pair) -> None:
+    count = len(comparison.classes)
+    named = replace(pair.later, classes=comparison.classes, colours=comparison.colours)
+    cell = address.cell("change", count, count)
+    left, right = chart_and_images(count)
+    with left:
+        st.header(
+            "What changed",
+            anchor=False,
+            help=(
+                "How many more, or fewer, objects the later run has in each cell. Blue is for "
+                "the better."
+            ),
+        )
+        clickable_chart(difference_matrix(pair.confusion, comparison.classes, cell), "change")
+    with right:
+        if cell:
+            moved = moved_in_cell(comparison, pair, *cell)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.header(f"Into or out of this cell ({len(moved):,})", anchor=False)
+                st.button(
+                    "Show all changes", on_click=address.put, args=("change", None, ["change_page"])
+                )
+            judged_tiles(visit, named, moved, "change")
+            return
+        galleries = {
+            "right": ("Now right", pair.now_right),
+            "wrong": ("Now wrong", pair.now_wrong),
+            "relabelled": ("Label changed", [judgement for judgement, _ in pair.relabelled]),
+            "excluded": ("Excluded", pair.excluded),
+        }
+        titles = {key: f"{title} ({len(own):,})" for key, (title, own) in galleries.items()}
+        chosen = address.switch("gallery", "Show", titles, ["gallery_page"])
+        was = {judgement.example.object_id: f"Was {name}" for judgement, name in pair.relabelled}
+        judged_tiles(visit, named, galleries[chosen][1], "gallery", remarks=was)

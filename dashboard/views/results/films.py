@@ -1,0 +1,130 @@
+"""The parts of Results that only radiographs have. They are shown one at a time."""
+
+import streamlit as st
+
+from dashboard.charts.lines import calibration_chart, precision_chart, roc_chart
+from dashboard.views.results import general
+from dashboard.views.results.threshold import threshold_control
+from dashboard.widgets import address, text
+from dashboard.widgets.chart import chart, clickable_chart
+from dashboard.widgets.glossary import explain
+from dashboard.widgets.judged_tiles import judged_tiles, tiles_by_verdict
+from dashboard.widgets.runs import kept
+from dashboard.widgets.visit import Visit
+from db.words import FINAL
+from engine.comparing.folds import curves_of
+from engine.results import film_tables, imbalance, tables
+from engine.results.figures import Evaluation, Figures
+from engine.results.predictions import mistakes_first
+
+PARTS = {
+    "figures": "Figures",
+    "threshold": "Threshold",
+    "by": "By source and view",
+    "methods": "Methods",
+    "verdicts": "When it is sure",
+    "classes": "Classes and folds",
+}
+
+
+def show(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
+    run, label = figures.run, next(iter(evaluation.focus))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        part = address.switch("part", "Part", PARTS)
+        if len(evaluation.focus) > 1 and part != "classes":
+            names = {
+                str(each): f"{run.classes[each]} against the rest" for each in evaluation.focus
+            }
+            with st.container(width=300):
+                label = int(address.select("class", "Class", names, bare=True))
+    if part == "classes":
+        general.classes_and_folds(visit, figures, evaluation)
+        return
+    sections = {
+        "figures": _figures,
+        "threshold": threshold_control,
+        "by": _by_detail,
+        "methods": _methods,
+        "verdicts": _verdicts,
+    }
+    sections[part](visit, figures, evaluation, label)
+
+
+def _figures(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
+    run = figures.run
+    roc, precision, share = curves_of({FINAL: evaluation.judgements}, label)
+    if roc:
+        columns = st.columns(3, gap="large")
+        with columns[0]:
+            st.subheader("ROC", anchor=False, help=explain("AUROC"))
+            chart(roc_chart(roc), "roc")
+        with columns[1]:
+            st.subheader("Precision and recall", anchor=False, help=explain("AUPRC"))
+            chart(precision_chart(precision, share), "precision")
+        with columns[2]:
+            st.subheader("Calibration", anchor=False, help=explain("Calibration"))
+            bins = imbalance.calibration_of(evaluation, label)
+            clickable_chart(calibration_chart([each for each, _ in bins.values()]), "bin")
+        if (place := address.number("bin")) in bins:
+            text.small(f"The films that scored about {bins[place][0].mean_score:.2f}.")
+            judged_tiles(visit, run, mistakes_first(bins[place][1]), "bin")
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        terms = (
+            "Interval",
+            "Sensitivity",
+            "Specificity",
+            "Precision",
+            "NPV",
+            "MCC",
+            film_tables.WITHIN_SOURCE,
+        )
+        st.subheader("Every figure", anchor=False, help=explain(*terms))
+        text.table(film_tables.figure_rows(evaluation.focus[label]))
+    with right:
+        st.subheader(
+            "Beside guessing", anchor=False, help=explain("Accuracy", "Balanced accuracy", "F1")
+        )
+        text.plain(film_tables.describe_counts(run, evaluation))
+        text.table(tables.baseline_rows(run, evaluation))
+
+
+def _by_detail(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
+    run = figures.run
+    left, right = st.columns(2, gap="large")
+    with left:
+        details = {name: name for name in imbalance.details_known(evaluation)}
+        detail = address.select("detail", "Divide the films by", details, ["value", "value_page"])
+    strata = kept(
+        visit,
+        (run.id, evaluation.split, label, "by", detail),
+        lambda: imbalance.by_detail(evaluation, label, detail),
+    )
+    with right:
+        values = {str(place): stratum.value for place, stratum in enumerate(strata)}
+        chosen = strata[int(address.select("value", "Show the films of", values, ["value_page"]))]
+    text.table(film_tables.detail_rows(detail, strata))
+    judged_tiles(visit, run, mistakes_first(chosen.judgements), "value")
+
+
+def _methods(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
+    run, on = figures.run, (figures, evaluation, label)
+    methods, gains = kept(
+        visit,
+        (run.id, evaluation.split, label, "methods"),
+        lambda: (imbalance.each_method(*on), imbalance.twin_less_others(*on)),
+    )
+    st.subheader("Each method, on the same films", anchor=False, help=explain("Twin", "Interval"))
+    text.table(film_tables.method_rows(run, methods))
+    st.subheader("What Twin adds", anchor=False)
+    text.table(film_tables.twin_rows(gains))
+    general.paper_table(visit, figures)
+
+
+def _verdicts(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
+    text.plain(film_tables.describe_verdicts(figures.run, evaluation, label))
+    left, right = st.columns(2, gap="large")
+    with left:
+        text.table(film_tables.verdict_rows(figures.run, evaluation))
+    with right:
+        tiles_by_verdict(visit, figures.run, evaluation)

@@ -1,0 +1,57 @@
+"""The downloads of a run."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from dashboard.report.document import html_report
+from dashboard.widgets import text
+from dashboard.widgets.visit import Visit
+from engine.progress import silent
+from engine.results.downloads import predictions_csv, tables_csv
+from engine.results.figures import Figures
+from engine.results.sections import all_sections
+
+
+def hand_over(visit: Visit, figures: Figures) -> None:
+    run, workspace = figures.run, visit.workspace
+
+    def download(label: str, name: str, media_type: str, content: Callable[[], bytes]) -> None:
+        st.download_button(
+            label,
+            content,
+            f"run-{run.id}-{name}",
+            media_type,
+            icon=":material/download:",
+            on_click="ignore",
+            width="stretch",
+        )
+
+    with st.popover("Download", icon=":material/download:"):
+        text.small("None holds an image or a file name, as those can identify patients.")
+        images = st.checkbox("Put the mistakes' images and file names in the report all the same")
+        download(
+            "The report (HTML)",
+            "report.html",
+            "text/html",
+            lambda: html_report(workspace, figures, silent, with_images=images),
+        )
+        download(
+            "The predictions (CSV)",
+            "predictions.csv",
+            "text/csv",
+            lambda: predictions_csv(run, figures.judgements, names={}),
+        )
+        download(
+            "The tables (CSV)",
+            "tables.csv",
+            "text/csv",
+            lambda: tables_csv(all_sections(workspace, figures)),
+        )
+        download(
+            "The model, for another workspace",
+            "model.safetensors",
+            "application/octet-stream",
+            lambda: visit.assistant.export_model(run.id),
+        )
+        text.small("The report includes a dataset check, and waits for one if it is due.")

@@ -1,0 +1,63 @@
+"""The threshold control: missed cases against false alarms."""
+
+import streamlit as st
+
+from dashboard.widgets import address, navigation, text
+from dashboard.widgets.glossary import explain
+from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.visit import Visit
+from engine.evaluation.operating import USUAL_THRESHOLD
+from engine.results.figures import Evaluation, Figures
+from engine.results.film_tables import describe_trade_off
+from engine.results.imbalance import trade_off
+from engine.runs.launch import start_run
+from engine.runs.records import request_of
+
+WAYS = {"threshold": "Set the threshold", "sensitivity": "Pick it for a sensitivity"}
+
+
+def threshold_control(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
+    run, share = figures.run, evaluation.scores.classes[label].count / evaluation.scores.count
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        prevalence = st.number_input(
+            "Of 100 films where you work, how many have the finding?",
+            0.0,
+            100.0,
+            round(100 * share, 1),
+            step=1.0,
+            format="%.1f",
+            help=explain("Prevalence"),
+            key=f"prevalence {run.id} {evaluation.split} {label}",
+        )
+        if address.switch("way", "Way", WAYS) == "threshold":
+            asked = {
+                "threshold": st.slider(
+                    "Threshold", 0.01, 0.99, USUAL_THRESHOLD, help=explain("Threshold")
+                )
+            }
+        else:
+            wanted = st.slider(
+                "Sensitivity wanted", 50, 100, 90, format="%d%%", help=explain("Sensitivity")
+            )
+            asked = {"sensitivity": wanted / 100}
+            again = "A new run, whose model uses this threshold. This one stays as it is."
+            if label == run.positive and st.button("Train again for this sensitivity", help=again):
+                start_run(
+                    visit.workspace,
+                    run.dataset,
+                    request_of(visit.workspace, run, **asked),
+                    visit.user_id,
+                )
+                navigation.go(visit, "train", dataset=run.dataset.id)
+    with right, visit.guard():
+        trade = trade_off(figures, evaluation, label, prevalence=prevalence / 100, **asked)
+        outcome, basis = describe_trade_off(run.classes[label], trade)
+        text.lead(outcome)
+        text.plain(basis)
+        kinds = {
+            "missed": f"Missed here ({len(trade.missed):,})",
+            "alarms": f"False alarms here ({len(trade.false_alarms):,})",
+        }
+        missed = address.switch("errors", "Show", kinds, ["errors_page"]) == "missed"
+        judged_tiles(visit, run, trade.missed if missed else trade.false_alarms, "errors", 5)

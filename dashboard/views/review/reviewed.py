@@ -1,0 +1,48 @@
+"""The decisions that stand, from all runs."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from dashboard.server.picture_routes import picture_url
+from dashboard.widgets import address, text
+from dashboard.widgets.visit import Visit
+from db.words import Decision
+from engine.curation.datasets import Dataset
+from engine.curation.gallery import image_cards
+from engine.review.decisions import Settled, reopen
+from engine.wording import counted, moment
+
+A_PAGE = 10
+WORDS = {
+    Decision.RELABELLED: "The label was wrong",
+    Decision.MASK: "The mask was wrong",
+    Decision.EXCLUDED: "Excluded",
+    Decision.LABEL_STANDS: "The label was right",
+}
+
+
+def show_reviewed(visit: Visit, dataset: Dataset, settled: Sequence[Settled]) -> None:
+    if not settled:
+        text.note("Nothing has been reviewed yet. Start under Mistakes.")
+        return
+    text.plain(
+        f"{counted(len(settled), dataset.object_noun)} settled. No later run asks about them again."
+    )
+    offset = address.pager("page", len(settled), A_PAGE)
+    shown = settled[offset : offset + A_PAGE]
+    images = {card.id: card for card in image_cards(visit.workspace, [s.image_id for s in shown])}
+    for each in shown:
+        image = images[each.image_id]
+        item = next(item for item in image.objects if item.id == each.object_id)
+        with st.container(border=True, horizontal=True, vertical_alignment="center", wrap=False):
+            with st.container(width=88):
+                text.picture(
+                    picture_url(image.picture_digest, "thumbnail", item.box, item.mask_digest), ""
+                )
+            with st.container(gap="xxsmall"):
+                text.plain(f"{WORDS[each.decision]}. It is {item.label}. {each.note or ''}")
+                text.small(f"{image.name} · {each.who}, {moment(each.at)}")
+            if st.button("Take back", key=f"reopen {each.object_id}"):
+                reopen(visit.workspace, dataset.id, each.object_id, visit.user_id)
+                st.rerun()

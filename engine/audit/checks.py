@@ -1,0 +1,120 @@
+"""Asking for a dataset check, and reading the latest."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from db.tables import Action, Class, Image, Job, Object
+from db.words import Author, JobKind, JobState
+from db.workspace import Workspace
+from engine.audit.confounds import SUBJECTS
+from engine.audit.findings import Check
+from engine.batches import in_batches
+from engine.curation.datasets import Dataset
+from engine.curation.gallery import file_names
+from engine.curation.objects import live_objects
+from engine.curation.snapshots import NOT_RECORDED
+from engine.jobs import queue
+from engine.jobs.supervisor import wait_for
+from engine.progress import Progress
+from engine.results.tables import Rows, written
+
+
+@dataclass(frozen=True)
+class Checked:
+    check: Check
+    at: datetime
+    outdated: bool  # by edits since
+
+
+@dataclass(frozen=True)
+class MapPoint:
+    image_id: int
+    x: float
+    y: float
+    label: str
+    colour: int
+    source: str
+
+
+def start_check(workspace: Workspace, dataset: Dataset) -> int:
+    """The job's id. One that is already waiting will do."""
+    waiting = select(Job.id).filter_by(
+        dataset_id=dataset.id, kind=JobKind.AUDIT, state=JobState.QUEUED
+    )
+    with workspace.db.write() as session:
+        return session.scalar(waiting) or queue.add(session, JobKind.AUDIT, dataset.id)
+
+
+def latest_check(workspace: Workspace, dataset: Dataset) -> Checked | None:
+    query = select(Job).filter_by(dataset_id=dataset.id, kind=JobKind.AUDIT, state=JobState.DONE)
+    with workspace.db.read() as session:
+        if (job := session.scalar(query.order_by(Job.id.desc()).limit(1))) is None:
+            return None
+        check = Check.model_validate(job.result)
+        outdated = check.last_action != last_action(session, dataset.id)
+        return Checked(check, job.ended_at or job.created_at, outdated)
+
+
+def current_check(workspace: Workspace, dataset: Dataset, progress: Progress) -> Check:
+    """The latest if nothing has changed since, and otherwise a new one, which it waits for."""
+    if (latest := latest_check(workspace, dataset)) and not latest.outdated:
+        return latest.check
+    return Check.model_validate(
+        wait_for(workspace, start_check(workspace, dataset), progress).result
+    )
+
+
+def last_action(session: Session, dataset_id: int) -> int:
+    """A model's suggestions do not count: they change nothing that is checked."""
+    query = select(func.max(Action.id)).filter_by(dataset_id=dataset_id, author=Author.PERSON)
+    return session.scalar(query) or 0
+
+
+def map_points(workspace: Workspace, dataset: Dataset, check: Check) -> list[MapPoint]:
+    """With the classes and sources that they have now."""
+    places = {object_id: (x, y) for object_id, x, y in check.points}
+    query = live_objects(dataset.id, Object.id, Image.id, Class.name, Class.colour, Image.source)
+    query = query.join(Class, Class.id == Object.class_id).order_by(Object.id)
+    with workspace.db.read() as session:
+        return [
+            MapPoint(image_id, *places[object_id], name, colour, source or NOT_RECORDED)
+            for some in in_batches(places)
+            for object_id, image_id, name, colour, source in session.execute(
+                query.where(Object.id.in_(some))
+            )
+        ]
+
+
+def measurement_rows(check: Check) -> Rows:
+    return [
+        {
+            "Alone": SUBJECTS[each.of],
+            "Tells best": each.label or "",
+            "From the rest, as AUROC": written("auroc", each.tells_label)
+            if each.label
+            else "does not vary",
+            "The images reveal it, as AUROC": written("auroc", each.told_by_images)
+            if each.label and each.of != "border"
+            else "",
+        }
+        for each in check.measurements
+    ]
+
+
+def check_json(workspace: Workspace, check: Check) -> dict[str, Any]:
+    """With file names. Each set of copies is an entry of its own."""
+    names = file_names(workspace, {i for finding in check.findings for i in finding.image_ids})
+    return {
+        "objects": check.objects,
+        "findings": [
+            finding.model_dump(exclude={"sets"})
+            | {"files": [names[i] for i in dict.fromkeys(each) if i in names]}
+            for finding in check.findings
+            for each in finding.sets
+        ],
+        "measurements": [measurement.model_dump() for measurement in check.measurements],
+    }

@@ -1,0 +1,1 @@
+"""Folds beside folds, and runs beside runs."""

@@ -1,0 +1,167 @@
+"""Runs on the objects that they share, scored against the labels of the latest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from db.errors import UserError
+from db.words import Role
+from engine.evaluation.intervals import Difference, Estimate, differences, estimates
+from engine.evaluation.metrics import score
+from engine.results.figures import Figures
+from engine.results.predictions import ROLES, Judgement, answers_of
+from engine.runs.records import RunInfo
+
+
+@dataclass(frozen=True)
+class Pair:
+    """An earlier run beside a later one. Classes are places in the comparison's list of them."""
+
+    earlier: RunInfo
+    later: RunInfo
+    differences: dict[str, Difference]
+    confusion: list[list[int]]  # the later's less the earlier's
+    now_right: list[Judgement]  # the later's answers
+    now_wrong: list[Judgement]
+    relabelled: list[tuple[Judgement, str]]  # each with the label that it had
+    excluded: list[Judgement]  # as the earlier run had them
+    added: int
+    remasked: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: list[RunInfo]  # the oldest first
+    role: Role
+    classes: list[str]
+    colours: list[int]
+    positive: int | None
+    shared: list[list[Judgement]]  # for each run, the same objects in the same order
+    estimates: list[dict[str, Estimate]]
+    pairs: list[Pair]  # the first run with each of the others
+
+    @property
+    def deciding_figure(self) -> str:
+        """Fixed beforehand: among many figures, one would differ by chance."""
+        return "balanced_accuracy" if self.positive is None else "f1"
+
+
+def shared_roles(runs: Sequence[Figures]) -> list[Role]:
+    """Test images first, if all the runs had some."""
+    return [
+        role
+        for role in (Role.TEST, Role.TEACH)
+        if set.intersection(*(set(_judged(figures, role)) for figures in runs))
+    ]
+
+
+def compare_runs(runs: Sequence[Figures], role: Role | None = None) -> Comparison:
+    runs = sorted(runs, key=lambda figures: figures.run.id)
+    if len({figures.run.id for figures in runs}) < max(len(runs), 2):
+        raise UserError("Choose two or more different runs.")
+    if len({figures.run.dataset.id for figures in runs}) > 1:
+        raise UserError("Only runs of one dataset can be compared.")
+    if not (roles := shared_roles(runs)) or role not in (None, *roles):
+        raise UserError("These runs were tested on none of the same objects.")
+    role, infos = role or roles[0], [figures.run for figures in runs]
+    # A class has the name and the colour that the latest run with it gave it.
+    known = {
+        key: (name, colour)
+        for run in infos
+        for key, name, colour in zip(run.class_ids, run.classes, run.colours, strict=True)
+    }
+    class_ids = sorted(known)
+    judged = [
+        {key: _translated(j, figures.run, class_ids) for key, j in _judged(figures, role).items()}
+        for figures in runs
+    ]
+    keys = sorted(set.intersection(*map(set, judged)))
+    truths = [judged[-1][key] for key in keys]
+    shared = [
+        [
+            replace(own[key], label=truth.label, example=truth.example)
+            for key, truth in zip(keys, truths, strict=True)
+        ]
+        for own in judged
+    ]
+    positives = {None if run.positive is None else run.class_ids[run.positive] for run in infos}
+    positive = class_ids.index(key) if len(positives) == 1 and (key := positives.pop()) else None
+    names = [known[key][0] for key in class_ids]
+
+    def pair(place: int) -> Pair:
+        before, after = (answers_of(shared[each]) for each in (0, place))
+        matrices = [score(a.labels, a.predicted, len(names)).confusion for a in (before, after)]
+        turned = [
+            new for old, new in zip(shared[0], shared[place], strict=True) if old.right != new.right
+        ]
+        old, new = ({e.object_id: e for e in runs[each].examples} for each in (0, place))
+        return Pair(
+            earlier=infos[0],
+            later=infos[place],
+            differences=differences(before, after, positive),
+            confusion=np.subtract(matrices[1], matrices[0]).tolist(),
+            now_right=[j for j in turned if j.right],
+            now_wrong=[j for j in turned if not j.right],
+            relabelled=[
+                (j, known[old[key].class_id][0])
+                for key, j in _all_judged(runs[place], class_ids).items()
+                if key in old and old[key].class_id != new[key].class_id
+            ],
+            excluded=[j for key, j in _all_judged(runs[0], class_ids).items() if key not in new],
+            added=len(new.keys() - old.keys()),
+            remasked=sum(
+                old[key].mask_digest != new[key].mask_digest for key in old.keys() & new.keys()
+            ),
+        )
+
+    return Comparison(
+        infos,
+        role,
+        names,
+        [known[key][1] for key in class_ids],
+        positive,
+        shared,
+        [estimates(answers_of(each), positive) for each in shared],
+        [pair(place) for place in range(1, len(runs))],
+    )
+
+
+def moved_in_cell(comparison: Comparison, pair: Pair, label: int, answer: int) -> list[Judgement]:
+    """The later run's answers for the objects that only one of the two has in this cell."""
+    later = comparison.shared[comparison.runs.index(pair.later)]
+    return [
+        new
+        for old, new in zip(comparison.shared[0], later, strict=True)
+        if new.label == label and (old.predicted == answer) != (new.predicted == answer)
+    ]
+
+
+def _judged(figures: Figures, role: Role) -> dict[int, Judgement]:
+    return {
+        judgement.example.object_id: judgement
+        for evaluation in figures.evaluations
+        if ROLES[evaluation.split] is role
+        for judgement in evaluation.judgements
+    }
+
+
+def _all_judged(figures: Figures, class_ids: list[int]) -> dict[int, Judgement]:
+    """A fix to a teaching label shows even while the test images are being compared."""
+    judged = _judged(figures, Role.TEST) | _judged(figures, Role.TEACH)
+    return {
+        key: _translated(judgement, figures.run, class_ids) for key, judgement in judged.items()
+    }
+
+
+def _translated(judgement: Judgement, run: RunInfo, class_ids: list[int]) -> Judgement:
+    """With its classes as places in `class_ids`. One that the run lacks scores nothing."""
+    if run.class_ids == class_ids:
+        return judgement
+    scores = dict(zip(run.class_ids, judgement.scores, strict=True))
+    return replace(
+        judgement,
+        label=class_ids.index(run.class_ids[judgement.label]),
+        predicted=class_ids.index(run.class_ids[judgement.predicted]),
+        scores=[scores.get(key, 0.0) for key in class_ids],
+    )

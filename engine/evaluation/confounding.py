@@ -1,0 +1,77 @@
+"""Measures how far something other than the disease gives a label away."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from engine.arrays import Floats, Ints
+from engine.evaluation.baselines import by_category_alone
+from engine.evaluation.folds import assign_folds
+from engine.evaluation.intervals import Estimate, estimate_within
+
+FOLDS = 5
+# AUROCs. The interval must also clear chance, so that a small dataset raises no false alarm.
+TELLING, STRONG, CHANCE = 0.65, 0.75, 0.5
+KEPT_WITHIN = 0.75  # of its lead over chance, by a model that the category does not explain
+
+Scorer = Callable[[Ints, Ints], Floats]  # learns from some rows, and scores others
+
+
+@dataclass(frozen=True)
+class Giveaway:
+    """The class that is told best from the others, and how well."""
+
+    label: int
+    auroc: Estimate
+
+    @property
+    def telling(self) -> bool:
+        return (self.auroc.value or 0) >= TELLING and (self.auroc.low or 0) > CHANCE
+
+    @property
+    def strong(self) -> bool:
+        return self.telling and (self.auroc.value or 0) >= STRONG
+
+
+def numbered(values: Sequence[str]) -> tuple[list[str], Ints]:
+    """The distinct values, and each object's place among them."""
+    names, places = np.unique(values, return_inverse=True)
+    return names.tolist(), places
+
+
+def out_of_fold(labels: Ints, groups: Ints, scorer: Scorer) -> Floats:
+    """(objects, classes), each scored without its group. There must be two groups."""
+    folds = assign_folds(labels, groups, FOLDS, seed=0)
+    held_out = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    scores = np.vstack([scorer(np.flatnonzero(folds != folds[rows[0]]), rows) for rows in held_out])
+    return np.asarray(scores[np.argsort(np.concatenate(held_out))])
+
+
+def category_scores(categories: Ints, labels: Ints, groups: Ints) -> Floats:
+    return out_of_fold(
+        labels,
+        groups,
+        lambda taught, rows: by_category_alone(categories, labels, taught, labels.max() + 1)[rows],
+    )
+
+
+def giveaway(scores: Floats, labels: Ints, groups: Ints, label: int | None = None) -> Giveaway:
+    """Of one `label`, or else of whichever these scores tell best. There must be two."""
+    if label is None:
+        label = int(max(np.unique(labels), key=lambda c: roc_auc_score(labels == c, scores[:, c])))
+    everyone = np.zeros_like(labels)
+    return Giveaway(label, estimate_within(labels == label, scores[:, label], everyone, groups))
+
+
+def explains(alone: Giveaway, overall: float | None, within: Estimate) -> bool:
+    """Whether a category accounts for a model's AUROC, given the AUROC `within` categories.
+
+    Once the category gives the label away, it is for the model to show that it knows more.
+    """
+    if not alone.telling:
+        return False
+    if overall is None or within.value is None or within.low is None:
+        return True
+    return within.value - CHANCE < KEPT_WITHIN * (overall - CHANCE) or within.low <= CHANCE

@@ -1,0 +1,89 @@
+"""Where to draw the line between a class and all others, and what follows from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import precision_recall_curve, roc_curve
+
+from engine.arrays import Floats, Ints
+from engine.evaluation.metrics import class_f1
+
+USUAL_THRESHOLD = 0.5
+THRESHOLDS_TRIED = np.linspace(0.02, 0.98, 49)
+CALIBRATION_BINS = 10
+TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class Line:
+    x: list[float]
+    y: list[float]
+
+
+@dataclass(frozen=True)
+class Bin:
+    """The objects with scores in one tenth of the range."""
+
+    place: int
+    rows: Ints
+    mean_score: float
+    share_positive: float
+
+
+def standing(scores: Floats, label: int) -> Floats:
+    """A class's score against its strongest rival's. Above one half, it is the answer.
+
+    With two classes, that is simply its score.
+    """
+    rival = np.delete(scores, label, axis=1).max(axis=1)
+    return np.asarray(scores[:, label] / (scores[:, label] + rival))
+
+
+def tilted(scores: Floats, label: int, threshold: float) -> Floats:
+    """Scores by which the class is the answer wherever its standing was above `threshold`."""
+    factors = np.ones(scores.shape[1])
+    factors[label] = (1 - threshold + TINY) / (threshold + TINY)
+    return np.asarray(scores * factors / (scores @ factors)[:, None])
+
+
+def thresholds_by_sensitivity(scores: Floats, labels: Ints, label: int) -> list[float]:
+    """For each whole percent up to 100, the highest threshold that finds that much of the class."""
+    own = np.sort(standing(scores[labels == label], label))[::-1]
+    needed = -(-np.arange(101) * len(own) // 100)
+    return (own[(needed - 1).clip(0)] * (1 - 1e-9)).tolist() if len(own) else []
+
+
+def best_f1_tilts(scores: Floats, labels: Ints, positive: int | None) -> list[tuple[int, float]]:
+    """The threshold with the best F1 for the positive class, or else one for each class in turn."""
+    n_classes = scores.shape[1]
+    judged = list(range(n_classes)) if positive is None else [positive]
+    tilts = []
+    for label in judged:
+        f1s = [
+            class_f1(labels, tilted(scores, label, each).argmax(axis=1), n_classes)[judged].mean()
+            for each in THRESHOLDS_TRIED
+        ]
+        best = np.lexsort((np.abs(THRESHOLDS_TRIED - USUAL_THRESHOLD), -np.array(f1s)))[0]
+        tilts.append((label, float(THRESHOLDS_TRIED[best])))
+        scores = tilted(scores, *tilts[-1])
+    return tilts
+
+
+def roc_line(truth: np.ndarray, scores: Floats) -> Line:
+    """False alarms across, and sensitivity up. There must be objects of both kinds."""
+    return Line(*(values.tolist() for values in roc_curve(truth, scores)[:2]))
+
+
+def precision_line(truth: np.ndarray, scores: Floats) -> Line:
+    """Sensitivity across, and precision up."""
+    precision, recall, _ = precision_recall_curve(truth, scores, drop_intermediate=True)
+    return Line(recall[:-1][::-1].tolist(), precision[:-1][::-1].tolist())
+
+
+def calibration(truth: np.ndarray, scores: Floats) -> list[Bin]:
+    places = (scores * CALIBRATION_BINS).astype(int).clip(max=CALIBRATION_BINS - 1)
+    return [
+        Bin(int(place), np.flatnonzero(rows), float(scores[rows].mean()), float(truth[rows].mean()))
+        for place in np.unique(places)
+        for rows in [places == place]
+    ]

@@ -1,0 +1,82 @@
+"""The paper's base classifier: an ImageNet network, fine-tuned on films."""
+
+import time
+from collections.abc import Callable
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from engine.arrays import Floats, Ints, Pixels
+from engine.imbalance.epochs import Epoch
+
+LEARNING_RATE, BATCH = 0.001, 16
+IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class Base(nn.Module):
+    def __init__(self, encoder: nn.Module, width: int, n_classes: int, *, bfloat16: bool) -> None:
+        """`encoder` gives `width` features for each image."""
+        super().__init__()
+        self.encoder, self.head, self._bfloat16 = encoder, nn.Linear(width, n_classes), bfloat16
+        for parameter in self.head.parameters():
+            nn.init.zeros_(parameter)
+        self.to(memory_format=torch.channels_last)
+
+    def forward(self, films: Pixels) -> tuple[Tensor, Tensor]:
+        """Grey (films, side, side) in; logits, and the last layer but one, out."""
+        mean, spread = (torch.tensor(each) for each in (IMAGENET_MEAN, IMAGENET_SPREAD))
+        inputs = ((torch.tensor(films)[..., None] / 255 - mean) / spread).permute(0, 3, 1, 2)
+        with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
+            encodings = self.encoder(inputs).float()
+        return self.head(encodings), encodings
+
+    @torch.inference_mode()
+    def see(self, films: Pixels) -> tuple[Floats, Floats]:
+        """Logits of (films, classes), and encodings of (films, features)."""
+        self.eval()
+        if not len(films):
+            return np.empty((0, self.head.out_features)), np.empty((0, self.head.in_features))
+        batches = [self(films[start : start + BATCH]) for start in range(0, len(films), BATCH)]
+        logits, encodings = (torch.cat(parts).numpy() for parts in zip(*batches, strict=True))
+        return logits, encodings
+
+
+def fine_tune(
+    base: Base,
+    training: tuple[Pixels, Ints],
+    validation: tuple[Pixels, Ints],
+    loss_of: Callable[[Tensor, Tensor], Tensor],
+    *,
+    epochs: int,
+    patience: int,
+    seed: int,
+    on_batch: Callable[[float], None],
+    on_epoch: Callable[[Epoch], None],
+) -> None:
+    """Leaves it with the weights of least validation loss. `on_batch` gets the share done."""
+    films, labels = training
+    optimiser = torch.optim.Adam(base.parameters(), LEARNING_RATE, fused=True)
+    least, best_epoch, best_weights = np.inf, 0, deepcopy(base.state_dict())
+    for number in range(1, epochs + 1):
+        started, total = time.perf_counter(), 0.0
+        order = np.random.default_rng([seed, number]).permutation(len(labels))
+        # Batches of nearly equal size: batch normalisation cannot learn from a last one of 1.
+        batches = np.array_split(order, -(-len(order) // BATCH))
+        base.train()
+        for done, rows in enumerate(batches):
+            on_batch((number - 1 + done / len(batches)) / epochs)
+            loss = loss_of(base(films[rows])[0], torch.tensor(labels[rows]))
+            optimiser.zero_grad()
+            loss.backward()
+            optimiser.step()
+            total += loss.item() * len(rows)
+        logits = torch.tensor(base.see(validation[0])[0])
+        held_loss = loss_of(logits, torch.tensor(validation[1])).item()
+        if held_loss < least:
+            least, best_epoch, best_weights = held_loss, number, deepcopy(base.state_dict())
+        on_epoch(Epoch(number, total / len(labels), held_loss, time.perf_counter() - started))
+        if number - best_epoch >= patience:
+            break
+    base.load_state_dict(best_weights)

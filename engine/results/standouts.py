@@ -1,0 +1,76 @@
+"""Which fold did worst, whether that is more than chance, and what caused it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import hypot
+
+from scipy.stats import norm
+
+from db.words import Role
+from engine.results.figures import Evaluation, Figures
+from engine.results.predictions import ROLES, Judgement, by_fold
+from engine.wording import counted, listed
+
+FALSE_ALARMS = 0.05  # the share of runs in which some fold would stand out by chance
+CLASSES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Weakest:
+    fold: int
+    stands_out: bool
+    sentence: str
+    causes: list[Judgement]  # its mistakes that the other folds would least lead one to expect
+
+
+def weakest_fold(figures: Figures, evaluation: Evaluation) -> Weakest | None:
+    """None with fewer than two folds, or where none does worse than the rest."""
+    run, folds = figures.run, by_fold(figures.judgements, evaluation.split)
+    if len(folds) < 2:
+        return None
+    # All folds judge the same test objects. Of held-out ones, the class is all that they share.
+    same = ROLES[evaluation.split] is Role.TEST
+    excesses = {
+        fold: _excess(fold, folds, lambda j: j.example.object_id if same else j.label)
+        for fold in folds
+    }
+    sizes = {fold: _z_score(excess) for fold, excess in excesses.items()}
+    fold = max(sizes, key=sizes.__getitem__)
+    if sizes[fold] <= 0:
+        return None
+    causes = [j for j, more in sorted(excesses[fold], key=lambda pair: -pair[1]) if more > 0]
+    stands_out = bool(sizes[fold] > norm.isf(FALSE_ALARMS / len(folds)))
+    wrong = sum(not judgement.right for judgement in folds[fold])
+    expected = wrong - sum(more for _, more in excesses[fold])
+    by_class: dict[int, float] = defaultdict(float)
+    for judgement, more in excesses[fold]:
+        by_class[judgement.label] += more
+    worst = [label for label, more in Counter(by_class).most_common(CLASSES_NAMED) if more > 0]
+    sentence = (
+        f"{run.model_name(fold)} "
+        f"{'stands out' if stands_out else 'is the weakest, but by no more than chance'}: "
+        f"it made {counted(wrong, 'mistake')}, where the other {run.fold_noun}s would lead one to "
+        f"expect {expected:.1f}. "
+        f"The excess is mostly in {listed([run.classes[label] for label in worst])}."
+    )
+    return Weakest(fold, stands_out, sentence, causes)
+
+
+def _excess(
+    fold: int, folds: dict[int, list[Judgement]], like: Callable[[Judgement], int]
+) -> list[tuple[Judgement, float]]:
+    """Each of a fold's errors, 0 or 1, less the other folds' rate of error on its like."""
+    others = [j for other, judged in folds.items() if other != fold for j in judged]
+    seen, wrong = Counter(map(like, others)), Counter(like(j) for j in others if not j.right)
+    return [
+        (j, (not j.right) - wrong[like(j)] / seen[like(j)]) for j in folds[fold] if seen[like(j)]
+    ]
+
+
+def _z_score(excess: Sequence[tuple[Judgement, float]]) -> float:
+    """A group's objects err together, so they count as one."""
+    by_group: dict[int, float] = defaultdict(float)
+    for judgement, more in excess:
+        by_group[judgement.example.group_id] += more
+    return sum(by_group.values()) / (hypot(*by_group.values()) or 1)

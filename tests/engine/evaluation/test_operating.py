@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from sklearn.calibration import calibration_curve
+
+from engine.evaluation.operating import (
+    best_f1_tilts,
+    calibration,
+    standing,
+    thresholds_by_sensitivity,
+    tilted,
+)
+
+SCORES = np.random.default_rng(0).dirichlet([1, 1, 1], 400)
+LABELS = np.random.default_rng(1).integers(0, 3, 400)
+
+
+@pytest.mark.parametrize("threshold", [0.1, 0.5, 0.8])
+def test_a_tilt_calls_a_class_exactly_where_its_standing_was_above_the_threshold(threshold):
+    moved = tilted(SCORES, 1, threshold)
+    assert np.array_equal(moved.argmax(axis=1) == 1, standing(SCORES, 1) > threshold)
+    assert moved.sum(axis=1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("percent", [50, 90, 100])
+def test_a_threshold_is_the_highest_that_reaches_its_sensitivity(percent):
+    own = standing(SCORES[LABELS == 2], 2)
+    found = (own > thresholds_by_sensitivity(SCORES, LABELS, 2)[percent]).sum()
+    assert (found - 1) / len(own) < percent / 100 <= found / len(own)
+
+
+def test_tuning_finds_a_rare_class_that_never_scores_a_half():
+    labels = np.repeat([0, 1], [90, 10])
+    scores = np.where(labels[:, None], [0.7, 0.3], [0.9, 0.1])
+    (tilt,) = best_f1_tilts(scores, labels, 1)
+    assert np.array_equal(tilted(scores, *tilt).argmax(axis=1), labels)
+
+
+def test_calibration_agrees_with_scikit_learn():
+    shares, means = calibration_curve(LABELS == 0, SCORES[:, 0], n_bins=10)
+    bins = calibration(LABELS == 0, SCORES[:, 0])
+    assert [each.share_positive for each in bins] == pytest.approx(shares)
+    assert [each.mean_score for each in bins] == pytest.approx(means)
