@@ -1,5 +1,6 @@
 """The job that checks a dataset."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,7 +34,7 @@ from engine.runs.prototypes import QUICK
 from engine.wording import counted
 
 FEWEST_ON_MAP, MOST_ON_MAP = 5, 3000
-USUAL_DISAGREEMENT = 0.1  # beyond this share, the model is more likely at fault than the labels
+USUAL_DISAGREEMENT = 0.1  # of a class. With more, the model is more likely at fault than the labels
 
 
 def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
@@ -74,7 +75,7 @@ def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dic
         measurements = [measurement for measurement, _ in checked]
         scores = _out_of_fold_scores(workspace, dataset, data, part(progress, 0.85, 0.9))
         doubted = [teaching[row] for row in doubtful_labels(labels, scores)]
-        findings = [*(f for _, f in checked if f), *findings, *_doubts(doubted, len(teaching))]
+        findings = [*(f for _, f in checked if f), *findings, *_doubts(doubted, teaching)]
 
     progress("Drawing the map", 0.9)
     return Check(
@@ -125,10 +126,11 @@ def _out_of_fold_scores(
     return out_of_fold(data.labels, data.groups, score)
 
 
-def _doubts(doubted: Sequence[Example], among: int) -> list[Finding]:
+def _doubts(doubted: Sequence[Example], among: Sequence[Example]) -> list[Finding]:
     if not doubted:
         return []
-    many = len(doubted) > USUAL_DISAGREEMENT * among
+    doubts, sizes = (Counter(example.class_id for example in each) for each in (doubted, among))
+    many = np.mean([doubts[key] / size for key, size in sizes.items()]) > USUAL_DISAGREEMENT
     advice = "Look at them in this order, and correct those that are wrong."
     return [
         Finding(
@@ -136,7 +138,7 @@ def _doubts(doubted: Sequence[Example], among: int) -> list[Finding]:
             severity=Severity.NOTE if many else Severity.WARNING,
             message=(
                 f"A model that had not seen them disagrees with {len(doubted):,} of "
-                f"{counted(among, 'label')}."
+                f"{counted(len(among), 'label')}."
             ),
             advice=advice + (" With so many, most will be the model's mistakes." if many else ""),
             sets=[[example.image_id for example in doubted]],

@@ -60,7 +60,11 @@ def category_scores(categories: Ints, labels: Ints, groups: Ints) -> Floats:
 def giveaway(scores: Floats, labels: Ints, groups: Ints, label: int | None = None) -> Giveaway:
     """Of one `label`, or else of whichever these scores tell best. There must be two."""
     if label is None:
-        label = int(max(np.unique(labels), key=lambda c: roc_auc_score(labels == c, scores[:, c])))
+        # Two classes always tie, and then the rarer is the one to speak of.
+        rarest_first = sorted(np.unique(labels), key=lambda c: (labels == c).sum())
+        label = int(
+            max(rarest_first, key=lambda c: round(roc_auc_score(labels == c, scores[:, c]), 2))
+        )
     everyone = np.zeros_like(labels)
     return Giveaway(label, estimate_within(labels == label, scores[:, label], everyone, groups))
 

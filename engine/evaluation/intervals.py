@@ -12,6 +12,9 @@ from engine.evaluation.weighted import Answers, auroc_within, weighted_figures
 FEWEST_GROUPS = 10
 RESAMPLES, RESAMPLES_A_STEP = 1000, 100
 TAIL = 0.025
+# Training again moves many answers together, which resampling the answers cannot see. In
+# simulation, two runs of one recipe lay 1.2 to 1.4 times as far apart as it said.
+RETRAINING = 1.4
 
 Statistic = Callable[[Floats], dict[str, Floats]]  # of weights, as in `weighted`
 
@@ -73,11 +76,14 @@ def differences(first: Answers, second: Answers, positive: int | None) -> dict[s
     supports = [_support(each, positive) for each in (first, second)]
     found = {}
     for name, each in _bootstrap(change, first.groups).items():
-        if each.value is None or min(support[name] for support in supports) < FEWEST_GROUPS:
-            each, clear = Estimate(each.value), False
+        value, low, high = each.value, each.low, each.high
+        few = min(support[name] for support in supports) < FEWEST_GROUPS
+        if few or value is None or low is None or high is None:
+            each, clear = Estimate(value), False
         else:
-            as_large = ~(np.abs(by_chance[name]) < abs(each.value) - 1e-12)
-            clear = as_large.mean() < 2 * TAIL and not (each.low or 0) <= 0 <= (each.high or 0)
+            low, high = (value + RETRAINING * (end - value) for end in (low, high))
+            as_large = ~(RETRAINING * np.abs(by_chance[name]) < abs(value) - 1e-12)
+            each, clear = Estimate(value, low, high), as_large.mean() < 2 * TAIL and low * high > 0
         found[name] = Difference(_known(before[name][0]), _known(after[name][0]), each, bool(clear))
     return found
 

@@ -26,7 +26,8 @@ LIMITS = {
     ),
 }
 ALWAYS = (
-    "Labels are taken as true. The intervals cover the choice of images, and not the chance in "
+    "Labels are taken as true. A figure's interval covers the choice of images, and not the "
+    "chance in "
     "training.",
     "Whoever picks the best of many runs by these figures makes them too high.",
 )

@@ -46,13 +46,15 @@ def weakest_fold(figures: Figures, evaluation: Evaluation) -> Weakest | None:
     by_class: dict[int, float] = defaultdict(float)
     for judgement, more in excesses[fold]:
         by_class[judgement.label] += more
-    worst = [label for label, more in Counter(by_class).most_common(CLASSES_NAMED) if more > 0]
+    ranked = Counter(by_class).most_common(CLASSES_NAMED)
+    worst = [label for label, more in ranked if more >= ranked[0][1] / 3]
+    names = [f'"{run.classes[label]}"' for label in worst]
     sentence = (
         f"{run.model_name(fold)} "
         f"{'stands out' if stands_out else 'is the weakest, but by no more than chance'}: "
         f"it made {counted(wrong, 'mistake')}, where the other {run.fold_noun}s would lead one to "
         f"expect {expected:.1f}. "
-        f"The excess is mostly in {listed([run.classes[label] for label in worst])}."
+        f"The excess is mostly in {listed(names)}."
     )
     return Weakest(fold, stands_out, sentence, causes)
 

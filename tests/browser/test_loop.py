@@ -7,22 +7,15 @@ from sqlalchemy import delete
 
 from db.tables import Token
 from db.words import JobKind
+from engine.audit.checks import current_check
 from engine.jobs import queue
 from engine.jobs.supervisor import wait_for
 from engine.progress import silent
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
+from tests.browser.charts import click_cell
 from tests.support import bring_in, labels_of, write_films, write_shapes
-
-
-def click_cell(page, number, hover):
-    point = page.locator(".js-plotly-plot").first.locator(".scatterlayer .point").nth(number)
-    point.scroll_into_view_if_needed()
-    box = point.bounding_box()
-    page.mouse.move(box["x"] + 12, box["y"] + 8, steps=3)
-    expect(page.locator(".hovertext")).to_contain_text(hover)
-    page.mouse.click(box["x"] + 12, box["y"] + 8)
 
 
 def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
@@ -61,11 +54,13 @@ def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
     expect(tile).to_have_text(re.compile("misfiled.png"))
     expect(tile.locator("img")).to_have_js_property("naturalWidth", 160)
 
+    page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="Download the predictions").click()
+        page.get_by_role("button", name="The predictions").click()
     assert "misfiled" not in Path(download.value.path()).read_text()
     assert httpx.get(download.value.url, trust_env=False).status_code == 401
 
+    page.keyboard.press("Escape")
     tile.click()
     page.get_by_role("dialog").get_by_role("combobox").fill("ring")
     page.get_by_role("option", name="ring").first.click()
@@ -96,18 +91,25 @@ def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
     )
     run = start_run(workspace, dataset, RunRequest(positive=names[0]), workspace.owner_id)
     wait_for(workspace, run.job.id, silent)
+    current_check(workspace, dataset, silent)
     for path, last in [
         ("/", ".wl-chip"),
         ("/gallery", ".tile"),
         ("/gallery?view=classes", ".wl-chip"),
         ("/annotate?queue=all", "#classes .row"),
         ("/train", ".scatterlayer"),
+        ("/check", ".scatterlayer"),
+        ("/review?cell=0-0", ".wl-chip"),
+        ("/compare", ".scatterlayer"),
+        ("/compare?part=contents", ".scatterlayer"),
+        ("/results?part=by", "table"),
         ("/results", "table"),
     ]:
         page.goto(path)
         expect(page.locator(last).first).to_be_visible()
         assert page.locator('[src*="planted"], [href*="planted"], svg a').count() == 0
     expect(page.locator(".ytick").first).to_have_text(names[0])
+    page.goto("/results?part=classes")
     expect(page.get_by_role("cell", name=names[1], exact=True)).to_be_visible()
 
 

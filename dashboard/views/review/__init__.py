@@ -39,14 +39,15 @@ def show(visit: Visit) -> None:
     changes = changes_since(visit.workspace, figures)
     done = {each.object_id for each in settled} | changes.relabelled | changes.removed
     if waiting := still_open(queue, done):
-        show_case(visit, figures, waiting, len(queue))
+        below = show_case(visit, figures, waiting, len(queue))
     else:
         text.lead(
             f"All {len(queue):,} are settled." if queue else "There is nothing to review here."
         )
         take_back(visit, dataset)
-    st.divider()
-    _train_again(visit, figures, changes)
+        below = st.container()
+    with below, st.container(border=True):
+        _train_again(visit, figures, changes)
 
 
 def _train_again(visit: Visit, figures: Figures, changes: Changes) -> None:

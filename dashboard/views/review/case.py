@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from urllib.parse import urlencode
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import palette
 from dashboard.server.picture_routes import picture_url
@@ -25,7 +26,10 @@ REASONS = ("The image is too poor", "It is of none of the classes", "Its class c
 EXCLUDING, SETTLED = "object being excluded", "objects settled in this tab"
 
 
-def show_case(visit: Visit, figures: Figures, waiting: Sequence[Judgement], total: int) -> None:
+def show_case(
+    visit: Visit, figures: Figures, waiting: Sequence[Judgement], total: int
+) -> DeltaGenerator:
+    """Returns the place below the keys."""
     run, ids = figures.run, [judgement.example.object_id for judgement in waiting]
     place = ids.index(item) if (item := address.number("item")) in ids else 0
     case, example = waiting[place], waiting[place].example
@@ -54,6 +58,7 @@ def show_case(visit: Visit, figures: Figures, waiting: Sequence[Judgement], tota
         _evidence(figures, case)
         _Keys(visit, figures, case, following).show()
         take_back(visit, run.dataset)
+    return right
 
 
 def take_back(visit: Visit, dataset: Dataset) -> None:
@@ -73,10 +78,10 @@ def _evidence(figures: Figures, case: Judgement) -> None:
     run = figures.run
     label, answer = run.classes[case.label], run.classes[case.predicted]
     if case.right:
-        text.lead(f"Labelled {label}, and the model agrees. Is it right?")
+        text.lead(f'Labelled "{label}", and the model agrees. Is that right?')
         text.small("A spot check: labels can be wrong where the model agrees with them, too.")
     else:
-        text.lead(f"Labelled {label}, but the model called it {answer}.")
+        text.lead(f'Labelled "{label}", but the model called it "{answer}".')
     text.small(f"Verdict: {case.verdict}, with a reliability of {decimal(case.reliability)}.")
     text.chips(
         (
@@ -137,11 +142,11 @@ class _Keys:
         likeliest = run.class_ids[rival_of(case)]
         left, right = st.columns(2, vertical_alignment="center")
         with left:
-            self._button("The label is wrong. It is", 1, Decision.RELABELLED)
+            self._button("The label is wrong", 1, Decision.RELABELLED)
         right.selectbox(
             "The right class",
             sorted(names, key=lambda key: key != likeliest),
-            format_func=names.__getitem__,
+            format_func=lambda key: f"It is: {names[key]}",
             key=f"class {self._id}",
             label_visibility="collapsed",
         )

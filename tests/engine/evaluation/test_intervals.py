@@ -105,4 +105,4 @@ def test_two_runs_of_one_recipe_are_seldom_called_different():
         return Answers(labels, scores.argmax(axis=1), scores, groups)
 
     called = [differences(run(2 * n), run(2 * n + 1), 1)["f1"].beyond_noise for n in range(40)]
-    assert sum(called) <= 3
+    assert sum(called) <= 2

@@ -96,7 +96,7 @@ def test_a_fold_stands_out_by_its_many_mistakes_but_not_by_one_patients():
 
     many = weakest(lambda j: j.example.group_id)
     assert many.sentence.startswith("Fold 3 stands out: it made 12 mistakes")
-    assert many.sentence.endswith("mostly in covid.")
+    assert many.sentence.endswith('mostly in "covid".')
     assert [j.example.object_id for j in many.causes] == [j.example.object_id for j in spoilt]
     assert not weakest(lambda j: 0).stands_out
 

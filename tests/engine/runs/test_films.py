@@ -229,12 +229,8 @@ def test_adasyn_blends_training_films_only_and_the_saved_pair_repeats_its_answer
 def test_the_grid_is_eight_runs_on_one_split_shown_as_the_papers_table(
     workspace, tmp_path, backbones
 ):
-    request = RunRequest(
-        "paper", positive="covid", settings=BRIEF_PAPER | {"repeats": 2}
-    )
-    runs = start_grid(
-        workspace, ward(workspace, tmp_path, fair(5, 5)), request, workspace.owner_id
-    )
+    request = RunRequest("paper", positive="covid", settings=BRIEF_PAPER | {"repeats": 2})
+    runs = start_grid(workspace, ward(workspace, tmp_path, fair(5, 5)), request, workspace.owner_id)
     run_job(workspace, queue.claim(workspace, runs[1].job.id))
     rows = twin_paper_rows(workspace, get_run(workspace, runs[1].id))
     assert [(row["Backbone"], row["Trained with"]) for row in (rows[3], rows[14])] == [
