@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from dashboard import palette
 from dashboard.server.picture_routes import picture_url
-from dashboard.widgets import address
+from dashboard.widgets import address, text
 from dashboard.widgets.image_dialog import image_dialog
 from dashboard.widgets.tiles import Chip, Tile, tile_grid
 from dashboard.widgets.visit import Visit
@@ -29,6 +29,9 @@ def judged_tiles(
     per_page: int = 8,
     remarks: Mapping[int, str] | None = None,
 ) -> None:
+    if not judgements:
+        text.small("There are none.")
+        return
     offset = address.pager(f"{key}_page", len(judgements), per_page)
     shown = {j.example.object_id: j for j in judgements[offset : offset + per_page]}
     names = file_names(visit.workspace, {j.example.image_id for j in shown.values()})

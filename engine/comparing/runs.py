@@ -71,7 +71,7 @@ def compare_runs(runs: Sequence[Figures], role: Role | None = None) -> Compariso
         for run in infos
         for key, name, colour in zip(run.class_ids, run.classes, run.colours, strict=True)
     }
-    class_ids = sorted(known)
+    class_ids = sorted(known, key=lambda key: known[key][0].casefold())
     judged = [
         {key: _translated(j, figures.run, class_ids) for key, j in _judged(figures, role).items()}
         for figures in runs

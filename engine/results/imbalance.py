@@ -17,6 +17,7 @@ from engine.results.predictions import Judgement, answers_of, counted_in
 from engine.runs.recipes import SOURCE_ALONE, TWIN
 
 MOST_VALUES = 12  # of one detail, before numbers go into quarters and rare words together
+FEWEST_TO_NAME = 5  # patients. A sheet's rarer value could identify one
 PER = 1000  # films
 
 
@@ -93,7 +94,7 @@ def details_known(evaluation: Evaluation) -> list[str]:
 
 
 def by_detail(evaluation: Evaluation, label: int, detail: str) -> list[Stratum]:
-    values = _few_values([judgement.example.detail(detail) for judgement in evaluation.judgements])
+    values = _few_values(evaluation.judgements, detail)
     strata = []
     for value in sorted(set(values), key=lambda value: (value.startswith("("), value.casefold())):
         own = [j for j, each in zip(evaluation.judgements, values, strict=True) if each == value]
@@ -144,14 +145,18 @@ def trade_off(
     )
 
 
-def _few_values(values: Sequence[str]) -> list[str]:
-    counts = Counter(values)
-    if len(counts) <= MOST_VALUES:
-        return list(values)
+def _few_values(judged: Sequence[Judgement], detail: str) -> list[str]:
+    values = [judgement.example.detail(detail) for judgement in judged]
     numbers = pd.to_numeric(pd.Series(values), errors="coerce")
-    if numbers.count() == len(values) - counts[NOT_RECORDED]:
+    all_numbers = numbers.count() == len(values) - values.count(NOT_RECORDED)
+    if all_numbers and numbers.nunique() > MOST_VALUES:
         quarters = numbers.groupby(pd.qcut(numbers.rank(method="min"), 4, duplicates="drop"))
         ends = zip(quarters.transform("min"), quarters.transform("max"), strict=True)
         return [NOT_RECORDED if pd.isna(low) else f"{low:g} to {high:g}" for low, high in ends]
-    common = {value for value, _ in counts.most_common(MOST_VALUES - 1)}
-    return [value if value in common else "(all others)" for value in values]
+    patients = Counter(
+        v for v, _ in {(v, j.example.group_id) for v, j in zip(values, judged, strict=True)}
+    )
+    fewest = 1 if detail in RECORDED else FEWEST_TO_NAME
+    commonest = sorted(patients, key=lambda value: (-patients[value], value))[:MOST_VALUES]
+    named = {NOT_RECORDED, *(value for value in commonest if patients[value] >= fewest)}
+    return [value if value in named else "(all others)" for value in values]

@@ -60,7 +60,9 @@ def test_every_command_and_option_is_in_the_manual():
     manual = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
     for name, command in get_command(app).commands.items():
         assert f"## {name}\n" in manual
-        for parameter in command.params:
+        inner = getattr(command, "commands", {})
+        assert all(f"`{name} {each}" in manual for each in inner)
+        for parameter in [p for each in (command, *inner.values()) for p in each.params]:
             words = [
                 word
                 for word in [*parameter.opts, *parameter.secondary_opts]

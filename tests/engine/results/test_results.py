@@ -139,3 +139,12 @@ def test_a_download_holds_no_formula_and_no_file_name_unless_given():
 def test_rounding_never_makes_a_score_perfect():
     assert (percent(0.9999), decimal(0.999), whole_percent(0.999)) == ("99.9%", "0.99", "99%")
     assert (percent(1), decimal(1), whole_percent(0.001)) == ("100.0%", "1.00", "<1%")
+
+
+def test_a_sheets_value_that_few_patients_share_is_not_named():
+    wards = ["East"] * 6 + ["Mrs Planted"] * 2
+    figures = films([judged(n, n % 2, 0, 1, columns={"ward": w}) for n, w in enumerate(wards, 1)])
+    assert [s.value for s in by_detail(figures.evaluations[0], 1, "ward")] == [
+        "East",
+        "(all others)",
+    ]

@@ -153,7 +153,7 @@ def test_a_fix_on_a_test_image_does_not_reach_training(workspace, figures, tmp_p
 def test_runs_on_other_classes_are_compared_on_what_they_share(workspace, figures, tmp_path):
     ward(workspace, tmp_path / "more", cohort(8, "abscess", shows="mass"), 500)
     comparison = compare_runs([figures, again(workspace, figures)])
-    assert (comparison.classes, comparison.positive) == (["clear", "covid", "abscess"], 1)
+    assert (comparison.classes, comparison.positive) == (["abscess", "clear", "covid"], 2)
     assert abs(comparison.pairs[0].differences["auroc"].change.value) < 0.05
     with pytest.raises(UserError, match="two or more different"):
         compare_runs([figures, figures])
