@@ -78,12 +78,22 @@ class Decision(StrEnum):
 
 
 class Outcome(StrEnum):
-    """What an import did with one file."""
+    """What an import did with one file, or has to say of it."""
 
     ADDED = "added"
     UPDATED = "updated"
     DUPLICATE = "duplicate"
     SKIPPED = "skipped"
+    CONFLICT = "conflict"
+    FLAGGED = "flagged"
+    MISSING = "missing"  # a row without a file
+    UNLISTED = "unlisted"  # a file without a row
+
+
+class ExportFormat(StrEnum):
+    COCO = "coco"
+    YOLO = "yolo"
+    FOLDERS = "folders"
 
 
 class Lane(StrEnum):

@@ -25,6 +25,7 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
         self.images = ImageStore(self.root / "images")
+        self.thumbnails = self.root / "thumbnails"
         self.db = Database(
             os.environ.get("WARDLENS_DATABASE_URL")
             or URL.create("sqlite", database=str(self.root / "wardlens.sqlite"))

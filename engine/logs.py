@@ -1,8 +1,12 @@
 """Where faults are written down. File names and patient ids are never logged."""
 
 import logging
+import warnings
 
 from db.workspace import Workspace
+
+# What these say of a faulty file quotes its tags and cells.
+READERS = ("pydicom", "pylibjpeg", "libjpeg", "openjpeg", "PIL", "pillow_heif", "openpyxl")
 
 
 def log_to_workspace(workspace: Workspace) -> None:
@@ -15,3 +19,6 @@ def log_to_workspace(workspace: Workspace) -> None:
         force=True,
     )
     logging.captureWarnings(True)
+    for reader in READERS:
+        logging.getLogger(reader).setLevel(logging.CRITICAL + 1)
+        warnings.filterwarnings("ignore", module=rf"{reader}\b")

@@ -13,10 +13,12 @@ from PIL import Image
 from db.errors import UserError
 from db.store import write_whole
 from db.tables import Picture
+from db.tables.curation import Blackout
 from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.curation.objects import Region, load_masks
-from engine.intake.pixels import in_eight_bits
+from engine.evaluation.copies import sketch
+from engine.intake.pixels import CleanPicture, in_eight_bits
 from engine.masks.rle import Box, Rle
 
 THUMBNAIL_SIDE = 320
@@ -30,10 +32,38 @@ def load_pixels(workspace: Workspace, file: str) -> Pixels:
     return np.asarray(_open(workspace, file).convert("RGB"))
 
 
-def save_thumbnail(workspace: Workspace, digest: str, image: Image.Image) -> None:
-    """For an import, which has the picture decoded anyway."""
-    data = _jpeg(_shrunk(in_eight_bits(image), THUMBNAIL_SIDE))
-    write_whole(_thumbnail_path(workspace, digest, None, None), data, sync=False)
+def store_picture(workspace: Workspace, cleaned: CleanPicture) -> Picture:
+    """Its row, which is still to be added if it is new. Pixels once blacked out stay so."""
+    digest = cleaned.digest
+    with workspace.db.read() as session:
+        blackout = session.get(Blackout, digest)
+        if known := session.get(Picture, blackout.picture_digest if blackout else digest):
+            return known
+    file = workspace.images.put(cleaned.data, cleaned.suffix)
+    shown = in_eight_bits(cleaned.image)
+    small = _jpeg(_shrunk(shown, THUMBNAIL_SIDE))
+    write_whole(_thumbnail_path(workspace, digest, None, None), small, sync=False)
+    width, height = cleaned.size
+    return Picture(
+        digest=digest,
+        file=file,
+        width=width,
+        height=height,
+        bits=cleaned.bits,
+        sketch=sketch(shown),
+    )
+
+
+def stored_bytes(workspace: Workspace, file: str) -> bytes:
+    with _reporting_loss(file):
+        return workspace.images.path(file).read_bytes()
+
+
+def stored_image(workspace: Workspace, file: str) -> Image.Image:
+    """With all its bits."""
+    with _reporting_loss(file), Image.open(workspace.images.path(file)) as image:
+        image.load()
+    return image
 
 
 def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> bytes:
@@ -63,13 +93,12 @@ def full_view(
 ) -> tuple[bytes, str]:
     """Every pixel, and the media type.
 
-    `window` is the part of a 16-bit film's range, from 0 to 1, to spread over the screen's greys.
+    `window` is the part of a 16-bit film's greys, from 0 to 1, to spread over the screen's.
     """
     picture = _picture(workspace, digest)
     if picture.bits == 8:
         media_type = "image/png" if picture.file.endswith(".png") else "image/jpeg"
-        with _reporting_loss(picture.file):
-            return workspace.images.path(picture.file).read_bytes(), media_type
+        return stored_bytes(workspace, picture.file), media_type
     file = io.BytesIO()
     _open(workspace, picture.file, window or (0, 1)).save(file, "PNG", compress_level=1)
     return file.getvalue(), "image/png"
@@ -122,9 +151,7 @@ def _load(
 
 
 def _open(workspace: Workspace, file: str, window: tuple[float, float] = (0, 1)) -> Image.Image:
-    with _reporting_loss(file), Image.open(workspace.images.path(file)) as image:
-        image.load()
-    return in_eight_bits(image, window)
+    return in_eight_bits(stored_image(workspace, file), window)
 
 
 @contextmanager
@@ -179,4 +206,4 @@ def _thumbnail_path(
     workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None
 ) -> Path:
     part = hashlib.sha256(f"{box} {mask_digest}".encode()).hexdigest()[:16]
-    return workspace.root / "thumbnails" / digest[:2] / f"{digest}-{part}.jpg"
+    return workspace.thumbnails / digest[:2] / f"{digest}-{part}.jpg"

@@ -4,6 +4,7 @@ import signal
 import threading
 import webbrowser
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -26,10 +27,19 @@ def serve(
     no_browser: Annotated[
         bool, Option("--no-browser", help="Only print the sign-in link.")
     ] = False,
+    import_folder: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="DIR",
+            envvar="WARDLENS_IMPORT_FOLDERS",
+            help="A folder on this computer from which the Import page may read.",
+        ),
+    ] = None,
 ) -> None:
     """Start the dashboard and a worker, and print a sign-in link."""
     from dashboard.server.app import run_server
     from engine import access
+    from engine.intake.server_folders import allow_folders
     from engine.jobs.supervisor import supervised_worker
     from engine.sample import load_sample
 
@@ -40,6 +50,7 @@ def serve(
             f"Listening on {host} without encryption: others on that network can read the traffic.",
             err,
         )
+    allow_folders(workspace, import_folder or [])
     access.remember_address(workspace, listener.url)
 
     def announce() -> None:

@@ -17,6 +17,8 @@ from db.errors import UserError
 from db.workspace import Workspace
 from engine.assist.assistant import Assistant, Attention
 from engine.curation import queues
+from engine.curation.blackout import black_out
+from engine.curation.bulk import Selection
 from engine.curation.classes import list_classes
 from engine.curation.editing import EditorAction, Key, Receipt, RowId, apply_action
 from engine.curation.undo import object_history
@@ -49,6 +51,16 @@ class OutlineRequest(BaseModel):
     picture: Digest
     clicks: Annotated[list[tuple[FiniteFloat, FiniteFloat, bool]], Field(max_length=100)] = []
     box: tuple[RowId, RowId, Side, Side] | None = None
+
+
+class BlackoutRequest(BaseModel):
+    picture: Digest
+    box: tuple[RowId, RowId, Side, Side]
+
+
+class TextFreeRequest(BaseModel):
+    dataset: RowId
+    image: RowId
 
 
 class HistoryRequest(BaseModel):
@@ -89,6 +101,15 @@ def editor_routes(workspace: Workspace, assistant: Assistant) -> list[Route]:
         mask = assistant.outline(body.picture, prompt)
         return mask.counts if mask else None
 
+    def blackout(body: BlackoutRequest, user_id: int) -> object:
+        black_out(workspace, body.picture, Box(*body.box), user_id)
+        assistant.close()  # it holds the latest photos in memory
+        return None
+
+    def text_free(body: TextFreeRequest, user_id: int) -> object:
+        Selection(workspace, body.dataset, [body.image], user_id).mark_burned_in(False)
+        return None
+
     def history(body: HistoryRequest, user_id: int) -> object:
         object_id = queues.object_id_of(workspace, body.key)
         versions = object_history(workspace, object_id) if object_id else []
@@ -101,6 +122,8 @@ def editor_routes(workspace: Workspace, assistant: Assistant) -> list[Route]:
         _json_route("attend", ImagesRequest, attend),
         _json_route("save", SaveRequest, save),
         _json_route("outline", OutlineRequest, outline),
+        _json_route("blackout", BlackoutRequest, blackout),
+        _json_route("text-free", TextFreeRequest, text_free),
         _json_route("history", HistoryRequest, history),
     ]
 

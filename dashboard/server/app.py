@@ -12,13 +12,14 @@ from streamlit.web import bootstrap
 from dashboard import palette
 from dashboard.editor.routes import editor_routes
 from dashboard.server.addresses import Listener
+from dashboard.server.export_route import export_route
 from dashboard.server.gate import Gate
 from dashboard.server.picture_routes import picture_routes
 from dashboard.views.frame import show_fault, show_page
 from dashboard.widgets.visit import Visit
 from db.workspace import Workspace
 from engine.assist.assistant import Assistant
-from engine.intake.files import MAX_FILE_MEGABYTES
+from engine.intake.limits import MAX_UPLOAD_MEGABYTES
 
 STREAMLIT = {
     "browser.gatherUsageStats": False,
@@ -35,7 +36,7 @@ STREAMLIT = {
     "server.enableAgentApi": False,
     "server.fileWatcherType": "none",
     "server.headless": True,
-    "server.maxUploadSize": MAX_FILE_MEGABYTES,
+    "server.maxUploadSize": MAX_UPLOAD_MEGABYTES,
     "theme.base": "light",
     "theme.primaryColor": palette.PRIMARY,
     "theme.backgroundColor": "#ffffff",
@@ -66,7 +67,11 @@ def run_server(workspace: Workspace, listener: Listener, when_ready: Callable[[]
     app = st.App(
         script,
         lifespan=lifespan,
-        routes=[*picture_routes(workspace), *editor_routes(workspace, assistant)],
+        routes=[
+            *picture_routes(workspace),
+            *editor_routes(workspace, assistant),
+            export_route(workspace),
+        ],
         middleware=[Middleware(Gate, workspace=workspace, host=listener.host)],
         on_script_error=show_fault,
     )

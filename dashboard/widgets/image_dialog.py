@@ -29,6 +29,8 @@ def image_dialog(
         with side:
             text.name(image.name)
             text.small(_details(image))
+            if image.burned_in:
+                text.note("Marked as having burned-in text: black it out in the editor.", "warning")
             chosen = _choose_object(image, object_id)
             if chosen:
                 _label_form(visit, dataset, image, chosen)
@@ -44,7 +46,7 @@ def image_dialog(
 
 def _details(image: ImageCard) -> str:
     use = "Teaches the model" if image.role is Role.TEACH else "Only tests the model"
-    known = {"Source": image.source, "View": image.view}
+    known = {"Source": image.source, "View": image.view, "Device": image.device, **image.columns}
     return " · ".join([use, *(f"{word}: {value}" for word, value in known.items() if value)])
 
 

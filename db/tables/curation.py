@@ -53,6 +53,15 @@ class Picture(Base):
     sketch: Mapped[bytes] = mapped_column(deferred=True)  # very small and grey, to find copies by
 
 
+class Blackout(Base):
+    """What stands for pixels of which a part was blacked out, should they be imported again."""
+
+    __tablename__ = "blackouts"
+
+    original_digest: Mapped[Digest] = mapped_column(primary_key=True)
+    picture_digest: Mapped[Digest] = mapped_column(ForeignKey("pictures.digest"), index=True)
+
+
 class Mask(Base):
     """A mask in image coordinates. It never changes, so history and snapshots can point at it."""
 
@@ -75,11 +84,16 @@ class Image(Binnable, Base):
     picture_digest: Mapped[Digest | None] = mapped_column(ForeignKey("pictures.digest"), index=True)
     layout: Mapped[Layout]
     role: Mapped[Role]
-    patient: Mapped[Digest | None] = mapped_column(index=True)  # a keyed hash, never the id
+    # Keyed hashes, never the ids. A sheet may know a patient by another id than the file's tags.
+    patient: Mapped[Digest | None] = mapped_column(index=True)
+    tagged_patient: Mapped[Digest | None] = mapped_column(index=True)
+    accession: Mapped[Digest | None] = mapped_column(index=True)
     source: Mapped[str | None]
     view: Mapped[str | None]
     device: Mapped[str | None]
     columns: Mapped[dict[str, Any] | None]  # a sheet's further columns that were chosen, as text
+    burned_in: Mapped[bool] = mapped_column(default=False)  # marked as having text in its pixels
+    turn: Mapped[int | None]  # Pillow's transposition that made it upright, for masks that follow
     search: Mapped[Search | None]
     created_at: Mapped[Created]
 
@@ -168,6 +182,7 @@ class Import(Base):
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     options: Mapped[dict[str, Any]]
     job_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"))
+    action_id: Mapped[int | None] = mapped_column(ForeignKey("actions.id"))
     created_at: Mapped[Created]
 
 
@@ -182,5 +197,6 @@ class ImportedFile(Base):
     outcome: Mapped[Outcome]
     reason: Mapped[str | None]
     image_id: Mapped[int | None] = mapped_column(ForeignKey("images.id"), index=True)
-    # A hash of the labels and details that came with the file, to tell a repeat from news.
+    # Hashes of the objects, and of the label, that came with the file, to tell a repeat from news.
     claim: Mapped[Digest | None]
+    label_claim: Mapped[Digest | None]

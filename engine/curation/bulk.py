@@ -54,6 +54,10 @@ class Selection:
     def set_role(self, role: Role) -> Done:
         return self._change_images("set role", f"Set {{}} to {role}.", role=role)
 
+    def mark_burned_in(self, has_text: bool) -> Done:
+        sentence = f"Marked {{}} as {'having' if has_text else 'free of'} burned-in text."
+        return self._change_images("mark text", sentence, burned_in=has_text)
+
     def delete(self) -> Done:
         return self._change_images("delete", "Moved {} to the bin.", deleted=True)
 

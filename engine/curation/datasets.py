@@ -52,6 +52,10 @@ def get_dataset(session: Session, dataset_id: int) -> Dataset:
     return _value(session.get_one(tables.Dataset, dataset_id))
 
 
+def dataset_named(workspace: Workspace, name: str) -> Dataset | None:
+    return _named(list_datasets(workspace), name)
+
+
 def find_dataset(workspace: Workspace, name: str) -> Dataset:
     datasets = list_datasets(workspace)
     if dataset := _named(datasets, name):

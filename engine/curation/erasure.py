@@ -1,10 +1,12 @@
-"""Emptying the bin: the one thing that cannot be undone, and that reaches into finished runs.
+"""Erasure: the one thing that cannot be undone, and that reaches into finished runs.
 
 Pixels, thumbnails, cached features, masks, names and history go. A blank row stays for each image
 and object, so that the figures of finished runs still add up.
 """
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 from sqlalchemy import delete, exists, func, select, update
@@ -25,16 +27,26 @@ from db.tables import (
     Picture,
     Prediction,
 )
-from db.words import Author, JobKind, Outcome
+from db.tables.curation import Blackout
+from db.words import Author, JobKind, Layout
 from db.workspace import Workspace
 from engine.batches import in_batches
 from engine.curation.bin import Bin, read_bin
+from engine.curation.gallery import names_of
+from engine.curation.patients import Patient, read_patient
 from engine.curation.snapshots import blank_in_runs
+from engine.curation.strays import remove_stray_files
 from engine.jobs import queue
 from engine.pictures import forget_thumbnails
-from engine.wording import counted
+from engine.wording import counted, tidy
 
-VERB = "erase"
+VERB, BLACK_OUT = "erase", "black out"
+
+
+@dataclass(frozen=True)
+class _Erased:
+    since: datetime | None  # when the first of the images came in
+    still_used: int  # pictures
 
 
 def empty_bin(workspace: Workspace, dataset_id: int, expected: Bin, user_id: int) -> list[str]:
@@ -42,39 +54,82 @@ def empty_bin(workspace: Workspace, dataset_id: int, expected: Bin, user_id: int
     with workspace.db.write() as session:
         if read_bin(session, dataset_id) != expected:
             raise UserError("The bin has changed since you looked: look again, and then empty it.")
-        busy = (Job.dataset_id == dataset_id, Job.kind == JobKind.TRAIN, queue.IS_ACTIVE)
-        if session.scalar(select(exists().where(*busy))):
-            raise UserError(
-                "A run of this dataset still needs its images: let it finish, or cancel it."
-            )
-        images = _rows(session, Image, Image.id, expected.image_ids)
-        objects = [
-            *_rows(session, Object, Object.image_id, expected.image_ids),
-            *_rows(session, Object, Object.id, [item.id for item in expected.objects]),
-        ]
-        since = min((image.created_at for image in images), default=None)
-        pictures = {image.picture_digest for image in images}
+        erased = _erase(workspace, session, {dataset_id}, expected, user_id)
+    return _finish(workspace, expected, erased)
 
-        _erase_objects(session, objects)
-        _erase_images(session, images)
-        _erase_classes(session, expected.classes)
-        _forget_derived(workspace, session, pictures | {o.picture_digest for o in expected.objects})
-        still_used = _remove_unused_pictures(workspace, session, pictures)
-        session.add(Action(dataset_id=dataset_id, user_id=user_id, author=Author.PERSON, verb=VERB))
-    compacted = workspace.db.compact()
 
-    report = [
-        f"Erased {expected.description}. Finished runs keep their figures, with no image or name."
-    ]
-    if still_used:
-        report.append(
-            f"The pixels of {counted(still_used, 'image')} stay, because a copy is still in a "
-            "dataset: delete that too."
+def erase_patient(workspace: Workspace, expected: Patient, user_id: int) -> list[str]:
+    """Their images in every dataset, and nothing else that waits in a bin."""
+    with workspace.db.write() as session:
+        if read_patient(session, expected.code) != expected:
+            raise UserError("The patient's images have changed since you looked: look again.")
+        theirs = Bin(expected.image_ids, [], {})
+        erased = _erase(workspace, session, set(expected.datasets), theirs, user_id)
+    return _finish(workspace, theirs, erased)
+
+
+def count_erasures(workspace: Workspace) -> int:
+    """Changes whenever something that was read from a finished run may have been erased."""
+    query = select(func.count()).where(Action.verb.in_((VERB, BLACK_OUT)))
+    with workspace.db.read() as session:
+        return session.execute(query).scalar_one()
+
+
+def require_no_run(session: Session, dataset_ids: Collection[int]) -> None:
+    busy = (Job.dataset_id.in_(dataset_ids), Job.kind == JobKind.TRAIN, queue.IS_ACTIVE)
+    if session.scalar(select(exists().where(*busy))):
+        raise UserError(
+            "A run of this dataset still needs its images: let it finish, or cancel it."
         )
-    if since:
+
+
+def forget_derived(workspace: Workspace, session: Session, pictures: set[str]) -> None:
+    for some in in_batches(pictures):
+        session.execute(delete(Feature).where(Feature.picture_digest.in_(some)))
+    for digest in pictures:
+        forget_thumbnails(workspace, digest)
+
+
+def _erase(
+    workspace: Workspace, session: Session, dataset_ids: set[int], what: Bin, user_id: int
+) -> _Erased:
+    require_no_run(session, dataset_ids)
+    images = _rows(session, Image, Image.id, what.image_ids)
+    objects = [
+        *_rows(session, Object, Object.image_id, what.image_ids),
+        *_rows(session, Object, Object.id, [item.id for item in what.objects]),
+    ]
+    since = min((image.created_at for image in images), default=None)
+    pictures = {image.picture_digest for image in images}
+    classes = {*what.classes, *_classes_named_after(session, images)}
+
+    _erase_objects(session, objects)
+    _erase_images(session, images)
+    _erase_classes(session, classes)
+    forget_derived(workspace, session, pictures | {item.picture_digest for item in what.objects})
+    still_used = _remove_unused_pictures(workspace, session, pictures)
+    session.add_all(
+        Action(dataset_id=key, user_id=user_id, author=Author.PERSON, verb=VERB)
+        for key in dataset_ids
+    )
+    return _Erased(since, still_used)
+
+
+def _finish(workspace: Workspace, what: Bin, erased: _Erased) -> list[str]:
+    remove_stray_files(workspace)
+    compacted = workspace.db.compact()
+    report = [
+        f"Erased {what.description}. Finished runs keep their figures, with no image or name."
+    ]
+    if erased.still_used:
+        report.append(
+            f"The pixels of {counted(erased.still_used, 'image')} stay, because a copy is still in "
+            "a dataset: delete that too."
+        )
+    if erased.since:
         report.append(
             "Wardlens cannot reach the original files, or any backup, export or copy of the "
-            f"workspace made since {since.astimezone():%d %B %Y}. Those may still hold them."
+            f"workspace made since {erased.since.astimezone():%d %B %Y}. Those may still hold them."
         )
     if not compacted:
         report.append(
@@ -83,10 +138,21 @@ def empty_bin(workspace: Workspace, dataset_id: int, expected: Bin, user_id: int
     return report
 
 
-def count_erasures(workspace: Workspace) -> int:
-    """Changes whenever something that was read from a finished run may have been erased."""
-    with workspace.db.read() as session:
-        return session.execute(select(func.count()).where(Action.verb == VERB)).scalar_one()
+def _classes_named_after(session: Session, images: list[Image]) -> set[int]:
+    """A patient's folder that was taken for a class of films, and holds no other image."""
+    films = {image.id: image for image in images if image.layout is Layout.FILM}
+    folders = {
+        (films[key].dataset_id, tidy(folder).casefold())
+        for key, name in names_of(session, films).items()
+        for folder in name.split("/")[:-1]
+    }
+    with_class = select(Object.image_id).where(~Object.erased)
+    return {
+        row.id
+        for row in _rows(session, Class, Class.dataset_id, {key for key, _ in folders})
+        if (row.dataset_id, row.name.casefold()) in folders
+        and set(session.scalars(with_class.where(Object.class_id == row.id))) <= set(films)
+    }
 
 
 def _rows(
@@ -134,27 +200,21 @@ def _erase_images(session: Session, images: list[Image]) -> None:
     ids = [row.id for row in images]
     _forget_history(session, Image.__tablename__, ids)
     for row in images:
-        row.picture_digest = row.patient = row.source = row.view = row.device = row.columns = None
-        row.erased = True
+        row.picture_digest = row.patient = row.tagged_patient = row.accession = None
+        row.source = row.view = row.device = row.columns = None
+        row.deleted = row.erased = True
     for some in in_batches(ids):
         session.execute(update(Prediction).where(Prediction.image_id.in_(some)).values(box=None))
         session.execute(delete(ImportedFile).where(ImportedFile.image_id.in_(some)))
     if images:
-        # A skipped file is tied to no image, and its name may be of the same patient.
-        session.execute(delete(ImportedFile).where(ImportedFile.outcome == Outcome.SKIPPED))
+        # An import's remarks are tied to no image, and their names may be of the same patient.
+        session.execute(delete(ImportedFile).where(ImportedFile.image_id.is_(None)))
 
 
 def _erase_classes(session: Session, ids: Collection[int]) -> None:
     _forget_history(session, Class.__tablename__, ids)
     for row in _rows(session, Class, Class.id, ids):
-        row.name, row.erased = "", True
-
-
-def _forget_derived(workspace: Workspace, session: Session, pictures: set[str]) -> None:
-    for some in in_batches(pictures):
-        session.execute(delete(Feature).where(Feature.picture_digest.in_(some)))
-    for digest in pictures:
-        forget_thumbnails(workspace, digest)
+        row.name, row.deleted, row.erased = "", True, True
 
 
 def _remove_unused_pictures(workspace: Workspace, session: Session, digests: set[str]) -> int:
@@ -162,6 +222,8 @@ def _remove_unused_pictures(workspace: Workspace, session: Session, digests: set
     used = {row.picture_digest for row in _rows(session, Image, Image.picture_digest, digests)}
     unused = _rows(session, Picture, Picture.digest, digests - used)
     files = {row.file for row in unused}
+    for some in in_batches(digests - used):
+        session.execute(delete(Blackout).where(Blackout.picture_digest.in_(some)))
     for row in unused:
         session.delete(row)
     # Before the commit: after a crash the images are still in the bin, to be erased again.

@@ -13,6 +13,7 @@ from db.words import Author, Layout, Origin, Outcome, Role, Status
 from db.workspace import Workspace
 from engine.batches import in_batches
 from engine.curation.objects import HAS_LABEL, MASK_IS_SUGGESTED
+from engine.curation.patients import is_of_patient
 from engine.masks.rle import Box
 
 
@@ -24,6 +25,7 @@ class State(StrEnum):
     SUGGESTED_MASK = "suggested_mask"
     UNSURE = "unsure"
     EXCLUDED = "excluded"
+    BURNED_IN = "burned_in"
     TEST = "test"
 
 
@@ -49,6 +51,9 @@ class ImageCard:
     source: str | None
     view: str | None
     objects: list[ObjectCard]
+    device: str | None
+    columns: dict[str, str]
+    burned_in: bool
 
 
 @dataclass(frozen=True)
@@ -106,6 +111,9 @@ def image_cards(workspace: Workspace, image_ids: Sequence[int]) -> list[ImageCar
                 i.source,
                 i.view,
                 objects[i.id],
+                i.device,
+                i.columns or {},
+                i.burned_in,
             )
             for i in session.scalars(select(Image).where(Image.id.in_(image_ids)))
             if i.picture_digest
@@ -159,9 +167,11 @@ def _conditions(dataset_id: int, wanted: ImageFilter) -> list[ColumnElement[bool
     conditions = [Image.dataset_id == dataset_id, ~Image.deleted]
     conditions += [
         getattr(Image, name) == value
-        for name in ("layout", "source", "patient")
+        for name in ("layout", "source")
         if (value := getattr(wanted, name)) is not None
     ]
+    if wanted.patient is not None:
+        conditions.append(is_of_patient(wanted.patient))
     has_object = exists().where(Object.image_id == Image.id, ~Object.deleted)
     if wanted.class_id is not None:
         conditions.append(has_object.where(Object.class_id == wanted.class_id))
@@ -186,6 +196,7 @@ def _conditions(dataset_id: int, wanted: ImageFilter) -> list[ColumnElement[bool
             State.SUGGESTED_MASK: has_object.where(MASK_IS_SUGGESTED),
             State.UNSURE: has_object.where(Object.status == Status.UNSURE),
             State.EXCLUDED: has_object.where(Object.status == Status.EXCLUDED),
+            State.BURNED_IN: Image.burned_in.is_(True),
             State.TEST: Image.role == Role.TEST,
         }
         conditions.append(states[wanted.state])

@@ -21,6 +21,7 @@ class Queue(StrEnum):
     TO_DO = "todo"
     LEAST_CERTAIN = "uncertain"
     UNSURE = "unsure"
+    BURNED_IN = "text"
     ALL = "all"
 
 
@@ -50,6 +51,7 @@ class ImageState:
     role: Role
     search: Search | None
     deleted: bool
+    burned_in: bool
     seen: int  # the latest edit in the workspace when this was read
     objects: list[ObjectState]
 
@@ -86,6 +88,8 @@ def queue_of(workspace: Workspace, dataset_id: int, queue: Queue) -> list[int]:
         query = query.outerjoin(LabelSuggestion).where(needs_work, ~HAS_LABEL).order_by(certainty)
     elif queue is Queue.UNSURE:
         query = query.where(Object.status == Status.UNSURE)
+    elif queue is Queue.BURNED_IN:
+        query = query.where(Image.burned_in)
     with workspace.db.read() as session:
         return list(session.scalars(query.order_by(Image.id)))
 
@@ -115,6 +119,7 @@ def image_states(
                 role=image.role,
                 search=image.search,
                 deleted=image.deleted,
+                burned_in=image.burned_in,
                 seen=seen,
                 objects=objects[image.id],
             )

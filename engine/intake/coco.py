@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from PIL import Image
@@ -18,11 +18,14 @@ from pydantic import (
 )
 
 from db.errors import UserError
+from db.words import Layout, Role, Status
 from engine.arrays import Bitmap
+from engine.intake.details import Details
 from engine.intake.entries import Annotation
-from engine.intake.pixels import CleanPicture
 from engine.masks.rle import Box, Rle
 from engine.wording import tidy
+
+GENERATOR = "Wardlens"
 
 
 class _Record(BaseModel):
@@ -49,9 +52,34 @@ class _Annotation(_Record):
 
 
 class _File(_Record):
+    info: Any = None
     images: list[_Image]
     annotations: list[_Annotation] = []
     categories: list[_Category] = []
+
+
+class _OurImage(_Record):
+    """What an export adds to COCO. In other files, the same keys may mean something else."""
+
+    layout: Layout
+    role: Role
+    patient: str | None
+    source: str | None
+    view: str | None
+    device: str | None
+    columns: dict[str, str]
+    burned_in: bool
+
+
+class _OurAnnotation(_Record):
+    status: Status
+    whole_image: bool
+    labelled: bool
+
+
+class _OurFile(_Record):
+    images: list[_OurImage]
+    annotations: list[_OurAnnotation]
 
 
 class _Segmentation(_Record):
@@ -65,6 +93,19 @@ class CocoImage:
     name: str
     size: tuple[int, int] | None
     annotations: tuple[Annotation, ...]
+    # Only an export says these.
+    details: Details
+    is_table: bool | None = None
+    role: Role | None = None
+
+
+class Frame(Protocol):
+    """An upright picture, and what made it so."""
+
+    @property
+    def size(self) -> tuple[int, int]: ...
+    @property
+    def turn(self) -> Image.Transpose | None: ...
 
 
 @dataclass(frozen=True)
@@ -74,11 +115,14 @@ class Outline:
     label: str | None
     box: Box | None = None
     mask: Rle | None = None
+    status: Status | None = None  # only an export says
 
 
 def read_coco(data: bytes) -> list[CocoImage]:
     try:
-        file = _File.model_validate_json(data.removeprefix(b"\xef\xbb\xbf"))
+        file = _File.model_validate_json(data := data.removeprefix(b"\xef\xbb\xbf"))
+        is_ours = isinstance(file.info, dict) and file.info.get("generator") == GENERATOR
+        ours = _OurFile.model_validate_json(data) if is_ours else None
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(str(step) for step in fault["loc"]) or "the file"
@@ -89,33 +133,47 @@ def read_coco(data: bytes) -> list[CocoImage]:
             "Two of its images have the same id, so their objects cannot be told apart."
         )
     annotations = defaultdict(list)
-    for item in file.annotations:
+    for number, item in enumerate(file.annotations):
         if item.category_id is not None and item.category_id not in names:
             raise UserError(f"An object has the category {item.category_id}, which is not listed.")
         label = names.get(item.category_id or "") or None
         box = tuple(item.bbox) if item.bbox else None
-        annotations[item.image_id].append(Annotation(label, box, item.segmentation or None))
+        annotation = Annotation(label, box, item.segmentation or None)
+        if ours:
+            more = ours.annotations[number]
+            annotation = Annotation(
+                label if more.labelled else None,
+                None if more.whole_image else box,
+                annotation.segmentation,
+                more.status,
+            )
+        annotations[item.image_id].append(annotation)
     return [
-        CocoImage(
-            image.file_name,
-            (image.width, image.height) if image.width and image.height else None,
-            tuple(annotations[image.id]),
-        )
-        for image in file.images
+        _image(image, tuple(annotations[image.id]), ours.images[number] if ours else None)
+        for number, image in enumerate(file.images)
     ]
 
 
-def place(annotation: Annotation, size: tuple[int, int] | None, picture: CleanPicture) -> Outline:
+def _image(image: _Image, annotations: tuple[Annotation, ...], more: _OurImage | None) -> CocoImage:
+    size = (image.width, image.height) if image.width and image.height else None
+    if more is None:
+        return CocoImage(image.file_name, size, annotations, Details())
+    details = Details(**more.model_dump(exclude={"layout", "role"}))
+    is_table = more.layout is Layout.TABLE
+    return CocoImage(image.file_name, size, annotations, details, is_table, more.role)
+
+
+def place(annotation: Annotation, size: tuple[int, int] | None, picture: Frame) -> Outline:
     """Put an annotation on the upright picture.
 
     Labelling tools show photos upright, so that is taken as the frame of the coordinates, unless
     the stated size is that of the photo on its side.
     """
-    width, height = size or picture.image.size
-    sideways = (width, height) != picture.image.size
-    if sideways and (picture.turn is None or (height, width) != picture.image.size):
+    width, height = size or picture.size
+    sideways = (width, height) != picture.size
+    if sideways and (picture.turn is None or (height, width) != picture.size):
         raise UserError(
-            f"It is {picture.image.width} by {picture.image.height} pixels, but its objects were "
+            f"It is {picture.size[0]} by {picture.size[1]} pixels, but its objects were "
             f"drawn on {width} by {height}."
         )
 
@@ -127,14 +185,14 @@ def place(annotation: Annotation, size: tuple[int, int] | None, picture: CleanPi
     if annotation.segmentation:
         mask = upright(_bitmap(annotation.segmentation, width, height))
         if mask.area:
-            return Outline(annotation.label, mask.box, mask)
+            return Outline(annotation.label, mask.box, mask, annotation.status)
     if annotation.box:
         filled = np.zeros((height, width), dtype=bool)
         filled[_box(annotation.box, width, height).slices] = True
-        return Outline(annotation.label, upright(filled).box)
+        return Outline(annotation.label, upright(filled).box, status=annotation.status)
     if annotation.segmentation:
         raise UserError("One of its objects has an empty mask and no box.")
-    return Outline(annotation.label)
+    return Outline(annotation.label, status=annotation.status)
 
 
 def _box(sides: tuple[float, ...], width: int, height: int) -> Box:

@@ -1,8 +1,10 @@
-"""What folders, sheets and COCO files say about an image, in one form."""
+"""What folders, sheets, masks and COCO files say about an image, in one form."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
+from db.words import Role, Status
+from engine.intake.details import Details
 from engine.intake.files import InputFile
 
 
@@ -13,27 +15,37 @@ class Annotation:
     label: str | None
     box: tuple[float, ...] | None
     segmentation: Any
+    status: Status | None = None  # only an export says
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """An image's objects, from a COCO file or as a mask file that is still to be read."""
+
+    annotations: tuple[Annotation, ...] = ()
+    size: tuple[int, int] | None = None  # width and height, as the COCO file has them
+    mask: InputFile | None = None
 
 
 @dataclass(frozen=True)
 class Entry:
     file: InputFile
     label: str | None = None
-    patient: str | None = field(default=None, repr=False)
-    source: str | None = None
-    view: str | None = None
-    annotations: tuple[Annotation, ...] = ()
-    annotated_size: tuple[int, int] | None = None  # width and height, as the COCO file has them
+    label_is_from_sheet: bool = False  # only a sheet changes a label that is there
+    details: Details = field(default_factory=Details)
+    drawing: Drawing = Drawing()
     is_table: bool = False
-    is_test: bool = False
-    refusal: str | None = None  # why it cannot go in, where that is known before it is opened
+    role: Role | None = None  # where its folder or its listing says
 
     @property
     def labels(self) -> list[str]:
-        return [label for label in (self.label, *(a.label for a in self.annotations)) if label]
+        labels = [item.label or self.label for item in self.drawing.annotations] or [self.label]
+        return [label for label in labels if label]
 
 
 @dataclass(frozen=True)
-class Skipped:
+class Remark:
+    """Why a file was skipped, or what else the user should know of it."""
+
     file: str
     reason: str

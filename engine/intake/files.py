@@ -1,163 +1,154 @@
-"""The files of one import, and finding the one that a sheet means."""
+"""The files of one import, wherever they lie: on disk, in an upload or in a zip."""
 
+import io
 import os
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from db.errors import UserError
+from engine.intake import dicom
+from engine.intake.archives import Archives
+from engine.intake.limits import check_file_size
+from engine.intake.names import name_parts
 
-MAX_FILE_MEGABYTES = 200
-JUNK = {"thumbs.db", "desktop.ini", "__macosx"}
+JUNK = {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class InputFile:
-    """A file on disk or in an upload. Only a file on disk has a `path`."""
-
-    name: str  # with forward slashes, from the folder that was given
+    name: str = field(repr=False)  # with forward slashes, from the folder or zip that was given
     read: Callable[[], bytes] = field(repr=False)
-    path: Path | None = None
+    stream: Callable[[], IO[bytes]] | None = field(default=None, repr=False)  # for a part of it
+    path: Path | None = field(default=None, repr=False)
+    was_named: bool = False  # by the user, at the command line. Such a listing may name others
+    refusal: str | None = None  # why it cannot go in, where that is known before it is read
 
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.name).suffix.lower()
 
+    def open(self) -> IO[bytes]:
+        return self.stream() if self.stream else io.BytesIO(self.read())
+
+    @cached_property
+    def tags(self) -> dicom.Tags | None:
+        """Of a DICOM file, without its pixels. Any damage is told when the file is read."""
+        try:
+            with dicom.reporting_damage(), self.open() as file:
+                if dicom.is_dicom(file.read(dicom.MARK_ENDS_AT)):
+                    file.seek(0)
+                    return dicom.read_tags(dicom.read_dicom(file, pixels=False))
+        except UserError:
+            pass
+        return None
+
 
 def on_disk(path: Path, name: str | None = None) -> InputFile:
     readable = os.fsencode(name or path.name).decode(errors="replace")
-    return InputFile(readable, partial(read_limited, path), path.resolve())
+    return InputFile(
+        readable,
+        partial(_read, path),
+        lambda: path.open("rb"),
+        path.resolve(),
+        was_named=name is None,
+    )
 
 
-def read_limited(path: Path) -> bytes:
+def _read(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_MEGABYTES * 2**20:
-            raise UserError(f"It is larger than the limit of {MAX_FILE_MEGABYTES} MB a file.")
+        check_file_size(path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
         raise UserError(f"It cannot be read: {error.strerror}.") from error
 
 
-def gather(paths: Sequence[Path]) -> list[InputFile]:
-    """Every file at or below these paths, in a fixed order."""
+def refused(name: str, reason: str) -> InputFile:
+    def read() -> bytes:
+        raise UserError(reason)
+
+    return InputFile(name, read, refusal=reason)
+
+
+def gather(paths: Sequence[Path], within: Path | None = None) -> list[InputFile]:
+    """Every file at or below these paths or in a zip there, in a fixed order.
+
+    With `within`, no link or listing leads out of that folder.
+    """
     files: list[InputFile] = []
     for path in paths:
         if path.is_dir():
-            files += _walk(path)
+            files += _walk(path, within)
         elif path.is_file():
-            files.append(on_disk(path))
+            files.append(replace(on_disk(path), was_named=within is None))
         else:
             raise UserError(f"There is no file or folder at {path}.")
-    return files
+    return unpack(files)
 
 
-def _walk(root: Path) -> Iterator[InputFile]:
-    def refuse(error: OSError) -> None:
-        raise UserError(f"The folder {error.filename} cannot be read: {error.strerror}.")
+def _walk(root: Path, within: Path | None) -> Iterator[InputFile]:
+    def name_of(path: Path) -> str:
+        return os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace")
 
-    seen = set()
-    for folder, subfolders, names in os.walk(root, onerror=refuse, followlinks=True):
+    def leads_out(path: Path) -> bool:
+        return within is not None and not Path(os.path.realpath(path)).is_relative_to(within)
+
+    seen: set[Path] = set()
+    closed: list[OSError] = []
+    for folder, subfolders, names in os.walk(root, onerror=closed.append, followlinks=True):
         here = Path(folder)
         seen.add(here.resolve())
-        subfolders[:] = sorted(s for s in subfolders if (here / s).resolve() not in seen)
-        for path in (here / name for name in sorted(names)):
+        outside = {name for name in (*subfolders, *names) if leads_out(here / name)}
+        for name in sorted(outside):
+            yield refused(name_of(here / name), "It is a link that leads out of the folder.")
+        subfolders[:] = sorted(
+            name for name in {*subfolders} - outside if (here / name).resolve() not in seen
+        )
+        for path in (here / name for name in sorted({*names} - outside)):
             if path.is_file():
-                yield on_disk(path, path.relative_to(root).as_posix())
+                yield on_disk(path, name_of(path))
+    for error in closed:
+        reason = f"The folder cannot be read: {error.strerror}."
+        if Path(error.filename) == root:
+            raise UserError(reason)
+        yield refused(name_of(Path(error.filename)), reason)
+
+
+def unpack(files: Sequence[InputFile]) -> list[InputFile]:
+    """With each zip's files in its place. They are read from it, and never written anywhere."""
+    zips = {f for f in files if f.suffix == ".zip" and not (f.refusal or is_junk(f.name))}
+    archives = Archives()
+    unpacked = []
+    for file in files:
+        if file not in zips:
+            unpacked.append(file)
+            continue
+        # Two zips can hold the same names.
+        folder = PurePosixPath(file.name) if len(zips) > 1 else PurePosixPath(file.name).parent
+        try:
+            unpacked += [
+                refused(str(folder / member.name), "It is a zip inside a zip: unpack it first.")
+                if member.name.lower().endswith(".zip")
+                else InputFile(str(folder / member.name), member.read, member.open)
+                for member in archives.members(file.open)
+            ]
+        except UserError as error:
+            unpacked.append(refused(file.name, str(error)))
+    return unpacked
 
 
 def is_junk(name: str) -> bool:
-    """What Windows and macOS leave in folders unasked."""
-    return any(part.startswith(".") or part in JUNK for part in name_parts(name))
+    """What Windows, macOS and Office leave in folders unasked."""
+    return any(part.startswith((".", "~$")) or part in JUNK for part in name_parts(name))
 
 
-def name_parts(name: str) -> tuple[str, ...]:
-    """A name's folders and file, spelled so that Windows, macOS and Linux agree."""
-    text = unicodedata.normalize("NFC", name).replace("\\", "/").casefold()
-    return tuple(part for part in text.split("/") if part not in ("", ".", ".."))
-
-
-def same_name(first: str, second: str) -> bool:
-    """Whether one name is the other with more or fewer of its folders."""
-    return all(
-        a == b for a, b in zip(name_parts(first)[::-1], name_parts(second)[::-1], strict=False)
-    )
-
-
-class FileIndex:
-    """Finds files by a name with or without its folders, and with any extension or none."""
-
-    def __init__(self, files: Iterable[InputFile]) -> None:
-        self._by_stem: dict[str, dict[Hashable, InputFile]] = defaultdict(dict)
-        for file in files:
-            self.add(file)
-
-    def add(self, file: InputFile) -> None:
-        stem = PurePosixPath(name_parts(file.name)[-1]).stem
-        self._by_stem[stem].setdefault(identity(file), file)
-
-    def find(self, reference: str, listed_in: InputFile, *, nearby: bool) -> InputFile:
-        """The one file that a sheet or a COCO file means by `reference`.
-
-        With `nearby`, a listing on disk may also name files that were not given. A listing that
-        was uploaded never reaches beyond its upload.
-        """
-        if not name_parts(reference):
-            raise UserError("It is not the name of a file.")
-        if nearby and listed_in.path and (path := _beside(listed_in.path, reference)):
-            return on_disk(path, reference.replace("\\", "/"))
-        matches = self._matches(reference, listed_in)
-        if not matches:
-            raise UserError("It is listed, but no such file was found.")
-        if len(matches) > 1:
-            raise UserError(
-                f"It is listed, but {len(matches)} files have this name: add its folder to it."
-            )
-        return matches[0]
-
-    def _matches(self, reference: str, listed_in: InputFile) -> list[InputFile]:
-        parts = name_parts(reference)
-        stem = PurePosixPath(parts[-1]).stem
-        namesakes = [f for key in {stem, parts[-1]} for f in self._by_stem.get(key, {}).values()]
-        from_listing = name_parts(listed_in.name)[:-1] + parts
-        folders = "/".join(parts[:-1])
-
-        def without_suffix(file: InputFile) -> str:
-            return file.name.rsplit(".", 1)[0]
-
-        # From the strictest reading to the loosest. The first that fits any file decides.
-        readings: list[Callable[[InputFile], bool]] = [
-            lambda file: file.name == reference,
-            lambda file: name_parts(file.name) in (parts, from_listing),
-            lambda file: same_name(file.name, reference),
-            lambda file: same_name(without_suffix(file), reference),
-            lambda file: (
-                stem != parts[-1]
-                and _is_extension(parts[-1][len(stem) :])
-                and same_name(without_suffix(file), f"{folders}/{stem}")
-            ),
-        ]
-        for fits in readings:
-            if matches := [file for file in namesakes if fits(file)]:
-                return matches
-        return []
-
-
-def identity(file: InputFile) -> Hashable:
-    """Two uploads can share a name, and two names can lead to one file on disk."""
-    return file.path or id(file)
-
-
-def _is_extension(ending: str) -> bool:
-    # "case.1" and "case.2" are different names, but "case.png" may have been saved as "case.jpg".
-    return ending[1:2].isalpha()
-
-
-def _beside(listing: Path, reference: str) -> Path | None:
+def beside(listing: InputFile, reference: str) -> Path | None:
     """Where listings keep their images: beside them, or in an `images` folder next to them."""
-    folder = listing.parent
+    if not (listing.was_named and listing.path):
+        return None
+    folder = listing.path.parent
     for base in (folder, folder / "images", folder.parent / "images"):
         # os.path answers False for a name that is too long or malformed, where Path raises.
         if os.path.isfile(path := base / reference.replace("\\", "/")):  # noqa: PTH113

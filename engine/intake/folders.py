@@ -1,6 +1,7 @@
-"""Class folders: `scalpel/1.jpg` is a scalpel."""
+"""Class folders: `scalpel/1.jpg` is a scalpel. A folder that is a patient's must name no class."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import median
 
@@ -11,27 +12,42 @@ TEST_FOLDERS = {"test", "testing"}
 NOT_CLASSES = {
     *TEST_FOLDERS,
     *("train", "training", "val", "valid", "validation"),
-    *("images", "img", "photos", "pictures", "dcim", "unlabelled", "unlabeled"),
+    *("images", "img", "photos", "pictures", "dcim", "dicom", "unlabelled", "unlabeled"),
 }
-# Many folders of a few images each are patients or studies, whose names must not become classes.
 MANY_FOLDERS, FEW_IMAGES = 20, 5
+ID_OR_DATE = re.compile(r"\d{5}|\d{4}-\d\d-\d\d|\d\d[-.]\d\d[-.]\d{4}|\^")
 
 
 def folder_labels(names: Sequence[str]) -> list[str | None]:
     """For each file, the outermost folder that tells it from the others."""
     folders = [
-        [tidy(part) for part in name.split("/")[:-1] if part.casefold() not in NOT_CLASSES]
-        for name in names
+        [tidy(part) for part in name.split("/")[:-1] if _may_be_class(part)] for name in names
     ]
     # A folder that wraps all the class folders is no class itself.
     while len({path[0] for path in folders if path}) == 1 and any(len(p) > 1 for p in folders):
         folders = [path[1:] for path in folders]
-    labels = [path[0] if path else None for path in folders]
+    return [(path[0] or None) if path else None for path in folders]
+
+
+def look_like_patients(labels: Sequence[str | None], patients: Sequence[str | None]) -> bool:
+    """Given each file's folder, and the patient in its tags."""
     sizes = Counter(label for label in labels if label)
-    if len(sizes) > MANY_FOLDERS and median(sizes.values()) < FEW_IMAGES:
-        return [None] * len(names)
-    return labels
+    tagged = defaultdict(set)
+    for label, patient in zip(labels, patients, strict=True):
+        if label and patient:
+            tagged[label].add(patient)
+    if tagged:
+        # One folder alone may hold a whole export, and be named after anything.
+        return len(sizes) == 1 or median(map(len, tagged.values())) == 1
+    numbered = sum(bool(ID_OR_DATE.search(label)) for label in sizes)
+    return numbered > len(sizes) / 2 or (
+        len(sizes) > MANY_FOLDERS and median(sizes.values()) < FEW_IMAGES
+    )
 
 
 def in_test_folder(name: str) -> bool:
     return any(part.casefold() in TEST_FOLDERS for part in name.split("/")[:-1])
+
+
+def _may_be_class(folder: str) -> bool:
+    return folder.casefold() not in NOT_CLASSES and not folder.casefold().endswith(".zip")

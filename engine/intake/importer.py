@@ -1,49 +1,36 @@
-"""Carries out an import. Stopped at any moment, it leaves whole images only."""
+"""Carries out an import. Stopped at any moment, it leaves whole images only, and can go on."""
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import contextmanager
 
+from PIL import Image
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Import, ImportedFile
+from db.tables import Action, Import, ImportedFile
 from db.words import Kind, Outcome
 from db.workspace import Workspace
 from engine.assist.mask_jobs import queue_search_if_needed
 from engine.batches import in_batches
 from engine.curation.datasets import Dataset, get_dataset
 from engine.curation.history import Recorder
-from engine.intake.entries import Entry, Skipped
-from engine.intake.plan import ImportOptions, Plan
-from engine.intake.prepare import Prepared, prepare
+from engine.intake.entries import Entry, Remark
+from engine.intake.plan import ImportOptions, LooseDrawing, Plan
+from engine.intake.prepare import Prepared, outlines_of, prepare
 from engine.intake.record import Registrar
+from engine.intake.report import ImportReport, read_report
+from engine.intake.revision import held_images
+from engine.intake.updates import StoredFrame, Updates, plan_updates
 from engine.progress import Progress, silent
-from engine.wording import counted
 
 # Small enough that someone labelling meanwhile waits a few hundredths of a second at most.
 FILES_A_TRANSACTION = 16
+ROWS_A_TRANSACTION = 64
 DECODERS = min(4, os.cpu_count() or 1)  # each holds one whole picture in memory
-
-
-@dataclass(frozen=True)
-class ImportReport:
-    added: int
-    duplicates: int
-    updated: int
-    skipped: list[Skipped]
-
-    @property
-    def sentence(self) -> str:
-        parts = [f"Added {counted(self.added, 'image')}."]
-        if self.updated:
-            parts.append(f"Filled in labels or details for {counted(self.updated, 'image')}.")
-        if self.duplicates:
-            parts.append(f"Already here: {counted(self.duplicates, 'image')}.")
-        if self.skipped:
-            parts.append(f"Skipped {counted(len(self.skipped), 'file')}.")
-        return " ".join(parts)
 
 
 def import_now(
@@ -65,51 +52,137 @@ def begin_import(
 ) -> Import:
     if options.tables and dataset.kind is Kind.RADIOGRAPH:
         raise UserError(f'"{dataset.name}" holds radiographs, so it cannot take table photos.')
-    row = Import(dataset_id=dataset.id, user_id=user_id, options=options.model_dump(mode="json"))
+    # What shaped the plan quotes the user's files, and is not needed again.
+    kept = options.model_dump(mode="json", exclude={"sheet", "label"})
+    row = Import(dataset_id=dataset.id, user_id=user_id, options=kept)
     session.add(row)
     session.flush()
     return row
 
 
 def carry_out(workspace: Workspace, import_id: int, plan: Plan, progress: Progress) -> ImportReport:
-    with workspace.db.read() as session:
-        row = session.get_one(Import, import_id)
-        dataset = get_dataset(session, row.dataset_id)
-    options = ImportOptions.model_validate(row.options)
-    role = options.role
-
-    def attempt(entry: Entry) -> Prepared | Skipped:
-        try:
-            return prepare(workspace, entry, dataset.kind, role)
-        except UserError as error:
-            return Skipped(entry.file.name, str(error))
-
-    outcomes: Counter[Outcome] = Counter()
-    skipped = list(plan.skipped)
-    action = None
-    with ThreadPoolExecutor(DECODERS) as decoders:
-        for number, batch in enumerate(in_batches(plan.entries, FILES_A_TRANSACTION)):
-            progress("Importing images", number * FILES_A_TRANSACTION / len(plan.entries))
-            files = list(decoders.map(attempt, batch))
-            skipped += [file for file in files if isinstance(file, Skipped)]
-            with workspace.db.write() as session:
-                recorder = Recorder(session, dataset.id, row.user_id, "import")
-                # All batches are one action in the history.
-                action = recorder.action = action or recorder.action
-                registrar = Registrar(recorder, import_id, workspace.images)
-                for file in (file for file in files if isinstance(file, Prepared)):
-                    try:
-                        outcomes[registrar.enter(file, role_was_asked=role is not None)] += 1
-                    except UserError as error:
-                        skipped.append(Skipped(file.name, str(error)))
-    with workspace.db.write() as session:
-        session.add_all(
-            ImportedFile(import_id=import_id, name=s.file, outcome=Outcome.SKIPPED, reason=s.reason)
-            for s in skipped
-        )
-    if options.suggest_masks:
-        queue_search_if_needed(workspace, dataset, row.user_id)
-    progress("Importing images", 1)
-    return ImportReport(
-        outcomes[Outcome.ADDED], outcomes[Outcome.DUPLICATE], outcomes[Outcome.UPDATED], skipped
+    """Called again for the same import, it passes over the files that it has dealt with."""
+    work = _Work(workspace, import_id)
+    work.enter_files(plan.entries, progress)
+    updates = plan_updates(
+        workspace, work.dataset, plan, overwrite=work.options.overwrite, apart_from=work.entered
     )
+    work.update(updates, progress)
+    report = work.finish(plan, updates)
+    progress("Importing images", 1)
+    return report
+
+
+class _Work:
+    def __init__(self, workspace: Workspace, import_id: int) -> None:
+        self._workspace, self._import_id = workspace, import_id
+        with workspace.db.read() as session:
+            row = session.get_one(Import, import_id)
+            self.dataset = get_dataset(session, row.dataset_id)
+            query = select(ImportedFile).filter_by(import_id=import_id).order_by(ImportedFile.id)
+            self._earlier = session.scalars(query).all()
+        self.options = ImportOptions.model_validate(row.options)
+        self._user_id = row.user_id
+        self._outcomes: dict[int, Outcome] = {}  # by image, so that nothing is counted twice
+        self._repeats = 0  # files that came twice in this import
+        for file in self._earlier:
+            if file.image_id:
+                self._count(file.image_id, file.outcome)
+        self.entered = set(self._outcomes)
+
+    def enter_files(self, entries: list[Entry], progress: Progress) -> None:
+        def attempt(entry: Entry) -> Prepared | Remark:
+            try:
+                return prepare(self._workspace, entry, self.dataset.kind, self.options.role)
+            except UserError as error:
+                return Remark(entry.file.name, str(error))
+
+        names = Counter(entry.file.name for entry in entries)
+        done = {file.name for file in self._earlier if names[file.name] == 1}
+        waiting = [entry for entry in entries if entry.file.name not in done]
+        with ThreadPoolExecutor(DECODERS) as decoders:
+            for number, batch in enumerate(in_batches(waiting, FILES_A_TRANSACTION)):
+                progress(
+                    "Importing images", (len(done) + number * FILES_A_TRANSACTION) / len(entries)
+                )
+                files = list(decoders.map(attempt, batch))
+                with self._registrar() as (_, registrar):
+                    for file in files:
+                        if isinstance(file, Remark):
+                            registrar.remark(file.file, Outcome.SKIPPED, file.reason)
+                            continue
+                        with _skipping(registrar, file.entry.file.name):
+                            image_id, outcome = registrar.enter(file)
+                            self._repeats += image_id in self.entered
+                            self._count(image_id, outcome)
+                            self.entered.add(image_id)
+
+    def update(self, updates: Updates, progress: Progress) -> None:
+        for number, ids in enumerate(in_batches(updates.rows, ROWS_A_TRANSACTION)):
+            progress("Updating labels", number * ROWS_A_TRANSACTION / len(updates.rows))
+            with self._registrar() as (session, registrar):
+                for image in held_images(session, self.dataset.id, ids):
+                    row = updates.rows[image.row.id]
+                    with _skipping(registrar, image.name):
+                        self._count(image.row.id, registrar.revise(image, row.label, row))
+        for number, (image_id, loose) in enumerate(updates.drawings):
+            progress("Importing masks", number / len(updates.drawings))
+            try:
+                self._draw(image_id, loose)
+            except UserError as error:
+                updates.skipped.append(Remark(loose.file, str(error)))
+
+    def finish(self, plan: Plan, updates: Updates) -> ImportReport:
+        with self._registrar() as (_, registrar):
+            for remark in (*plan.skipped, *updates.skipped):
+                registrar.remark(remark.file, Outcome.SKIPPED, remark.reason)
+            for remark in updates.missing:
+                registrar.remark(remark.file, Outcome.MISSING, remark.reason)
+            for name in (*plan.unlisted, *updates.unlisted):
+                registrar.remark(name, Outcome.UNLISTED, "")
+        if self.options.suggest_masks:
+            queue_search_if_needed(self._workspace, self.dataset, self._user_id)
+        counts = Counter(self._outcomes.values())
+        with self._workspace.db.read() as session:
+            return read_report(
+                session,
+                self._import_id,
+                added=counts[Outcome.ADDED],
+                duplicates=counts[Outcome.DUPLICATE] + self._repeats,
+                updated=counts[Outcome.UPDATED],
+            )
+
+    def _draw(self, image_id: int, loose: LooseDrawing) -> None:
+        with self._workspace.db.read() as session:
+            if not (found := held_images(session, self.dataset.id, [image_id])):
+                return  # it was deleted meanwhile
+            row = found[0].row
+            turn = None if row.turn is None else Image.Transpose(row.turn)
+            frame = StoredFrame((row.picture.width, row.picture.height), turn)
+        outlines = outlines_of(loose.drawing, None, row.layout, frame)
+        with self._registrar() as (session, registrar):
+            for image in held_images(session, self.dataset.id, [image_id]):
+                self._count(image_id, registrar.draw(image, outlines))
+
+    def _count(self, image_id: int, outcome: Outcome) -> None:
+        if self._outcomes.get(image_id, Outcome.DUPLICATE) is Outcome.DUPLICATE:
+            self._outcomes[image_id] = outcome
+
+    @contextmanager
+    def _registrar(self) -> Iterator[tuple[Session, Registrar]]:
+        """One transaction. All of an import's are one action in the history."""
+        with self._workspace.db.write() as session:
+            row = session.get_one(Import, self._import_id)
+            recorder = Recorder(session, self.dataset.id, self._user_id, "import")
+            if row.action_id:
+                recorder.action = session.get_one(Action, row.action_id)
+            yield session, Registrar(self._workspace, recorder, row.id, self.options)
+            row.action_id = recorder.action.id
+
+
+@contextmanager
+def _skipping(registrar: Registrar, name: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        registrar.remark(name, Outcome.SKIPPED, str(error))

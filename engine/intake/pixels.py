@@ -5,13 +5,25 @@ import io
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
+import pillow_heif
+from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
 from db.errors import UserError
+from engine.intake import dicom
+from engine.intake.dicom_pixels import dicom_image
 from engine.intake.jpeg import without_metadata
+from engine.intake.limits import TOO_MANY_PIXELS, check_file_size, check_pixels
+from engine.intake.tone import CHUNK, in_eight_bits, tone_of, white_level
 
-FORMATS = ("JPEG", "PNG")
-MAX_MEGAPIXELS = 80
+__all__ = ["CleanPicture", "clean", "decode", "in_eight_bits", "stored_as"]
+
+pillow_heif.register_heif_opener()
+
+FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "HEIF")
+NOT_AN_IMAGE = "It is not a JPEG or PNG image, nor DICOM, HEIC, TIFF, BMP or WebP."
+# A photo that must be compressed again gets the best of these that keeps it near its size.
+QUALITIES, ROOM_TO_GROW = (95, 90, 85, 80, 75), 1.3
+REDUCED_COPY, PHOTOMETRIC, WHITE_IS_ZERO = 1, ExifTags.Base.PhotometricInterpretation, 0
 
 # What puts each EXIF orientation upright (CIPA DC-008, tag 274).
 UPRIGHT = {
@@ -30,7 +42,12 @@ class CleanPicture:
     image: Image.Image  # upright, in mode L, I;16 or RGB
     data: bytes
     suffix: str
-    turn: Image.Transpose | None  # what made it upright
+    turn: Image.Transpose | None = None  # what made it upright
+    tags: dicom.Tags | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.image.size
 
     @property
     def bits(self) -> int:
@@ -40,61 +57,101 @@ class CleanPicture:
     def digest(self) -> str:
         digest = hashlib.sha256(f"{self.image.mode} {self.image.size}".encode())
         digest.update(self.image.tobytes())
+        if self.bits == 16:
+            digest.update(tone_of(self.image).model_dump_json().encode())
         return digest.hexdigest()
 
 
 def clean(data: bytes, *, lossless: bool) -> CleanPicture:
     """Decode a file and drop its metadata.
 
-    An upright JPEG keeps its compressed pixels as they are. One that must be turned is compressed
-    again at its own quality, or, with `lossless`, saved as PNG like every other file.
+    An upright JPEG keeps its compressed pixels as they are. Another file that was compressed with
+    loss becomes a JPEG of about its size, or, with `lossless`, a PNG like every other file.
     """
-    original, turn = _decode(data)
-    image = _in_plain_mode(original)
-    if turn is not None:
-        image = image.transpose(turn)
-    is_jpeg = isinstance(original, JpegImagePlugin.JpegImageFile)
-    if is_jpeg and image is original:
-        return CleanPicture(image, without_metadata(data), ".jpg", turn)
+    check_file_size(len(data))
+    if dicom.is_dicom(data):
+        with dicom.reporting_damage():
+            dataset = dicom.read_dicom(io.BytesIO(data), pixels=True)
+            image, tags = dicom_image(dataset), dicom.read_tags(dataset)
+        return CleanPicture(image, *stored_as(image), tags=tags)
 
-    image.info = {}
-    file = io.BytesIO()
-    if (
-        isinstance(original, JpegImagePlugin.JpegImageFile)
-        and original.mode == "RGB"
-        and not lossless
-    ):
-        sampling = JpegImagePlugin.get_sampling(original)
-        image.save(file, "JPEG", qtables=original.quantization, subsampling=sampling)
-        return CleanPicture(image, file.getvalue(), ".jpg", turn)
-    image.save(file, "PNG", compress_level=3)
-    return CleanPicture(image, file.getvalue(), ".png", turn)
+    original, upright, turn = decode(data)
+    image = _in_plain_mode(upright, original)
+    if isinstance(original, JpegImagePlugin.JpegImageFile) and image is original:
+        return CleanPicture(image, without_metadata(data), ".jpg")
+    is_lossy = original.format in ("JPEG", "MPO", "WEBP", "HEIF") or (
+        original.info.get("compression") == "jpeg"
+    )
+    size = len(data) if is_lossy and not lossless else None
+    return CleanPicture(image, *stored_as(image, size), turn)
 
 
-def _decode(data: bytes) -> tuple[Image.Image, Image.Transpose | None]:
+def stored_as(image: Image.Image, about_bytes: int | None = None) -> tuple[bytes, str]:
+    """A file with no metadata, and its suffix: a PNG, or a JPEG of about the size given."""
+    file, chunks = io.BytesIO(), PngImagePlugin.PngInfo()
+    if image.mode == "I;16":
+        chunks.add_text(CHUNK, tone_of(image).model_dump_json())
+    bare = image.copy()
+    bare.info = {}  # Pillow would carry profiles and comments over
+    if about_bytes is None or image.mode == "I;16":
+        bare.save(file, "PNG", compress_level=3, pnginfo=chunks)
+        return file.getvalue(), ".png"
+    for quality in QUALITIES:
+        bare.save(file := io.BytesIO(), "JPEG", quality=quality)
+        if file.tell() <= about_bytes * ROOM_TO_GROW:
+            break
+    return file.getvalue(), ".jpg"
+
+
+def decode(data: bytes) -> tuple[Image.Image, Image.Image, Image.Transpose | None]:
+    """The file as Pillow opens it, its pixels upright, and what made them so."""
     if not data:
         raise UserError("The file is empty.")
-    too_large = f"It has more than the limit of {MAX_MEGAPIXELS} megapixels."
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
-        if image.width * image.height > MAX_MEGAPIXELS * 10**6:
-            raise UserError(too_large)
-        if image.format == "PNG" and getattr(image, "is_animated", False):
-            raise UserError("It is an animation, not a single image.")
+        check_pixels(*image.size)
+        _check_single(image)
+        # HEIC and TIFF are turned as they load, which also resets their orientation.
+        orientation = image.info.get("original_orientation") or _orientation(image)
         image.load()
-        return image, UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
+        left = UPRIGHT.get(_orientation(image))
     except UnidentifiedImageError as error:
-        raise UserError("It is not a JPEG or PNG image.") from error
+        raise UserError(NOT_AN_IMAGE) from error
     except Image.DecompressionBombError as error:
-        raise UserError(too_large) from error
-    except (OSError, SyntaxError, ValueError) as error:
+        raise UserError(TOO_MANY_PIXELS) from error
+    except (UserError, MemoryError):
+        raise
+    except Exception as error:  # each decoder has its own kinds
         raise UserError("The image is damaged or incomplete.") from error
+    return image, image if left is None else image.transpose(left), UPRIGHT.get(orientation)
 
 
-def _in_plain_mode(image: Image.Image) -> Image.Image:
-    if image.mode in ("L", "I;16", "RGB"):
+def _orientation(image: Image.Image) -> int:
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    return orientation if isinstance(orientation, int) else 1
+
+
+def _check_single(image: Image.Image) -> None:
+    """The further images in a phone's JPEG are previews and depth maps, as in some TIFF files."""
+    count = getattr(image, "n_frames", 1)
+    if count == 1 or image.format == "MPO":
+        return
+    if image.format in ("PNG", "WEBP"):
+        raise UserError("It is an animation, not a single image.")
+    for page in range(1, count):
+        image.seek(page)
+        if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & REDUCED_COPY:
+            raise UserError(f"It holds {count:,} images: save each as a file of its own.")
+    image.seek(0)
+
+
+def _in_plain_mode(image: Image.Image, original: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        # Pillow turns an 8-bit negative round, but no deeper one.
+        return _deep_grey(image, original.getexif().get(PHOTOMETRIC) == WHITE_IS_ZERO)
+    if image.mode in ("L", "RGB") and not image.has_transparency_data:
         return image
-    mode = "L" if image.mode in ("1", "LA") else "RGB"
+    mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
     if not image.has_transparency_data:
         return image.convert(mode)
     # Dropping the alpha channel would bring back whatever had been rubbed out with it.
@@ -102,14 +159,13 @@ def _in_plain_mode(image: Image.Image) -> Image.Image:
     return Image.alpha_composite(paper, image.convert("RGBA")).convert(mode)
 
 
-def in_eight_bits(image: Image.Image, window: tuple[float, float] = (0, 1)) -> Image.Image:
-    """For screens and networks. 16-bit files often hold 10 or 12 bits, so the range is theirs.
-
-    `window` picks the part of that range to show.
-    """
-    if image.mode != "I;16":
+def _deep_grey(image: Image.Image, is_negative: bool) -> Image.Image:
+    if image.mode == "I;16" and not is_negative:
         return image
-    values = np.asarray(image, dtype=np.float32)
-    low, high = values.min() + np.ptp(values) * np.array(window, dtype=np.float32)
-    stretched = (values - low) * (255 / max(high - low, 1))
-    return Image.fromarray(np.rint(stretched.clip(0, 255)).astype(np.uint8))
+    values = np.asarray(image, dtype=np.float64)
+    values = values - min(values.min(), 0)
+    if not (values.max() < 2**16 and np.array_equal(values, values.round())):
+        raise UserError("Its pixels are fractions, or have more than 16 bits: save it with 16.")
+    if is_negative:
+        values = white_level(int(values.max())) - values
+    return Image.fromarray(values.astype(np.uint16))

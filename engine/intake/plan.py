@@ -1,21 +1,26 @@
-"""Works out what an import would bring in, without opening an image or changing anything."""
+"""Works out what an import would bring in, from names, listings and tags. It changes nothing."""
 
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
 from db.errors import UserError
 from db.words import Role
-from engine.intake import sheets
+from engine.intake import folders, mapping, mask_files, sheets
 from engine.intake.coco import read_coco
-from engine.intake.entries import Entry, Skipped
-from engine.intake.files import FileIndex, InputFile, identity, is_junk
-from engine.intake.folders import folder_labels, in_test_folder
-from engine.wording import counted, listed, tidy
+from engine.intake.discs import find_discs
+from engine.intake.entries import Drawing, Entry, Remark
+from engine.intake.files import InputFile, beside, is_junk, on_disk, unpack
+from engine.intake.matching import Catalogue, NotFound, match_rows
+from engine.intake.names import EXTENSION
+from engine.intake.sheets import Row, Sheet, SheetChoices
+from engine.wording import counted, tidy
 
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png")
+LEFT_OUT = "Its label is one that you chose to leave out."
 
 
 class ImportOptions(BaseModel):
@@ -24,132 +29,257 @@ class ImportOptions(BaseModel):
     tables: bool = False
     role: Role | None = None  # by default tables test, and the rest teach
     label: str | None = None  # for images that get none from a sheet or a COCO file
-    folder_classes: bool = True
+    folder_classes: bool | None = None  # by default, unless they look like patients
     suggest_masks: bool = True
+    overwrite: bool = False  # a sheet also replaces details, and labels that people gave
+    sheet: SheetChoices = SheetChoices()
+
+
+@dataclass(frozen=True)
+class LooseDrawing:
+    """Objects that came without their image."""
+
+    file: str  # what to call it
+    names: list[str]  # what its image may be called, the likeliest first
+    drawing: Drawing
 
 
 @dataclass
 class Plan:
     entries: list[Entry] = field(default_factory=list)
-    skipped: list[Skipped] = field(default_factory=list)
+    skipped: list[Remark] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unlisted: list[str] = field(default_factory=list)  # images that no row or COCO entry is about
+    sheets: list[Sheet] = field(default_factory=list)
+    labels: Counter[str] = field(default_factory=Counter)  # the rows of each, before any mapping
+    # These may be about images that the dataset has already. True for a row that found a file.
+    rows: dict[Row, bool] = field(default_factory=dict)
+    drawings: list[LooseDrawing] = field(default_factory=list)
 
     @property
     def image_count(self) -> int:
-        return len({identity(entry.file) for entry in self.entries})
+        return len({entry.file for entry in self.entries})
 
     @property
     def class_counts(self) -> Counter[str]:
-        return Counter(label for entry in self.entries for label in entry.labels)
+        labels = [label for entry in self.entries for label in entry.labels]
+        usual = mapping.usual_spellings(labels)
+        return Counter(usual[label.casefold()] for label in labels)
 
 
 def plan_import(
-    files: Sequence[InputFile], options: ImportOptions, labels: InputFile | None = None
+    files: Sequence[InputFile],
+    options: ImportOptions,
+    labels: InputFile | None = None,
+    masks: Sequence[InputFile] = (),
 ) -> Plan:
-    """`labels` is a sheet about `files` alone. A sheet among `files` may also bring its own."""
-    files = [
-        file
-        for file in files
-        if not is_junk(file.name) and (labels is None or identity(file) != identity(labels))
-    ]
+    """`labels` is a sheet, and `masks` are masks, of `files` or of what the dataset has."""
+    planner = _Planner(options)
+    given = {file.path for file in (labels, *masks) if file and file.path}
+    files = [f for f in unpack(files) if not is_junk(f.name) and f.path not in given]
+    files = planner.set_aside(files)
     coco_files = [file for file in files if file.suffix == ".json"]
     sheet_files = [file for file in files if file.suffix in sheets.SUFFIXES]
-    images = [file for file in files if file.suffix not in (".json", *sheets.SUFFIXES)]
-    index = FileIndex(images)
+    others = [file for file in files if file.suffix not in (".json", *sheets.SUFFIXES)]
+    found_masks = dict.fromkeys(mask_files.find_masks(others))
 
-    plan = Plan()
-    unreadable = []
-    for listing in coco_files + sheet_files:
-        try:
-            add = _add_coco if listing.suffix == ".json" else _add_sheet
-            add(plan, listing, index, nearby=True)
-        except UserError as error:
-            unreadable.append(Skipped(listing.name, str(error)))
-    if unreadable and len(unreadable) == len(files):
-        raise UserError(f"{unreadable[0].file} cannot be imported. {unreadable[0].reason}")
-    plan.skipped += unreadable
-    if labels:
-        try:
-            _add_sheet(plan, labels, index, nearby=False)
-        except UserError as error:
-            raise UserError(f"{labels.name} cannot be used. {error}") from error
+    for file in others:
+        if file not in found_masks:
+            planner.add_image(file)
+    for listing in coco_files:
+        planner.add_coco(listing)
+    planner.add_sheets(sheet_files, labels)
+    planner.add_masks([*found_masks, *(file for file in masks if not is_junk(file.name))])
+    return planner.finish()
 
-    # Where a listing gives the labels, folders are just where the files lie.
-    has_listing = labels is not None or len(unreadable) < len(coco_files + sheet_files)
-    described = {identity(entry.file) for entry in plan.entries}
-    rest = [file for file in images if identity(file) not in described]
-    use_folders = options.folder_classes and not (has_listing or options.tables or options.label)
-    _add_unlisted(plan, rest, use_folders)
-    if has_listing and (unlisted := [f.name for f in rest if f.suffix in IMAGE_SUFFIXES]):
-        plan.notes.append(
-            f"No row or COCO entry for {counted(len(unlisted), 'image')}: {listed(unlisted, 3)}."
+
+class _Planner:
+    def __init__(self, options: ImportOptions) -> None:
+        self._options = options
+        self._plan = Plan()
+        self._films: Catalogue[InputFile] = Catalogue(str.casefold)
+        self._by_path: dict[Path, InputFile] = {}
+        self._entries: dict[InputFile, list[Entry]] = {}  # two COCO files may list one image
+        self._described: set[InputFile] = set()
+        self._on_discs: set[InputFile] = set()
+        self._has_listing = False
+
+    def set_aside(self, files: Sequence[InputFile]) -> list[InputFile]:
+        """Skip what is known to be no use, and return the rest."""
+        listings = (".json", *sheets.SUFFIXES)
+        discs = find_discs([f for f in files if not f.refusal and f.suffix not in listings])
+        self._on_discs = discs.films
+        self._plan.notes += discs.notes
+        reasons = {file: file.refusal or discs.extras.get(file) for file in files}
+        self._plan.skipped += [Remark(f.name, reason) for f, reason in reasons.items() if reason]
+        return [file for file, reason in reasons.items() if not reason]
+
+    def add_image(self, file: InputFile) -> InputFile:
+        """Two names can lead to one file on disk."""
+        if file.path and (known := self._by_path.setdefault(file.path, file)) is not file:
+            return known
+        tags = file.tags
+        patient, accession = (tags.patient, tags.accession) if tags else (None, None)
+        self._films.add(
+            file, file.name, [patient and patient.casefold()], accession and accession.casefold()
         )
-    plan.entries = _in_one_spelling(_with_options(entry, options) for entry in plan.entries)
-    return plan
+        self._entries[file] = [Entry(file)]
+        return file
 
-
-def _add_coco(plan: Plan, listing: InputFile, index: FileIndex, nearby: bool) -> None:
-    images = read_coco(listing.read())
-    sizes = [len(image.annotations) for image in images if image.annotations]
-    # Decided for the whole file: a table with one object on it is still a table.
-    tables = sum(size > 1 for size in sizes) > len(sizes) / 2
-    for image in images:
+    def add_coco(self, listing: InputFile) -> None:
         try:
-            file = index.find(image.name, listing, nearby=nearby)
+            images = read_coco(listing.read())
         except UserError as error:
-            plan.skipped.append(Skipped(image.name, str(error)))
-            continue
-        index.add(file)
-        plan.entries.append(
-            Entry(file, annotations=image.annotations, annotated_size=image.size, is_table=tables)
-        )
+            self._plan.skipped.append(Remark(listing.name, str(error)))
+            return
+        self._has_listing = True
+        sizes = [len(image.annotations) for image in images if image.annotations]
+        # Decided for the whole file: a table with one object on it is still a table.
+        tables = sum(size > 1 for size in sizes) > len(sizes) / 2
+        for image in images:
+            drawing = Drawing(image.annotations, image.size)
+            try:
+                file = self._beside(listing, image.name) or self._films.named(
+                    image.name, listing.name
+                )
+            except NotFound:
+                self._plan.drawings.append(LooseDrawing(image.name, [image.name], drawing))
+                continue
+            except UserError as error:
+                self._plan.skipped.append(Remark(image.name, str(error)))
+                continue
+            entry = Entry(
+                file,
+                details=image.details,
+                drawing=drawing,
+                is_table=tables if image.is_table is None else image.is_table,
+                role=image.role,
+            )
+            self._entries[file] = [*(self._entries[file] if file in self._described else ()), entry]
+            self._described.add(file)
 
+    def add_sheets(self, files: Sequence[InputFile], labels: InputFile | None) -> None:
+        read = [
+            (row, file)
+            for file in (*files, *([labels] if labels else ()))
+            for row in self._read_sheets(file, is_required=file is labels)
+        ]
+        self._check_choices()
+        rows = mapping.in_one_spelling([row for row, _ in read])
+        self._plan.labels = Counter(row.label for row in rows if row.label)
+        rows = mapping.with_classes(rows, self._options.sheet.classes)
 
-def _add_sheet(plan: Plan, listing: InputFile, index: FileIndex, nearby: bool) -> None:
-    sheet = sheets.read_sheet(listing.read())
-    if missing := [word for word in ("label", "patient") if word not in sheet.columns]:
-        plan.notes.append(f"{listing.name} has no {' and no '.join(missing)} column.")
-    rows: dict[Hashable, list[tuple[InputFile, sheets.Row]]] = defaultdict(list)
-    for row in sheet.rows:
-        try:
-            if row.file is None:
-                raise UserError("The row names no file.")
-            file = index.find(row.file, listing, nearby=nearby)
-            rows[identity(file)].append((file, row))
-        except UserError as error:
-            plan.skipped.append(Skipped(row.file or f"{listing.name}, line {row.line}", str(error)))
-    for (file, row), *repeats in rows.values():
-        if other := next((other for _, other in repeats if other != row), None):
-            reason = f"Lines {row.line} and {other.line} of the sheet disagree about it."
-            plan.entries.append(Entry(file, refusal=reason))
-        else:
-            plan.entries.append(Entry(file, row.label, row.patient, row.source, row.view))
+        pinned = {
+            row: file
+            for row, (_, listing) in zip(rows, read, strict=True)
+            if row.file and listing is not labels and (file := self._beside(listing, row.file))
+        }
+        matches = match_rows(rows, self._films, pinned)
+        for file, row in matches.agreed.items():
+            self._described.add(file)
+            if row.left_out:
+                self._skip(file, LEFT_OUT)
+            self._change(file, label=row.label, label_is_from_sheet=True, details=row)
+        for file, reason in matches.disputed.items():
+            self._skip(file, reason)
+        self._plan.skipped += [
+            Remark(row.file or row.place, why) for row, why in matches.ambiguous.items()
+        ]
+        self._plan.rows = {
+            row: row not in matches.missing
+            for row in rows
+            if row in matches.missing or (row not in matches.ambiguous and not row.file)
+        }
+        self._plan.notes += matches.notes
 
+    def add_masks(self, masks: Sequence[InputFile]) -> None:
+        for mask in masks:
+            names = mask_files.image_names(mask)
+            try:
+                file = self._films.first_named(names)
+                if any(entry.drawing != Drawing() for entry in self._entries[file]):
+                    raise UserError("Its image has a mask already, from another file.")
+            except NotFound:
+                self._plan.drawings.append(LooseDrawing(mask.name, names, Drawing(mask=mask)))
+            except UserError as error:
+                self._plan.skipped.append(Remark(mask.name, str(error)))
+            else:
+                self._change(file, drawing=Drawing(mask=mask))
+        if masks:
+            self._plan.notes.append(f"Taken as masks: {counted(len(masks), 'PNG file')}.")
 
-def _add_unlisted(plan: Plan, files: Sequence[InputFile], use_folders: bool) -> None:
-    # Other files are tried too, since only their content can tell, but they name no class.
-    names = [file.name for file in files if file.suffix in IMAGE_SUFFIXES]
-    labels = dict(zip(names, folder_labels(names), strict=True)) if use_folders else {}
-    for file in files:
-        is_test = use_folders and in_test_folder(file.name)
-        plan.entries.append(Entry(file, labels.get(file.name), is_test=is_test))
-
-
-def _with_options(entry: Entry, options: ImportOptions) -> Entry:
-    fallback = tidy(options.label) if options.label and not entry.annotations else None
-    return replace(entry, label=entry.label or fallback, is_table=entry.is_table or options.tables)
-
-
-def _in_one_spelling(entries: Iterable[Entry]) -> list[Entry]:
-    """ "COVID" and "covid" are one class, under whichever spelling is the commoner."""
-    entries = list(entries)
-    for column in ("label", "source", "view"):
-        spellings = Counter(filter(None, (getattr(entry, column) for entry in entries)))
-        usual = {text.casefold(): text for text, _ in reversed(spellings.most_common())}
-        entries = [
-            replace(entry, **{column: usual[text.casefold()]})
-            if (text := getattr(entry, column))
-            else entry
+    def finish(self) -> Plan:
+        options = self._options
+        # Other files are tried too, since only their content can tell, but they name no class.
+        rest = [
+            file
+            for file, entries in self._entries.items()
+            if entries and file not in self._described
+            if EXTENSION.search(file.name) or file.tags
+        ]
+        if self._has_listing:
+            self._plan.unlisted = [file.name for file in rest]
+        # Where a listing gives the labels, folders are just where the files lie.
+        elif options.folder_classes is not False and not (options.tables or options.label):
+            self._label_by_folder([file for file in rest if file not in self._on_discs])
+        fallback = tidy(options.label) if options.label else None
+        self._plan.entries = [
+            replace(
+                entry,
+                label=entry.label or (None if entry.drawing.annotations else fallback),
+                label_is_from_sheet=entry.label_is_from_sheet and entry.label is not None,
+                is_table=entry.is_table or options.tables,
+            )
+            for entries in self._entries.values()
             for entry in entries
         ]
-    return entries
+        return self._plan
+
+    def _beside(self, listing: InputFile, reference: str) -> InputFile | None:
+        path = beside(listing, reference)
+        return self.add_image(on_disk(path, reference.replace("\\", "/"))) if path else None
+
+    def _change(self, file: InputFile, **values: Any) -> None:
+        self._entries[file] = [replace(entry, **values) for entry in self._entries[file]]
+
+    def _skip(self, file: InputFile, reason: str) -> None:
+        self._entries[file] = []
+        self._plan.skipped.append(Remark(file.name, reason))
+
+    def _read_sheets(self, file: InputFile, *, is_required: bool) -> list[Row]:
+        try:
+            found = sheets.read_sheets(file.name, file.read(), self._options.sheet)
+            self._plan.sheets += found
+            if fault := next((sheet.fault for sheet in found if sheet.fault), None):
+                raise UserError(fault)
+        except UserError as error:
+            if is_required:
+                raise UserError(f"{file.name} cannot be used. {error}") from error
+            self._plan.skipped.append(Remark(file.name, str(error)))
+            return []
+        self._has_listing = True
+        has_tags = any(image.tags for image in self._entries)
+        for word in ("label",) if has_tags or not self._entries else ("label", "patient"):
+            if not any(word in sheet.columns for sheet in found):
+                self._plan.notes.append(f"{file.name} has no {word} column.")
+        return [row for sheet in found for row in sheet.rows]
+
+    def _check_choices(self) -> None:
+        choices = self._options.sheet
+        headers = [header for sheet in self._plan.sheets for header in sheet.headers]
+        for chosen in (*filter(None, choices.columns.values()), *choices.keep):
+            if not any(sheets.same_header(chosen, header) for header in headers):
+                raise UserError(f'No sheet has a column called "{chosen}".')
+
+    def _label_by_folder(self, files: Sequence[InputFile]) -> None:
+        labels = folders.folder_labels([file.name for file in files])
+        patients = [file.tags.patient if file.tags else None for file in files]
+        if self._options.folder_classes is None and folders.look_like_patients(labels, patients):
+            self._plan.notes.append(
+                "The folders look like patients or examinations, so they name no classes."
+            )
+            labels = [None] * len(files)
+        usual = mapping.usual_spellings(labels)
+        for file, label in zip(files, labels, strict=True):
+            role = Role.TEST if folders.in_test_folder(file.name) else None
+            self._change(file, label=label and usual[label.casefold()], role=role)

@@ -1,84 +1,89 @@
 """The slow half of importing a file: decode it and store its pixels. No transaction is open."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from db.errors import UserError
 from db.tables import Picture
 from db.words import Kind, Layout, Role
 from db.workspace import Workspace
 from engine.curation.classes import checked_name
-from engine.evaluation.copies import sketch
-from engine.intake.coco import Outline, place
-from engine.intake.entries import Entry
-from engine.intake.pixels import clean, in_eight_bits
+from engine.intake.coco import Frame, Outline, place
+from engine.intake.details import Details, merged, unfit_view
+from engine.intake.dicom import Tags
+from engine.intake.entries import Drawing, Entry
+from engine.intake.mask_files import read_mask
+from engine.intake.pixels import clean
 from engine.masks.rle import Rle
-from engine.pictures import save_thumbnail
+from engine.pictures import store_picture
 
 
 @dataclass(frozen=True)
 class Prepared:
-    name: str = field(repr=False)
+    entry: Entry = field(repr=False)
     picture: Picture
     layout: Layout
     role: Role
-    details: dict[str, str | None]  # the image's patient (as a pseudonym), source and view
+    columns: dict[str, Any]  # of a new image, from the file's tags and its listing
     outlines: tuple[Outline, ...]
+    unfit: str | None  # why it should not train
 
     @property
     def claim(self) -> str:
-        """Equal for two imports that say the same about a file."""
-        said = f"{self.layout} {self.role} {self.details} {self.outlines}".casefold()
+        """Equal for two imports that say the same about a file's objects."""
+        said = f"{self.layout} {self.role} {self.outlines}".casefold()
         return hashlib.sha256(said.encode()).hexdigest()
 
 
 def prepare(workspace: Workspace, entry: Entry, kind: Kind, role: Role | None) -> Prepared:
-    if entry.refusal:
-        raise UserError(entry.refusal)
     for label in entry.labels:
         checked_name(label)
     cleaned = clean(entry.file.read(), lossless=kind is Kind.RADIOGRAPH)
-    outlines = tuple(place(item, entry.annotated_size, cleaned) for item in entry.annotations)
-    if entry.label:
-        outlines = (Outline(entry.label),)
+    layout = Layout.TABLE if entry.is_table else Layout.SINGLE
     if kind is Kind.RADIOGRAPH:
-        layout, outlines = Layout.FILM, _as_one_film(outlines)
-    else:
-        layout = Layout.TABLE if entry.is_table else Layout.SINGLE
-
-    digest = cleaned.digest
-    with workspace.db.read() as session:
-        picture = session.get(Picture, digest)
-    if picture is None:
-        file = workspace.images.put(cleaned.data, cleaned.suffix)
-        save_thumbnail(workspace, digest, cleaned.image)
-        width, height = cleaned.image.size
-        picture = Picture(
-            digest=digest,
-            file=file,
-            width=width,
-            height=height,
-            bits=cleaned.bits,
-            sketch=sketch(in_eight_bits(cleaned.image)),
-        )
-
-    patient = workspace.pseudonym(entry.patient) if entry.patient else None
+        layout = Layout.FILM
+    outlines = outlines_of(entry.drawing, entry.label, layout, cleaned)
+    tags = cleaned.tags or Tags()
+    columns = _columns(workspace, tags, entry.details)
     return Prepared(
-        entry.file.name,
-        picture,
+        entry,
+        store_picture(workspace, cleaned),
         layout,
-        role or (Role.TEST if layout is Layout.TABLE or entry.is_test else Role.TEACH),
-        {"patient": patient, "source": entry.source, "view": entry.view},
+        role or entry.role or (Role.TEST if layout is Layout.TABLE else Role.TEACH),
+        columns | {"turn": cleaned.turn},
         outlines,
+        (tags.unfit or unfit_view(columns.get("view"))) if layout is Layout.FILM else None,
     )
+
+
+def outlines_of(
+    drawing: Drawing, label: str | None, layout: Layout, picture: Frame
+) -> tuple[Outline, ...]:
+    """`label` is for the objects that have none of their own, or else for the whole image."""
+    if drawing.mask:
+        drawing = read_mask(drawing.mask, is_table=layout is Layout.TABLE)
+    placed = [place(item, drawing.size, picture) for item in drawing.annotations]
+    if label and len(placed) == 1 and (placed[0].label or label).casefold() != label.casefold():
+        raise UserError("The sheet and the COCO file disagree about its label.")
+    outlines = tuple(replace(outline, label=outline.label or label) for outline in placed)
+    if not outlines:
+        return (Outline(label),) if label else ()
+    return _as_one_film(outlines) if layout is Layout.FILM else outlines
+
+
+def _columns(workspace: Workspace, tags: Tags, listed: Details) -> dict[str, Any]:
+    """What the listing says goes before the tags."""
+    tagged, _ = merged({}, tags, workspace.pseudonym, replace=True)
+    tagged["tagged_patient"] = tags.patient and workspace.pseudonym(tags.patient)
+    changes, _ = merged(tagged, listed, workspace.pseudonym, replace=True)
+    return tagged | changes | {"burned_in": tags.burned_in or listed.burned_in}
 
 
 def _as_one_film(outlines: tuple[Outline, ...]) -> tuple[Outline, ...]:
     """A film is one object, so its outlines must agree on a label, and their masks are joined."""
-    if not outlines:
-        return ()
     if len({(outline.label or "").casefold() for outline in outlines}) > 1:
         raise UserError("It has objects of several classes, but a film takes one label.")
     masks = [outline.mask for outline in outlines if outline.mask]
     mask = Rle.union(masks) if masks else None
-    return (Outline(outlines[0].label, mask.box if mask else None, mask),)
+    return (replace(outlines[0], box=mask.box if mask else None, mask=mask),)

@@ -1,17 +1,24 @@
 """The quick half of importing a file: its rows, and what to do if it was imported before."""
 
+from dataclasses import replace
+
 from sqlalchemy import select
 
 from db.errors import UserError
-from db.store import ImageStore
 from db.tables import Image, ImportedFile, Object, Picture
-from db.words import Layout, Origin, Outcome, Role
-from engine.curation.classes import ClassFinder
+from db.words import Layout, Origin, Outcome, Role, Status
+from db.workspace import Workspace
+from engine.curation.classes import ClassFinder, checked_name
 from engine.curation.history import Recorder
 from engine.curation.objects import mask_columns, objects_of
 from engine.intake.coco import Outline
-from engine.intake.files import same_name
+from engine.intake.details import Details
+from engine.intake.names import same_name
+from engine.intake.plan import ImportOptions
 from engine.intake.prepare import Prepared
+from engine.intake.revision import HeldImage, compare, held_images, label_claim
+
+BURNED_IN = "It is marked as having text in its pixels: black that out in the editor."
 
 
 class Registrar:
@@ -19,38 +26,108 @@ class Registrar:
 
     The same pixels under another name are a copy, and get an image of their own, with their own
     label and patient. The same pixels under the same name are the same file: a new import may
-    fill in what was missing, but never overwrites what is there.
+    fill in what was missing, and only a sheet changes what is there.
+
+    A method that raises has changed nothing.
     """
 
-    def __init__(self, recorder: Recorder, import_id: int, store: ImageStore) -> None:
-        self._store = store
+    def __init__(
+        self, workspace: Workspace, recorder: Recorder, import_id: int, options: ImportOptions
+    ) -> None:
+        self._workspace = workspace
         self._recorder = recorder
         self._session = recorder.session
         self._import_id = import_id
+        self._options = options
         self._classes = ClassFinder(recorder)
 
-    def enter(self, file: Prepared, *, role_was_asked: bool) -> Outcome:
-        """Raises, having changed nothing, if the file contradicts its earlier import."""
+    def enter(self, file: Prepared) -> tuple[int, Outcome]:
+        """The image's id, and what became of the file."""
+        entry, name = file.entry, file.entry.file.name
         earlier = self._earlier_imports(file)
-        if any(claim == file.claim for _, claim in earlier):
-            return Outcome.DUPLICATE
-        if earlier:
-            image = earlier[0][0]
-            if role_was_asked and image.role is not file.role:
+        if not earlier:
+            image = self._add(file)
+            claim = label_claim(entry.labels[0]) if entry.labels else None
+            self._write(name, Outcome.ADDED, image, claim=file.claim, label_claim=claim)
+            return image.id, Outcome.ADDED
+
+        repeated = [image for image, claim in earlier if claim == file.claim]
+        image = repeated[0] if repeated else earlier[0][0]
+        completed = False
+        if not repeated:
+            if self._options.role and image.role is not file.role:
                 raise UserError("It is already here as a test image, and those never teach.")
-            outcome = Outcome.UPDATED if self._complete(image, file) else Outcome.DUPLICATE
-        else:
-            image, outcome = self._add(file), Outcome.ADDED
+            outlines = file.outlines
+            if entry.label_is_from_sheet and not entry.drawing.annotations:
+                outlines = tuple(replace(o, label=None) for o in outlines if o.box)
+            completed = self._complete_objects(image, outlines)
+        (held,) = held_images(self._session, image.dataset_id, [image.id])
+        label = entry.label if entry.label_is_from_sheet else None
+        claim = None if repeated else file.claim
+        return image.id, self.revise(held, label, entry.details, claim, completed)
+
+    def revise(
+        self,
+        image: HeldImage,
+        label: str | None,
+        said: Details,
+        claim: str | None = None,
+        has_changed: bool = False,
+    ) -> Outcome:
+        """Bring an image in line with a sheet's row."""
+        label = label and checked_name(label)
+        pseudonym = self._workspace.pseudonym
+        revision = compare(image, label, said, pseudonym, overwrite=self._options.overwrite)
+        self._recorder.change(image.row, **revision.columns)
+        if revision.label and image.objects:
+            self._recorder.change(image.objects[0][0], **self._label(Outline(revision.label)))
+        elif revision.label:
+            self._add_object(image.row, Outline(revision.label))
+        if revision.unfit:
+            for item in objects_of(self._session, image.row.id):
+                if item.status is Status.ACTIVE:
+                    self._recorder.change(item, status=Status.EXCLUDED, note=revision.unfit)
+                    self.remark(image.name, Outcome.FLAGGED, _left_out(revision.unfit))
+        for conflict in revision.conflicts:
+            self.remark(image.name, Outcome.CONFLICT, conflict)
+        outcome = Outcome.UPDATED if revision.changes or has_changed else Outcome.DUPLICATE
+        if outcome is Outcome.UPDATED or claim or revision.label_claim:
+            self._write(image.name, outcome, image.row, claim, revision.label_claim)
+        return outcome
+
+    def draw(self, image: HeldImage, outlines: tuple[Outline, ...]) -> Outcome:
+        """Give an image the objects that came without it."""
+        for outline in outlines:
+            if outline.label:
+                checked_name(outline.label)
+        if not self._complete_objects(image.row, outlines):
+            return Outcome.DUPLICATE
+        self._write(image.name, Outcome.UPDATED, image.row)
+        return Outcome.UPDATED
+
+    def remark(self, name: str, outcome: Outcome, reason: str) -> None:
+        self._session.add(
+            ImportedFile(import_id=self._import_id, name=name, outcome=outcome, reason=reason)
+        )
+
+    def _write(
+        self,
+        name: str,
+        outcome: Outcome,
+        image: Image,
+        claim: str | None = None,
+        label_claim: str | None = None,
+    ) -> None:
         self._session.add(
             ImportedFile(
                 import_id=self._import_id,
-                name=file.name,
+                name=name,
                 outcome=outcome,
                 image_id=image.id,
-                claim=file.claim,
+                claim=claim,
+                label_claim=label_claim,
             )
         )
-        return outcome
 
     def _earlier_imports(self, file: Prepared) -> list[tuple[Image, str | None]]:
         query = (
@@ -64,14 +141,14 @@ class Registrar:
             for image, name, claim in self._session.execute(query)
             if image.dataset_id == self._recorder.dataset_id
             and not image.deleted
-            and same_name(name, file.name)
+            and same_name(name, file.entry.file.name)
             # A teaching file that comes again as a test file is a new import of those pixels.
             and (file.role is Role.TEACH or image.role is Role.TEST)
         ]
 
     def _add(self, file: Prepared) -> Image:
         if self._session.get(Picture, file.picture.digest) is None:
-            if not self._store.path(file.picture.file).exists():
+            if not self._workspace.images.path(file.picture.file).exists():
                 raise UserError("Its pixels were being erased at that moment: import it again.")
             self._session.merge(file.picture)
         image = self._recorder.create(
@@ -80,18 +157,24 @@ class Registrar:
                 picture_digest=file.picture.digest,
                 layout=file.layout,
                 role=file.role,
-                **file.details,
+                **file.columns,
             )
         )
         whole = () if file.layout is Layout.TABLE else (Outline(None),)
         for outline in file.outlines or whole:
-            self._add_object(image, outline)
+            if file.unfit and outline.status is None:
+                self._add_object(image, replace(outline, status=Status.EXCLUDED), file.unfit)
+                self.remark(file.entry.file.name, Outcome.FLAGGED, _left_out(file.unfit))
+            else:
+                self._add_object(image, outline)
+        if image.burned_in:
+            self.remark(file.entry.file.name, Outcome.FLAGGED, BURNED_IN)
         return image
 
-    def _add_object(self, image: Image, outline: Outline) -> None:
-        self._recorder.create(
-            Object(image_id=image.id, **self._label(outline), **self._shape(outline))
-        )
+    def _add_object(self, image: Image, outline: Outline, note: str | None = None) -> None:
+        status = outline.status or Status.ACTIVE
+        columns = self._label(outline) | self._shape(outline)
+        self._recorder.create(Object(image_id=image.id, status=status, note=note, **columns))
 
     def _label(self, outline: Outline) -> dict[str, object]:
         if outline.label is None:
@@ -103,15 +186,6 @@ class Registrar:
         if outline.mask:
             return mask_columns(self._session, outline.mask, Origin.IMPORTED)
         return {"box": list(outline.box)} if outline.box else {}
-
-    def _complete(self, image: Image, file: Prepared) -> bool:
-        for name, value in file.details.items():
-            known = getattr(image, name)
-            if value and known and value.casefold() != known.casefold():
-                raise UserError(f"It is already here with another {name}, which was kept.")
-        changed = self._complete_objects(image, file.outlines)
-        blanks = {name: value for name, value in file.details.items() if not getattr(image, name)}
-        return self._recorder.change(image, **blanks) or changed
 
     def _complete_objects(self, image: Image, outlines: tuple[Outline, ...]) -> bool:
         if not outlines:
@@ -147,6 +221,10 @@ class Registrar:
             or outline.label is None
             or self._classes.find(outline.label) == row.class_id
         )
+
+
+def _left_out(why: str) -> str:
+    return f"{why} It is excluded from training until you include it."
 
 
 def _masked(row: Object) -> bool:

@@ -1,135 +1,195 @@
-"""Label sheets: CSV files with one row for each image."""
+"""Label sheets: which column is which, and what each row says."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
 
-from charset_normalizer import from_bytes
+from pydantic import BaseModel, ConfigDict
 
 from db.errors import UserError
+from engine.intake.details import NO_ID, Details
+from engine.intake.tables import Table, read_tables
 from engine.wording import listed, tidy
 
-SUFFIXES = (".csv", ".tsv")
-SEPARATORS = ",;\t|"
-# What spreadsheets save in. A wider choice makes the guess unreliable on short sheets.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-HEADER_WITHIN_LINES = 20
-END = "end"
+Word: TypeAlias = Literal["file", "accession", "patient", "label", "source", "view"]
 
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls")
+KEYS: tuple[Word, ...] = ("file", "accession", "patient")  # what a row may find its films by
 # Headers are compared in lower case, with letters and digits only.
-HEADERS = {
+HEADERS: dict[Word, set[str]] = {
     "file": {
-        "filename",
-        "filepath",
-        "path",
-        "image",
-        "imagename",
-        "imagefile",
-        "imagepath",
-        "photo",
+        *("filename", "filepath", "path", "image", "imagename", "imagefile", "imagepath"),
+        *("imageid", "imageindex", "photo", "film"),
     },
-    "label": {"labels", "class", "classname", "category", "finding", "diagnosis"},
-    "patient": {"patientid", "patientnumber", "patientno", "subject", "subjectid", "mrn"},
-    "source": {"site", "hospital", "institution"},
+    "accession": {"accessionnumber", "accessionno", "accessionnr", "accessionid", "accno"},
+    "patient": {
+        *("patientid", "patientnumber", "patientno", "patid", "subject", "subjectid", "mrn"),
+        *("medicalrecordnumber", "hospitalnumber"),
+    },
+    "label": {
+        *("labels", "class", "classname", "category", "finding", "findings", "findinglabels"),
+        "diagnosis",
+    },
+    "source": {"site", "hospital", "institution", "institutionname"},
     "view": {"viewposition", "projection"},
 }
 BLANKS = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "#n/a", "nan", "null"}
-# These can be real labels, but no patient is called so.
-NO_PATIENT = {"none", "unknown"}
+FORMULA_FAULT = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
+ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
+WHOLE = re.compile(r"^(\d+)\.0$")  # as a program writes a column of numbers with a gap in it
 
 
-@dataclass(frozen=True)
-class Row:
-    line: int = field(compare=False)
-    file: str | None = field(default=None, compare=False)
+class SheetChoices(BaseModel):
+    """The user's word on how sheets are read."""
+
+    model_config = ConfigDict(frozen=True)
+
+    columns: dict[Word, str | None] = {}  # a header for each, or None for no such column
+    keep: tuple[str, ...] = ()  # headers of further columns
+    classes: dict[str, str | None] = {}  # for a label, or "*" for any other. None leaves it out
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Row(Details):
+    sheet: str = field(repr=False)  # the name of its file
+    worksheet: str | None = field(default=None, repr=False)
+    line: int
+    keys: tuple[Word, ...] = ("file",)  # the columns by which it finds its films, in turn
+    file: str | None = field(default=None, repr=False)
     label: str | None = None
-    patient: str | None = field(default=None, repr=False)
-    source: str | None = None
-    view: str | None = None
+    left_out: bool = False
+
+    @property
+    def place(self) -> str:
+        """Where to find it, without its ids."""
+        return ", ".join(filter(None, (self.sheet, self.worksheet, f"line {self.line}")))
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """One table of a file. With a `fault` it has no rows, and other choices may mend it."""
+
+    name: str
+    headers: list[str]
+    columns: dict[Word, str]
     rows: list[Row]
-    columns: dict[str, str]  # from our word to the sheet's header
+    fault: str | None = None
 
 
-def read_sheet(data: bytes) -> Sheet:
-    text = from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    if text is None:
-        raise UserError("It is not a text file: save the sheet as CSV (UTF-8).")
-    lines = io.StringIO(str(text), newline="").readlines()
-    start = _header_line(lines)
+def read_sheets(name: str, data: bytes, choices: SheetChoices) -> list[Sheet]:
+    """A workbook's worksheets of notes are passed over, if another has a column that we know."""
+    chosen = {_key(header) for header in choices.columns.values() if header}
+
+    def recognise(cells: Sequence[str]) -> int:
+        return sum(bool(_meaning(cell)) or _key(cell) in chosen for cell in cells)
+
+    tables = read_tables(data, recognise)
+    known = [table for table in tables if recognise(table.header) > 1]
+    return [_sheet(name, table, choices) for table in known or tables[:1]]
+
+
+def same_header(first: str, second: str) -> bool:
+    return _key(first) == _key(second)
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\W_]", "", tidy(header)).casefold() or tidy(header)
+
+
+def _meaning(header: str) -> Word | None:
+    key = _key(header)
+    return next((word for word, others in HEADERS.items() if key == word or key in others), None)
+
+
+def _sheet(name: str, table: Table, choices: SheetChoices) -> Sheet:
+    fitting = {word: _fitting(word, table.header, choices) for word in HEADERS}
+    places = {word: some[0] for word, some in fitting.items() if len(some) == 1}
+    headers = [header for header in table.header if header]
+    columns = {word: table.header[place] for word, place in places.items()}
     try:
-        separator = csv.Sniffer().sniff(lines[start].replace('"', ""), SEPARATORS).delimiter
-        # A quote left open swallows every row below it, and this mark with them.
-        reader = csv.reader([*lines[start:], END], delimiter=separator, skipinitialspace=True)
-        header = [tidy(cell) for cell in next(reader)]
-        records = [(start + reader.line_num, cells) for cells in reader]
-    except csv.Error as error:
-        raise UserError(f"It cannot be read as a table: {error}.") from error
-    if not records or records.pop()[1] != [END]:
-        line = records[-1][0] + 1 if records else start + 2
-        raise UserError(f"A double quote on line {line} is never closed.")
-    places = _places(header)
-    rows = list(_rows(records, header, places))
-    return Sheet(rows, {word: header[place] for word, place in places.items()})
+        _check_columns(table.header, fitting, choices)
+        return Sheet(name, headers, columns, list(_rows(name, table, places, choices)))
+    except UserError as error:
+        return Sheet(name, headers, columns, [], str(error))
 
 
-def _meaning(header: str) -> str | None:
-    key = re.sub(r"[\W_]", "", header).casefold()
-    return next((word for word, others in HEADERS.items() if key in (word, *others)), None)
+def _fitting(word: Word, header: list[str], choices: SheetChoices) -> list[int]:
+    """The user's choice, or else the column with our own word, or else those of like meaning."""
+    chosen = choices.columns.get(word, word)
+    if chosen is None:
+        return []
+    others = [name for other, name in choices.columns.items() if name and other != word]
+    free = [p for p, name in enumerate(header) if not any(same_header(name, o) for o in others)]
+    among = range(len(header)) if word in choices.columns else free
+    return [place for place in among if same_header(header[place], chosen)] or [
+        place for place in free if _meaning(header[place]) == word
+    ]
 
 
-def _header_line(lines: list[str]) -> int:
-    """The first line that names a file column and another of ours. A title may stand above it."""
-    for number, line in enumerate(lines[:HEADER_WITHIN_LINES]):
-        words = {_meaning(cell) for cell in re.split(f"[{SEPARATORS}]", line)} - {None}
-        if "file" in words and len(words) > 1:
-            return number
-    raise UserError(
-        'It has no header row with a "file" column and at least one of "label", "patient", '
-        '"source" and "view".'
-    )
+def _check_columns(
+    header: list[str], fitting: dict[Word, list[int]], choices: SheetChoices
+) -> None:
+    for word, places in fitting.items():
+        if len(places) > 1:
+            names = listed([f'"{header[place]}"' for place in places])
+            raise UserError(f"The columns {names} could each be the {word}: choose one.")
+    # No other header is quoted: in a sheet without a header row, they are a patient's details.
+    if not any(fitting[word] for word in KEYS):
+        raise UserError(
+            'It has no header row with a "file", "accession" or "patient" column: add one, or '
+            "choose which column that is."
+        )
+    kept = [p for p, name in enumerate(header) if any(same_header(name, k) for k in choices.keep)]
+    for place in (*kept, *fitting["label"], *fitting["source"], *fitting["view"]):
+        if _meaning(header[place]) in KEYS or any(place in fitting[word] for word in KEYS):
+            raise UserError(f'The column "{header[place]}" identifies patients, so it is not kept.')
+    if sum(map(bool, fitting.values())) + len(kept) < 2:
+        raise UserError('It has no "label" column: add one, or choose which column that is.')
 
 
-def _places(header: list[str]) -> dict[str, int]:
-    places = {}
-    for word in HEADERS:
-        fitting = [place for place, name in enumerate(header) if _meaning(name) == word]
-        exact = [place for place in fitting if header[place].casefold() == word]
-        if len(choices := exact or fitting) > 1:
-            names = listed([f'"{header[place]}"' for place in choices])
-            raise UserError(
-                f'The columns {names} could each be the {word}: name just one of them "{word}".'
-            )
-        if choices:
-            places[word] = choices[0]
-    return places
-
-
-def _rows(
-    records: list[tuple[int, list[str]]], header: list[str], places: dict[str, int]
-) -> Iterator[Row]:
-    for line, cells in records:
-        if any(cell.strip() for cell in cells[len(header) :]):
-            raise UserError(
-                f"Line {line} has more cells than the header: put text that holds the separator "
-                "in double quotes."
-            )
-        if [tidy(cell) for cell in cells] == header:
+def _rows(name: str, table: Table, places: dict[Word, int], choices: SheetChoices) -> Iterator[Row]:
+    # A row that names a film must not label the patient's other films when that one is missing.
+    keys = tuple(word for word in KEYS[:2] if word in places) or KEYS[2:]
+    kept = {
+        header: place
+        for place, header in enumerate(table.header)
+        if any(same_header(header, chosen) for chosen in choices.keep)
+    }
+    for line, cells in table.records:
+        if [tidy(cell) for cell in cells] == table.header:
             continue  # two sheets were pasted together
-        values = {
-            word: cells[place].strip() for word, place in places.items() if place < len(cells)
-        }
-        values = {
-            word: value if word == "file" else tidy(value)
-            for word, value in values.items()
-            if tidy(value).casefold() not in BLANKS
-        }
-        if values.get("patient", "").casefold() in NO_PATIENT:
-            del values["patient"]
-        if values:
-            yield Row(line, **values)
+        cells = cells + [""] * (len(table.header) - len(cells))
+        values = {word: _value(word, cells[place], line) for word, place in places.items()}
+        if any(values.values()):
+            further = {header: tidy(cells[place]) for header, place in kept.items()}
+            yield Row(
+                sheet=name,
+                worksheet=table.worksheet,
+                line=line,
+                keys=keys,
+                columns={h: text for h, text in further.items() if text.casefold() not in BLANKS},
+                file=values.get("file"),
+                accession=values.get("accession"),
+                patient=values.get("patient"),
+                label=values.get("label"),
+                source=values.get("source"),
+                view=values.get("view"),
+            )
+
+
+def _value(word: Word, cell: str, line: int) -> str | None:
+    text = tidy(cell)
+    if text.casefold() in BLANKS:
+        return None
+    if FORMULA_FAULT.fullmatch(text):
+        raise UserError(f"The {word} on line {line} is a formula that failed ({text}): mend it.")
+    if word in KEYS and ROUNDED.fullmatch(text):
+        raise UserError(
+            f"The {word} on line {line} is a long number that the spreadsheet has rounded: format "
+            "the column as text, and enter its numbers again."
+        )
+    if word == "file":
+        return WHOLE.sub(r"\1", cell.strip())
+    text = WHOLE.sub(r"\1", text)
+    return None if word in KEYS and text != "0" and NO_ID.fullmatch(text) else text

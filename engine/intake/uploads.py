@@ -1,38 +1,47 @@
-"""Imports that run as jobs, so that they go on when the browser closes.
+"""Imports that run as jobs, so that they go on when the browser closes or the server restarts.
 
-Uploaded files wait in the workspace under numbers, never under the names that came with them,
-and are removed when their job ends.
+Uploaded files wait in the workspace under numbers. Their names, and the path of a folder on the
+server, wait beside them and never in the job's row. All of it is removed when the job ends.
 """
 
-import json
+import os
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from sqlalchemy import select
+from pydantic import BaseModel
+from sqlalchemy import exists, select
 
 from db.store import write_whole
-from db.tables import Import, ImportedFile, Job, new_key
-from db.words import JobKind, Outcome
+from db.tables import Action, Import, Job, new_key
+from db.words import JobKind
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
-from engine.intake.entries import Skipped
-from engine.intake.files import InputFile, read_limited
-from engine.intake.importer import ImportReport, begin_import, carry_out
+from engine.intake.files import InputFile, on_disk
+from engine.intake.importer import begin_import, carry_out
 from engine.intake.plan import ImportOptions, plan_import
+from engine.intake.report import ImportReport, read_report
+from engine.intake.server_folders import files_in
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
 from engine.progress import Progress
 
-NAMES = "names.json"
+REQUEST = "request.json"
+
+
+class _Request(BaseModel):
+    names: list[str]
+    server_folder: str | None  # in hexadecimal, as a path need not be valid text
+    options: ImportOptions
 
 
 @dataclass(frozen=True)
 class Upload:
     job: JobInfo
     report: ImportReport | None  # once the job is done
+    is_undone: bool
 
 
 def queue_import(
@@ -41,14 +50,20 @@ def queue_import(
     files: Sequence[InputFile],
     options: ImportOptions,
     user_id: int,
+    server_folder: Path | None = None,
 ) -> int:
     """Keep the files, and return the id of the job that will import them."""
     key = new_key()
     folder = queue.scratch_folder(workspace, key)
+    request = _Request(
+        names=[file.name for file in files],
+        server_folder=os.fsencode(server_folder).hex() if server_folder else None,
+        options=options,
+    )
     try:
         for number, file in enumerate(files):
             write_whole(folder / str(number), file.read(), sync=False)
-        write_whole(folder / NAMES, json.dumps([file.name for file in files]).encode())
+        write_whole(folder / REQUEST, request.model_dump_json().encode())
         with workspace.db.write() as session:
             job_id = queue.add(session, JobKind.IMPORT, dataset.id, key)
             begin_import(session, dataset, options, user_id).job_id = job_id
@@ -60,29 +75,27 @@ def queue_import(
 
 def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
     with workspace.db.read() as session:
-        row = session.scalars(select(Import).where(Import.job_id == job.id)).one()
+        import_id = session.scalars(select(Import.id).where(Import.job_id == job.id)).one()
     folder = queue.scratch_folder(workspace, job.key)
+    request = _Request.model_validate_json((folder / REQUEST).read_bytes())
+    progress("Looking through the files", 0)
     files = [
-        InputFile(name, partial(read_limited, folder / str(number)))
-        for number, name in enumerate(json.loads((folder / NAMES).read_bytes()))
+        replace(on_disk(folder / str(number), name), path=None)
+        for number, name in enumerate(request.names)
     ]
-    plan = plan_import(files, ImportOptions.model_validate(row.options))
-    report = carry_out(workspace, row.id, plan, progress)
+    if request.server_folder:
+        files += files_in(workspace, Path(os.fsdecode(bytes.fromhex(request.server_folder))))
+    report = carry_out(workspace, import_id, plan_import(files, request.options), progress)
     return {"added": report.added, "duplicates": report.duplicates, "updated": report.updated}
 
 
 def latest_upload(workspace: Workspace, dataset: Dataset) -> Upload | None:
-    uploads = select(Import.id, Job).join(Job).where(Import.dataset_id == dataset.id)
+    undone = exists().where(Action.undoes_id == Import.action_id)
+    uploads = select(Import.id, Job, undone).join(Job).where(Import.dataset_id == dataset.id)
     with workspace.db.read() as session:
         latest = session.execute(uploads.order_by(Import.id.desc()).limit(1)).first()
         if latest is None:
             return None
-        import_id, job = latest.id, queue.info(latest.Job)
-        query = select(ImportedFile.name, ImportedFile.reason).filter_by(
-            import_id=import_id, outcome=Outcome.SKIPPED
-        )
-        skipped = [
-            Skipped(name, reason or "")
-            for name, reason in session.execute(query.order_by(ImportedFile.id))
-        ]
-    return Upload(job, ImportReport(**job.result, skipped=skipped) if job.result else None)
+        import_id, row, is_undone = latest
+        report = read_report(session, import_id, **row.result) if row.result else None
+        return Upload(queue.info(row), report, is_undone)

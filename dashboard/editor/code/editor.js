@@ -59,7 +59,7 @@ export class Editor extends EventTarget {
   /** Keeps up with the server for as long as `isOpen()`. */
   async run(isOpen) {
     const address = new URLSearchParams(location.search);
-    const name = ["uncertain", "unsure", "all"].find((known) => known === address.get("queue"));
+    const name = ["uncertain", "unsure", "text", "all"].find((known) => known === address.get("queue"));
     this.isOpen = isOpen;
     this.inTurn(() => this.openQueue(name ?? "todo", Number(address.get("image")) || null));
     while (isOpen()) {
@@ -98,6 +98,13 @@ export class Editor extends EventTarget {
     this.#fetchPictures();
     this.catchUp();
     return undefined;
+  }
+
+  /** After the server has changed the image in view. The zoom stays. */
+  async reload() {
+    if (!this.image) return;
+    await this.store.refresh([this.image.id], this);
+    await this.#showLatestPixels();
   }
 
   /** The doubtful masks of an image come first. */
@@ -159,6 +166,7 @@ export class Editor extends EventTarget {
       const hadObjects = this.image?.objects.length;
       if (!(await this.store.refresh(this.#window(this.position), this))) return;
       if (!this.object && (this.selected || hadObjects === 0) && !this.busy) this.selected = this.firstToDo();
+      await this.#showLatestPixels();
       this.#fetchPictures();
       this.changed();
     });
@@ -202,6 +210,14 @@ export class Editor extends EventTarget {
         return document.createElement("canvas");
       }),
     );
+  }
+
+  /** A part may have been blacked out, here or in another tab. */
+  async #showLatestPixels() {
+    const { image } = this;
+    const picture = image?.picture;
+    const bitmap = image && (await this.pictures.screen(image).catch(() => null));
+    if (bitmap && this.image === image && image.picture === picture) this.bitmap = bitmap;
   }
 
   #window(position) {

@@ -1,5 +1,6 @@
 // Puts the editor's parts together, and names what its buttons and keys can do.
 
+import { Blackout } from "./blackout.js";
 import { ClassPanel } from "./class_panel.js";
 import { Editor } from "./editor.js";
 import { listenToKeys } from "./keys.js";
@@ -25,13 +26,13 @@ export function mount(root, data) {
 
   const status = new StatusBar(root);
   const editor = new Editor(data, outbox, (text) => status.tell(text));
-  const [shapes, labelling] = [new Shapes(editor), new Labelling(editor)];
-  const tools = new Tools(root.querySelector("#stage"), editor, shapes, () => stage.draw());
+  const [shapes, labelling, blackout] = [new Shapes(editor), new Labelling(editor), new Blackout(root, editor)];
+  const tools = new Tools(root.querySelector("#stage"), editor, shapes, blackout, () => stage.draw());
   const stage = new Stage(root.querySelector("#stage"), editor, tools);
   const queue = new QueuePanel(root, editor);
   const objects = new ObjectPanel(root, editor, shapes, labelling);
   const classes = new ClassPanel(root, editor, (label) => commands.label(label));
-  const commands = commandsOf({ root, editor, shapes, labelling, tools, objects, classes });
+  const commands = commandsOf({ root, editor, shapes, labelling, blackout, tools, objects, classes });
 
   const closing = new AbortController();
   const { signal } = closing;
@@ -46,7 +47,7 @@ export function mount(root, data) {
   editor.run(() => frame.isConnected).then(() => closing.abort());
 }
 
-function commandsOf({ root, editor, shapes, labelling, tools, objects, classes }) {
+function commandsOf({ root, editor, shapes, labelling, blackout, tools, objects, classes }) {
   const inTurn = (command) => (argument) => editor.inTurn(() => command(argument));
   // Whatever is half drawn belongs to the object that is being decided about.
   const decide = (command) => inTurn((argument) => (tools.finish(), command(argument)));
@@ -76,6 +77,7 @@ function commandsOf({ root, editor, shapes, labelling, tools, objects, classes }
     undo: inTurn(() => tools.dropLastCorner() || editor.reverse("undo")),
     redo: inTurn(() => editor.reverse("redo")),
     history: inTurn(() => objects.showHistory()),
+    textFree: inTurn(() => blackout.markFreeOfText()),
     tool: (tool) => (editor.useTool(tool), editor.changed()),
     smaller: resize(0.8),
     larger: resize(1.25),

@@ -29,6 +29,8 @@ export class QueuePanel {
     for (const image of images) {
       const card = this.#cards.get(image.id);
       card.ariaCurrent = image === this.editor.image;
+      const src = `/pictures/${image.picture}/thumbnail`;
+      if (card.firstChild.getAttribute("src") !== src) card.firstChild.src = src;
       card.lastChild.textContent = summary(image, store);
     }
     const list = this.root.querySelector("#queue");
@@ -38,7 +40,7 @@ export class QueuePanel {
 
   #card(image) {
     const onclick = () => this.editor.inTurn(() => this.editor.visit(image.id));
-    const thumbnail = element("img", { src: `/pictures/${image.picture}/thumbnail`, alt: image.name });
+    const thumbnail = element("img", { alt: image.name });
     return element("button", { className: "card", onclick }, thumbnail, element("span"));
   }
 }

@@ -51,7 +51,7 @@ export class Stage {
     const { level, window } = settings;
     const windowed = image?.bits > 8 && (level !== 0.5 || window !== 1);
     const range = windowed ? [level - window / 2, level + window / 2].map((end) => end.toFixed(4)) : null;
-    const wanted = `${image?.id} ${range}`;
+    const wanted = `${image?.picture} ${range}`;
     if (this.#full?.wanted === wanted) return this.#full.bitmap;
     clearTimeout(this.#timer);
     this.#full?.bitmap?.close();

@@ -10,6 +10,7 @@ const TOOL_HINTS = {
   eraser: "Rub out what does not belong. [ and ] change the size.",
   polygon: "Click each corner, and then the first one again, or press Enter.",
   split: "Draw a loop around the part that is another object.",
+  blackout: "Drag a box over what must go. You are asked before it does.",
   merge: "Click the object to join to the chosen one.",
 };
 
@@ -42,6 +43,7 @@ export class StatusBar {
     set("[data-command=redo]", { disabled: !store.redoable.length });
     set("#hint", { textContent: image ? hint(editor) : "" });
     set("#file", { textContent: image ? `${image.deleted ? "In the bin · " : ""}${image.role === "test" ? "Test image · " : ""}${image.name}` : "" });
+    set("#burned-in", { hidden: !image?.burned_in });
     set("#end", { hidden: Boolean(image) || !queue });
     set("#end p", { textContent: queue?.length ? "That was the last image of this queue." : "Nothing is waiting in this queue." });
     set("#end [data-command=again]", { hidden: !queue?.length });

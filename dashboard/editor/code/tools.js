@@ -18,8 +18,8 @@ export class Tools {
   #hover = null;
   #penDown = false;
 
-  constructor(element, editor, shapes, redraw) {
-    Object.assign(this, { element, editor, shapes, redraw });
+  constructor(element, editor, shapes, blackout, redraw) {
+    Object.assign(this, { element, editor, shapes, blackout, redraw });
     const on = (type, handler) =>
       element.addEventListener(type, (event) => {
         if (!editor.image || event.target.tagName !== "CANVAS") return;
@@ -120,7 +120,9 @@ export class Tools {
     if (tool === "polygon") return { end: (to) => to && this.#addCorner(to) };
     if (tool === "split") return this.#lasso(at);
     if (tool === "merge") return { end: (to) => to && this.shapes.mergeWith(this.shapes.objectAt(viewport.toImage(to))) };
-    return this.#clickOrBox(at, removing || tool === "remove" ? "remove" : event.shiftKey || tool === "add" ? "add" : "select");
+    if (tool === "blackout") return this.#clickOrBox(at, () => {}, (box) => this.blackout.confirm(box));
+    const intent = removing || tool === "remove" ? "remove" : event.shiftKey || tool === "add" ? "add" : "select";
+    return this.#clickOrBox(at, (point) => this.shapes.click(point, intent), (box) => this.shapes.box(box, intent));
   }
 
   #pinch() {
@@ -167,7 +169,7 @@ export class Tools {
     };
   }
 
-  #clickOrBox(start, intent) {
+  #clickOrBox(start, onClick, onBox) {
     const { viewport, image } = this.editor;
     const origin = viewport.toImage(start);
     let box = null;
@@ -181,8 +183,8 @@ export class Tools {
     };
     const end = (to) => {
       const onImage = origin.x >= 0 && origin.y >= 0 && origin.x < image.width && origin.y < image.height;
-      if (to && box?.[2] && box[3]) this.shapes.box(box, intent);
-      else if (to && !box && onImage) this.shapes.click(origin, intent);
+      if (to && box?.[2] && box[3]) onBox(box);
+      else if (to && !box && onImage) onClick(origin);
     };
     return { move, end, preview: () => (box ? { path: corners(box), closed: true } : {}) };
   }

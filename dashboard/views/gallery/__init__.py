@@ -1,12 +1,12 @@
-"""Gallery: a dataset's images, its classes, its history and its bin."""
+"""Gallery: a dataset's images, its classes, its history, its bin and its export."""
 
-from dashboard.views.gallery import bin, classes, history, images
+from dashboard.views.gallery import bin, classes, export, history, images
 from dashboard.widgets import address
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.outcome import show_outcome
 from dashboard.widgets.visit import Visit
 
-VIEWS = {"images": images, "classes": classes, "history": history, "bin": bin}
+VIEWS = {"images": images, "classes": classes, "history": history, "bin": bin, "export": export}
 
 
 def show(visit: Visit) -> None:

@@ -3,15 +3,14 @@
 import streamlit as st
 
 from dashboard.server.picture_routes import picture_url
+from dashboard.views.gallery.erasing import confirm_bin
 from dashboard.widgets import address, text
 from dashboard.widgets.outcome import announce
 from dashboard.widgets.tiles import Tile, image_tile, ticks_for, tile_grid
 from dashboard.widgets.visit import Visit
-from engine.curation.bin import Bin, look_in_bin, restore, restore_class
+from engine.curation.bin import look_in_bin, restore, restore_class
 from engine.curation.datasets import Dataset
-from engine.curation.erasure import empty_bin
 from engine.curation.gallery import image_cards
-from engine.curation.history import Done
 
 PER_PAGE = 27
 
@@ -41,7 +40,7 @@ def show(visit: Visit, dataset: Dataset) -> None:
                 ),
             )
         if st.button("Empty the bin", icon=":material/delete_forever:"):
-            _confirm(visit, dataset, binned)
+            confirm_bin(visit, dataset, binned)
 
     for class_id, name in binned.classes.items():
         with st.container(horizontal=True, vertical_alignment="center", width=600):
@@ -65,16 +64,3 @@ def show(visit: Visit, dataset: Dataset) -> None:
             for item in binned.objects[offset : offset + PER_PAGE]
         ]
         tile_grid(tiles, "binned-objects", objects, opens=False)
-
-
-@st.dialog("Erase for good?")
-def _confirm(visit: Visit, dataset: Dataset, binned: Bin) -> None:
-    with visit.guard():
-        text.plain(
-            f"This erases {binned.description}, with their pixels, masks, file names and history. "
-            "It cannot be undone. Finished runs keep their figures."
-        )
-        if st.button("Erase for good", type="primary"):
-            report = empty_bin(visit.workspace, dataset.id, binned, visit.user_id)
-            visit.assistant.close()  # it holds the latest photos in memory
-            announce(dataset, Done(" ".join(report), None))

@@ -2,12 +2,14 @@
 
 import streamlit as st
 
+from dashboard.views.gallery.erasing import confirm_patient
 from dashboard.widgets import address
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Layout
 from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
 from engine.curation.gallery import ImageFilter, State, list_annotators, list_sources
+from engine.curation.patients import find_patient, patient_code
 from engine.wording import tidy
 
 STATES = {
@@ -18,6 +20,7 @@ STATES = {
     State.SUGGESTED_MASK: "Mask only suggested",
     State.UNSURE: "Unsure",
     State.EXCLUDED: "Excluded",
+    State.BURNED_IN: "Burned-in text",
     State.TEST: "Test images",
 }
 TYPED_ID = "typed patient id"
@@ -41,7 +44,7 @@ def choose_filter(visit: Visit, dataset: Dataset) -> ImageFilter:
             layout = _select(
                 "layout", "Photos", "Singles and tables", {"single": "Singles", "table": "Tables"}
             )
-        patient = _patient(visit)
+        patient = _patient(visit, dataset)
     return ImageFilter(
         class_id=int(class_id) if class_id else None,
         state=State(state) if state else None,
@@ -56,7 +59,7 @@ def _select(name: str, label: str, everything: str, options: dict[str, str]) -> 
     return address.select(name, label, {"": everything} | options, ["page"], bare=True) or None
 
 
-def _patient(visit: Visit) -> str | None:
+def _patient(visit: Visit, dataset: Dataset) -> str | None:
     """The id that is typed is hashed at once. Only its pseudonym goes into the address."""
     if pseudonym := tidy(st.query_params.get("patient", "")):
         st.button(
@@ -65,11 +68,14 @@ def _patient(visit: Visit) -> str | None:
             on_click=address.put,
             args=("patient", None, ["page"]),
         )
+        patient = find_patient(visit.workspace, pseudonym)
+        if patient.image_ids and st.button("Erase this patient", icon=":material/delete_forever:"):
+            confirm_patient(visit, dataset, patient)
         return pseudonym
 
     def typed() -> None:
         if identifier := tidy(st.session_state[TYPED_ID]):
-            address.put("patient", visit.workspace.pseudonym(identifier), ["page"])
+            address.put("patient", patient_code(visit.workspace, identifier), ["page"])
 
     st.text_input(
         "Patient id",

@@ -39,6 +39,10 @@ def selection_bar(visit: Visit, dataset: Dataset, ticks: Ticks) -> None:
             finish(selection.set_role(Role.TEACH))
         if st.button("Use for testing only", width="stretch"):
             finish(selection.set_role(Role.TEST))
+        if st.button("Mark as having burned-in text", width="stretch"):
+            finish(selection.mark_burned_in(True))
+        if st.button("Mark as free of text", width="stretch"):
+            finish(selection.mark_burned_in(False))
         st.button(
             "Find similar",
             width="stretch",

@@ -1,0 +1,43 @@
+"""`wardlens erase`."""
+
+import sys
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say
+from db.errors import UserError
+from engine.wording import tidy
+
+app = typer.Typer()
+
+
+@app.command()
+def erase(
+    context: typer.Context,
+    patient_id: Annotated[
+        str | None,
+        Argument(help="Left out, it is asked for, and stays out of the shell's history."),
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask before erasing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a patient's images from every dataset, for good."""
+    from engine.curation.erasure import erase_patient
+    from engine.curation.patients import find_patient
+
+    workspace = open_workspace(context)
+    typed = patient_id or typer.prompt("Patient id", err=True)
+    patient = find_patient(workspace, workspace.pseudonym(tidy(typed)))
+    if not patient.image_ids:
+        raise UserError("No image has that patient id: check it, leading zeros included.")
+    if not yes:
+        say(f"This patient has {patient.description}.", err)
+        if not (sys.stdin.isatty() and typer.confirm("Erase them for good?", err=True)):
+            raise UserError("Nothing was erased: confirm it, or add --yes.")
+    report = erase_patient(workspace, patient, workspace.owner_id)
+    if as_json:
+        print_json({"erased": len(patient.image_ids), "notes": report})
+    else:
+        say(" ".join(report))

@@ -1,0 +1,54 @@
+"""The dataset as a download, for other programs."""
+
+import streamlit as st
+
+from dashboard.server.export_route import WantedExport
+from dashboard.widgets import text
+from dashboard.widgets.visit import Visit
+from db.words import ExportFormat
+from engine.curation.datasets import Dataset
+from engine.curation.gallery import ImageFilter, State, count_images
+from engine.wording import counted
+
+FORMATS = {
+    ExportFormat.COCO: (
+        "COCO",
+        "Exact masks and every bit of the pixels. Choose this to move the dataset to another "
+        "Wardlens.",
+    ),
+    ExportFormat.YOLO: ("YOLO segmentation", "Outlines as polygons, ready for ultralytics."),
+    ExportFormat.FOLDERS: ("Class folders", "A folder for each class, and a sheet. No masks."),
+}
+
+
+def show(visit: Visit, dataset: Dataset) -> None:
+    total, with_text = (
+        count_images(visit.workspace, dataset.id, ImageFilter(state=state))
+        for state in (None, State.BURNED_IN)
+    )
+    with st.container(width=760):
+        text.plain(
+            "An export holds the images, labelled or not, with their labels, groups and folds. "
+            "Patient ids are codes in it. It leaves Wardlens's care: an erasure does not reach it."
+        )
+        form = st.radio(
+            "Format",
+            list(FORMATS),
+            format_func=lambda form: FORMATS[form][0],
+            captions=[caption for _, caption in FORMATS.values()],
+        )
+        names = st.checkbox("Keep the original file names, which may identify patients")
+        burned_in = with_text > 0 and st.checkbox(
+            f"Include the {counted(with_text, dataset.image_noun)} marked as having burned-in text"
+        )
+        count = total if burned_in else total - with_text
+        wanted = WantedExport(
+            dataset=dataset.id, form=form, original_names=names, with_burned_in=burned_in
+        )
+        st.link_button(
+            f"Download {counted(count, dataset.image_noun)} as a zip",
+            wanted.url,
+            type="primary",
+            icon=":material/download:",
+            disabled=not count,
+        )

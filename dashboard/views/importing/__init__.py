@@ -1,0 +1,133 @@
+"""Import: choose the dataset, drop in files, see what was understood, and start."""
+
+import streamlit as st
+
+from dashboard.views.importing.choosing import Chosen, choose_files, next_round, this_round
+from dashboard.views.importing.outcome import show_latest
+from dashboard.views.importing.preview import preview
+from dashboard.views.importing.sheets import choose_reading
+from dashboard.widgets import address
+from dashboard.widgets.header import remember_dataset, remembered_dataset
+from dashboard.widgets.visit import Visit
+from db.errors import UserError
+from db.words import Kind, Role
+from engine.curation.classes import list_classes
+from engine.curation.datasets import Dataset, dataset_named, ensure_dataset, list_datasets
+from engine.intake.plan import ImportOptions
+from engine.intake.updates import plan_updates
+from engine.intake.uploads import latest_upload, queue_import
+from engine.wording import counted
+
+KINDS = {Kind.EQUIPMENT: "Equipment photos", Kind.RADIOGRAPH: "Radiographs"}
+FOLDER_NAMES = {
+    "Are classes, unless they look like patients": None,
+    "Are always classes": True,
+    "Are not classes": False,
+}
+WAYS_TO_LABEL = """
+- **Folders.** Put each class in a folder of its own, and choose the folder or zip that holds them.
+- **A sheet**, as CSV or Excel, with a row for each file, accession number or patient. It can also
+  come later. Patient ids keep the scores honest, and are stored only as codes.
+- **A COCO file** from another tool, or PNG masks in a folder called `masks`.
+- **Later**, on the Annotate page.
+"""
+PHOTO_GUIDE = """
+- About 12 photos of each item, and at least 5: alone, unwrapped, and whole in the frame.
+- In three kinds of light: daylight, ceiling lights and a warm lamp.
+- From above, and from where you would stand, with the item lying each way that it can.
+- On the drape or tray that you really use. Add five photos of any other brand that you stock.
+- To test the model, a few laid-out tables, with the items apart.
+"""
+
+
+def show(visit: Visit) -> None:
+    st.title("Import", anchor=False)
+    left, right = st.columns([2, 3], gap="large")
+    with left:
+        st.subheader("1. Where do they go?", anchor=False)
+        dataset = _choose_dataset(visit)
+        name = dataset.name if dataset else st.text_input("Name", placeholder="Delivery room kit")
+        kind = (
+            dataset.kind
+            if dataset
+            else st.radio("Kind", list(KINDS), format_func=KINDS.__getitem__)
+        )
+        st.subheader("2. What are they?", anchor=False)
+        options = _choose_options(visit, dataset, kind)
+    with right:
+        st.subheader("3. Choose the files", anchor=False)
+        if chosen := choose_files(visit):
+            _preview_and_start(visit, name, kind, chosen, options)
+            return
+        if dataset and (upload := latest_upload(visit.workspace, dataset)):
+            show_latest(visit, dataset, upload)
+        else:
+            st.markdown("**Ways to bring labels along**\n" + WAYS_TO_LABEL)
+        if kind is Kind.EQUIPMENT:
+            st.markdown("**Taking good photos**\n" + PHOTO_GUIDE)
+
+
+def _choose_dataset(visit: Visit) -> Dataset | None:
+    datasets = {str(d.id): d for d in list_datasets(visit.workspace)}
+    if not datasets:
+        return None
+    # Real images must not end up in the drawn sample merely because it was open last.
+    if "dataset" not in st.query_params and (last := datasets.get(remembered_dataset() or "")):
+        address.put("dataset", None if last.synthetic else last.id)
+    options = {"new": "A new dataset"} | {key: d.name for key, d in datasets.items()}
+    dataset = datasets.get(address.select("dataset", "Dataset", options))
+    if dataset:
+        remember_dataset(dataset)
+    return dataset
+
+
+def _choose_options(visit: Visit, dataset: Dataset | None, kind: Kind) -> ImportOptions:
+    if kind is Kind.EQUIPMENT:
+        choices = ["One item in each photo", "Laid-out tables"]
+        captions = ["The model learns from these.", "These only test the model."]
+    else:
+        choices = ["Films to learn from", "An external test set"]
+        captions = [
+            "They also test it, held out in turn.",
+            "From elsewhere. These only test the model.",
+        ]
+    testing = (
+        st.radio("Use", choices, captions=captions, label_visibility="collapsed") == choices[1]
+    )
+    if testing and kind is Kind.EQUIPMENT:
+        return ImportOptions(tables=True)
+    label = st.selectbox(
+        "One class for all of them (optional)",
+        [row.name for row in list_classes(visit.workspace, dataset.id)] if dataset else [],
+        index=None,
+        placeholder="Choose a class, or type a new one",
+        accept_new_options=True,
+        key=this_round("one class"),
+    )
+    folders = FOLDER_NAMES[st.selectbox("Folder names", FOLDER_NAMES, disabled=label is not None)]
+    return ImportOptions(role=Role.TEST if testing else None, label=label, folder_classes=folders)
+
+
+def _preview_and_start(
+    visit: Visit, name: str, kind: Kind, chosen: Chosen, options: ImportOptions
+) -> None:
+    workspace = visit.workspace
+    existing = dataset_named(workspace, name)
+    options = choose_reading(visit, existing, chosen, options)
+    plan = chosen.plan(options)
+    updates = plan_updates(workspace, existing, plan, overwrite=options.overwrite)
+    preview(plan, updates)
+    only_updates = updates.size and not plan.entries
+    if not st.button(
+        "Update the dataset" if only_updates else f"Import {counted(plan.image_count, 'file')}",
+        type="primary",
+        disabled=not (plan.entries or updates.size),
+    ):
+        return
+    if not name.strip():
+        raise UserError("Give the new dataset a name first, under step 1.")
+    dataset = ensure_dataset(workspace, name, kind, visit.user_id)
+    queue_import(workspace, dataset, chosen.uploads, options, visit.user_id, chosen.server_folder)
+    next_round()
+    remember_dataset(dataset)
+    st.rerun()

@@ -1,0 +1,92 @@
+"""The files: uploaded, or in a folder on the server."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import streamlit as st
+
+from dashboard.widgets.visit import Visit
+from engine.intake.files import InputFile, unpack
+from engine.intake.limits import check_upload_size
+from engine.intake.plan import ImportOptions, Plan, plan_import
+from engine.intake.server_folders import allowed_folders, choices_in, files_in
+
+ROUND, CHOSEN = "upload round", "chosen files"
+PLANS_KEPT = 4
+
+
+@dataclass
+class Chosen:
+    """Kept between reruns, as looking through thousands of files takes a while."""
+
+    key: object
+    uploads: list[InputFile]
+    server_folder: Path | None
+    files: list[InputFile]
+    _plans: dict[str, Plan] = field(default_factory=dict)
+
+    def plan(self, options: ImportOptions) -> Plan:
+        key = options.model_dump_json()
+        with st.spinner("Looking through the files"):
+            plan = self._plans.pop(key, None) or plan_import(self.files, options)
+        self._plans = dict([*self._plans.items(), (key, plan)][-PLANS_KEPT:])
+        return plan
+
+
+def this_round(name: str) -> str:
+    """A key for a widget that starts afresh with each import."""
+    return f"{name} {st.session_state.get(ROUND, 0)}"
+
+
+def next_round() -> None:
+    st.session_state[ROUND] = st.session_state.get(ROUND, 0) + 1
+
+
+def choose_files(visit: Visit) -> Chosen | None:
+    left, right = st.columns(2)
+    loose = left.file_uploader(
+        "Images, DICOM files, zips and sheets", accept_multiple_files=True, key=this_round("files")
+    )
+    folder = right.file_uploader(
+        "Or a whole folder or CD", accept_multiple_files="directory", key=this_round("folder")
+    )
+    server_folder = _choose_server_folder(visit)
+    sent = sorted([*loose, *folder], key=lambda upload: upload.name)
+    key = ([upload.file_id for upload in sent], server_folder)
+    chosen: Chosen | None = st.session_state.pop(CHOSEN, None)
+    if not (sent or server_folder):
+        return None
+    if chosen is None or chosen.key != key:
+        check_upload_size(sum(upload.size for upload in sent))
+        uploads = [InputFile(upload.name, upload.getvalue) for upload in sent]
+        with st.spinner("Looking through the files"):
+            on_server = files_in(visit.workspace, server_folder) if server_folder else []
+            chosen = Chosen(key, uploads, server_folder, unpack(uploads) + on_server)
+    st.session_state[CHOSEN] = chosen
+    return chosen
+
+
+def _choose_server_folder(visit: Visit) -> Path | None:
+    """One list for each step down. Nothing is read until the user says that this is the one."""
+    if not (choices := allowed_folders(visit.workspace)):
+        return None
+    path = None
+    while choices:
+        step = st.selectbox(
+            "Inside it" if path else "Or a folder on the server",
+            choices,
+            index=None,
+            format_func=_last_step if path else str,
+            placeholder="All of it" if path else "Choose a folder",
+            key=this_round(f"server folder {path!r}"),
+        )
+        if step is None:
+            break
+        path, choices = step, choices_in(visit.workspace, step)
+    is_chosen = path and st.toggle("Import from here", key=this_round(f"from {path!r}"))
+    return path if is_chosen else None
+
+
+def _last_step(path: Path) -> str:
+    return os.fsencode(path.name).decode(errors="replace")

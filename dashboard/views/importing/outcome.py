@@ -1,0 +1,58 @@
+"""The dataset's latest import: how far it is, or what it did."""
+
+import streamlit as st
+
+from dashboard.views.importing.remarks import show_remarks
+from dashboard.widgets import navigation, text
+from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
+from dashboard.widgets.visit import Visit
+from db.words import JobState
+from engine.curation.datasets import Dataset
+from engine.curation.undo import undo_action
+from engine.intake.report import ImportReport
+from engine.intake.uploads import Upload, latest_upload
+
+
+def show_latest(visit: Visit, dataset: Dataset, upload: Upload) -> None:
+    if upload.job.active:
+        _watch(visit, dataset)
+        return
+    if upload.is_undone:
+        text.note("The last import was undone.")
+    elif upload.report:
+        _report(visit, dataset, upload.report)
+    elif upload.job.state is JobState.FAILED:
+        text.note(f"The last import failed. {upload.job.error}", "error")
+    else:
+        text.note("The last import was cancelled. Choose the same files again to complete it.")
+    with st.container(horizontal=True):
+        navigation.button(visit, "See the images", "gallery", primary=True, dataset=dataset.id)
+        navigation.button(visit, "Mask and label", "annotate", dataset=dataset.id)
+        navigation.button(visit, "Train a model", "train", dataset=dataset.id)
+
+
+@st.fragment(run_every=REFRESH_SECONDS)
+def _watch(visit: Visit, dataset: Dataset) -> None:
+    with visit.guard():
+        upload = latest_upload(visit.workspace, dataset)
+        if upload is None or not upload.job.active:
+            st.rerun()
+        job_progress(visit, upload.job)
+        text.small("You can close this page. The import goes on.")
+
+
+def _report(visit: Visit, dataset: Dataset, report: ImportReport) -> None:
+    lists = {
+        "Skipped": report.skipped,
+        "Conflicts": report.conflicts,
+        "Flagged": report.flagged,
+        "Rows without a file": report.missing,
+    }
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        text.note(
+            f"Last import: {report.sentence}", "warning" if any(lists.values()) else "success"
+        )
+        if report.action_id and st.button("Undo", icon=":material/undo:"):
+            undo_action(visit.workspace, dataset.id, report.action_id, visit.user_id)
+            st.rerun()
+    show_remarks(lists, report.unlisted)

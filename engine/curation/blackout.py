@@ -1,0 +1,70 @@
+"""Blacking out a part of a picture for good, such as a name that is burned into a film."""
+
+import numpy as np
+from PIL import Image as Pillow
+from sqlalchemy import exists, select, update
+
+from db.errors import UserError
+from db.tables import Action, Image, Picture
+from db.tables.curation import Blackout
+from db.words import Author, Layout
+from db.workspace import Workspace
+from engine.curation.erasure import BLACK_OUT, forget_derived, require_no_run
+from engine.intake.pixels import CleanPicture, stored_as
+from engine.intake.tone import CHUNK, tone_of
+from engine.masks.rle import Box
+from engine.pictures import store_picture, stored_bytes, stored_image
+
+CHANGED = "The image was changed or erased meanwhile: look at it again."
+
+
+def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None:
+    """Every image of these pixels, in any dataset or finished run, has the new ones afterwards."""
+    of_picture = Image.picture_digest == digest
+    with workspace.db.read() as session:
+        if (old := session.get(Picture, digest)) is None:
+            raise UserError(CHANGED)
+        require_no_run(session, session.scalars(select(Image.dataset_id).where(of_picture)).all())
+        is_film = session.scalar(select(exists().where(of_picture, Image.layout == Layout.FILM)))
+    if min(box.width, box.height) < 1 or box.padded(0, old.width, old.height) != box:
+        raise UserError("That box is not in the picture.")
+    image = _blackened(stored_image(workspace, old.file), box)
+    stays_jpeg = old.file.endswith(".jpg") and not is_film
+    size = len(stored_bytes(workspace, old.file)) if stays_jpeg else None
+    new = store_picture(workspace, CleanPicture(image, *stored_as(image, size)))
+    if new.digest == digest:
+        return  # it was black already
+
+    with workspace.db.write() as session:
+        if (row := session.get(Picture, digest)) is None:
+            raise UserError(CHANGED)
+        datasets = set(session.scalars(select(Image.dataset_id).where(of_picture)))
+        require_no_run(session, datasets)
+        if session.get(Picture, new.digest) is None:
+            session.add(new)
+        session.execute(update(Image).where(of_picture).values(picture_digest=new.digest))
+        session.execute(
+            update(Blackout).filter_by(picture_digest=digest).values(picture_digest=new.digest)
+        )
+        session.add(Blackout(original_digest=digest, picture_digest=new.digest))
+        forget_derived(workspace, session, {digest})
+        session.delete(row)
+        session.add_all(
+            Action(dataset_id=key, user_id=user_id, author=Author.PERSON, verb=BLACK_OUT)
+            for key in datasets
+        )
+        file_is_shared = session.scalar(select(exists().where(Picture.file == old.file)))
+    # After the commit, or a crash would lose the image. A worker sweeps up what a crash leaves.
+    if not file_is_shared:
+        workspace.images.path(old.file).unlink(missing_ok=True)
+    workspace.db.compact()
+
+
+def _blackened(image: Pillow.Image, box: Box) -> Pillow.Image:
+    pixels = np.array(image)
+    pixels[box.slices] = 0
+    blackened = Pillow.fromarray(pixels)
+    if image.mode == "I;16":
+        # Text is often the brightest part, and the film must look the same without it.
+        blackened.info[CHUNK] = tone_of(image).model_dump_json()
+    return blackened

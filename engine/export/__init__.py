@@ -1,0 +1,1 @@
+"""A dataset for other programs: its images, labels, masks, groups and folds."""

@@ -1,0 +1,85 @@
+"""What is known of an image besides its pixels and its labels, and the form in which it is kept."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+Pseudonym: TypeAlias = Callable[[str], str]
+
+LONGEST_ID = 20
+# What people and anonymisers write where there is no id.
+NO_ID = re.compile(r"0*|none|unknown|anon(ymous|ymi[sz]ed)?|removed", re.IGNORECASE)
+LATERAL = re.compile(r"^L$|\b(LL|RL|LAT|LATERAL)\b", re.IGNORECASE)
+SLICE = re.compile(r"\b(axial|coronal|sagittal)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Details:
+    patient: str | None = field(default=None, repr=False)
+    accession: str | None = field(default=None, repr=False)
+    source: str | None = None
+    view: str | None = None
+    device: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict, repr=False)
+    burned_in: bool = False  # marked as having text in its pixels
+
+
+def with_zeros(identifier: str) -> list[str]:
+    """What a number may have been before a spreadsheet took its leading zeros."""
+    widths = range(len(identifier) + 1, LONGEST_ID + 1) if identifier.isdecimal() else ()
+    return [identifier.zfill(width) for width in widths]
+
+
+def merged(
+    known: Mapping[str, Any], said: Details, pseudonym: Pseudonym, *, replace: bool
+) -> tuple[dict[str, Any], list[str]]:
+    """The columns to set on an image that has the `known` ones, and what the two disagree about.
+
+    Blanks are filled in. A value that differs is set only with `replace`.
+    """
+
+    def code(identifier: str | None, *columns: str) -> str | None:
+        if identifier is None:
+            return None
+        held = {known.get(column) for column in columns} - {None}
+        spellings = [identifier, *with_zeros(identifier)] if held else []
+        return next((c for c in map(pseudonym, spellings) if c in held), pseudonym(identifier))
+
+    def of_study(accession: str | None) -> str | None:
+        """Stands in for a patient, so that the films of one examination share a group."""
+        return accession and pseudonym(f"examination {accession}")
+
+    disputed = []
+
+    def settled(old: Mapping[str, Any], new: Mapping[str, str | None]) -> dict[str, str]:
+        given = {name: value for name, value in new.items() if value}
+        differing = [n for n, v in given.items() if (old.get(n) or v).casefold() != v.casefold()]
+        disputed.extend(differing)
+        return {n: v for n, v in given.items() if not old.get(n) or (replace and n in differing)}
+
+    # A sheet may know a patient by a study's number. The id in the file's tags is kept beside it.
+    stand_ins = (known.get("tagged_patient"), of_study(known.get("accession")))
+    stated = {**known, "patient": None} if known.get("patient") in stand_ins else known
+    values: dict[str, Any] = settled(
+        stated,
+        {
+            "patient": code(said.patient, "patient", "tagged_patient"),
+            "accession": code(said.accession, "accession"),
+            "source": said.source,
+            "view": said.view,
+            "device": said.device,
+        },
+    )
+    if "accession" in values and not (known.get("patient") or "patient" in values):
+        values["patient"] = of_study(values["accession"])
+    if further := settled(known.get("columns") or {}, said.columns):
+        values["columns"] = (known.get("columns") or {}) | further
+    return {name: value for name, value in values.items() if value != known.get(name)}, disputed
+
+
+def unfit_view(view: str | None) -> str | None:
+    """Why a film of this view should not train among frontal ones."""
+    if LATERAL.search(view or ""):
+        return "It is a lateral view."
+    return "It is a slice of a scan, not a radiograph." if SLICE.search(view or "") else None

@@ -1,0 +1,71 @@
+"""File names as people write them: with more or fewer folders, and any extension or none."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Hashable
+from typing import Generic, TypeAlias, TypeVar
+
+Item = TypeVar("Item", bound=Hashable)
+Parts: TypeAlias = tuple[str, ...]
+
+# "case.1" and "case.2" are different names, but "case.png" may have been saved as "case.jpg".
+EXTENSION = re.compile(r"(?<=.)\.(jpe?g|jfif|png|tiff?|bmp|webp|hei[cf]|dcm|dicom|ima|gif)$", re.I)
+
+
+def name_parts(name: str) -> Parts:
+    """A name's folders and file, spelled so that Windows, macOS and Linux agree."""
+    text = unicodedata.normalize("NFC", name).replace("\\", "/").casefold()
+    return tuple(part for part in text.split("/") if part not in ("", ".", ".."))
+
+
+def same_name(first: str, second: str) -> bool:
+    """Whether one name is the other with more or fewer of its folders."""
+    return all(
+        a == b for a, b in zip(name_parts(first)[::-1], name_parts(second)[::-1], strict=False)
+    )
+
+
+def without_extension(name: str) -> str:
+    return EXTENSION.sub("", name)
+
+
+class _Paths(Generic[Item]):
+    def __init__(self) -> None:
+        self.whole: dict[Parts, list[Item]] = defaultdict(list)
+        self._ends: dict[Parts, list[Item]] = defaultdict(list)
+
+    def add(self, parts: Parts, item: Item) -> None:
+        self.whole[parts].append(item)
+        for start in range(len(parts)):
+            self._ends[parts[start:]].append(item)
+
+    def with_any_folders(self, parts: Parts) -> list[Item]:
+        shorter = (self.whole.get(parts[start:], []) for start in range(1, len(parts)))
+        return self._ends.get(parts) or next(filter(None, shorter), [])
+
+
+class NameIndex(Generic[Item]):
+    def __init__(self) -> None:
+        self._as_written: dict[str, list[Item]] = defaultdict(list)
+        self._full: _Paths[Item] = _Paths()
+        self._bare: _Paths[Item] = _Paths()
+
+    def add(self, name: str, item: Item) -> None:
+        self._as_written[name].append(item)
+        self._full.add(name_parts(name), item)
+        self._bare.add(name_parts(without_extension(name)), item)
+
+    def find(self, reference: str, listed_in: str = "") -> list[Item]:
+        """By the strictest reading that fits anything. The first is from the listing's folder."""
+        parts, bare = name_parts(reference), name_parts(without_extension(reference))
+        folder = name_parts(listed_in)[:-1]
+        return (
+            (folder and self._full.whole.get(folder + parts))
+            or self._as_written.get(reference)
+            or self._full.whole.get(parts)
+            or self._full.with_any_folders(parts)
+            or self._bare.with_any_folders(parts)
+            or self._bare.whole.get(folder + bare)
+            or self._bare.with_any_folders(bare)
+        )
