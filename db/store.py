@@ -34,8 +34,11 @@ class ImageStore:
     def __init__(self, root: Path) -> None:
         self.root = root
 
+    def name_for(self, data: bytes, suffix: str) -> str:
+        return hashlib.sha256(data).hexdigest() + suffix
+
     def put(self, data: bytes, suffix: str) -> str:
-        name = hashlib.sha256(data).hexdigest() + suffix
+        name = self.name_for(data, suffix)
         if not self.path(name).exists():
             write_whole(self.path(name), data)
         return name

@@ -25,7 +25,6 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
         self.images = ImageStore(self.root / "images")
-        self.thumbnails = self.root / "thumbnails"
         self.db = Database(
             os.environ.get("WARDLENS_DATABASE_URL")
             or URL.create("sqlite", database=str(self.root / "wardlens.sqlite"))
@@ -47,6 +46,10 @@ class Workspace:
         """A keyed hash that is the same for the same id, whatever its letter case."""
         text = unicodedata.normalize("NFKC", identifier).strip().casefold()
         return hmac.new(self._key, text.encode(), "sha256").hexdigest()
+
+    def thumbnails_of(self, digest: str) -> Path:
+        """The folder that holds a picture's thumbnails, among others. Their names start with it."""
+        return self.root / "thumbnails" / digest[:2]
 
     def _load_key(self) -> bytes:
         # The key lies outside the database, so a leaked database alone confirms no patient id.

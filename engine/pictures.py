@@ -17,6 +17,7 @@ from db.tables.curation import Blackout
 from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.curation.objects import Region, load_masks
+from engine.curation.strays import mark_unsettled
 from engine.evaluation.copies import sketch
 from engine.intake.pixels import CleanPicture, in_eight_bits
 from engine.masks.rle import Box, Rle
@@ -39,6 +40,7 @@ def store_picture(workspace: Workspace, cleaned: CleanPicture) -> Picture:
         blackout = session.get(Blackout, digest)
         if known := session.get(Picture, blackout.picture_digest if blackout else digest):
             return known
+    mark_unsettled(workspace, digest, workspace.images.name_for(cleaned.data, cleaned.suffix))
     file = workspace.images.put(cleaned.data, cleaned.suffix)
     shown = in_eight_bits(cleaned.image)
     small = _jpeg(_shrunk(shown, THUMBNAIL_SIDE))
@@ -124,11 +126,6 @@ def shapes_on(
     ]
 
 
-def forget_thumbnails(workspace: Workspace, digest: str) -> None:
-    for path in _thumbnail_path(workspace, digest, None, None).parent.glob(f"{digest}-*"):
-        path.unlink(missing_ok=True)
-
-
 def _picture(workspace: Workspace, digest: str) -> Picture:
     with workspace.db.read() as session:
         if (picture := session.get(Picture, digest)) is None:
@@ -206,4 +203,4 @@ def _thumbnail_path(
     workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None
 ) -> Path:
     part = hashlib.sha256(f"{box} {mask_digest}".encode()).hexdigest()[:16]
-    return workspace.thumbnails / digest[:2] / f"{digest}-{part}.jpg"
+    return workspace.thumbnails_of(digest) / f"{digest}-{part}.jpg"

@@ -10,6 +10,7 @@ from db.tables.curation import Blackout
 from db.words import Author, Layout
 from db.workspace import Workspace
 from engine.curation.erasure import BLACK_OUT, forget_derived, require_no_run
+from engine.curation.strays import mark_unsettled, settle_files
 from engine.intake.pixels import CleanPicture, stored_as
 from engine.intake.tone import CHUNK, tone_of
 from engine.masks.rle import Box
@@ -53,10 +54,12 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
             Action(dataset_id=key, user_id=user_id, author=Author.PERSON, verb=BLACK_OUT)
             for key in datasets
         )
+        mark_unsettled(workspace, digest, old.file)
         file_is_shared = session.scalar(select(exists().where(Picture.file == old.file)))
     # After the commit, or a crash would lose the image. A worker sweeps up what a crash leaves.
     if not file_is_shared:
         workspace.images.path(old.file).unlink(missing_ok=True)
+    settle_files(workspace)
     workspace.db.compact()
 
 

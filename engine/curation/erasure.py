@@ -35,9 +35,8 @@ from engine.curation.bin import Bin, read_bin
 from engine.curation.gallery import names_of
 from engine.curation.patients import Patient, read_patient
 from engine.curation.snapshots import blank_in_runs
-from engine.curation.strays import remove_stray_files
+from engine.curation.strays import forget_thumbnails, settle_files
 from engine.jobs import queue
-from engine.pictures import forget_thumbnails
 from engine.wording import counted, tidy
 
 VERB, BLACK_OUT = "erase", "black out"
@@ -116,7 +115,7 @@ def _erase(
 
 
 def _finish(workspace: Workspace, what: Bin, erased: _Erased) -> list[str]:
-    remove_stray_files(workspace)
+    settle_files(workspace)
     compacted = workspace.db.compact()
     report = [
         f"Erased {what.description}. Finished runs keep their figures, with no image or name."

@@ -24,13 +24,10 @@ class Patient:
 
 
 def is_of_patient(code: str) -> ColumnElement[bool]:
-    """By the id in a sheet or in the tags. Either leads to the images that have only the other."""
+    """By the id in a sheet or in the tags, and with the images that a sheet puts with those."""
     named = aliased(Image)
     has_code = or_(named.patient == code, named.tagged_patient == code)
-    return or_(
-        Image.patient.in_(select(named.patient).where(has_code)),
-        Image.tagged_patient.in_(select(named.tagged_patient).where(has_code)),
-    )
+    return Image.patient.in_(select(named.patient).where(has_code))
 
 
 def patient_code(workspace: Workspace, typed: str) -> str:

@@ -1,25 +1,52 @@
-"""Pixels that no row names, which an interrupted import or black-out leaves behind."""
+"""Pixels that no row names, which an interrupted import or black-out would leave behind.
+
+A file is marked before its row is written or deleted, and only a marked file is ever removed. So
+a workspace that is opened with an older database, or the wrong one, loses no image.
+"""
 
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from sqlalchemy import select
 
 from db.tables import Picture
 from db.workspace import Workspace
+from engine.batches import in_batches
 
-# An import stores pixels before it writes their row, so a young file may still get one.
-STRAY_AFTER_SECONDS = 600
+STRAY_AFTER_SECONDS = 600  # until then, its import may still be under way
 
 
-def remove_stray_files(workspace: Workspace) -> None:
+def mark_unsettled(workspace: Workspace, digest: str, file: str) -> None:
+    _marks(workspace).mkdir(exist_ok=True)
+    (_marks(workspace) / f"{digest}-{file}").touch()
+
+
+def settle_files(workspace: Workspace) -> None:
+    """Unmark the files that have their row, and remove those that have long had none."""
+    marks = {mark: mark.name.split("-") for mark in _marks(workspace).glob("*-*")}
+    if not marks:
+        return
     with workspace.db.read() as session:
-        pictures = session.execute(select(Picture.digest, Picture.file)).all()
-    # A picture's file is named in its row, and a thumbnail's name starts with its digest.
-    in_use = {name for picture in pictures for name in picture}
-    for path in (*workspace.images.root.glob("*/*"), *workspace.thumbnails.glob("*/*")):
-        with suppress(FileNotFoundError):
-            if path.name.partition("-")[0] not in in_use and (
-                time.time() - path.stat().st_mtime > STRAY_AFTER_SECONDS
-            ):
-                path.unlink()
+        stored = {
+            file
+            for some in in_batches(file for _, file in marks.values())
+            for file in session.scalars(select(Picture.file).where(Picture.file.in_(some)))
+        }
+    for mark, (digest, file) in marks.items():
+        with suppress(FileNotFoundError):  # another process is doing the same
+            if file not in stored:
+                if time.time() - mark.stat().st_mtime < STRAY_AFTER_SECONDS:
+                    continue
+                workspace.images.path(file).unlink(missing_ok=True)
+                forget_thumbnails(workspace, digest)
+            mark.unlink()
+
+
+def forget_thumbnails(workspace: Workspace, digest: str) -> None:
+    for path in workspace.thumbnails_of(digest).glob(f"{digest}-*"):
+        path.unlink(missing_ok=True)
+
+
+def _marks(workspace: Workspace) -> Path:
+    return workspace.root / "unsettled"

@@ -80,6 +80,7 @@ def read_tags(dataset: Dataset) -> Tags:
     make, model = _text(dataset, "Manufacturer"), _text(dataset, "ManufacturerModelName")
     device = model if model.casefold().startswith(make.casefold()) else f"{make} {model}".strip()
     modality, view = _text(dataset, "Modality").upper(), _view(dataset)
+    mark = _text(dataset, "BurnedInAnnotation").upper()
     what = MODALITIES.get(modality)
     other = f"It is {what}, not a radiograph." if what else "Its modality is not radiography."
     return Tags(
@@ -89,7 +90,8 @@ def read_tags(dataset: Dataset) -> Tags:
         device=device or None,
         view=view,
         unfit=unfit_view(view) if modality in RADIOGRAPHS else other,
-        burned_in=_text(dataset, "BurnedInAnnotation").upper() == "YES",
+        # An ultrasound image is a picture of the screen, name and all, and seldom says so.
+        burned_in=mark == "YES" or (modality == "US" and mark != "NO"),
     )
 
 

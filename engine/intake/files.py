@@ -107,13 +107,16 @@ def _walk(root: Path, within: Path | None) -> Iterator[InputFile]:
             name for name in {*subfolders} - outside if (here / name).resolve() not in seen
         )
         for path in (here / name for name in sorted({*names} - outside)):
-            if path.is_file():
-                yield on_disk(path, name_of(path))
-    for error in closed:
-        reason = f"The folder cannot be read: {error.strerror}."
-        if Path(error.filename) == root:
+            try:
+                if path.is_file():
+                    yield on_disk(path, name_of(path))
+            except OSError as error:
+                yield refused(name_of(path), f"It cannot be read: {error.strerror}.")
+    for fault in closed:
+        reason = f"The folder cannot be read: {fault.strerror}."
+        if Path(fault.filename) == root:
             raise UserError(reason)
-        yield refused(name_of(Path(error.filename)), reason)
+        yield refused(name_of(Path(fault.filename)), reason)
 
 
 def unpack(files: Sequence[InputFile]) -> list[InputFile]:

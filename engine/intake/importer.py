@@ -18,6 +18,7 @@ from engine.assist.mask_jobs import queue_search_if_needed
 from engine.batches import in_batches
 from engine.curation.datasets import Dataset, get_dataset
 from engine.curation.history import Recorder
+from engine.curation.strays import settle_files
 from engine.intake.entries import Entry, Remark
 from engine.intake.plan import ImportOptions, LooseDrawing, Plan
 from engine.intake.prepare import Prepared, outlines_of, prepare
@@ -88,7 +89,7 @@ class _Work:
         for file in self._earlier:
             if file.image_id:
                 self._count(file.image_id, file.outcome)
-        self.entered = set(self._outcomes)
+        self.entered: set[int] = set()  # the images of this import's files
 
     def enter_files(self, entries: list[Entry], progress: Progress) -> None:
         def attempt(entry: Entry) -> Prepared | Remark:
@@ -100,22 +101,15 @@ class _Work:
         names = Counter(entry.file.name for entry in entries)
         done = {file.name for file in self._earlier if names[file.name] == 1}
         waiting = [entry for entry in entries if entry.file.name not in done]
+        self.entered = {f.image_id for f in self._earlier if f.image_id and f.name in done}
         with ThreadPoolExecutor(DECODERS) as decoders:
             for number, batch in enumerate(in_batches(waiting, FILES_A_TRANSACTION)):
                 progress(
                     "Importing images", (len(done) + number * FILES_A_TRANSACTION) / len(entries)
                 )
                 files = list(decoders.map(attempt, batch))
-                with self._registrar() as (_, registrar):
-                    for file in files:
-                        if isinstance(file, Remark):
-                            registrar.remark(file.file, Outcome.SKIPPED, file.reason)
-                            continue
-                        with _skipping(registrar, file.entry.file.name):
-                            image_id, outcome = registrar.enter(file)
-                            self._repeats += image_id in self.entered
-                            self._count(image_id, outcome)
-                            self.entered.add(image_id)
+                self._enter(files)
+                settle_files(self._workspace)
 
     def update(self, updates: Updates, progress: Progress) -> None:
         for number, ids in enumerate(in_batches(updates.rows, ROWS_A_TRANSACTION)):
@@ -151,6 +145,18 @@ class _Work:
                 duplicates=counts[Outcome.DUPLICATE] + self._repeats,
                 updated=counts[Outcome.UPDATED],
             )
+
+    def _enter(self, files: list[Prepared | Remark]) -> None:
+        with self._registrar() as (_, registrar):
+            for file in files:
+                if isinstance(file, Remark):
+                    registrar.remark(file.file, Outcome.SKIPPED, file.reason)
+                    continue
+                with _skipping(registrar, file.entry.file.name):
+                    image_id, outcome = registrar.enter(file)
+                    self._repeats += image_id in self.entered
+                    self._count(image_id, outcome)
+                    self.entered.add(image_id)
 
     def _draw(self, image_id: int, loose: LooseDrawing) -> None:
         with self._workspace.db.read() as session:

@@ -1,5 +1,6 @@
 """From the labels as sheets spell them to classes."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,38 +13,42 @@ from engine.wording import listed, tidy
 ANY_OTHER = "*"
 
 
+def folded(text: str | None) -> str:
+    """Without letter case, or a full stop at the end."""
+    text = unicodedata.normalize("NFKC", tidy(text or "")).casefold()
+    return text.rstrip(".") or text
+
+
 def in_one_spelling(rows: Sequence[Row]) -> list[Row]:
-    """ "COVID" and "covid" are one class, under whichever spelling is the commoner."""
+    """Each label, source and view in the commonest of its spellings."""
     usual = {
         word: usual_spellings([getattr(row, word) for row in rows])
         for word in ("label", "source", "view")
     }
 
     def respelled(row: Row) -> dict[str, Any]:
-        return {word: usual[word].get((getattr(row, word) or "").casefold()) for word in usual}
+        return {word: usual[word].get(folded(getattr(row, word))) for word in usual}
 
     return [replace(row, **respelled(row)) for row in rows]
 
 
 def usual_spellings(texts: Sequence[str | None]) -> dict[str, str]:
     spellings = Counter(filter(None, texts))
-    return {text.casefold(): text for text, _ in reversed(spellings.most_common())}
+    return {folded(text): text for text, _ in reversed(spellings.most_common())}
 
 
 def with_classes(rows: Sequence[Row], classes: Mapping[str, str | None]) -> list[Row]:
-    wanted = {tidy(label).casefold(): name and tidy(name) for label, name in classes.items()}
-    labels = {row.label.casefold(): row.label for row in rows if row.label}
+    wanted = {folded(label): name and tidy(name) for label, name in classes.items()}
+    labels = {folded(row.label): row.label for row in rows if row.label}
     # A slip in typing would otherwise put a class among the others without a word.
-    if unknown := [
-        label for label in classes if tidy(label).casefold() not in {*labels, ANY_OTHER}
-    ]:
+    if unknown := [label for label in classes if folded(label) not in {*labels, ANY_OTHER}]:
         known = f": there is {listed(sorted(labels.values()), 12)}" if labels else ""
         raise UserError(f'No row has the label "{unknown[0]}"{known}.')
 
     def mapped(row: Row) -> Row:
         if row.label is None:
             return row
-        name = wanted.get(row.label.casefold(), wanted.get(ANY_OTHER, row.label))
+        name = wanted.get(folded(row.label), wanted.get(ANY_OTHER, row.label))
         return replace(row, label=name) if name else replace(row, left_out=True)
 
     return [mapped(row) for row in rows]

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
 import cv2
 import numpy as np
@@ -20,7 +21,6 @@ MASK_FOLDER = re.compile(rf"(.*[\W_])?{WORDS}", re.IGNORECASE)
 MASK_ENDING = re.compile(r"[-_ .](mask|seg|segmentation|gt)(?=\.png$)", re.IGNORECASE)
 MOST_LEVELS = 64
 FLAT_SHARE = 0.7  # of neighbouring pixels that are equal
-TWO_TONE_SHARE = 0.95
 
 
 def find_masks(files: Sequence[InputFile]) -> list[InputFile]:
@@ -42,7 +42,8 @@ def image_names(mask: InputFile) -> list[str]:
     # masks/a/1.png is the mask of images/a/1.jpg.
     beside = ["images" if MASK_FOLDER.fullmatch(folder) else folder for folder in folders]
     without = [folder for folder in folders if not MASK_FOLDER.fullmatch(folder)]
-    return ["/".join([*path, name]) for path in (beside, without, [])]
+    below = list(takewhile(lambda folder: not MASK_FOLDER.fullmatch(folder), folders[::-1]))[::-1]
+    return ["/".join([*path, name]) for path in (beside, without, below)]
 
 
 def read_mask(file: InputFile, *, is_table: bool) -> Drawing:
@@ -85,6 +86,8 @@ def _looks_like_a_mask(file: InputFile) -> bool:
         values = _values(decode(file.read())[1])
     except UserError:
         return False
-    ends = (values == 0) | (values == values.max())
+    inside = values[values > 0]
     is_flat = (values[:, 1:] == values[:, :-1]).mean() > FLAT_SHARE
-    return bool(is_flat and (ends.mean() > TWO_TONE_SHARE or len(np.unique(values)) <= MOST_LEVELS))
+    return bool(
+        is_flat and (len(np.unique(inside)) <= MOST_LEVELS or np.median(inside) == inside.max())
+    )

@@ -4,6 +4,7 @@ import hashlib
 import io
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
@@ -22,8 +23,10 @@ pillow_heif.register_heif_opener()
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "HEIF")
 NOT_AN_IMAGE = "It is not a JPEG or PNG image, nor DICOM, HEIC, TIFF, BMP or WebP."
 # A photo that must be compressed again gets the best of these that keeps it near its size.
-QUALITIES, ROOM_TO_GROW = (95, 90, 85, 80, 75), 1.3
-REDUCED_COPY, PHOTOMETRIC, WHITE_IS_ZERO = 1, ExifTags.Base.PhotometricInterpretation, 0
+QUALITIES, ROOM_TO_GROW = (95, 90, 85, 80, 75), 1.2
+BITS, PHOTOMETRIC = ExifTags.Base.BitsPerSample, ExifTags.Base.PhotometricInterpretation
+REDUCED_COPY, WHITE_IS_ZERO = 1, 0  # values of TIFF's tags
+PNG_BIT_DEPTH = 24  # its place in the file
 
 # What puts each EXIF orientation upright (CIPA DC-008, tag 274).
 UPRIGHT = {
@@ -76,7 +79,7 @@ def clean(data: bytes, *, lossless: bool) -> CleanPicture:
         return CleanPicture(image, *stored_as(image), tags=tags)
 
     original, upright, turn = decode(data)
-    image = _in_plain_mode(upright, original)
+    image = _grey_in_three_channels(data, upright, original) or _in_plain_mode(upright, original)
     if isinstance(original, JpegImagePlugin.JpegImageFile) and image is original:
         return CleanPicture(image, without_metadata(data), ".jpg")
     is_lossy = original.format in ("JPEG", "MPO", "WEBP", "HEIF") or (
@@ -143,6 +146,23 @@ def _check_single(image: Image.Image) -> None:
         if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & REDUCED_COPY:
             raise UserError(f"It holds {count:,} images: save each as a file of its own.")
     image.seek(0)
+
+
+def _grey_in_three_channels(
+    data: bytes, upright: Image.Image, original: Image.Image
+) -> Image.Image | None:
+    """A 16-bit film that was saved as colour, of which Pillow keeps only the upper 8 bits."""
+    if upright.mode not in ("RGB", "RGBA") or original.format not in ("PNG", "TIFF"):
+        return None
+    bits = data[PNG_BIT_DEPTH] if original.format == "PNG" else np.max(original.getexif()[BITS])
+    if bits != 16:
+        return None
+    if upright.mode == "RGBA" and np.asarray(upright.getchannel("A")).min() < 255:
+        return None
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_ANYDEPTH | cv2.IMREAD_COLOR)
+    if pixels is None or np.ptp(pixels, axis=2).any():
+        return None
+    return Image.fromarray(np.ascontiguousarray(pixels[..., 0]))
 
 
 def _in_plain_mode(image: Image.Image, original: Image.Image) -> Image.Image:

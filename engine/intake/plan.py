@@ -63,8 +63,8 @@ class Plan:
     @property
     def class_counts(self) -> Counter[str]:
         labels = [label for entry in self.entries for label in entry.labels]
-        usual = mapping.usual_spellings(labels)
-        return Counter(usual[label.casefold()] for label in labels)
+        first = {label.casefold(): label for label in reversed(labels)}  # as classes are made
+        return Counter(first[label.casefold()] for label in labels)
 
 
 def plan_import(
@@ -114,17 +114,16 @@ class _Planner:
         self._plan.skipped += [Remark(f.name, reason) for f, reason in reasons.items() if reason]
         return [file for file, reason in reasons.items() if not reason]
 
-    def add_image(self, file: InputFile) -> InputFile:
-        """Two names can lead to one file on disk."""
-        if file.path and (known := self._by_path.setdefault(file.path, file)) is not file:
-            return known
+    def add_image(self, file: InputFile) -> None:
+        known = self._by_path.setdefault(file.path, file) if file.path else file
+        if known is not file and known.name == file.name:
+            return  # it was given twice
         tags = file.tags
         patient, accession = (tags.patient, tags.accession) if tags else (None, None)
         self._films.add(
             file, file.name, [patient and patient.casefold()], accession and accession.casefold()
         )
         self._entries[file] = [Entry(file)]
-        return file
 
     def add_coco(self, listing: InputFile) -> None:
         try:
@@ -236,8 +235,11 @@ class _Planner:
         return self._plan
 
     def _beside(self, listing: InputFile, reference: str) -> InputFile | None:
-        path = beside(listing, reference)
-        return self.add_image(on_disk(path, reference.replace("\\", "/"))) if path else None
+        if (path := beside(listing, reference)) is None:
+            return None
+        if path.resolve() not in self._by_path:
+            self.add_image(on_disk(path, reference.replace("\\", "/")))
+        return self._by_path[path.resolve()]
 
     def _change(self, file: InputFile, **values: Any) -> None:
         self._entries[file] = [replace(entry, **values) for entry in self._entries[file]]
@@ -265,8 +267,10 @@ class _Planner:
         return [row for sheet in found for row in sheet.rows]
 
     def _check_choices(self) -> None:
-        choices = self._options.sheet
-        headers = [header for sheet in self._plan.sheets for header in sheet.headers]
+        choices, found = self._options.sheet, self._plan.sheets
+        if choices.classes and found and all(sheet.fault for sheet in found):
+            raise UserError(f"{found[0].name} cannot be used. {found[0].fault}")
+        headers = [header for sheet in found for header in sheet.headers]
         for chosen in (*filter(None, choices.columns.values()), *choices.keep):
             if not any(sheets.same_header(chosen, header) for header in headers):
                 raise UserError(f'No sheet has a column called "{chosen}".')
@@ -282,4 +286,4 @@ class _Planner:
         usual = mapping.usual_spellings(labels)
         for file, label in zip(files, labels, strict=True):
             role = Role.TEST if folders.in_test_folder(file.name) else None
-            self._change(file, label=label and usual[label.casefold()], role=role)
+            self._change(file, label=label and usual[mapping.folded(label)], role=role)

@@ -51,7 +51,7 @@ def prepare(workspace: Workspace, entry: Entry, kind: Kind, role: Role | None) -
         store_picture(workspace, cleaned),
         layout,
         role or entry.role or (Role.TEST if layout is Layout.TABLE else Role.TEACH),
-        columns | {"turn": cleaned.turn},
+        columns | {"turn": None if cleaned.turn is None else cleaned.turn.value},
         outlines,
         (tags.unfit or unfit_view(columns.get("view"))) if layout is Layout.FILM else None,
     )

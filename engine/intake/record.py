@@ -5,7 +5,7 @@ from dataclasses import replace
 from sqlalchemy import select
 
 from db.errors import UserError
-from db.tables import Image, ImportedFile, Object, Picture
+from db.tables import Image, Import, ImportedFile, Object, Picture
 from db.words import Layout, Origin, Outcome, Role, Status
 from db.workspace import Workspace
 from engine.curation.classes import ClassFinder, checked_name
@@ -16,9 +16,9 @@ from engine.intake.details import Details
 from engine.intake.names import same_name
 from engine.intake.plan import ImportOptions
 from engine.intake.prepare import Prepared
-from engine.intake.revision import HeldImage, compare, held_images, label_claim
+from engine.intake.revision import IS_UNDONE, HeldImage, compare, held_images, label_claim
 
-BURNED_IN = "It is marked as having text in its pixels: black that out in the editor."
+BURNED_IN = "Its tags suggest text in its pixels, such as a name: black that out in the editor."
 
 
 class Registrar:
@@ -131,14 +131,15 @@ class Registrar:
 
     def _earlier_imports(self, file: Prepared) -> list[tuple[Image, str | None]]:
         query = (
-            select(Image, ImportedFile.name, ImportedFile.claim)
+            select(Image, ImportedFile.name, ImportedFile.claim, IS_UNDONE)
             .join(ImportedFile)
+            .join(Import)
             .where(Image.picture_digest == file.picture.digest)
             .order_by(Image.id)
         )
         return [
-            (image, claim)
-            for image, name, claim in self._session.execute(query)
+            (image, None if is_undone else claim)
+            for image, name, claim, is_undone in self._session.execute(query)
             if image.dataset_id == self._recorder.dataset_id
             and not image.deleted
             and same_name(name, file.entry.file.name)

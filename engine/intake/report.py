@@ -50,14 +50,15 @@ def read_report(
         ImportedFile.import_id == import_id, ImportedFile.image_id.is_(None)
     )
     remarks = defaultdict(list)
-    for outcome, name, reason in session.execute(query.order_by(ImportedFile.id)):
+    # A job that resumes may say the same again.
+    for outcome, name, reason in dict.fromkeys(session.execute(query.order_by(ImportedFile.id))):
         remarks[outcome].append(Remark(name, reason or ""))
     return ImportReport(
         added,
         duplicates,
         updated,
         remarks[Outcome.SKIPPED],
-        list(dict.fromkeys(remarks[Outcome.CONFLICT])),  # a job that resumes meets them again
+        remarks[Outcome.CONFLICT],
         remarks[Outcome.FLAGGED],
         remarks[Outcome.MISSING],
         [remark.file for remark in remarks[Outcome.UNLISTED]],

@@ -15,6 +15,7 @@ from engine.curation.gallery import names_of
 from engine.intake.details import Details, Pseudonym, merged, unfit_view
 
 DETAILS = ("patient", "tagged_patient", "accession", "source", "view", "device", "columns")
+IS_UNDONE = exists().where(Action.undoes_id == Import.action_id)
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,7 @@ def held_images(
         select(ImportedFile.image_id, ImportedFile.label_claim)
         .join(Image)
         .join(Import, Import.id == ImportedFile.import_id)
-        .where(*wanted, ImportedFile.label_claim.is_not(None))
-        .where(~exists().where(Action.undoes_id == Import.action_id))
+        .where(*wanted, ImportedFile.label_claim.is_not(None), ~IS_UNDONE)
         .order_by(ImportedFile.id)
     )
     latest = {image_id: claim for image_id, claim in session.execute(claims)}

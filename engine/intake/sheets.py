@@ -34,7 +34,8 @@ HEADERS: dict[Word, set[str]] = {
     "source": {"site", "hospital", "institution", "institutionname"},
     "view": {"viewposition", "projection"},
 }
-BLANKS = {"", "-", "\N{EN DASH}", "\N{EM DASH}", "?", "na", "n/a", "#n/a", "nan", "null"}
+DASHES = {"-", "\N{EN DASH}", "\N{EM DASH}"}
+BLANKS = {"", *DASHES, "?", "na", "n/a", "#n/a", "nan", "null"}
 FORMULA_FAULT = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
 ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 WHOLE = re.compile(r"^(\d+)\.0$")  # as a program writes a column of numbers with a gap in it
@@ -156,11 +157,17 @@ def _rows(name: str, table: Table, places: dict[Word, int], choices: SheetChoice
         for place, header in enumerate(table.header)
         if any(same_header(header, chosen) for chosen in choices.keep)
     }
+    # Beside "+", a dash is a finding and no blank.
+    is_signed = "label" in places and any(
+        cells[places["label"] :][:1] == ["+"] for _, cells in table.records
+    )
     for line, cells in table.records:
         if [tidy(cell) for cell in cells] == table.header:
             continue  # two sheets were pasted together
         cells = cells + [""] * (len(table.header) - len(cells))
         values = {word: _value(word, cells[place], line) for word, place in places.items()}
+        if is_signed and cells[places["label"]].strip() in DASHES:
+            values["label"] = "-"
         if any(values.values()):
             further = {header: tidy(cells[place]) for header, place in kept.items()}
             yield Row(

@@ -46,12 +46,11 @@ def read_tables(data: bytes, recognise: Recognise) -> list[Table]:
 
 
 def _header_line(lines: Sequence[Sequence[str]], recognise: Recognise) -> int:
-    """A title may stand above it. It has the most headers that we know, or else the most cells."""
+    """A title may stand above it. It has the most headers that we know, and then the most cells."""
 
     def rank(number: int) -> tuple[int, int]:
         filled = sum(bool(cell.strip()) for cell in lines[number])
-        known = recognise(lines[number])
-        return (known, 0) if known > 1 else (0, filled)
+        return recognise(lines[number]) if filled > 1 else 0, filled
 
     return max(range(len(lines)), key=rank)
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
-from sqlalchemy import exists, select
+from sqlalchemy import select
 
 from db.store import write_whole
-from db.tables import Action, Import, Job, new_key
+from db.tables import Import, Job, new_key
 from db.words import JobKind
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
@@ -23,6 +23,7 @@ from engine.intake.files import InputFile, on_disk
 from engine.intake.importer import begin_import, carry_out
 from engine.intake.plan import ImportOptions, plan_import
 from engine.intake.report import ImportReport, read_report
+from engine.intake.revision import IS_UNDONE
 from engine.intake.server_folders import files_in
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
@@ -90,8 +91,7 @@ def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> di
 
 
 def latest_upload(workspace: Workspace, dataset: Dataset) -> Upload | None:
-    undone = exists().where(Action.undoes_id == Import.action_id)
-    uploads = select(Import.id, Job, undone).join(Job).where(Import.dataset_id == dataset.id)
+    uploads = select(Import.id, Job, IS_UNDONE).join(Job).where(Import.dataset_id == dataset.id)
     with workspace.db.read() as session:
         latest = session.execute(uploads.order_by(Import.id.desc()).limit(1)).first()
         if latest is None:

@@ -19,7 +19,7 @@ from sqlalchemy import select
 from db.tables import Job
 from db.words import JobState, Lane
 from db.workspace import Workspace
-from engine.curation.strays import remove_stray_files
+from engine.curation.strays import settle_files
 from engine.jobs import presence, processes, queue
 from engine.jobs.queue import JobInfo
 from engine.logs import log_to_workspace
@@ -43,8 +43,6 @@ def work(
         presence.beat(workspace, name)
         workflow = _launch(workspace, name, stopping, lanes)
         beaten = swept = float("-inf")
-        # Beside the loop, whose heartbeat must not wait for a walk through every file.
-        threading.Thread(target=remove_stray_files, args=[workspace], daemon=True).start()
         try:
             while not stopping.is_set():
                 if time.monotonic() - beaten > presence.HEARTBEAT_SECONDS:
@@ -52,6 +50,7 @@ def work(
                     beaten = time.monotonic()
                 if time.monotonic() - swept > SWEEP_EVERY_SECONDS:
                     _sweep_scratch(workspace)
+                    settle_files(workspace)
                     swept = time.monotonic()
                 _reconcile(workspace, workflow)
                 stopping.wait(POLL_SECONDS)

@@ -72,8 +72,9 @@ def _choose_server_folder(visit: Visit) -> Path | None:
     if not (choices := allowed_folders(visit.workspace)):
         return None
     path = None
+    steps = st.container(horizontal=True)
     while choices:
-        step = st.selectbox(
+        step = steps.selectbox(
             "Inside it" if path else "Or a folder on the server",
             choices,
             index=None,

@@ -105,7 +105,7 @@ def _choose_classes(labels: Counter[str], known: list[str]) -> dict[str, str | N
             accept_new_options=True,
             key=this_round("other labels"),
         )
-        picks = {} if rest in (None, KEEP) else {ANY_OTHER: rest}
+        picks: dict[str, str | None] = {} if rest in (None, KEEP) else {ANY_OTHER: rest}
         for label, count in common:
             left, right = st.columns(2, vertical_alignment="center")
             with left:

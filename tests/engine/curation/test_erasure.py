@@ -6,16 +6,19 @@ from db.tables import Feature
 from engine import pictures
 from engine.curation.bin import look_in_bin
 from engine.curation.bulk import Selection
-from engine.curation.erasure import empty_bin
+from engine.curation.erasure import empty_bin, erase_patient
+from engine.curation.patients import find_patient, patient_code
 from engine.curation.undo import undo_action
 from engine.results.figures import compute_figures
 from engine.results.predictions import load_judgements
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
+from tests.hospital import bring_films, dicom, write
 from tests.support import (
     all_bytes,
     bring_in,
     edit,
+    encoded,
     images_of,
     labels_of,
     noise,
@@ -104,3 +107,33 @@ def test_nothing_is_erased_unseen_or_from_under_a_run(workspace, tmp_path):
     with pytest.raises(UserError, match="still needs its images"):
         empty(workspace, dataset)
     assert look_in_bin(workspace, dataset.id).image_ids == [1, 2]
+
+
+def test_a_patient_is_erased_from_every_dataset_and_bin_and_nobody_else_is(workspace, tmp_path):
+    films = {
+        "1.dcm": dicom(1, PatientID="real", AccessionNumber="A1"),
+        "2.png": encoded(noise(2)),
+        "3.dcm": dicom(3, PatientID="other", AccessionNumber="real"),
+        "s.csv": "file,patient\n1,S1\n2,S1",
+    }
+    first, _ = bring_films(workspace, write(tmp_path / "in", films))
+    second, _ = bring_films(workspace, tmp_path / "in/1.dcm", name="second")
+    delete(workspace, first, 2, 3)
+    assert find_patient(workspace, patient_code(workspace, "a1")).image_ids == [1, 2]
+    patient = find_patient(workspace, patient_code(workspace, " REAL "))
+    assert patient.description == '2 images in "chest" and 1 image in "second"'
+    erase_patient(workspace, patient, workspace.owner_id)
+    assert images_of(workspace, first) == images_of(workspace, second) == []
+    assert look_in_bin(workspace, first.id).image_ids == [3]
+    assert len(list(workspace.root.glob("images/*/*"))) == 1
+
+
+def test_a_patients_folder_that_became_a_class_goes_with_the_patient(workspace, tmp_path):
+    files = {"Doe Jane/1.png": encoded(noise(0)), "covid/2.png": encoded(noise(1))}
+    dataset, _ = bring_films(
+        workspace, write(tmp_path / "in", files | {"covid/3.png": encoded(noise(2))})
+    )
+    delete(workspace, dataset, 1, 2)
+    empty(workspace, dataset)
+    assert labels_of(workspace, dataset) == {"covid/3.png": ["covid"]}
+    assert b"Doe Jane" not in all_bytes(workspace.root)

@@ -1,18 +1,29 @@
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import pandas as pd
 import pytest
 from sqlalchemy import func, select
 
-from db.tables import Action, Edit, Image, Picture
+from db.tables import Action, Edit, Picture
 from db.words import Role
+from engine.curation import strays
+from engine.curation.grouping import image_groups
 from engine.curation.labels import set_label
-from engine.intake.files import gather
-from engine.intake.importer import import_now
+from engine.curation.undo import undo_action
+from engine.intake.files import InputFile, gather
+from engine.intake.importer import begin_import, carry_out, import_now
+from engine.intake.pixels import NOT_AN_IMAGE, clean
 from engine.intake.plan import ImportOptions, plan_import
+from engine.pictures import store_picture
+from engine.progress import silent
+from tests.hospital import dicom, write
 from tests.support import (
     all_bytes,
     bring_in,
+    encoded,
     images_of,
     labels_of,
     noise,
@@ -36,9 +47,7 @@ def test_a_bad_file_is_listed_with_its_reason_and_the_rest_go_in(workspace, tmp_
         "scalpel/1.jpg": ["scalpel"],
         "syringe/1.PNG": ["syringe"],
     }
-    assert [(s.file, s.reason) for s in report.skipped] == [
-        ("syringe/2.jpg", "It is not a JPEG or PNG image.")
-    ]
+    assert [(s.file, s.reason) for s in report.skipped] == [("syringe/2.jpg", NOT_AN_IMAGE)]
 
 
 def test_importing_the_same_files_again_changes_nothing_even_after_a_correction(
@@ -67,18 +76,14 @@ def test_a_copy_keeps_its_own_label_and_shares_the_stored_pixels(workspace, tmp_
     assert count(workspace, Picture) == len(list((workspace.root / "images").rglob("*.png"))) == 1
 
 
-def test_a_later_sheet_fills_in_blanks_and_reports_contradictions(workspace, tmp_path):
-    sheet = write_films(tmp_path / "in", [("covid", "p1", "A"), ("clear", "p2", "A")])
-    dataset, _ = bring_in(workspace, tmp_path / "in/0.png", kind="radiograph")
-    bring_in(workspace, tmp_path / "in/1.png", kind="radiograph", label="covid")
-    _, report = bring_in(workspace, sheet, kind="radiograph")
-    assert (report.added, report.updated) == (0, 1)
+def test_a_class_folder_never_replaces_a_label(workspace, tmp_path):
+    path = save(noise(0), tmp_path / "1.png")
+    dataset, _ = bring_in(workspace, path, label="covid")
+    _, report = bring_in(workspace, path, label="clear")
     assert [s.reason for s in report.skipped] == [
         "It is already here with another label, which was kept."
     ]
-    assert labels_of(workspace, dataset) == {"0.png": ["covid"], "1.png": ["covid"]}
-    with workspace.db.read() as session:
-        assert session.get_one(Image, 1).patient == workspace.pseudonym("p1")
+    assert labels_of(workspace, dataset) == {"1.png": ["covid"]}
 
 
 def test_a_later_coco_file_gives_masks_to_photos_from_class_folders(workspace, tmp_path):
@@ -147,6 +152,88 @@ def test_labelling_during_an_import_never_fails_and_each_edit_is_kept(workspace,
     assert importing.result()[1].added == 300
     with workspace.db.read() as session:
         assert session.scalar(select(func.count()).where(Action.verb == "label")) == edits > 0
+
+
+def test_a_job_that_resumes_reads_no_file_twice_and_is_still_one_action(workspace, tmp_path):
+    dataset, _ = bring_in(workspace, kind="radiograph")
+    reads = Counter()
+
+    def read(number):
+        reads[number] += 1
+        return encoded(noise(number)) if number else b"broken"
+
+    def interrupt(stage, done):
+        if done > 0.5:
+            raise KeyboardInterrupt
+
+    plan = plan_import(
+        [InputFile(f"{n}.png", partial(read, n)) for n in range(40)], ImportOptions()
+    )
+    reads.clear()
+    with workspace.db.write() as session:
+        import_id = begin_import(session, dataset, ImportOptions(), workspace.owner_id).id
+    with pytest.raises(KeyboardInterrupt):
+        carry_out(workspace, import_id, plan, interrupt)
+    report = carry_out(workspace, import_id, plan, silent)
+    assert (report.added, report.duplicates, len(report.skipped)) == (39, 0, 1)
+    assert set(reads.values()) == {1}
+    undo_action(workspace, dataset.id, report.action_id, workspace.owner_id)
+    assert images_of(workspace, dataset) == []
+
+
+def test_pixels_that_never_got_their_row_are_removed_and_no_others(
+    workspace, tmp_path, monkeypatch
+):
+    bring_in(workspace, save(noise(0), tmp_path / "kept.png"))
+    workspace.images.put(b"of an image that another database knows", ".png")
+    before = set(workspace.root.glob("*/*/*"))
+    store_picture(workspace, clean(encoded(noise(1)), lossless=True))
+    strays.settle_files(workspace)
+    assert len(set(workspace.root.glob("*/*/*")) - before) == 2  # its import may still go on
+    monkeypatch.setattr(strays, "STRAY_AFTER_SECONDS", -1)
+    strays.settle_files(workspace)
+    assert set(workspace.root.glob("*/*/*")) == before
+
+
+def test_tags_give_the_details_and_keep_laterals_and_scans_from_training(workspace, tmp_path):
+    device = {"Manufacturer": "Acme", "ManufacturerModelName": "X1"}
+    files = {
+        "1": dicom(1, PatientID="A", ViewPosition="PA", InstitutionName="North", **device),
+        "2.DCM": dicom(2, PatientID="a", ViewPosition="LL", **device),
+        "3.dcm": dicom(3, PatientID="Anonymous", Modality="CT"),
+        "4.dcm": dicom(4, AccessionNumber="77", BurnedInAnnotation="YES"),
+        "5.dcm": dicom(5, AccessionNumber="77"),
+    }
+    dataset, report = bring_in(
+        workspace, write(tmp_path / "in", files), kind="radiograph", label="x"
+    )
+    assert [
+        (i.source, i.device, i.view, i.objects[0].status, i.burned_in)
+        for i in images_of(workspace, dataset)
+    ] == [
+        ("North", "Acme X1", "PA", "active", False),
+        ("Acme X1", "Acme X1", "LL", "excluded", False),
+        (None, None, None, "excluded", False),
+        (None, None, None, "active", True),
+        (None, None, None, "active", False),
+    ]
+    assert [remark.file for remark in report.flagged] == ["2.DCM", "3.dcm", "4.dcm"]
+    assert image_groups(workspace, dataset.id) == {1: 1, 2: 1, 3: 3, 4: 4, 5: 4}
+
+
+def test_every_real_dicom_file_goes_in_or_has_the_reason_that_its_index_gives(workspace, real_data):
+    dataset, report = bring_in(workspace, real_data / "files/dicom", kind="radiograph")
+    images = {image.name: image for image in images_of(workspace, dataset)}
+    reasons = {remark.file: remark.reason for remark in report.skipped}
+    for file in pd.read_csv(real_data / "files/dicom-index.csv").itertuples():
+        if file.frames == 1:
+            (item,) = images[file.file].objects
+            is_frontal = file.modality == "CR" and not file.file.endswith("6154")
+            assert (item.label, item.status) == (None, "active" if is_frontal else "excluded")
+        else:
+            assert (f"{file.frames:.0f} frames" if file.frames > 1 else "no image") in reasons[
+                file.file
+            ]
 
 
 def test_the_eight_real_orientations_all_come_out_landscape(workspace, real_data):

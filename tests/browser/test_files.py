@@ -1,0 +1,102 @@
+import json
+import zipfile
+
+import httpx
+import numpy as np
+from playwright.sync_api import expect
+from sqlalchemy import select
+
+from db.tables import Picture
+from engine.intake.server_folders import allow_folders
+from engine.pictures import stored_image
+from tests.browser.canvas import Canvas
+from tests.hospital import bring_films, dicom, film, workbook, write, zipped
+from tests.support import all_bytes, eventually, images_of, labels_of
+
+FILMS = {f"{n}.dcm": dicom(n, PatientID=f"MRN-{n}", AccessionNumber=f"A{n}") for n in (1, 2, 3)}
+
+
+def choose(page, label, option, number=0):
+    page.get_by_role("combobox", name=label).nth(number).click()
+    page.get_by_role("option", name=option, exact=True).click()
+
+
+def test_a_later_workbook_is_previewed_mapped_applied_and_undone(page, workspace, tmp_path):
+    first = {"s.csv": "file,label\n1,clear"}
+    dataset, _ = bring_films(workspace, write(tmp_path / "in", FILMS | first))
+    before = labels_of(workspace, dataset)
+    planted = "![x](/planted)"
+    rows = [["Accession No.", "Befund"], ["A1", planted], ["A2", planted], ["A3", "open"]]
+    write(tmp_path, {"later.xlsx": workbook(rows)})
+    page.set_viewport_size({"width": 1440, "height": 1800})
+    page.goto("/import?dataset=1")
+    page.locator("input[type=file]").first.set_input_files(tmp_path / "later.xlsx")
+    expect(page.get_by_role("alert")).to_contain_text('no "label" column')
+    choose(page, "Label", "Befund")
+    expect(page.get_by_text("and changes 3.")).to_be_visible()
+    page.get_by_text("Give labels another class").click()
+    expect(page.get_by_text(f"{planted} · 2 rows")).to_be_visible()
+    choose(page, "Class for this label", "(leave out)", 1)
+    expect(page.get_by_text("and changes 2.")).to_be_visible()
+    expect(page.get_by_role("row", name="1.dcm")).to_contain_text('which replaces "clear"')
+    page.get_by_role("button", name="Update the dataset").click()
+    expect(page.get_by_text("Updated the labels or details of 2 images.")).to_be_visible()
+    assert list(labels_of(workspace, dataset).values()) == [[planted], [planted], [None]]
+    assert page.locator('[src*="planted"]').count() == 0
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_text("The last import was undone.")).to_be_visible()
+    assert labels_of(workspace, dataset) == before
+
+
+def test_a_zip_on_the_server_is_imported_exported_and_its_patient_erased(page, workspace, tmp_path):
+    dataset, _ = bring_films(workspace)
+    allow_folders(workspace, [write(tmp_path / "share", {"ZQNAME.zip": zipped(FILMS)})])
+    page.goto("/import?dataset=1")
+    choose(page, "Or a folder on the server", str(tmp_path / "share"))
+    page.get_by_role("combobox", name="Inside it").wait_for()
+    page.get_by_text("Import from here").click()
+    page.get_by_role("button", name="Import 3 files").click()
+    expect(page.get_by_text("Added 3 images.")).to_be_visible()
+    eventually(lambda: not any((workspace.root / "scratch").iterdir()))
+
+    page.goto("/gallery?view=export")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download 3 films as a zip").click()
+    coco = json.loads(zipfile.ZipFile(download.value.path()).read("annotations.json"))
+    assert [i["file_name"] for i in coco["images"]] == [f"images/image-{n}.png" for n in (1, 2, 3)]
+    assert httpx.get(download.value.url, trust_env=False).status_code == 401
+
+    page.goto("/gallery")
+    page.get_by_placeholder("Find a patient id").fill("A2")
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Erase this patient").click()
+    page.get_by_role("button", name="Erase for good").click()
+    expect(page.get_by_text("Erased 1 image.")).to_be_visible()
+    assert [image.name for image in images_of(workspace, dataset)] == ["1.dcm", "3.dcm"]
+    assert b"ZQNAME" not in all_bytes(workspace.root)
+
+
+def test_burned_in_text_is_blacked_out_in_the_editor(page, workspace, tmp_path):
+    values = film() | 2048
+    folder = write(tmp_path / "in", {"1.dcm": dicom(values, BurnedInAnnotation="YES")})
+    dataset, _ = bring_films(workspace, folder)
+    canvas = Canvas(page, "/annotate?queue=text")
+    canvas.button("Black text out")
+    canvas.drag((20, 20), (30, 25))
+    canvas.button("Cancel")
+    canvas.drag((2, 3), (12, 9))
+    canvas.button("Black out for good")
+    frame = canvas.stage.bounding_box()
+    x, y = canvas.on_screen(7, 6)
+    grey = "(c, [x, y]) => c.getContext('2d').getImageData(x, y, 1, 1).data[0]"
+    picture = canvas.stage.locator("canvas").first
+    place = [x - frame["x"], y - frame["y"]]
+    eventually(lambda: picture.evaluate(grey, place) < 20)
+    canvas.button("No text is left")
+    expect(page.locator("#burned-in")).to_be_hidden()
+
+    values[3:9, 2:12] = 0
+    with workspace.db.read() as session:
+        file = session.scalars(select(Picture.file)).one()
+    assert np.array_equal(stored_image(workspace, file), values)
+    assert not images_of(workspace, dataset)[0].burned_in
