@@ -92,16 +92,12 @@ def import_files(
         on_disk(labels) if labels else None,
         gather([masks]) if masks else (),
     )
-    if not plan.entries:
-        updates = plan_updates(
-            workspace, dataset_named(workspace, dataset), plan, overwrite=overwrite
-        )
-        if not updates.size:
-            why = [
-                f" {s.file}: {s.reason}"
-                for s in (*plan.skipped, *updates.skipped, *updates.missing)
-            ][:1]
-            raise UserError("".join(["No image was found to import.", *why]))
+    updates = plan_updates(workspace, dataset_named(workspace, dataset), plan, overwrite=overwrite)
+    if not (plan.entries or updates.size):
+        first = next(iter([*plan.skipped, *updates.skipped, *updates.missing]), None)
+        why = f" {first.file}: {first.reason}" if first else ""
+        raise UserError(f"No image was found to import.{why}")
+    plan.notes += updates.notes
 
     target = ensure_dataset(workspace, dataset, kind, workspace.owner_id)
     with showing_progress() as progress:

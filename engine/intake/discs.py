@@ -9,6 +9,8 @@ from engine.intake.files import InputFile
 from engine.intake.names import Parts, name_parts
 from engine.wording import counted
 
+INDEX = ("dicomdir",)
+
 
 @dataclass(frozen=True)
 class Discs:
@@ -19,11 +21,11 @@ class Discs:
 
 def find_discs(files: Sequence[InputFile]) -> Discs:
     paths = {file: name_parts(file.name) for file in files}
-    indexes = {path[:-1]: file for file, path in paths.items() if path[-1] == "dicomdir"}
+    indexes = {path[:-1]: file for file, path in paths.items() if path[-1:] == INDEX}
     discs = Discs(set(), {}, [])
     for file, path in paths.items():
         depths = [depth for depth in range(len(path)) if path[:depth] in indexes]
-        if path[-1] == "dicomdir":
+        if path[-1:] == INDEX:
             discs.extras[file] = "It is the index of a DICOM disc, and no image."
         elif depths and file.tags:
             discs.films.add(file)

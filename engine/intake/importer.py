@@ -65,9 +65,7 @@ def carry_out(workspace: Workspace, import_id: int, plan: Plan, progress: Progre
     """Called again for the same import, it passes over the files that it has dealt with."""
     work = _Work(workspace, import_id)
     work.enter_files(plan.entries, progress)
-    updates = plan_updates(
-        workspace, work.dataset, plan, overwrite=work.options.overwrite, apart_from=work.entered
-    )
+    updates = plan_updates(workspace, work.dataset, plan, overwrite=work.options.overwrite)
     work.update(updates, progress)
     report = work.finish(plan, updates)
     progress("Importing images", 1)
@@ -89,7 +87,7 @@ class _Work:
         for file in self._earlier:
             if file.image_id:
                 self._count(file.image_id, file.outcome)
-        self.entered: set[int] = set()  # the images of this import's files
+        self._entered: set[int] = set()  # the images of this attempt's files
 
     def enter_files(self, entries: list[Entry], progress: Progress) -> None:
         def attempt(entry: Entry) -> Prepared | Remark:
@@ -101,7 +99,6 @@ class _Work:
         names = Counter(entry.file.name for entry in entries)
         done = {file.name for file in self._earlier if names[file.name] == 1}
         waiting = [entry for entry in entries if entry.file.name not in done]
-        self.entered = {f.image_id for f in self._earlier if f.image_id and f.name in done}
         with ThreadPoolExecutor(DECODERS) as decoders:
             for number, batch in enumerate(in_batches(waiting, FILES_A_TRANSACTION)):
                 progress(
@@ -154,9 +151,9 @@ class _Work:
                     continue
                 with _skipping(registrar, file.entry.file.name):
                     image_id, outcome = registrar.enter(file)
-                    self._repeats += image_id in self.entered
+                    self._repeats += image_id in self._entered
                     self._count(image_id, outcome)
-                    self.entered.add(image_id)
+                    self._entered.add(image_id)
 
     def _draw(self, image_id: int, loose: LooseDrawing) -> None:
         with self._workspace.db.read() as session:

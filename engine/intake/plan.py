@@ -52,8 +52,9 @@ class Plan:
     unlisted: list[str] = field(default_factory=list)  # images that no row or COCO entry is about
     sheets: list[Sheet] = field(default_factory=list)
     labels: Counter[str] = field(default_factory=Counter)  # the rows of each, before any mapping
-    # These may be about images that the dataset has already. True for a row that found a file.
-    rows: dict[Row, bool] = field(default_factory=dict)
+    brings_images: bool = True
+    # These found no file. If no image came at all, they are about the dataset's.
+    rows: list[Row] = field(default_factory=list)
     drawings: list[LooseDrawing] = field(default_factory=list)
 
     @property
@@ -154,7 +155,8 @@ class _Planner:
                 is_table=tables if image.is_table is None else image.is_table,
                 role=image.role,
             )
-            self._entries[file] = [*(self._entries[file] if file in self._described else ()), entry]
+            earlier = self._entries.pop(file)  # so that images come in the listing's order
+            self._entries[file] = [*earlier, entry] if file in self._described else [entry]
             self._described.add(file)
 
     def add_sheets(self, files: Sequence[InputFile], labels: InputFile | None) -> None:
@@ -184,11 +186,7 @@ class _Planner:
         self._plan.skipped += [
             Remark(row.file or row.place, why) for row, why in matches.ambiguous.items()
         ]
-        self._plan.rows = {
-            row: row not in matches.missing
-            for row in rows
-            if row in matches.missing or (row not in matches.ambiguous and not row.file)
-        }
+        self._plan.rows = [row for row in rows if row in matches.missing]
         self._plan.notes += matches.notes
 
     def add_masks(self, masks: Sequence[InputFile]) -> None:
@@ -210,12 +208,9 @@ class _Planner:
     def finish(self) -> Plan:
         options = self._options
         # Other files are tried too, since only their content can tell, but they name no class.
-        rest = [
-            file
-            for file, entries in self._entries.items()
-            if entries and file not in self._described
-            if EXTENSION.search(file.name) or file.tags
-        ]
+        images = [file for file in self._entries if EXTENSION.search(file.name) or file.tags]
+        self._plan.brings_images = bool(images or self._described)
+        rest = [file for file in images if self._entries[file] and file not in self._described]
         if self._has_listing:
             self._plan.unlisted = [file.name for file in rest]
         # Where a listing gives the labels, folders are just where the files lie.

@@ -33,6 +33,8 @@ class ImportReport:
             parts.append(f"Updated the labels or details of {counted(self.updated, 'image')}.")
         if self.duplicates:
             parts.append(f"Already here: {counted(self.duplicates, 'image')}.")
+        if self.conflicts:
+            parts.append(f"Met {counted(len(self.conflicts), 'conflict')}.")
         if self.skipped:
             parts.append(f"Skipped {counted(len(self.skipped), 'file')}.")
         if self.missing:

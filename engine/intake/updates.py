@@ -1,6 +1,5 @@
 """Rows and masks that came without their images: they are about those that the dataset has."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from PIL import Image
@@ -13,6 +12,11 @@ from engine.intake.matching import Catalogue, NotFound, match_rows
 from engine.intake.plan import LEFT_OUT, LooseDrawing, Plan
 from engine.intake.revision import compare, held_images
 from engine.intake.sheets import Row
+
+ONLY_WHAT_CAME = (
+    "Rows and masks apply to the images that came with them. To update images that the dataset "
+    "has already, import the sheet or the masks alone."
+)
 
 
 @dataclass(frozen=True)
@@ -41,27 +45,28 @@ class Updates:
 
 
 def plan_updates(
-    workspace: Workspace,
-    dataset: Dataset | None,
-    plan: Plan,
-    *,
-    overwrite: bool,
-    apart_from: Collection[int] = (),
+    workspace: Workspace, dataset: Dataset | None, plan: Plan, *, overwrite: bool
 ) -> Updates:
-    """For a dataset that is still to be created, this only lists what has no file."""
+    """What comes with images is about those alone, and the rest of it is only listed.
+
+    Otherwise the sheet of a patient's new films would also relabel their old ones.
+    """
     updates = Updates()
     if not (plan.rows or plan.drawings):
         return updates
-    with workspace.db.read() as session:
-        held = held_images(session, dataset.id) if dataset else []
-    images = {image.row.id: image for image in held if image.row.id not in apart_from}
+    images = {}
+    if dataset and plan.brings_images:
+        updates.notes.append(ONLY_WHAT_CAME)
+    elif dataset:
+        with workspace.db.read() as session:
+            images = {image.row.id: image for image in held_images(session, dataset.id)}
     catalogue: Catalogue[int] = Catalogue(workspace.pseudonym)
     for key, image in images.items():
         row = image.row
         catalogue.add(key, image.name, (row.patient, row.tagged_patient), row.accession)
 
-    matches = match_rows(list(plan.rows), catalogue)
-    updates.notes = matches.notes
+    matches = match_rows(plan.rows, catalogue)
+    updates.notes += matches.notes
     for key, said in matches.agreed.items():
         if said.left_out:
             updates.skipped.append(Remark(images[key].name, LEFT_OUT))
@@ -74,9 +79,9 @@ def plan_updates(
     updates.missing += [
         Remark(said.file or said.place, why)
         for said, why in (matches.missing | matches.ambiguous).items()
-        if not (plan.rows[said] or said.left_out)
+        if not said.left_out
     ]
-    if plan.rows and not plan.entries:
+    if plan.rows:
         updates.unlisted = [
             image.name
             for key, image in images.items()

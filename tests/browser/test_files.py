@@ -1,8 +1,10 @@
 import json
 import zipfile
+from contextlib import suppress
 
 import httpx
 import numpy as np
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 from sqlalchemy import select
 
@@ -17,8 +19,15 @@ FILMS = {f"{n}.dcm": dicom(n, PatientID=f"MRN-{n}", AccessionNumber=f"A{n}") for
 
 
 def choose(page, label, option, number=0):
-    page.get_by_role("combobox", name=label).nth(number).click()
-    page.get_by_role("option", name=option, exact=True).click()
+    """An open list closes when the page moves under it, so it may take another try."""
+
+    def attempt():
+        page.get_by_role("combobox", name=label).nth(number).click()
+        with suppress(PlaywrightTimeout):
+            page.get_by_role("option", name=option, exact=True).click(timeout=3000)
+            return True
+
+    eventually(attempt)
 
 
 def test_a_later_workbook_is_previewed_mapped_applied_and_undone(page, workspace, tmp_path):

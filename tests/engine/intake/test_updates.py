@@ -66,6 +66,13 @@ def test_the_same_sheet_again_changes_nothing_after_a_rename_or_a_correction(
     assert (labels(workspace, chest), report.unlisted) == (["normal", "normal", None], ["3.dcm"])
 
 
+def test_the_sheet_of_new_films_leaves_the_patients_old_ones_alone(workspace, tmp_path, chest):
+    follow_up = write(tmp_path / "new", {"9.dcm": dicom(9, PatientID="001")})
+    report = later(workspace, tmp_path, "patient,label\n001,edema\n003,edema", follow_up)
+    assert labels(workspace, chest) == ["clear", "clear", None, "edema"]
+    assert [remark.file for remark in report.missing] == ["later.csv, line 3"]
+
+
 def test_a_later_sheet_gives_details_and_sets_laterals_aside(workspace, tmp_path, chest):
     sheet = "file,patient,view,sex,name\n1,S1,PA,F,Doe\n3,S1,lateral,F,Doe"
     later(workspace, tmp_path, sheet, keep=["sex"])
