@@ -143,6 +143,7 @@ class Registrar:
             if image.dataset_id == self._recorder.dataset_id
             and not image.deleted
             and same_name(name, file.entry.file.name)
+            and image.tagged_patient in (None, file.columns["tagged_patient"])
             # A teaching file that comes again as a test file is a new import of those pixels.
             and (file.role is Role.TEACH or image.role is Role.TEST)
         ]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from engine.intake.files import InputFile, unpack
 from engine.intake.limits import check_upload_size
@@ -46,11 +47,12 @@ def next_round() -> None:
 def choose_files(visit: Visit) -> Chosen | None:
     left, right = st.columns(2)
     loose = left.file_uploader(
-        "Images, DICOM files, zips and sheets", accept_multiple_files=True, key=this_round("files")
+        "Images, zips and sheets", accept_multiple_files=True, key=this_round("files")
     )
     folder = right.file_uploader(
         "Or a whole folder or CD", accept_multiple_files="directory", key=this_round("folder")
     )
+    text.small("DICOM and HEIC are welcome. More than a few hundred files go much faster as a zip.")
     server_folder = _choose_server_folder(visit)
     sent = sorted([*loose, *folder], key=lambda upload: upload.name)
     key = ([upload.file_id for upload in sent], server_folder)

@@ -76,6 +76,14 @@ def test_a_copy_keeps_its_own_label_and_shares_the_stored_pixels(workspace, tmp_
     assert count(workspace, Picture) == len(list((workspace.root / "images").rglob("*.png"))) == 1
 
 
+def test_a_film_that_is_filed_under_two_patients_is_kept_for_each(workspace, tmp_path):
+    for patient in "aba":
+        folder = write(tmp_path / patient, {"IM1": dicom(PatientID=patient)})
+        dataset, _ = bring_in(workspace, folder, kind="radiograph")
+    patients = [image.patient for image in images_of(workspace, dataset)]
+    assert patients == [workspace.pseudonym("a"), workspace.pseudonym("b")]
+
+
 def test_a_class_folder_never_replaces_a_label(workspace, tmp_path):
     path = save(noise(0), tmp_path / "1.png")
     dataset, _ = bring_in(workspace, path, label="covid")
