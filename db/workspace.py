@@ -47,6 +47,10 @@ class Workspace:
         text = unicodedata.normalize("NFKC", identifier).strip().casefold()
         return hmac.new(self._key, text.encode(), "sha256").hexdigest()
 
+    def thumbnails_of(self, digest: str) -> Path:
+        """The folder that holds a picture's thumbnails, among others. Their names start with it."""
+        return self.root / "thumbnails" / digest[:2]
+
     def _load_key(self) -> bytes:
         # The key lies outside the database, so a leaked database alone confirms no patient id.
         path = self.root / "pseudonym.key"

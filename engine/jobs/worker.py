@@ -19,6 +19,7 @@ from sqlalchemy import select
 from db.tables import Job
 from db.words import JobState, Lane
 from db.workspace import Workspace
+from engine.curation.strays import settle_files
 from engine.jobs import presence, processes, queue
 from engine.jobs.queue import JobInfo
 from engine.logs import log_to_workspace
@@ -49,6 +50,7 @@ def work(
                     beaten = time.monotonic()
                 if time.monotonic() - swept > SWEEP_EVERY_SECONDS:
                     _sweep_scratch(workspace)
+                    settle_files(workspace)
                     swept = time.monotonic()
                 _reconcile(workspace, workflow)
                 stopping.wait(POLL_SECONDS)
