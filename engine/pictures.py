@@ -12,8 +12,7 @@ from PIL import Image
 
 from db.errors import UserError
 from db.store import write_whole
-from db.tables import Picture
-from db.tables.curation import Blackout
+from db.tables import Blackout, Picture
 from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.curation.objects import Region, load_masks

@@ -101,6 +101,8 @@ def image_tile(image: ImageCard) -> Tile:
     marks = {item.status.capitalize() for item in image.objects if item.status is not Status.ACTIVE}
     if image.role is Role.TEST:
         marks.add("Test")
+    if image.burned_in:
+        marks.add("Text")
     short_name = image.name.rpartition("/")[2]
     url = picture_url(image.picture_digest, "thumbnail")
     return Tile(image.id, url, short_name, chips, " · ".join([*sorted(marks), short_name]))

@@ -3,14 +3,14 @@
 import numpy as np
 from PIL import Image as Pillow
 from sqlalchemy import exists, select, update
+from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Action, Image, Picture
-from db.tables.curation import Blackout
+from db.tables import Action, Blackout, Image, NearCopy, Picture
 from db.words import Author, Layout
 from db.workspace import Workspace
-from engine.curation.erasure import BLACK_OUT, forget_derived, require_no_run
-from engine.curation.strays import mark_unsettled, settle_files
+from engine.curation.erasure import BLACK_OUT, forget_derived, leave_no_trace, require_no_run
+from engine.curation.strays import mark_unsettled, remove_now
 from engine.intake.pixels import CleanPicture, stored_as
 from engine.intake.tone import CHUNK, tone_of
 from engine.masks.rle import Box
@@ -48,6 +48,7 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
             update(Blackout).filter_by(picture_digest=digest).values(picture_digest=new.digest)
         )
         session.add(Blackout(original_digest=digest, picture_digest=new.digest))
+        _keep_copies(session, digest, new.digest)
         forget_derived(workspace, session, {digest})
         session.delete(row)
         session.add_all(
@@ -55,12 +56,16 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
             for key in datasets
         )
         mark_unsettled(workspace, digest, old.file)
-        file_is_shared = session.scalar(select(exists().where(Picture.file == old.file)))
-    # After the commit, or a crash would lose the image. A worker sweeps up what a crash leaves.
-    if not file_is_shared:
-        workspace.images.path(old.file).unlink(missing_ok=True)
-    settle_files(workspace)
-    workspace.db.compact()
+    leave_no_trace(workspace, {old.file})
+
+
+def _keep_copies(session: Session, old: str, new: str) -> None:
+    """What was a copy stays one, however little of it is left."""
+    touching = select(NearCopy).where((NearCopy.first == old) | (NearCopy.second == old))
+    for copy in session.scalars(touching).all():
+        first, second = sorted(new if each == old else each for each in (copy.first, copy.second))
+        if first != second:
+            session.merge(NearCopy(first=first, second=second))
 
 
 def _blackened(image: Pillow.Image, box: Box) -> Pillow.Image:

@@ -4,6 +4,7 @@ Pixels, thumbnails, cached features, masks, names and history go. A blank row st
 and object, so that the figures of finished runs still add up.
 """
 
+import shutil
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,6 +16,7 @@ from sqlalchemy.orm import InstrumentedAttribute, Session
 from db.errors import UserError
 from db.tables import (
     Action,
+    Blackout,
     Class,
     Edit,
     Feature,
@@ -27,15 +29,14 @@ from db.tables import (
     Picture,
     Prediction,
 )
-from db.tables.curation import Blackout
 from db.words import Author, JobKind, Layout
-from db.workspace import Workspace
+from db.workspace import BEFORE_MIGRATIONS, Workspace
 from engine.batches import in_batches
 from engine.curation.bin import Bin, read_bin
 from engine.curation.gallery import names_of
 from engine.curation.patients import Patient, read_patient
 from engine.curation.snapshots import blank_in_runs
-from engine.curation.strays import forget_thumbnails, settle_files
+from engine.curation.strays import forget_thumbnails, mark_unsettled, remove_now
 from engine.jobs import queue
 from engine.wording import counted, tidy
 
@@ -46,6 +47,7 @@ VERB, BLACK_OUT = "erase", "black out"
 class _Erased:
     since: datetime | None  # when the first of the images came in
     still_used: int  # pictures
+    files: set[str]  # of the others
 
 
 def empty_bin(workspace: Workspace, dataset_id: int, expected: Bin, user_id: int) -> list[str]:
@@ -89,6 +91,13 @@ def forget_derived(workspace: Workspace, session: Session, pictures: set[str]) -
         forget_thumbnails(workspace, digest)
 
 
+def leave_no_trace(workspace: Workspace, files: set[str]) -> bool:
+    """After the commit, or a crash would lose images that are still named. False if a trace stays."""
+    remove_now(workspace, files)
+    shutil.rmtree(workspace.root / BEFORE_MIGRATIONS, ignore_errors=True)
+    return workspace.db.compact()
+
+
 def _erase(
     workspace: Workspace, session: Session, dataset_ids: set[int], what: Bin, user_id: int
 ) -> _Erased:
@@ -106,17 +115,16 @@ def _erase(
     _erase_images(session, images)
     _erase_classes(session, classes)
     forget_derived(workspace, session, pictures | {item.picture_digest for item in what.objects})
-    still_used = _remove_unused_pictures(workspace, session, pictures)
+    still_used, files = _remove_unused_pictures(workspace, session, pictures)
     session.add_all(
         Action(dataset_id=key, user_id=user_id, author=Author.PERSON, verb=VERB)
         for key in dataset_ids
     )
-    return _Erased(since, still_used)
+    return _Erased(since, still_used, files)
 
 
 def _finish(workspace: Workspace, what: Bin, erased: _Erased) -> list[str]:
-    settle_files(workspace)
-    compacted = workspace.db.compact()
+    compacted = leave_no_trace(workspace, erased.files)
     report = [
         f"Erased {what.description}. Finished runs keep their figures, with no image or name."
     ]
@@ -216,16 +224,13 @@ def _erase_classes(session: Session, ids: Collection[int]) -> None:
         row.name, row.deleted, row.erased = "", True, True
 
 
-def _remove_unused_pictures(workspace: Workspace, session: Session, digests: set[str]) -> int:
-    """Returns how many are still in use."""
+def _remove_unused_pictures(workspace: Workspace, session: Session, digests: set[str]) -> tuple[int, set[str]]:
+    """Returns how many are still in use, and the files of the others."""
     used = {row.picture_digest for row in _rows(session, Image, Image.picture_digest, digests)}
     unused = _rows(session, Picture, Picture.digest, digests - used)
-    files = {row.file for row in unused}
     for some in in_batches(digests - used):
         session.execute(delete(Blackout).where(Blackout.picture_digest.in_(some)))
     for row in unused:
+        mark_unsettled(workspace, row.digest, row.file)
         session.delete(row)
-    # Before the commit: after a crash the images are still in the bin, to be erased again.
-    for file in files - {row.file for row in _rows(session, Picture, Picture.file, files)}:
-        workspace.images.path(file).unlink(missing_ok=True)
-    return len(used)
+    return len(used), {row.file for row in unused}

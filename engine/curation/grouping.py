@@ -1,7 +1,7 @@
 """Which of a dataset's images must stay on one side of every split."""
 
 import io
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import lru_cache
 
 import numpy as np
@@ -18,6 +18,10 @@ from engine.evaluation.groups import connect
 from engine.pictures import thumbnail
 from engine.progress import Progress, silent
 
+# A sheet may call a DICOM file's patient something else. An id in the tags that stands for more
+# than so many of a sheet's is an anonymiser's, and links nobody.
+ALIASES = 3
+
 
 def image_groups(workspace: Workspace, dataset_id: int) -> dict[int, int]:
     """From each image to its group."""
@@ -31,14 +35,14 @@ def stored_groups(session: Session, dataset_id: int, *, by_patient: bool = True)
     copies: dict[str | None, list[str]] = defaultdict(list)
     for first, second in session.execute(select(NearCopy.first, NearCopy.second)):
         copies[first].append(second)
-    query = select(Image.id, Image.picture_digest, Image.patient)
-    images = session.execute(query.where(Image.dataset_id == dataset_id, ~Image.deleted))
-    return connect(
-        {
-            image_id: filter(None, (digest, *copies.get(digest, ()), by_patient and patient))
-            for image_id, digest, patient in images
-        }
-    )
+    query = select(Image.id, Image.picture_digest, Image.patient, Image.tagged_patient)
+    images = session.execute(query.where(Image.dataset_id == dataset_id, ~Image.deleted)).all()
+    patients_under = Counter(tagged for _, tagged in {(i.patient, i.tagged_patient) for i in images})
+    links = {}
+    for image_id, digest, patient, tagged in images:
+        people = [patient, tagged if patients_under[tagged] <= ALIASES else None]
+        links[image_id] = filter(None, [digest, *copies.get(digest, ()), *(people if by_patient else ())])
+    return connect(links)
 
 
 def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress = silent) -> None:
