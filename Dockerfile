@@ -1,7 +1,7 @@
 FROM python:3.11-slim
 
 COPY . /source
-RUN pip install --no-cache-dir /source \
+RUN pip install --no-cache-dir '/source[postgres]' \
     && useradd --create-home --uid 1000 wardlens \
     && install -d -o wardlens -g wardlens -m 700 /data
 
@@ -14,4 +14,4 @@ EXPOSE 8501
 HEALTHCHECK --interval=30s --timeout=10s --start-period=60s \
     CMD ["python", "-c", "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8501, timeout=5); c.request('GET', '/'); raise SystemExit(c.getresponse().status != 401)"]
 
-CMD ["wardlens", "serve", "--sample", "--no-browser", "--host", "0.0.0.0"]
+CMD ["wardlens", "serve", "--sample", "--no-browser", "--host", "0.0.0.0", "--in-container"]

@@ -16,6 +16,7 @@ from engine.runs.launch import start_run
 from engine.runs.paper import PAPER
 from engine.runs.recipes import RunRequest
 from engine.runs.training import prepare_training
+from engine.shelf import NO_SHELF
 
 DENTAL_8 = (
     "dental_mirror,bone_rongeur,raspatory,scalpel_handle,root_elevator,retractor_a,scissors,"
@@ -87,7 +88,7 @@ def full_fold(workspace: Path, data: Path) -> None:
         opened, find_dataset(opened, imported(workspace, data, "dental")), request, opened.owner_id
     )
     queue.cancel(opened, run.job.id)
-    training, _ = prepare_training(opened, run, silent)
+    training, _ = prepare_training(opened, run, silent, lambda model: NO_SHELF)
     started, used = time.perf_counter(), time.process_time()
     opinions = PAPER.prepare(training, silent).fit(1, lambda done: None).main
     rows = training.judged(1)

@@ -1,11 +1,14 @@
 """Connections and transactions."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from sqlalchemy import URL, Connection, create_engine, event, make_url
 from sqlalchemy.orm import Session
+
+from db.words import UserRole
 
 WRITE_WAIT_SECONDS = 60
 
@@ -21,11 +24,14 @@ class Database:
 
     def __init__(self, url: str | URL) -> None:
         self.url = make_url(url)
+        # Raises unless whoever acts has the role. By default that is the owner of the files.
+        self.require: Callable[[UserRole], None] = lambda role: None
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = create_engine(
             self.url,
             connect_args={"timeout": WRITE_WAIT_SECONDS} if self.is_sqlite else {},
             max_overflow=-1,
+            pool_pre_ping=not self.is_sqlite,  # a server may have been restarted
             hide_parameters=True,  # they can be file names, which stay out of logs
         )
         if self.is_sqlite:
@@ -43,8 +49,9 @@ class Database:
                 yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """Commits when the block ends, and changes nothing if it raises."""
+    def write(self, role: UserRole = UserRole.ANNOTATOR) -> Iterator[Session]:
+        """Commits when the block ends, and changes nothing if it raises. It takes this `role`."""
+        self.require(role)
         with self.engine.begin() as connection:
             self.take_turn(connection)
             with Session(connection, expire_on_commit=False) as session:
@@ -67,8 +74,22 @@ class Database:
             connection.exec_driver_sql("VACUUM")
             return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
 
+    def faults(self) -> list[str]:
+        """What SQLite finds wrong with its own file. A server looks after its own."""
+        if not self.is_sqlite:
+            return []
+        with self.engine.connect() as connection:
+            found = set(connection.exec_driver_sql("PRAGMA integrity_check").scalars()) - {"ok"}
+            loose = connection.exec_driver_sql("PRAGMA foreign_key_check").scalars()
+            found |= {f"a row of {table} points at nothing" for table in loose}
+        return [f"The database is damaged ({fault}): restore a backup." for fault in sorted(found)]
+
     def close(self) -> None:
         self.engine.dispose()
+
+
+def sqlite_at(path: Path) -> Database:
+    return Database(URL.create("sqlite", database=str(path)))
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:

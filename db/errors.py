@@ -1,12 +1,36 @@
 """The one exception for things that a user can cause and put right."""
 
+import errno
+
+DISK_FULL = (
+    "The disk is full, so that was not done. Nothing is damaged: free some space, and try again."
+)
+
 
 class UserError(Exception):
     """Its message is a plain sentence, fit to show. Any other exception is a bug."""
 
 
+class NotAllowed(UserError):
+    """The session has ended, or its role is too low."""
+
+
+def is_disk_full(error: BaseException) -> bool:
+    """No UserError: an import would skip the file for it, and the editor would drop the edit."""
+    cause = getattr(error, "orig", error)  # SQLAlchemy wraps the database's own
+    return (
+        getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(cause, "sqlite_errorname", None) in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
+        or getattr(cause, "sqlstate", None) == "53100"
+    )
+
+
 def describe_fault(error: Exception) -> str:
-    """What a user is told of a bug. Its own message may hold their data, so it is left out."""
+    """What a user is told of any other error. Its own message may hold their data."""
+    if is_disk_full(error):
+        return DISK_FULL
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory: close other programs, and try again."
     return (
         f"Wardlens met a fault of its own ({type(error).__name__}): the details are in the "
         "workspace's logs folder, so please report them."

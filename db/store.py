@@ -3,25 +3,40 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+DRAFT = ".part"
 
 
 def write_whole(path: Path, data: bytes, *, sync: bool = True) -> None:
-    """Write, sync and rename. Only a file that can be made again may skip the sync."""
+    with drafting(path, sync=sync) as draft:
+        draft.write_bytes(data)
+
+
+@contextmanager
+def drafting(path: Path, *, sync: bool = True) -> Iterator[Path]:
+    """A file to write, which is then synced and renamed. Only a cache may skip the sync."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=path.parent, suffix=".part")
+    descriptor, name = tempfile.mkstemp(dir=path.parent, suffix=DRAFT)
+    os.close(descriptor)
     draft = Path(name)
     try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            if sync:
-                file.flush()
-                os.fsync(descriptor)
+        yield draft
+        if sync:
+            with draft.open("rb+") as file:
+                os.fsync(file)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    if sync and os.name == "posix":  # Windows cannot open a folder
-        folder = os.open(path.parent, os.O_RDONLY)
+    if sync:
+        sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    if os.name == "posix":  # Windows cannot open a folder
+        folder = os.open(path, os.O_RDONLY)
         try:
             os.fsync(folder)
         finally:

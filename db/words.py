@@ -103,6 +103,7 @@ class Lane(StrEnum):
 
 class JobKind(StrEnum):
     AUDIT = "audit"
+    HELP = "help"  # another worker's share of a run
     IMPORT = "import"
     SEGMENT = "segment"
     SHAPES = "shapes"
@@ -110,7 +111,9 @@ class JobKind(StrEnum):
 
     @property
     def lane(self) -> Lane:
-        return Lane.TRAINING if self in (JobKind.TRAIN, JobKind.SHAPES) else Lane.SHORT
+        return (
+            Lane.TRAINING if self in (JobKind.TRAIN, JobKind.HELP, JobKind.SHAPES) else Lane.SHORT
+        )
 
 
 class JobState(StrEnum):
@@ -125,6 +128,21 @@ class UserRole(StrEnum):
     VIEWER = "viewer"
     ANNOTATOR = "annotator"
     ADMINISTRATOR = "administrator"
+
+    def includes(self, other: "UserRole") -> bool:
+        """Each may do all that those before it may."""
+        return list(UserRole).index(self) >= list(UserRole).index(other)
+
+
+class EventKind(StrEnum):
+    """The kinds of entry in the audit log."""
+
+    SIGN_IN = "sign-in"
+    ACCOUNT = "account"
+    EDIT = "edit"
+    RUN = "run"
+    EXPORT = "export"
+    ERASURE = "erasure"
 
 
 ACTIVE_JOB_STATES = (JobState.QUEUED, JobState.RUNNING)

@@ -4,19 +4,38 @@ import hashlib
 import hmac
 import os
 import secrets
+import shutil
 import unicodedata
+from collections.abc import Callable
+from copy import copy
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import URL, select
+from sqlalchemy import make_url, select
 from sqlalchemy.exc import DatabaseError
 
-from db.database import Database
-from db.errors import UserError
-from db.migrations import migrate
+from db.database import Database, sqlite_at
+from db.errors import UserError, is_disk_full
+from db.migrations import format_of, migrate
 from db.store import ImageStore, write_whole
 from db.tables import Setting, User
 from db.words import UserRole
+
+DATABASE, KEY = "wardlens.sqlite", "pseudonym.key"
+BEFORE_MIGRATIONS = "backups"
+RESTORING = "restoring-"
+LOW_ON_SPACE = 100 * 2**20  # bytes
+
+
+def database_for(root: Path) -> Database:
+    if not (url := os.environ.get("WARDLENS_DATABASE_URL")):
+        return sqlite_at(root / DATABASE)
+    if not url.startswith(("postgresql://", "postgresql+psycopg://")):
+        raise UserError("WARDLENS_DATABASE_URL must start with postgresql://, or be left unset.")
+    try:
+        return Database(make_url(url).set(drivername="postgresql+psycopg"))
+    except ImportError as error:
+        raise UserError("PostgreSQL needs its driver: pip install 'wardlens[postgres]'.") from error
 
 
 class Workspace:
@@ -25,22 +44,42 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
         self.images = ImageStore(self.root / "images")
-        self.db = Database(
-            os.environ.get("WARDLENS_DATABASE_URL")
-            or URL.create("sqlite", database=str(self.root / "wardlens.sqlite"))
-        )
+        self.db = database_for(self.root)
+        if any(self.root.glob(f"{RESTORING}*")):
+            raise UserError(
+                f"A restore into {self.root} is under way, or was cut short: if so, empty the "
+                "folder and restore again."
+            )
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with FileLock(self.root / "opening.lock"):
-                migrate(self.db)
+            if not any(self.root.iterdir()):
+                self.root.chmod(0o700)
+            with FileLock(self.root / "opening.lock", mode=0o600):
+                self._require_same_database()
+                migrate(self.db, self.root / BEFORE_MIGRATIONS)
                 self._key = self._load_key()
         except (OSError, DatabaseError) as error:
+            if is_disk_full(error):
+                raise
             cause = error.strerror if isinstance(error, OSError) else error.orig
-            raise UserError(f"The workspace {self.root} cannot be opened: {cause}.") from error
+            raise UserError(
+                f"The workspace {self.root} cannot be opened: {str(cause).splitlines()[0]}."
+            ) from error
         # Tells workspaces apart without giving the key away.
         self.fingerprint = _fingerprint(self._key)
         with self.db.read() as session:
             self.owner_id: int = session.scalars(select(User.id).order_by(User.id).limit(1)).one()
+
+    @property
+    def is_short_of_space(self) -> bool:
+        return shutil.disk_usage(self.root).free < LOW_ON_SPACE
+
+    def guarded(self, require: Callable[[UserRole], None]) -> "Workspace":
+        """The same workspace, in which `require` can refuse each write."""
+        view = copy(self)
+        view.db = copy(self.db)
+        view.db.require = require
+        return view
 
     def pseudonym(self, identifier: str) -> str:
         """A keyed hash that is the same for the same id, whatever its letter case."""
@@ -51,9 +90,17 @@ class Workspace:
         """The folder that holds a picture's thumbnails, among others. Their names start with it."""
         return self.root / "thumbnails" / digest[:2]
 
+    def _require_same_database(self) -> None:
+        """A new database beside old files would give out the ids of their runs again."""
+        if (self.root / KEY).exists() and format_of(self.db) is None:
+            raise UserError(
+                f"The workspace {self.root} was made with another database: set "
+                "WARDLENS_DATABASE_URL as it was, or move it by a backup and a restore."
+            )
+
     def _load_key(self) -> bytes:
         # The key lies outside the database, so a leaked database alone confirms no patient id.
-        path = self.root / "pseudonym.key"
+        path = self.root / KEY
         with self.db.read() as session:
             known = session.get(Setting, "key_fingerprint")
         if known is None:

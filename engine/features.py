@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -73,9 +74,9 @@ class FeatureStore:
         if self._backbone is None:
             file = fetch(DINOV2, self.workspace.root / "models", progress)
             progress("Loading the network", 0)
-            from engine.networks.backbone import Backbone  # torch takes seconds to import
-
-            self._backbone = Backbone(DINOV2, file, looks.SIZE)
+            # By name, because the server reads the cache and must not load torch.
+            backbone: type[Backbone] = resolve_name("engine.networks.backbone:Backbone")
+            self._backbone = backbone(DINOV2, file, looks.SIZE)
         return self._backbone
 
     def extract(self, regions: Sequence[Region], look: Look | None = None) -> dict[Region, Floats]:

@@ -2,13 +2,13 @@ import os
 import uuid
 
 import pytest
-from sqlalchemy import create_engine, make_url
+from sqlalchemy import NullPool, create_engine, make_url
 
 from db.errors import UserError
 from db.workspace import Workspace
 from engine.features import FeatureStore
 from engine.jobs.processes import SHARE_THE_PROCESSOR
-from engine.networks.weights import DINOV2, fetch
+from engine.networks.weights import CONVOLUTIONAL, DINOV2, fetch
 from engine.progress import silent
 from tests.films import Shrinker
 from tests.support import REAL_DATA
@@ -20,25 +20,64 @@ os.environ.pop("WARDLENS_WORKSPACE", None)
 
 
 @pytest.fixture
-def workspace(tmp_path, monkeypatch):
-    """On SQLite, or in a new database of the server that WARDLENS_TEST_POSTGRES names."""
-    if server := os.environ.get("WARDLENS_TEST_POSTGRES"):
-        name = f"test_{uuid.uuid4().hex}"
-        with create_engine(server, isolation_level="AUTOCOMMIT").connect() as connection:
-            connection.exec_driver_sql(f"CREATE DATABASE {name}")
-        url = make_url(server).set(database=name).render_as_string(hide_password=False)
-        monkeypatch.setenv("WARDLENS_DATABASE_URL", url)
+def another_postgres():
+    """Makes new databases on the server that WARDLENS_TEST_POSTGRES names, and gives their URLs."""
+    made = []
+
+    def run(statement):
+        admin = create_engine(
+            made[0].set(database="postgres"), isolation_level="AUTOCOMMIT", poolclass=NullPool
+        )
+        with admin.connect() as connection:
+            connection.exec_driver_sql(statement)
+
+    def make():
+        if not (server := os.environ.get("WARDLENS_TEST_POSTGRES")):
+            pytest.skip("WARDLENS_TEST_POSTGRES names no server.")
+        made.append(make_url(server).set("postgresql+psycopg", database=f"test_{uuid.uuid4().hex}"))
+        run(f"CREATE DATABASE {made[-1].database}")
+        return made[-1].render_as_string(hide_password=False)
+
+    yield make
+    for url in made:
+        run(f"DROP DATABASE {url.database} WITH (FORCE)")
+
+
+def pytest_generate_tests(metafunc):
+    if (
+        metafunc.definition.get_closest_marker("both_databases")
+        and "workspace" in metafunc.fixturenames
+    ):
+        metafunc.parametrize("workspace", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture
+def workspace(request, tmp_path, monkeypatch, another_postgres):
+    if getattr(request, "param", None) == "postgres":
+        monkeypatch.setenv("WARDLENS_DATABASE_URL", another_postgres())
     opened = Workspace(tmp_path / "workspace")
     yield opened
     opened.db.close()
 
 
-@pytest.fixture(scope="session")
-def dinov2(tmp_path_factory):
+def download_or_skip(folder, *networks):
     try:
-        fetch(DINOV2, tmp_path_factory.mktemp("models"), silent)
+        for weights in networks:
+            fetch(weights, folder, silent)
     except UserError as error:
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def dinov2(tmp_path_factory):
+    download_or_skip(tmp_path_factory.mktemp("models"), DINOV2)
+
+
+@pytest.fixture(scope="session")
+def backbones(tmp_path_factory):
+    download_or_skip(
+        tmp_path_factory.mktemp("models"), CONVOLUTIONAL["resnet18"], CONVOLUTIONAL["mobilenetv2"]
+    )
 
 
 @pytest.fixture(scope="session")

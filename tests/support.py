@@ -25,6 +25,7 @@ from engine.masks.rle import Rle
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
+from engine.shelf import Shelf
 
 WARDLENS = Path(sys.executable).with_name("wardlens")
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -158,3 +159,20 @@ def eventually(condition, seconds=90):
 
 def all_bytes(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+class Interrupted(BaseException):
+    """In a kill's place: nothing catches it."""
+
+
+def interrupt_beyond(share):
+    def report(*stage_and_done):
+        if stage_and_done[-1] > share:
+            raise Interrupted
+
+    return report
+
+
+def memory_shelf():
+    kept = [None]
+    return Shelf(lambda: kept[-1], kept.append)

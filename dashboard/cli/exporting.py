@@ -31,14 +31,17 @@ def export(
     from engine.curation.datasets import find_dataset
     from engine.export.contents import read_contents
     from engine.export.writing import write_folder
+    from engine.people.events import note_export
 
     workspace = open_workspace(context)
+    chosen = find_dataset(workspace, dataset)
     contents = read_contents(
         workspace,
-        find_dataset(workspace, dataset),
+        chosen,
         original_names=original_names,
         with_burned_in=with_burned_in,
     )
+    note_export(workspace, workspace.owner_id, contents.describe(form), chosen.id)
     with showing_progress() as progress:
         write_folder(workspace, contents, form, folder, progress)
     if contents.held_back:

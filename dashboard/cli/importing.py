@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from dashboard.cli import erasing, exporting
 from dashboard.cli.terminal import AsJson, open_workspace, print_json, say, showing_progress
 from db.errors import UserError
 from db.words import Kind, Role
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
     from engine.intake.sheets import SheetChoices
 
 app = typer.Typer()
-app.add_typer(exporting.app)
-app.add_typer(erasing.app)
 
 
 @app.command("import")

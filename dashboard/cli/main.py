@@ -2,18 +2,35 @@
 
 import io
 import logging
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from dashboard.cli import importing, reports, runs, segmenting, serving, shapes, training, using
+from dashboard.cli import (
+    erasing,
+    exporting,
+    importing,
+    people,
+    reports,
+    runs,
+    segmenting,
+    serving,
+    shapes,
+    training,
+    upkeep,
+    using,
+)
 from dashboard.cli.terminal import err, say
-from db.errors import UserError, describe_fault
+from db.errors import DISK_FULL, UserError, describe_fault, is_disk_full
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (serving, importing, segmenting, training, reports, runs, using, shapes):
+for module in (
+    *(serving, importing, segmenting, training, reports, runs, using, shapes),
+    *(exporting, erasing, people, upkeep),
+):
     app.add_typer(module.app)
 
 
@@ -34,6 +51,7 @@ def wardlens(
 
 
 def main() -> None:
+    os.umask(0o077)  # whatever it and its processes write is for their owner alone
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # any name, in any terminal
     try:
@@ -42,6 +60,8 @@ def main() -> None:
         say(str(error), err)
         sys.exit(1)
     except OSError as error:
+        if is_disk_full(error):
+            sys.exit(DISK_FULL)
         where = f" ({error.filename})" if error.filename else ""
         say(f"A file could not be read or written: {error.strerror or error}{where}.", err)
         sys.exit(1)

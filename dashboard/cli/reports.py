@@ -83,6 +83,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show a finished run's figures."""
+    from engine.people.events import note_export
     from engine.results.downloads import figures_json, tables_csv
     from engine.results.figures import load_figures
     from engine.results.sections import all_sections
@@ -101,6 +102,13 @@ def report(
 
         with showing_progress() as progress:
             html.write_bytes(html_report(workspace, figures, progress, with_images=images))
+    written = {
+        "the predictions, with file names": predictions,
+        "the tables": tables,
+        "the report" + ", with images" * images: html,
+    }
+    for what in filter(written.get, written):
+        note_export(workspace, workspace.owner_id, f"Run {run_id}: {what}", figures.run.dataset.id)
     if as_json:
         print_json(figures_json(workspace, figures) | ({"trade_off": trial} if trial else {}))
     else:

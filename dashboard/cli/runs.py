@@ -67,7 +67,7 @@ def edit(
     run = get_run(workspace, run_id)
     annotate_run(workspace, run, name, note)
     if use:
-        put_in_use(workspace, run)
+        put_in_use(workspace, run, workspace.owner_id)
     say(get_run(workspace, run_id).title)
 
 
@@ -78,7 +78,7 @@ def delete(context: typer.Context, run_id: RunId) -> None:
     from engine.runs.records import get_run
 
     workspace = open_workspace(context)
-    delete_run(workspace, get_run(workspace, run_id))
+    delete_run(workspace, get_run(workspace, run_id), workspace.owner_id)
     say(f"Deleted run {run_id}.")
 
 
@@ -89,11 +89,14 @@ def export(
     file: Annotated[Path, Argument(help="The file to write, such as model.safetensors.")],
 ) -> None:
     """Write a run's final model as one file."""
+    from engine.people.events import note_export
     from engine.runs.portable import export_model
     from engine.runs.records import get_run
 
     workspace = open_workspace(context)
-    file.write_bytes(export_model(workspace, get_run(workspace, run_id)))
+    run = get_run(workspace, run_id)
+    file.write_bytes(export_model(workspace, run))
+    note_export(workspace, workspace.owner_id, f"Run {run.id}: the model", run.dataset.id)
     say(f"Wrote the model of run {run_id} to {file}.")
 
 

@@ -11,7 +11,7 @@ import typer
 from typer import Option
 
 from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say, showing_progress
-from dashboard.server.addresses import DEFAULT_HOST, DEFAULT_PORT, Listener, sign_in_link
+from dashboard.server.addresses import DEFAULT_HOST, DEFAULT_PORT, Protection, Site, sign_in_link
 
 app = typer.Typer()
 
@@ -27,6 +27,15 @@ def serve(
     no_browser: Annotated[
         bool, Option("--no-browser", help="Only print the sign-in link.")
     ] = False,
+    certificate: Annotated[Path | None, Option(metavar="PEM", help="Serve HTTPS with it.")] = None,
+    key: Annotated[Path | None, Option(metavar="PEM", help="The certificate's key.")] = None,
+    url: Annotated[str | None, Option(help="The https address that people type.")] = None,
+    behind_proxy: Annotated[
+        bool, Option("--behind-proxy", help="A proxy serves HTTPS at --url.")
+    ] = False,
+    in_container: Annotated[
+        bool, Option("--in-container", help="Its port is published on the host's loopback only.")
+    ] = False,
     import_folder: Annotated[
         list[Path] | None,
         Option(
@@ -38,23 +47,18 @@ def serve(
 ) -> None:
     """Start the dashboard and a worker, and print a sign-in link."""
     from dashboard.server.app import run_server
-    from engine import access
     from engine.intake.server_folders import allow_folders
     from engine.jobs.supervisor import supervised_worker
+    from engine.people import access
     from engine.sample import load_sample
 
     workspace = open_workspace(context)
-    listener = Listener(host, port)
-    if not listener.is_loopback:
-        say(
-            f"Listening on {host} without encryption: others on that network can read the traffic.",
-            err,
-        )
+    site = Site(host, port, url, Protection(certificate, key, behind_proxy, in_container))
     allow_folders(workspace, import_folder or [])
-    access.remember_address(workspace, listener.url)
+    access.remember_address(workspace, site.url)
 
     def announce() -> None:
-        link = sign_in_link(listener.url, access.new_link_secret(workspace, workspace.owner_id))
+        link = sign_in_link(site.url, access.new_link_secret(workspace, workspace.owner_id))
         say(f"Wardlens is running on the workspace {workspace.root}. Ctrl+C stops it.")
         say(f"Sign in with this link, which works once: {link}")
         if not no_browser:
@@ -65,13 +69,13 @@ def serve(
         if sample:
             with showing_progress() as progress:
                 load_sample(workspace, workspace.owner_id, progress)
-        run_server(workspace, listener, announce)
+        run_server(workspace, site, announce)
 
 
 @app.command()
 def link(context: typer.Context, as_json: AsJson = False) -> None:
     """Print a new one-time sign-in link for the owner."""
-    from engine import access
+    from engine.people import access
 
     workspace = open_workspace(context)
     url = access.last_address(workspace) or f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"

@@ -14,6 +14,7 @@ from rich import box, progress
 from rich.console import Console
 from rich.table import Table
 
+from db.errors import UserError
 from engine.progress import Progress
 
 if TYPE_CHECKING:
@@ -28,12 +29,18 @@ out = Console(
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
-def open_workspace(context: typer.Context) -> "Workspace":
+def workspace_folder(context: typer.Context) -> Path:
+    chosen: Path | None = context.obj
+    return chosen or platformdirs.user_data_path("wardlens", appauthor=False)
+
+
+def open_workspace(context: typer.Context, *, must_exist: bool = False) -> "Workspace":
     from db.workspace import Workspace
     from engine.logs import log_to_workspace
 
-    chosen: Path | None = context.obj
-    workspace = Workspace(chosen or platformdirs.user_data_path("wardlens", appauthor=False))
+    if must_exist and not any(workspace_folder(context).expanduser().glob("*")):
+        raise UserError(f"There is no workspace at {workspace_folder(context)}.")
+    workspace = Workspace(workspace_folder(context))
     log_to_workspace(workspace)
     return workspace
 

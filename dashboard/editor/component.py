@@ -25,9 +25,10 @@ def _component() -> ComponentRenderer:
     return st.components.v2.component("wardlens_editor", html=html, css=css, js=LOADER)
 
 
-def editor(workspace: Workspace, dataset: Dataset) -> None:
+def editor(workspace: Workspace, dataset: Dataset, user_id: int) -> None:
     data = {
-        "workspace": workspace.fingerprint,
+        # Names the outbox, so that what one user left unsent is never sent as another's.
+        "outbox": f"{workspace.fingerprint}-{user_id}",
         "dataset": dataset.id,
         "films": dataset.kind is Kind.RADIOGRAPH,
     }

@@ -1,5 +1,6 @@
 """The editor's own routes. They stand behind the gate, which checks the session on each request."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -13,7 +14,8 @@ from starlette.routing import Route
 
 from dashboard import palette
 from dashboard.server.picture_routes import Digest
-from db.errors import UserError
+from db.errors import NotAllowed, UserError, describe_fault
+from db.words import UserRole
 from db.workspace import Workspace
 from engine.assist.assistant import Assistant, Attention
 from engine.curation import queues
@@ -24,6 +26,8 @@ from engine.curation.editing import EditorAction, Key, Receipt, RowId, apply_act
 from engine.curation.undo import object_history
 from engine.masks.rle import Box
 from engine.segmenters.contract import Click, Prompt
+
+log = logging.getLogger(__name__)
 
 CODE = Path(__file__).parent / "code"
 MAX_REQUEST_MEGABYTES = 32
@@ -67,11 +71,11 @@ class HistoryRequest(BaseModel):
     key: Key
 
 
-def editor_routes(workspace: Workspace, assistant: Assistant) -> list[Route]:
-    def queue(body: QueueRequest, user_id: int) -> object:
+def editor_routes(assistant: Assistant) -> list[Route]:
+    def queue(body: QueueRequest, workspace: Workspace, user_id: int) -> object:
         return queues.queue_of(workspace, body.dataset, body.queue)
 
-    def images(body: ImagesRequest, user_id: int) -> object:
+    def images(body: ImagesRequest, workspace: Workspace, user_id: int) -> object:
         # In the order of creation, so that a new class never moves another's digit.
         classes = sorted(list_classes(workspace, body.dataset), key=lambda row: row.id)
         return {
@@ -84,15 +88,15 @@ def editor_routes(workspace: Workspace, assistant: Assistant) -> list[Route]:
             ],
         }
 
-    def attend(body: ImagesRequest, user_id: int) -> object:
+    def attend(body: ImagesRequest, workspace: Workspace, user_id: int) -> object:
         return asdict(
             assistant.attend(Attention(body.dataset, tuple(body.images), tuple(body.pictures)))
         )
 
-    def save(body: SaveRequest, user_id: int) -> object:
+    def save(body: SaveRequest, workspace: Workspace, user_id: int) -> object:
         return [asdict(_save_one(workspace, action, user_id)) for action in body.actions]
 
-    def outline(body: OutlineRequest, user_id: int) -> object:
+    def outline(body: OutlineRequest, workspace: Workspace, user_id: int) -> object:
         if not (body.clicks or body.box):
             raise UserError("Click on an item, or drag a box around it.")
         prompt = Prompt(
@@ -101,30 +105,30 @@ def editor_routes(workspace: Workspace, assistant: Assistant) -> list[Route]:
         mask = assistant.outline(body.picture, prompt)
         return mask.counts if mask else None
 
-    def blackout(body: BlackoutRequest, user_id: int) -> object:
+    def blackout(body: BlackoutRequest, workspace: Workspace, user_id: int) -> object:
         black_out(workspace, body.picture, Box(*body.box), user_id)
         assistant.close()  # it holds the latest photos in memory
         return None
 
-    def text_free(body: TextFreeRequest, user_id: int) -> object:
+    def text_free(body: TextFreeRequest, workspace: Workspace, user_id: int) -> object:
         Selection(workspace, body.dataset, [body.image], user_id).mark_burned_in(False)
         return None
 
-    def history(body: HistoryRequest, user_id: int) -> object:
+    def history(body: HistoryRequest, workspace: Workspace, user_id: int) -> object:
         object_id = queues.object_id_of(workspace, body.key)
         versions = object_history(workspace, object_id) if object_id else []
         return [asdict(version) | {"at": version.at.isoformat()} for version in versions]
 
     return [
         Route("/editor/code/{name}.js", _module),
-        _json_route("queue", QueueRequest, queue),
-        _json_route("images", ImagesRequest, images),
+        _json_route("queue", QueueRequest, queue, UserRole.VIEWER),
+        _json_route("images", ImagesRequest, images, UserRole.VIEWER),
         _json_route("attend", ImagesRequest, attend),
         _json_route("save", SaveRequest, save),
         _json_route("outline", OutlineRequest, outline),
-        _json_route("blackout", BlackoutRequest, blackout),
+        _json_route("blackout", BlackoutRequest, blackout, UserRole.ADMINISTRATOR),
         _json_route("text-free", TextFreeRequest, text_free),
-        _json_route("history", HistoryRequest, history),
+        _json_route("history", HistoryRequest, history, UserRole.VIEWER),
     ]
 
 
@@ -146,7 +150,12 @@ def _module(request: Request) -> Response:
     )
 
 
-def _json_route(name: str, model: type[Body], answer: Callable[[Body, int], object]) -> Route:
+def _json_route(
+    name: str,
+    model: type[Body],
+    answer: Callable[[Body, Workspace, int], object],
+    role: UserRole = UserRole.ANNOTATOR,
+) -> Route:
     async def endpoint(request: Request) -> Response:
         data = bytearray()
         async for chunk in request.stream():
@@ -154,11 +163,17 @@ def _json_route(name: str, model: type[Body], answer: Callable[[Body, int], obje
             if len(data) > MAX_REQUEST_MEGABYTES * 2**20:
                 return JSONResponse({"error": "The request is too large."}, 413)
         try:
-            body = model.model_validate_json(data)
-            return JSONResponse(await run_in_threadpool(answer, body, request.user.id))
+            request.user.require(role)
+            given = (model.model_validate_json(data), request.scope["workspace"], request.user.id)
+            return JSONResponse(await run_in_threadpool(answer, *given))
         except ValidationError:
             return JSONResponse({"error": "The server did not understand the request."}, 400)
         except UserError as error:
-            return JSONResponse({"error": str(error)}, 409)
+            return JSONResponse(
+                {"error": str(error)}, 403 if isinstance(error, NotAllowed) else 409
+            )
+        except Exception as error:
+            log.exception("The editor's request %s failed", name)
+            return JSONResponse({"error": describe_fault(error)}, 500)
 
     return Route(f"/editor/{name}", endpoint, methods=["POST"])

@@ -12,7 +12,7 @@ from dashboard.assets import asset
 from dashboard.charts.confusion import confusion_matrix
 from dashboard.charts.lines import calibration_chart, precision_chart, roc_chart
 from dashboard.markup import table_html
-from db.words import FINAL
+from db.words import FINAL, UserRole
 from db.workspace import Workspace
 from engine import pictures
 from engine.comparing.folds import curves_of
@@ -32,6 +32,8 @@ MOST_IMAGES = 40
 def html_report(
     workspace: Workspace, figures: Figures, progress: Progress, *, with_images: bool
 ) -> bytes:
+    if with_images:
+        workspace.db.require(UserRole.ADMINISTRATOR)
     sections = [
         *all_sections(workspace, figures),
         *background_sections(workspace, figures, progress),

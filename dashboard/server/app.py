@@ -11,7 +11,7 @@ from streamlit.web import bootstrap
 
 from dashboard import palette
 from dashboard.editor.routes import editor_routes
-from dashboard.server.addresses import Listener
+from dashboard.server.addresses import Site
 from dashboard.server.export_route import export_route
 from dashboard.server.gate import Gate
 from dashboard.server.picture_routes import picture_routes
@@ -50,13 +50,13 @@ STREAMLIT = {
 }
 
 
-def run_server(workspace: Workspace, listener: Listener, when_ready: Callable[[], None]) -> None:
+def run_server(workspace: Workspace, site: Site, when_ready: Callable[[], None]) -> None:
     """Serve until Ctrl+C or SIGTERM."""
 
     assistant = Assistant(workspace)
 
     def script() -> None:
-        show_page(Visit(workspace, assistant))
+        show_page(Visit.of_this_tab(workspace, assistant))
 
     @asynccontextmanager
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
@@ -69,13 +69,13 @@ def run_server(workspace: Workspace, listener: Listener, when_ready: Callable[[]
         lifespan=lifespan,
         routes=[
             *picture_routes(workspace),
-            *editor_routes(workspace, assistant),
-            export_route(workspace),
+            *editor_routes(assistant),
+            export_route(),
         ],
-        middleware=[Middleware(Gate, workspace=workspace, host=listener.host)],
+        middleware=[Middleware(Gate, workspace=workspace, site=site)],
         on_script_error=show_fault,
     )
-    bootstrap.load_config_options(STREAMLIT | {"server.port": listener.port})
+    bootstrap.load_config_options(STREAMLIT | {"server.port": site.port})
     config = uvicorn.Config(
         app,
         access_log=False,  # a sign-in link is a secret
@@ -83,6 +83,8 @@ def run_server(workspace: Workspace, listener: Listener, when_ready: Callable[[]
         log_level=logging.WARNING,
         proxy_headers=False,
         server_header=False,
+        ssl_certfile=site.protection.certificate,
+        ssl_keyfile=site.protection.key,
         timeout_graceful_shutdown=3,
     )
-    uvicorn.Server(config).run(sockets=[listener.socket])
+    uvicorn.Server(config).run(sockets=[site.socket])

@@ -7,12 +7,12 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from db.errors import UserError
-from db.words import ExportFormat
-from db.workspace import Workspace
+from db.errors import NotAllowed, UserError
+from db.words import ExportFormat, UserRole
 from engine.curation.datasets import list_datasets
 from engine.export.contents import read_contents
 from engine.export.writing import zip_pieces
+from engine.people.events import note_export
 
 
 class WantedExport(BaseModel):
@@ -26,11 +26,15 @@ class WantedExport(BaseModel):
         return f"/export?{urlencode(self.model_dump(mode='json'))}"
 
 
-def export_route(workspace: Workspace) -> Route:
+def export_route() -> Route:
     def export(request: Request) -> Response:
+        workspace = request.scope["workspace"]
         try:
+            request.user.require(UserRole.ADMINISTRATOR)
             wanted = WantedExport.model_validate(dict(request.query_params))
             dataset = {d.id: d for d in list_datasets(workspace)}[wanted.dataset]
+        except NotAllowed as error:
+            return PlainTextResponse(str(error), 403)
         except (ValidationError, KeyError):
             return PlainTextResponse("There is no such export.", 404)
         try:
@@ -42,6 +46,7 @@ def export_route(workspace: Workspace) -> Route:
             )
         except UserError as error:
             return PlainTextResponse(str(error), 409)
+        note_export(workspace, request.user.id, contents.describe(wanted.form), dataset.id)
         headers = {
             "Cache-Control": "no-store",
             "Content-Disposition": f'attachment; filename="dataset-{dataset.id}-{wanted.form}.zip"',

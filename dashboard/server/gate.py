@@ -1,17 +1,20 @@
 """The one gate in front of every page, image, download and websocket."""
 
-import socket
-from urllib.parse import urlsplit
+import asyncio
+import re
+from urllib.parse import parse_qsl
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dashboard.server.addresses import SIGN_IN_PATH
+from dashboard.server.addresses import SIGN_IN_PATH, Site
+from dashboard.server.sign_in_page import refusal_page, sign_in_page
+from db.errors import UserError, describe_fault, is_disk_full
 from db.workspace import Workspace
-from engine import access
+from engine.people import access
 
 STREAMLIT_INLINE_SCRIPT = "sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA="
 HEADERS = {
@@ -26,14 +29,10 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-REFUSAL = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Wardlens</title>
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<body style="font: 18px/1.5 system-ui, sans-serif; color: #16262e; max-width: 34em;
-margin: 18vh auto; padding: 0 1em"><h1>{title}</h1><p>{advice}</p></body></html>"""
-NEW_LINK = (
-    "Wardlens prints a sign-in link when it starts. For a new one, run <code>wardlens link</code> "
-    "on the computer where it runs, and open the link in this browser."
-)
+SESSION_PATH = "/session"  # which open pages ask, to learn that theirs has ended
+WATCH_EVERY_SECONDS = 2
+LONGEST_FORM = 8000  # bytes
+OUR_PAGE = re.compile(r"/[a-z]*(\?[\w=&%,.+-]*)?", re.ASCII)
 
 
 def cookie_name(workspace: Workspace) -> str:
@@ -42,12 +41,13 @@ def cookie_name(workspace: Workspace) -> str:
 
 
 class Gate:
-    """ASGI middleware. What it lets through has the signed-in user in `scope["user"]`."""
+    """ASGI middleware. What it lets through has two more entries in its scope.
 
-    def __init__(self, app: ASGIApp, workspace: Workspace, host: str) -> None:
-        self._app = app
-        self._workspace = workspace
-        self._hosts = {"localhost", "127.0.0.1", "::1", host.lower(), socket.gethostname().lower()}
+    `user` is who is signed in, and `workspace` is the workspace as that user may use it.
+    """
+
+    def __init__(self, app: ASGIApp, workspace: Workspace, site: Site) -> None:
+        self._app, self._workspace, self._site = app, workspace, site
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -59,53 +59,96 @@ class Gate:
                 MutableHeaders(scope=message).update(HEADERS)
             await send(message)
 
-        answer = await run_in_threadpool(self._intercept, HTTPConnection(scope))
-        if answer is None:
-            await self._app(scope, receive, send_with_headers)
-        elif scope["type"] == "websocket":
+        secret = HTTPConnection(scope).cookies.get(cookie_name(self._workspace), "")
+        answer = await self._intercept(scope, receive, secret)
+        if scope["type"] != "websocket":
+            await (answer or self._app)(scope, receive, send_with_headers)
+        elif answer:
             await send({"type": "websocket.close", "code": 1008})
         else:
-            await answer(scope, receive, send_with_headers)
+            await self._while_signed_in(secret, scope, receive, send)
 
-    def _intercept(self, request: HTTPConnection) -> Response | None:
+    async def _intercept(self, scope: Scope, receive: Receive, secret: str) -> Response | None:
         """The gate's own answer, or None to let the request through."""
-        if not self._is_from_our_own_pages(request):
+        request = HTTPConnection(scope)
+        if not self._site.is_own(request):
             advice = "Open Wardlens at the address that it printed when it started."
-            return _refusal(403, "This address is not Wardlens's own", advice)
-        secret = request.cookies.get(cookie_name(self._workspace))
-        user = access.signed_in_user(self._workspace, secret) if secret else None
-        if request.scope["path"] == SIGN_IN_PATH and request.scope.get("method") == "GET":
-            return self._sign_in(request.query_params.get("token", ""), already=user is not None)
+            return refusal_page(403, "This address is not Wardlens's own", advice)
+        user = await self._user(secret)
+        if scope["path"] == SIGN_IN_PATH and scope.get("method") in ("GET", "POST"):
+            try:
+                return await self._sign_in(Request(scope, receive), already=user is not None)
+            except Exception as error:
+                if not is_disk_full(error):
+                    raise
+                return sign_in_page(507, describe_fault(error))
         if user is None:
-            return _refusal(401, "Please sign in", NEW_LINK)
-        request.scope["user"] = user
+            return sign_in_page(then=f"{scope['path']}?{request.url.query}".removesuffix("?"))
+        if scope["path"] == SESSION_PATH:
+            return Response(status_code=204)
+        scope["user"], scope["workspace"] = user, access.acting_for(self._workspace, secret)
         return None
 
-    def _is_from_our_own_pages(self, request: HTTPConnection) -> bool:
-        """A foreign Host is DNS rebinding, and a foreign Origin is another site's script."""
-        host = request.headers.get("host", "").lower()
-        origin = request.headers.get("origin")
-        reached_at = (request.scope.get("server") or ("localhost",))[0]
+    async def _user(self, secret: str) -> access.User | None:
+        return (
+            await run_in_threadpool(access.signed_in_user, self._workspace, secret)
+            if secret
+            else None
+        )
+
+    async def _while_signed_in(
+        self, secret: str, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        """Runs a websocket, and tells it that the browser has gone once its session has ended."""
+
+        async def session_ends() -> Message:
+            while await self._user(secret):
+                await asyncio.sleep(WATCH_EVERY_SECONDS)
+            return {"type": "websocket.disconnect", "code": 1008}
+
+        async def next_message() -> Message:
+            arriving = asyncio.ensure_future(receive())
+            try:
+                await asyncio.wait([arriving, ended], return_when=asyncio.FIRST_COMPLETED)
+                return ended.result() if ended.done() else arriving.result()
+            finally:
+                arriving.cancel()
+
+        ended = asyncio.create_task(session_ends())
         try:
-            return urlsplit(f"//{host}").hostname in {*self._hosts, reached_at} and (
-                origin is None or urlsplit(origin.lower()).netloc == host
-            )
-        except ValueError:
-            return False
+            await self._app(scope, next_message, send)
+        finally:
+            ended.cancel()
 
-    def _sign_in(self, token: str, *, already: bool) -> Response:
-        secret = access.redeem_link(self._workspace, token)
-        if secret is None and not already:
-            return _refusal(401, "This link has been used, or is too old", NEW_LINK)
-        home = RedirectResponse("/", 303, headers={"Cache-Control": "no-store"})
-        if secret is not None:
-            life = int(access.SESSION_LIFE.total_seconds())
-            home.set_cookie(
-                cookie_name(self._workspace), secret, life, httponly=True, samesite="lax"
-            )
-        return home
+    async def _sign_in(self, request: Request, *, already: bool) -> Response:
+        if request.method == "GET":
+            token = request.query_params.get("token", "")
+            if secret := await run_in_threadpool(access.redeem_link, self._workspace, token):
+                return self._let_in(secret, "/")
+            used = "This link has been used, or is too old." if token else ""
+            return RedirectResponse("/", 303) if already else sign_in_page(problem=used)
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > LONGEST_FORM:
+                return sign_in_page(413, access.WRONG)
+        form = dict(parse_qsl(body.decode(errors="replace")))
+        if not (form.get("name") and form.get("password")):
+            return sign_in_page()
+        then = form["next"] if OUR_PAGE.fullmatch(form.get("next", "")) else "/"
+        try:
+            given = (self._workspace, form["name"], form["password"])
+            return self._let_in(await run_in_threadpool(access.sign_in, *given), then)
+        except UserError as error:
+            return sign_in_page(429 if isinstance(error, access.TooSoon) else 401, str(error), then)
 
-
-def _refusal(status: int, title: str, advice: str) -> Response:
-    page = REFUSAL.format(title=title, advice=advice)
-    return HTMLResponse(page, status, headers={"Cache-Control": "no-store"})
+    def _let_in(self, secret: str, then: str) -> Response:
+        answer = RedirectResponse(then, 303, headers={"Cache-Control": "no-store"})
+        answer.set_cookie(
+            cookie_name(self._workspace),
+            secret,
+            int(access.SESSION_LIFE.total_seconds()),
+            httponly=True,
+            secure=self._site.is_encrypted,
+            samesite="lax",
+        )
+        return answer

@@ -9,7 +9,7 @@ from dashboard.views.suggested_masks import review_masks
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.visit import Visit
-from db.words import Kind
+from db.words import Kind, UserRole
 from engine.curation.datasets import Dataset, set_label_suggestions
 from engine.curation.gallery import ImageFilter, count_images
 
@@ -18,6 +18,7 @@ VIEWS = {"editor": "One by one", "masks": "Suggested masks"}
 
 def show(visit: Visit) -> None:
     dataset, bar = dataset_header(visit, "Annotate")
+    visit.user.require(UserRole.ANNOTATOR)
     if not count_images(visit.workspace, dataset.id, ImageFilter()):
         text.note(f"This dataset has no {dataset.image_noun}s yet.")
         navigation.button(visit, "Import images", "import", primary=True, dataset=dataset.id)
@@ -35,7 +36,7 @@ def show(visit: Visit) -> None:
     if view == "masks":
         review_masks(visit, dataset)
     else:
-        editor(visit.workspace, dataset)
+        editor(visit.workspace, dataset, visit.user_id)
 
 
 def _label_suggestions(visit: Visit, dataset: Dataset) -> None:

@@ -1,8 +1,10 @@
 """What surrounds every page: style, navigation, and the answer to a fault."""
 
 import logging
+from functools import cache
 
 import streamlit as st
+from streamlit.components.v2.types import ComponentRenderer
 
 from dashboard import palette
 from dashboard.assets import asset
@@ -20,8 +22,19 @@ def show_page(visit: Visit) -> None:
     page = st.navigation(
         [navigation.page(visit, path) for path in navigation.PAGES], position="top"
     )
+    with st.container(key="unseen"):
+        _session_watch()(key="session")
     with visit.guard():
+        if visit.workspace.is_short_of_space:
+            text.note(
+                "The disk is nearly full. Free some space, or changes will not be saved.", "error"
+            )
         page.run()
+
+
+@cache
+def _session_watch() -> ComponentRenderer:
+    return st.components.v2.component("wardlens_session", js=asset("session.js"))
 
 
 def show_fault(error: Exception) -> bool:

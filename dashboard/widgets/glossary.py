@@ -36,6 +36,10 @@ TERMS = {
         "A published head for unequal classes. Each class has a small network and a few planes "
         "of its own, and a film goes to the class of the nearest plane."
     ),
+    "Kappa": (
+        "Cohen's kappa: agreement beyond what chance would give. 1 is perfect, and 0 is chance. "
+        "A model cannot be judged more finely than people agree."
+    ),
     "Map": (
         "A t-SNE map of what a network sees. If the islands follow the source, and the classes "
         "follow the islands, a model will learn the source."

@@ -22,11 +22,17 @@ def remember_dataset(dataset: Dataset) -> None:
     address.put("dataset", dataset.id)
 
 
+def page_header(title: str) -> DeltaGenerator:
+    """The row that holds the title."""
+    row = st.container(horizontal=True, vertical_alignment="center", key="header")
+    row.title(title, anchor=False, width="content")
+    return row
+
+
 def dataset_header(visit: Visit, title: str) -> tuple[Dataset, DeltaGenerator]:
     """The dataset, and a place beside the title. Without a dataset, it ends the page."""
     datasets = {str(dataset.id): dataset for dataset in list_datasets(visit.workspace)}
-    with st.container(horizontal=True, vertical_alignment="center", key="header"):
-        st.title(title, anchor=False, width="content")
+    with page_header(title):
         bar = st.container(horizontal=True, vertical_alignment="center", width="content")
         if datasets:
             remember_dataset(

@@ -19,6 +19,7 @@ PAGES = {
     "review": ("Review", "rate_review", "review"),
     "compare": ("Compare", "compare_arrows", "compare"),
     "use": ("Use the model", "checklist", "use"),
+    "settings": ("Settings", "settings", "settings"),
 }
 
 

@@ -65,7 +65,7 @@ def _kept(key: str, erasures: int, _compute: Callable[[], object]) -> object:
 
 
 def run_menu(visit: Visit, run: RunInfo) -> None:
-    with st.popover("Manage", icon=":material/edit:", key=f"manage {run.id}"):
+    with st.popover("Manage", icon=":material/edit:", key=f"manage {run.id}"), visit.guard():
         with st.form(f"about {run.id}", border=False):
             name = st.text_input("Name", run.name or "", max_chars=MAX_NAME_LENGTH)
             remark = st.text_area("Note", run.remark or "")
@@ -74,13 +74,13 @@ def run_menu(visit: Visit, run: RunInfo) -> None:
                 st.rerun()
         usable = run.job.state is JobState.DONE and not run.in_use
         if st.button("Make it the model in use", key=f"use {run.id}", disabled=not usable):
-            put_in_use(visit.workspace, run)
+            put_in_use(visit.workspace, run, visit.user_id)
             st.rerun()
         sure = st.checkbox(
             "I want to delete its results and its model for good", key=f"sure {run.id}"
         )
         if st.button("Delete the run", key=f"delete {run.id}", disabled=not sure):
-            delete_run(visit.workspace, run)
+            delete_run(visit.workspace, run, visit.user_id)
             st.rerun()
 
 

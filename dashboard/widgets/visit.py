@@ -2,37 +2,44 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import streamlit as st
 
 from dashboard.server.gate import cookie_name
 from dashboard.widgets import text
-from db.errors import UserError
+from db.errors import NotAllowed, UserError
 from db.workspace import Workspace
-from engine import access
 from engine.assist.assistant import Assistant
+from engine.people import access
 
 
 @dataclass(frozen=True)
 class Visit:
-    workspace: Workspace
+    workspace: Workspace  # which refuses any write that this session may not make
     assistant: Assistant
+    secret: str = field(repr=False)
+
+    @classmethod
+    def of_this_tab(cls, workspace: Workspace, assistant: Assistant) -> "Visit":
+        secret = st.context.cookies.get(cookie_name(workspace), "")
+        return cls(access.acting_for(workspace, secret), assistant, secret)
+
+    @property
+    def user(self) -> access.User:
+        """Looked up at every use, because a session can end between two clicks."""
+        return access.current_user(self.workspace, self.secret)
 
     @property
     def user_id(self) -> int:
-        """Checked at every use, because an open websocket outlives its session."""
-        secret = st.context.cookies.get(cookie_name(self.workspace), "")
-        if (user := access.signed_in_user(self.workspace, secret)) is None:
-            raise UserError("You are signed out: run `wardlens link` for a new sign-in link.")
-        return user.id
+        return self.user.id
 
     @contextmanager
     def guard(self) -> Iterator[None]:
         """Around whatever Streamlit can run by itself: a page, a fragment or a dialog."""
         try:
-            self.user_id  # noqa: B018
-        except UserError as error:
+            self.user  # noqa: B018
+        except NotAllowed as error:
             text.note(str(error), "error")
             st.stop()
         try:

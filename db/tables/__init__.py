@@ -3,6 +3,7 @@
 from db.tables.base import Base, new_key, now
 from db.tables.curation import (
     Action,
+    Blackout,
     Checklist,
     Class,
     Dataset,
@@ -15,34 +16,27 @@ from db.tables.curation import (
     Object,
     Picture,
 )
-from db.tables.jobs import Job, Worker
-from db.tables.people import Setting, Token, User
-from db.tables.runs import (
-    Compared,
-    Curve,
-    Feature,
-    Fold,
-    FoldPlan,
-    NearCopy,
-    Prediction,
-    Review,
-    Run,
-    Snapshot,
-    SnapshotObject,
-)
+from db.tables.derived import Compared, Feature, NearCopy
+from db.tables.jobs import Job, Part, Worker
+from db.tables.people import Event, Guess, Setting, Token, User
+from db.tables.reviews import Reading, Review
+from db.tables.runs import Curve, Fold, FoldPlan, Prediction, Run, Snapshot, SnapshotObject
 
 __all__ = [
     "Action",
     "Base",
+    "Blackout",
     "Checklist",
     "Class",
     "Compared",
     "Curve",
     "Dataset",
     "Edit",
+    "Event",
     "Feature",
     "Fold",
     "FoldPlan",
+    "Guess",
     "Image",
     "Import",
     "ImportedFile",
@@ -51,8 +45,10 @@ __all__ = [
     "Mask",
     "NearCopy",
     "Object",
+    "Part",
     "Picture",
     "Prediction",
+    "Reading",
     "Review",
     "Run",
     "Setting",

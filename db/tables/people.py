@@ -6,7 +6,7 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id
-from db.words import UserRole
+from db.words import EventKind, UserRole
 
 
 class User(Base):
@@ -16,6 +16,7 @@ class User(Base):
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
     role: Mapped[UserRole]
+    password: Mapped[str | None]  # an argon2 hash. Without one, only a link signs it in
     # Accounts are switched off and never deleted, because the history names them.
     active: Mapped[bool] = mapped_column(default=True)
     created_at: Mapped[Created]
@@ -30,6 +31,29 @@ class Token(Base):
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     one_time: Mapped[bool]
     expires_at: Mapped[datetime]
+
+
+class Guess(Base):
+    """Wrong passwords in a row for one name, which may be no account's."""
+
+    __tablename__ = "guesses"
+
+    name: Mapped[Digest] = mapped_column(primary_key=True)
+    count: Mapped[int]
+    not_before: Mapped[datetime]
+
+
+class Event(Base):
+    """An entry of the audit log that is no edit. Edits are in the history."""
+
+    __tablename__ = "events"
+
+    id: Mapped[Id]
+    at: Mapped[Created]
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))
+    dataset_id: Mapped[int | None] = mapped_column(ForeignKey("datasets.id"))
+    kind: Mapped[EventKind]
+    what: Mapped[str]
 
 
 class Setting(Base):

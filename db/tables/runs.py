@@ -7,7 +7,7 @@ from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id
 from db.tables.jobs import Job
-from db.words import Decision, Layout, MaskOrigin, Origin, Role, Split, Verdict
+from db.words import Layout, MaskOrigin, Origin, Role, Split, Verdict
 
 
 class Snapshot(Base):
@@ -145,50 +145,3 @@ class Curve(Base):
     held_out_loss: Mapped[list[float]]
     episode_accuracies: Mapped[list[float]]
     seconds: Mapped[list[float]]
-
-
-class Review(Base):
-    """How a person settled an object that a run had put before them."""
-
-    __tablename__ = "reviews"
-
-    object_id: Mapped[int] = mapped_column(ForeignKey("objects.id"), primary_key=True)
-    decision: Mapped[Decision]
-    note: Mapped[str | None]
-    # It holds for as long as the object keeps the class and status that it was left with.
-    class_id: Mapped[int] = mapped_column(ForeignKey("classes.id"))
-    action_id: Mapped[int | None] = mapped_column(ForeignKey("actions.id"))
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
-    at: Mapped[Created]
-
-
-class Feature(Base):
-    """What a frozen network made of a picture or a part of it. Safe to delete at any time."""
-
-    __tablename__ = "features"
-
-    key: Mapped[Digest] = mapped_column(primary_key=True)
-    picture_digest: Mapped[Digest] = mapped_column(ForeignKey("pictures.digest"), index=True)
-    vector: Mapped[bytes]  # little-endian float32, or for a search its masks as JSON
-
-
-def _picture_key() -> Mapped[str]:
-    return mapped_column(ForeignKey("pictures.digest", ondelete="CASCADE"), primary_key=True)
-
-
-class Compared(Base):
-    """A picture that has been held against the others of a dataset, in search of copies."""
-
-    __tablename__ = "compared"
-
-    picture_digest: Mapped[Digest] = _picture_key()
-    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), primary_key=True)
-
-
-class NearCopy(Base):
-    """Two pictures that are one and the same, though their pixels differ."""
-
-    __tablename__ = "near_copies"
-
-    first: Mapped[Digest] = _picture_key()
-    second: Mapped[Digest] = _picture_key()

@@ -7,10 +7,10 @@ from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.tables import Action, Blackout, Image, NearCopy, Picture
-from db.words import Author, Layout
+from db.words import Author, Layout, UserRole
 from db.workspace import Workspace
 from engine.curation.erasure import BLACK_OUT, forget_derived, leave_no_trace, require_no_run
-from engine.curation.strays import mark_unsettled, remove_now
+from engine.curation.strays import mark_unsettled
 from engine.intake.pixels import CleanPicture, stored_as
 from engine.intake.tone import CHUNK, tone_of
 from engine.masks.rle import Box
@@ -21,6 +21,7 @@ CHANGED = "The image was changed or erased meanwhile: look at it again."
 
 def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None:
     """Every image of these pixels, in any dataset or finished run, has the new ones afterwards."""
+    workspace.db.require(UserRole.ADMINISTRATOR)
     of_picture = Image.picture_digest == digest
     with workspace.db.read() as session:
         if (old := session.get(Picture, digest)) is None:
@@ -36,7 +37,7 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
     if new.digest == digest:
         return  # it was black already
 
-    with workspace.db.write() as session:
+    with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         if (row := session.get(Picture, digest)) is None:
             raise UserError(CHANGED)
         datasets = set(session.scalars(select(Image.dataset_id).where(of_picture)))

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from db.errors import UserError
+from db.errors import NotAllowed, UserError
 from db.tables import Action, Edit, Image, Object, User
 from db.words import Author, Origin, Status
 from db.workspace import Workspace
@@ -106,6 +106,8 @@ def apply_action(workspace: Workspace, action: EditorAction, user_id: int) -> Re
                     "It was changed elsewhere since, so that was left as it is.",
                 )
             return Receipt(action.key, image.id, clashes)
+    except NotAllowed:
+        raise  # so that the editor keeps the edit
     except UserError as error:
         return Receipt(action.key, action.image, refusal=str(error))
 

@@ -29,7 +29,7 @@ from db.tables import (
     Picture,
     Prediction,
 )
-from db.words import Author, JobKind, Layout
+from db.words import Author, JobKind, Layout, UserRole
 from db.workspace import BEFORE_MIGRATIONS, Workspace
 from engine.batches import in_batches
 from engine.curation.bin import Bin, read_bin
@@ -52,7 +52,7 @@ class _Erased:
 
 def empty_bin(workspace: Workspace, dataset_id: int, expected: Bin, user_id: int) -> list[str]:
     """Erase what the user was shown, and say where it may still be."""
-    with workspace.db.write() as session:
+    with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         if read_bin(session, dataset_id) != expected:
             raise UserError("The bin has changed since you looked: look again, and then empty it.")
         erased = _erase(workspace, session, {dataset_id}, expected, user_id)
@@ -61,7 +61,7 @@ def empty_bin(workspace: Workspace, dataset_id: int, expected: Bin, user_id: int
 
 def erase_patient(workspace: Workspace, expected: Patient, user_id: int) -> list[str]:
     """Their images in every dataset, and nothing else that waits in a bin."""
-    with workspace.db.write() as session:
+    with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         if read_patient(session, expected.code) != expected:
             raise UserError("The patient's images have changed since you looked: look again.")
         theirs = Bin(expected.image_ids, [], {})
@@ -92,7 +92,7 @@ def forget_derived(workspace: Workspace, session: Session, pictures: set[str]) -
 
 
 def leave_no_trace(workspace: Workspace, files: set[str]) -> bool:
-    """After the commit, or a crash would lose images that are still named. False if a trace stays."""
+    """After the commit, or a crash would lose images that still count. False if a trace stays."""
     remove_now(workspace, files)
     shutil.rmtree(workspace.root / BEFORE_MIGRATIONS, ignore_errors=True)
     return workspace.db.compact()
@@ -224,7 +224,9 @@ def _erase_classes(session: Session, ids: Collection[int]) -> None:
         row.name, row.deleted, row.erased = "", True, True
 
 
-def _remove_unused_pictures(workspace: Workspace, session: Session, digests: set[str]) -> tuple[int, set[str]]:
+def _remove_unused_pictures(
+    workspace: Workspace, session: Session, digests: set[str]
+) -> tuple[int, set[str]]:
     """Returns how many are still in use, and the files of the others."""
     used = {row.picture_digest for row in _rows(session, Image, Image.picture_digest, digests)}
     unused = _rows(session, Picture, Picture.digest, digests - used)

@@ -10,7 +10,7 @@ from sqlalchemy import exists, insert, select
 from sqlalchemy.orm import Session
 
 from db.tables import Compared, Dataset, Image, NearCopy, Picture
-from db.words import Kind
+from db.words import Kind, UserRole
 from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.evaluation.copies import alike_pairs, same_film, same_photo
@@ -37,11 +37,15 @@ def stored_groups(session: Session, dataset_id: int, *, by_patient: bool = True)
         copies[first].append(second)
     query = select(Image.id, Image.picture_digest, Image.patient, Image.tagged_patient)
     images = session.execute(query.where(Image.dataset_id == dataset_id, ~Image.deleted)).all()
-    patients_under = Counter(tagged for _, tagged in {(i.patient, i.tagged_patient) for i in images})
+    patients_under = Counter(
+        tagged for _, tagged in {(i.patient, i.tagged_patient) for i in images}
+    )
     links = {}
     for image_id, digest, patient, tagged in images:
         people = [patient, tagged if patients_under[tagged] <= ALIASES else None]
-        links[image_id] = filter(None, [digest, *copies.get(digest, ()), *(people if by_patient else ())])
+        links[image_id] = filter(
+            None, [digest, *copies.get(digest, ()), *(people if by_patient else ())]
+        )
     return connect(links)
 
 
@@ -71,7 +75,7 @@ def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress =
         if same(grey(first), grey(second)):
             copies.append((first, second))
 
-    with workspace.db.write() as session:
+    with workspace.db.write(UserRole.VIEWER) as session:  # it is only a cache
         # Meanwhile a picture may have been erased, or compared by another page.
         present = set(session.scalars(select(Picture.digest).where(in_dataset)))
         waiting = set(session.scalars(select(Picture.digest).where(in_dataset, is_new)))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sqlalchemy import delete, insert, select, update
 from sqlalchemy.orm import Session
 
-from db.tables import Class, Image, Object, Picture, Review, Snapshot, SnapshotObject
+from db.tables import Class, Image, Object, Picture, Reading, Review, Snapshot, SnapshotObject
 from db.words import Layout, Origin, Role
 from engine.curation.grouping import stored_groups
 from engine.curation.objects import USABLE, Region, live_objects
@@ -148,4 +148,5 @@ def blank_in_runs(session: Session, object_ids: Sequence[int]) -> None:
     """Leave only an anonymous row of erased objects."""
     frozen = update(SnapshotObject).where(SnapshotObject.object_id.in_(object_ids))
     session.execute(frozen.values(box=None, mask_digest=None, columns=None))
-    session.execute(delete(Review).where(Review.object_id.in_(object_ids)))
+    for table in (Review, Reading):
+        session.execute(delete(table).where(table.object_id.in_(object_ids)))

@@ -21,6 +21,7 @@ from engine.export.names import Namer
 from engine.intake.names import without_extension
 from engine.masks.rle import Box, Rle
 from engine.runs.records import latest_folds
+from engine.wording import counted
 
 File: TypeAlias = tuple[str, bytes]  # a path within the export, and what is in it
 
@@ -78,6 +79,11 @@ class Contents:
     classes: list[str]
     images: list[ExportedImage]
     held_back: int  # images that are marked as having burned-in text
+    has_original_names: bool
+
+    def describe(self, form: str) -> str:
+        names = ", with their file names" if self.has_original_names else ""
+        return f"{counted(len(self.images), 'image')} as {form}{names}"
 
 
 def read_contents(
@@ -134,7 +140,9 @@ def read_contents(
     if not images:
         but = ", but for those marked as having burned-in text" if rows else ""
         raise UserError(f'"{dataset.name}" has no image to export{but}.')
-    return Contents(list(classes.values()), _in_folds(images, folds), len(rows) - len(images))
+    return Contents(
+        list(classes.values()), _in_folds(images, folds), len(rows) - len(images), original_names
+    )
 
 
 def _use(items: list[Item], is_tested: bool) -> Use:

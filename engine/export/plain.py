@@ -1,14 +1,12 @@
 """What the YOLO and folder exports share: images that any loader shows right, and their sheet."""
 
-import csv
-import io
 from collections.abc import Mapping, Sequence
 
 from db.workspace import Workspace
 from engine.export.contents import ExportedImage, File
 from engine.intake.pixels import in_eight_bits, stored_as
 from engine.pictures import stored_bytes, stored_image
-from engine.results.downloads import _as_text
+from engine.spreadsheets import sheet_of
 
 COLUMNS = (
     *("file", "label", "patient", "source", "view", "device"),
@@ -27,10 +25,8 @@ def eight_bit_file(workspace: Workspace, image: ExportedImage) -> bytes:
 def sheet(images: Sequence[ExportedImage], paths: Mapping[int, str]) -> File:
     """One row for each image. A table of several classes has only `objects`, and no `label`."""
     further = list(dict.fromkeys(name for image in images for name in image.columns))
-    file = io.StringIO()
-    writer = csv.writer(file)
     headers = [f"{name} (sheet)" if name.casefold() in COLUMNS else name for name in further]
-    writer.writerow([*COLUMNS, *map(_as_text, headers)])
+    lines = [[*COLUMNS, *headers]]
     for image in images:
         labels = [item.label for item in image.items if item.label]
         cells = [
@@ -39,6 +35,5 @@ def sheet(images: Sequence[ExportedImage], paths: Mapping[int, str]) -> File:
             " | ".join(labels),
             *(image.columns.get(name) for name in further),
         ]
-        writer.writerow(_as_text(str(cell or "")) for cell in cells)
-    # The mark tells Excel that it is UTF-8.
-    return "images.csv", file.getvalue().encode("utf-8-sig")
+        lines.append([str(cell or "") for cell in cells])
+    return "images.csv", sheet_of(lines)

@@ -14,7 +14,9 @@ from scipy.ndimage import uniform_filter
 from torch import nn
 
 from engine.arrays import Bitmap, Floats
+from engine.checkpoint import Checkpoint
 from engine.fewshot.preparation import SIDE
+from engine.shelf import NO_SHELF, Shelf
 
 LEARNING_RATE, WEIGHT_DECAY, BATCH = 1e-3, 1e-5, 20
 WIDTH, LATENT_CHANNELS = 16, 8
@@ -85,6 +87,7 @@ def train_autoencoder(
     epochs: int,
     seed: int,
     on_epoch: Callable[[int], None],
+    shelf: Shelf = NO_SHELF,
 ) -> ShapeAutoencoder:
     """`masks` is (masks, SIDE, SIDE)."""
     rng = np.random.default_rng(seed)
@@ -92,13 +95,15 @@ def train_autoencoder(
         torch.manual_seed(seed)
         model = ShapeAutoencoder(architecture).to(memory_format=torch.channels_last)
     optimiser = torch.optim.Adam(model.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY)
-    for epoch in range(epochs):
+    checkpoint = Checkpoint(shelf, model, optimiser, [rng])
+    for epoch in range(len(checkpoint.restore()), epochs):
         on_epoch(epoch)
         for rows in np.array_split(rng.permutation(len(masks)), max(1, len(masks) // BATCH)):
             batch = _as_batch(np.stack([_varied(mask, rng) for mask in masks[rows]]))
             optimiser.zero_grad()
             nn.functional.mse_loss(model(batch), batch).backward()
             optimiser.step()
+        checkpoint.save(list(range(epoch + 1)))
     trained: ShapeAutoencoder = model.eval()
     return trained
 

@@ -1,7 +1,7 @@
 """The two-branch prototypical network and its episodic training (sections 3.2 and 3.4.1)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 import torch
@@ -9,8 +9,10 @@ from torch import nn
 
 from engine.arrays import Floats, Ints, Pixels
 from engine.batches import in_batches
+from engine.checkpoint import Checkpoint
 from engine.fewshot.episodes import draw_episode
 from engine.fewshot.preparation import AUGMENTATIONS, augmented
+from engine.shelf import NO_SHELF, Shelf
 
 LEARNING_RATE, WEIGHT_DECAY, MOMENTUM = 1e-3, 1e-5, 0.9
 DECAY, DECAY_AFTER = 0.1, 30 / 50  # of the epochs
@@ -23,14 +25,11 @@ class ProtoNet(nn.Module):
 
     shape_scale: torch.Tensor
 
-    def __init__(
-        self, image_branch: nn.Module, shape_branch: nn.Module | None, *, bfloat16: bool
-    ) -> None:
+    def __init__(self, image_branch: nn.Module, shape_branch: nn.Module | None) -> None:
         super().__init__()
         self.image_branch = image_branch
         self.shape_branch = None if shape_branch is None else shape_branch.requires_grad_(False)
         self.register_buffer("shape_scale", torch.ones(1))
-        self._bfloat16 = bfloat16
 
     def forward(self, crops: Sequence[Pixels]) -> torch.Tensor:
         return torch.cat(self._branches(crops), dim=1)
@@ -39,6 +38,8 @@ class ProtoNet(nn.Module):
     def embed(self, crops: Sequence[Pixels]) -> Floats:
         """(crops, features)."""
         self.eval()
+        if not crops:  # as for a final model with no test photos
+            return np.empty((0, 0), np.float32)
         return torch.cat([self(batch) for batch in in_batches(crops, 64)]).numpy()
 
     @torch.no_grad()
@@ -52,13 +53,10 @@ class ProtoNet(nn.Module):
     def _branches(self, crops: Sequence[Pixels]) -> list[torch.Tensor]:
         coupled = torch.from_numpy(np.stack(crops)) / 255
         images = (coupled[..., :3] - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_SPREAD)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
-            branches = [self.image_branch(images.permute(0, 3, 1, 2)).float()]
-            if self.shape_branch is not None:
-                masks = (coupled[:, None, ..., 3] > 0.5).float()
-                branches.append(
-                    self.shape_branch.eval()(masks).flatten(1).float() * self.shape_scale
-                )
+        branches = [self.image_branch(images.permute(0, 3, 1, 2))]
+        if self.shape_branch is not None:
+            masks = (coupled[:, None, ..., 3] > 0.5).float()
+            branches.append(self.shape_branch.eval()(masks).flatten(1) * self.shape_scale)
         return branches
 
 
@@ -82,17 +80,19 @@ class Epoch:
 
 
 def train_episodes(
-    network: ProtoNet, task: Task, epochs: int, episodes: int, seed: int
+    network: ProtoNet, task: Task, epochs: int, episodes: int, seed: int, shelf: Shelf = NO_SHELF
 ) -> Iterator[Epoch]:
     """Trains in place. Validation chooses nothing, and has random numbers of its own."""
     rng, validation_rng = np.random.default_rng(seed).spawn(2)
     optimiser = torch.optim.SGD(
         network.image_branch.parameters(), LEARNING_RATE, MOMENTUM, weight_decay=WEIGHT_DECAY
     )
-    schedule = torch.optim.lr_scheduler.MultiStepLR(
-        optimiser, [max(1, round(DECAY_AFTER * epochs))], DECAY
-    )
-    for _ in range(epochs):
+    checkpoint = Checkpoint(shelf, network, optimiser, [rng, validation_rng])
+    history = [Epoch(*fields) for fields in checkpoint.restore()]
+    yield from history
+    for done in range(len(history), epochs):
+        if done >= max(1, round(DECAY_AFTER * epochs)):
+            optimiser.param_groups[0]["lr"] = LEARNING_RATE * DECAY
         network.train()
         losses = []
         for _ in range(episodes):
@@ -108,12 +108,15 @@ def train_episodes(
             loss.backward()
             optimiser.step()
             losses.append(loss.item())
-        schedule.step()
         results = _validate(network, task, validation_rng)
         held_out_loss = float(np.mean([loss for loss, _ in results])) if results else None
-        yield Epoch(
-            float(np.mean(losses or [0])), held_out_loss, [accuracy for _, accuracy in results]
+        history.append(
+            Epoch(
+                float(np.mean(losses or [0])), held_out_loss, [accuracy for _, accuracy in results]
+            )
         )
+        checkpoint.save([astuple(epoch) for epoch in history])
+        yield history[-1]
 
 
 def _validate(network: ProtoNet, task: Task, rng: np.random.Generator) -> list[tuple[float, float]]:

@@ -1,6 +1,6 @@
 """Training shape autoencoders and scoring them, for one architecture or the paper's search."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from engine.fewshot.autoencoder import (
     train_autoencoder,
 )
 from engine.progress import Progress
+from engine.shelf import Shelf
 
 MIN_GROUPS = 10
 
@@ -48,6 +49,7 @@ def study(
     architectures: Sequence[Architecture],
     epochs: int,
     progress: Progress,
+    shelf_of: Callable[[int], Shelf],
 ) -> list[Trial]:
     """The best on validation masks first. A tenth of the groups validate, and a tenth test."""
     _, group_of = np.unique(groups, return_inverse=True)
@@ -58,7 +60,9 @@ def study(
         def on_epoch(epoch: int, number: int = number) -> None:
             progress("Learning shapes", (number + epoch / epochs) / len(architectures))
 
-        model = train_autoencoder(masks[tenth > 1], architecture, epochs, 0, on_epoch)
+        model = train_autoencoder(
+            masks[tenth > 1], architecture, epochs, 0, on_epoch, shelf_of(number)
+        )
         trials.append(
             Trial(model, fidelity(model, masks[tenth == 0]), fidelity(model, masks[tenth == 1]))
         )

@@ -3,33 +3,34 @@
 import time
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import astuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from engine.arrays import Floats, Ints, Pixels
+from engine.checkpoint import Checkpoint
 from engine.imbalance.epochs import Epoch
+from engine.shelf import NO_SHELF, Shelf
 
 LEARNING_RATE, BATCH = 0.001, 16
 IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Base(nn.Module):
-    def __init__(self, encoder: nn.Module, width: int, n_classes: int, *, bfloat16: bool) -> None:
+    def __init__(self, encoder: nn.Module, width: int, n_classes: int) -> None:
         """`encoder` gives `width` features for each image."""
         super().__init__()
-        self.encoder, self.head, self._bfloat16 = encoder, nn.Linear(width, n_classes), bfloat16
+        self.encoder, self.head = encoder, nn.Linear(width, n_classes)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
-        self.to(memory_format=torch.channels_last)
 
     def forward(self, films: Pixels) -> tuple[Tensor, Tensor]:
         """Grey (films, side, side) in; logits, and the last layer but one, out."""
         mean, spread = (torch.tensor(each) for each in (IMAGENET_MEAN, IMAGENET_SPREAD))
         inputs = ((torch.tensor(films)[..., None] / 255 - mean) / spread).permute(0, 3, 1, 2)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
-            encodings = self.encoder(inputs).float()
+        encodings = self.encoder(inputs)
         return self.head(encodings), encodings
 
     @torch.inference_mode()
@@ -54,12 +55,26 @@ def fine_tune(
     seed: int,
     on_batch: Callable[[float], None],
     on_epoch: Callable[[Epoch], None],
+    shelf: Shelf = NO_SHELF,
 ) -> None:
     """Leaves it with the weights of least validation loss. `on_batch` gets the share done."""
     films, labels = training
     optimiser = torch.optim.Adam(base.parameters(), LEARNING_RATE, fused=True)
-    least, best_epoch, best_weights = np.inf, 0, deepcopy(base.state_dict())
-    for number in range(1, epochs + 1):
+    best = deepcopy(base)
+    checkpoint = Checkpoint(shelf, nn.ModuleList([base, best]), optimiser)
+    history = [Epoch(*fields) for fields in checkpoint.restore()]
+    for epoch in history:
+        on_epoch(epoch)
+
+    def since_best() -> int:
+        return (
+            len(history) - 1 - int(np.argmin([e.validation_loss for e in history]))
+            if history
+            else 0
+        )
+
+    while len(history) < epochs and since_best() < patience:
+        number = len(history) + 1
         started, total = time.perf_counter(), 0.0
         order = np.random.default_rng([seed, number]).permutation(len(labels))
         # Batches of nearly equal size: batch normalisation cannot learn from a last one of 1.
@@ -74,9 +89,9 @@ def fine_tune(
             total += loss.item() * len(rows)
         logits = torch.tensor(base.see(validation[0])[0])
         held_loss = loss_of(logits, torch.tensor(validation[1])).item()
-        if held_loss < least:
-            least, best_epoch, best_weights = held_loss, number, deepcopy(base.state_dict())
-        on_epoch(Epoch(number, total / len(labels), held_loss, time.perf_counter() - started))
-        if number - best_epoch >= patience:
-            break
-    base.load_state_dict(best_weights)
+        history.append(Epoch(number, total / len(labels), held_loss, time.perf_counter() - started))
+        if since_best() == 0:
+            best.load_state_dict(base.state_dict())
+        checkpoint.save([astuple(epoch) for epoch in history])
+        on_epoch(history[-1])
+    base.load_state_dict(best.state_dict())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from db.errors import UserError
 from db.tables import Setting
+from db.words import UserRole
 from db.workspace import Workspace
 from engine.intake.files import InputFile, gather, is_junk
 
@@ -20,7 +21,7 @@ def allow_folders(workspace: Workspace, folders: Sequence[Path]) -> None:
             raise UserError(f"There is no folder at {root}.")
         if root.is_relative_to(workspace.root) or workspace.root.is_relative_to(root):
             raise UserError(f"The folder {root} overlaps the workspace: allow one beside it.")
-    with workspace.db.write() as session:
+    with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         session.merge(Setting(name=SETTING, value=json.dumps([str(root) for root in roots])))
 
 
@@ -53,6 +54,7 @@ def files_in(workspace: Workspace, path: Path) -> list[InputFile]:
 
 
 def _root_of(workspace: Workspace, path: Path) -> Path:
+    workspace.db.require(UserRole.ANNOTATOR)
     for root in allowed_folders(workspace):
         if path.resolve().is_relative_to(root):
             return root

@@ -16,7 +16,7 @@ from sqlalchemy import select
 
 from db.store import write_whole
 from db.tables import Import, Job, new_key
-from db.words import JobKind
+from db.words import JobKind, UserRole
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
 from engine.intake.files import InputFile, on_disk
@@ -54,6 +54,7 @@ def queue_import(
     server_folder: Path | None = None,
 ) -> int:
     """Keep the files, and return the id of the job that will import them."""
+    workspace.db.require(UserRole.ANNOTATOR)
     key = new_key()
     folder = queue.scratch_folder(workspace, key)
     request = _Request(

@@ -1,10 +1,10 @@
 """The process that does one job, so that a cancel or a memory kill ends that job alone."""
 
-import errno
 import logging
 import os
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 # Each takes the workspace, the job and a Progress, and returns the job's result.
 TASKS = {
     JobKind.AUDIT: "engine.audit.job:run_audit_job",
+    JobKind.HELP: "engine.runs.training:run_helping_job",
     JobKind.IMPORT: "engine.intake.uploads:run_import_job",
     JobKind.SEGMENT: "engine.assist.mask_search:run_segment_job",
     JobKind.SHAPES: "engine.runs.shape_job:run_shape_job",
@@ -65,20 +66,12 @@ def run_job(workspace: Workspace, job: JobInfo) -> None:
     except Exception as error:
         if not isinstance(error, UserError):
             log.exception("Job %s failed", job.id)
-        queue.fail(workspace, job, _reason(error))
+        queue.fail(
+            workspace, job, str(error) if isinstance(error, UserError) else describe_fault(error)
+        )
         return
     with workspace.db.write() as session:
         queue.change(session, job, state=JobState.DONE, progress=1, result=result, ended_at=now())
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, UserError):
-        return str(error)
-    if isinstance(error, MemoryError):
-        return "The computer ran out of memory: close other programs, and start it again."
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The disk is full: free some space, and start it again."
-    return describe_fault(error)
 
 
 def _lower_priority() -> None:
@@ -93,7 +86,8 @@ if __name__ == "__main__":
     processes.exit_with_parent()
     opened = Workspace(Path(sys.argv[1]))
     log_to_workspace(opened)
-    claimed = queue.get(opened, int(sys.argv[2]))
+    # As it was claimed. If it has been claimed again since, this process may write nothing.
+    claimed = replace(queue.get(opened, int(sys.argv[2])), attempt=int(sys.argv[3]))
     if claimed.kind is not JobKind.IMPORT:
         _lower_priority()
     run_job(opened, claimed)

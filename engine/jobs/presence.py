@@ -1,19 +1,21 @@
 """Which workers are alive."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from sqlalchemy import delete, select
 
 from db.tables import Worker, now
+from db.words import Lane
 from db.workspace import Workspace
 
 HEARTBEAT_SECONDS = 3
 GONE_AFTER = timedelta(seconds=20)
 
 
-def beat(workspace: Workspace, name: str) -> None:
+def beat(workspace: Workspace, name: str, lanes: Sequence[Lane] = tuple(Lane)) -> None:
     with workspace.db.write() as session:
-        session.merge(Worker(name=name, seen_at=now()))
+        session.merge(Worker(name=name, lanes=list(lanes), seen_at=now()))
 
 
 def leave(workspace: Workspace, name: str) -> None:
@@ -21,6 +23,7 @@ def leave(workspace: Workspace, name: str) -> None:
         session.execute(delete(Worker).where(Worker.name == name))
 
 
-def living(workspace: Workspace) -> set[str]:
+def living(workspace: Workspace, lane: Lane | None = None) -> set[str]:
     with workspace.db.read() as session:
-        return set(session.scalars(select(Worker.name).where(Worker.seen_at > now() - GONE_AFTER)))
+        workers = session.scalars(select(Worker).where(Worker.seen_at > now() - GONE_AFTER))
+        return {worker.name for worker in workers if lane is None or lane in worker.lanes}

@@ -2,17 +2,23 @@
 
 from dataclasses import dataclass, fields
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
+from db.store import write_whole
 from db.tables import Job, new_key, now
-from db.words import ACTIVE_JOB_STATES, JobKind, JobState
+from db.words import ACTIVE_JOB_STATES, JobKind, JobState, Lane
 from db.workspace import Workspace
+from engine.jobs import presence
+from engine.shelf import Shelf
 
 IS_ACTIVE = Job.state.in_(ACTIVE_JOB_STATES)
+MAX_SETBACKS = 10
+STARTING = "Starting"
 
 
 class GiveWay(Exception):
@@ -24,6 +30,7 @@ class JobInfo:
     id: int
     kind: JobKind
     dataset_id: int
+    parent_id: int | None
     options: dict[str, Any]
     key: str
     workflow_id: str
@@ -68,6 +75,15 @@ def add(
     return row.id
 
 
+def call_for_help(workspace: Workspace, job: JobInfo, most: int) -> None:
+    """Queue a helping job for each other worker that trains, unless they are queued already."""
+    others = len(presence.living(workspace, Lane.TRAINING)) - 1
+    with workspace.db.write() as session:
+        helping = session.scalars(select(Job.id).where(Job.parent_id == job.id, IS_ACTIVE)).all()
+        for _ in range(min(others, most) - len(helping)):
+            session.get_one(Job, add(session, JobKind.HELP, job.dataset_id)).parent_id = job.id
+
+
 def get(workspace: Workspace, job_id: int) -> JobInfo:
     with workspace.db.read() as session:
         return info(session.get_one(Job, job_id))
@@ -86,24 +102,36 @@ def latest(workspace: Workspace, kind: JobKind, dataset_id: int) -> JobInfo | No
         return info(row) if row else None
 
 
-def claim(workspace: Workspace, job_id: int) -> JobInfo | None:
+def claim(workspace: Workspace, job_id: int, worker: str | None = None) -> JobInfo | None:
     """Start a job, or start it again, unless it has ended meanwhile."""
     with workspace.db.write() as session:
         row = session.get_one(Job, job_id)
         if row.state not in ACTIVE_JOB_STATES:
             return None
+        if row.state is JobState.RUNNING and row.stage != STARTING:  # its worker died meanwhile
+            row.setbacks = 0 if row.progress > row.furthest else row.setbacks + 1
+            row.furthest = max(row.furthest, row.progress)
+        if row.setbacks >= MAX_SETBACKS:
+            reason = (
+                "Its worker died again and again before it got any further, so it was given up."
+            )
+            change(session, info(row), state=JobState.FAILED, error=reason, ended_at=now())
+            return None
+        row.worker = worker
         row.state, row.started_at, row.attempt = JobState.RUNNING, now(), row.attempt + 1
-        row.stage, row.progress, row.seconds_left = "Starting", 0, None
+        row.stage, row.progress, row.seconds_left = STARTING, 0, None
         return info(row)
 
 
 def change(session: Session, job: JobInfo, **values: Any) -> bool:
     """Update a job, unless it has ended or been started again since `job` was read."""
     still_ours = (Job.id == job.id, Job.attempt == job.attempt, IS_ACTIVE)
-    return (
-        session.scalar(update(Job).where(*still_ours).values(**values).returning(Job.id))
-        is not None
-    )
+    if session.scalar(update(Job).where(*still_ours).values(**values).returning(Job.id)) is None:
+        return False
+    if "ended_at" in values:
+        helpers = update(Job).where(Job.parent_id == job.id, IS_ACTIVE)
+        session.execute(helpers.values(state=JobState.CANCELLED, ended_at=now()))
+    return True
 
 
 def fail(workspace: Workspace, job: JobInfo, reason: str) -> None:
@@ -133,3 +161,8 @@ def cancel(workspace: Workspace, job_id: int) -> None:
 def scratch_folder(workspace: Workspace, key: str) -> Path:
     """For files that a job needs until it ends."""
     return workspace.root / "scratch" / key
+
+
+def shelf(workspace: Workspace, job: JobInfo, name: str) -> Shelf:
+    path = scratch_folder(workspace, job.key) / name
+    return Shelf(lambda: path.read_bytes() if path.exists() else None, partial(write_whole, path))

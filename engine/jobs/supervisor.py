@@ -64,10 +64,11 @@ def supervised_worker(workspace: Workspace) -> Iterator[None]:
 
 def wait_for(workspace: Workspace, job_id: int, progress: Progress) -> JobInfo:
     """Wait until a job is done, with a worker of our own if none runs. Ctrl+C cancels the job."""
-    worker = WorkerProcess(workspace, queue.get(workspace, job_id).kind.lane)
+    lane = queue.get(workspace, job_id).kind.lane
+    worker = WorkerProcess(workspace, lane)
     try:
         while (job := queue.get(workspace, job_id)).active:
-            if worker.starts or not presence.living(workspace):
+            if worker.starts or not presence.living(workspace, lane):
                 worker.ensure_running()
             if worker.starts > MAX_STARTS_FOR_A_COMMAND:
                 queue.fail(

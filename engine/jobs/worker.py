@@ -16,6 +16,8 @@ from dbos import DBOS, SetWorkflowID
 from filelock import FileLock, Timeout
 from sqlalchemy import select
 
+from db.errors import describe_fault
+from db.store import DRAFT
 from db.tables import Job
 from db.words import JobState, Lane
 from db.workspace import Workspace
@@ -28,7 +30,7 @@ log = logging.getLogger(__name__)
 
 # Pinned, or DBOS would strand running jobs after any edit. Raise it if the workflow's steps change.
 WORKFLOW_VERSION = "1"
-MAX_RECOVERIES = 3
+STARTS_OF_A_CRASHING_JOB = 3
 POLL_SECONDS = 0.25
 SWEEP_EVERY_SECONDS = 60
 # Scratch files are written before their job is queued, so a young folder may still get one.
@@ -40,13 +42,14 @@ def work(
 ) -> None:
     """Run jobs until `stopping` is set. A job that is cut short goes back into the queue."""
     with _free_name(workspace) as name:
-        presence.beat(workspace, name)
+        presence.beat(workspace, name, lanes)
         workflow = _launch(workspace, name, stopping, lanes)
+        _sweep_drafts(workspace)
         beaten = swept = float("-inf")
         try:
             while not stopping.is_set():
                 if time.monotonic() - beaten > presence.HEARTBEAT_SECONDS:
-                    presence.beat(workspace, name)
+                    presence.beat(workspace, name, lanes)
                     beaten = time.monotonic()
                 if time.monotonic() - swept > SWEEP_EVERY_SECONDS:
                     _sweep_scratch(workspace)
@@ -69,7 +72,9 @@ def _free_name(workspace: Workspace) -> Iterator[str]:
     for number in itertools.count(1):
         name = f"{socket.gethostname()}-{number}"
         try:
-            held = FileLock(workspace.root / "workers" / f"{name}.lock").acquire(blocking=False)
+            held = FileLock(workspace.root / "workers" / f"{name}.lock", mode=0o600).acquire(
+                blocking=False
+            )
         except Timeout:
             continue
         with held:
@@ -95,14 +100,14 @@ def _launch(
 
     @DBOS.step(name="run_child")
     def step(job_id: int) -> None:
-        _run_child(workspace, job_id, stopping)
+        _run_child(workspace, job_id, name, stopping)
 
-    @DBOS.workflow(name="job", max_recovery_attempts=MAX_RECOVERIES)
+    @DBOS.workflow(name="job", max_recovery_attempts=None)  # queue.claim does the counting
     def workflow(job_id: int) -> None:
         step(job_id)
 
     DBOS.listen_queues([lane.value for lane in lanes])
-    with FileLock(workspace.root / "workers" / "launching.lock"):
+    with FileLock(workspace.root / "workers" / "launching.lock", mode=0o600):
         DBOS.launch()
         for lane in Lane:
             DBOS.register_queue(lane.value, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
@@ -124,23 +129,23 @@ def _reconcile(workspace: Workspace, workflow: Callable[[int], None]) -> None:
                 DBOS.enqueue_workflow(job.kind.lane.value, workflow, job.id)
         elif status.status == "PENDING" and status.executor_id not in living:
             DBOS.resume_workflow(job.workflow_id, queue_name=job.kind.lane.value)
-        elif status.status == "MAX_RECOVERY_ATTEMPTS_EXCEEDED":
-            queue.fail(workspace, job, "It was interrupted again and again, so it was given up.")
         elif status.status == "ERROR":
             log.error("The workflow of job %s failed: %r", job.id, status.error)
-            queue.fail(
-                workspace, job, "The worker could not run it: see the workspace's logs folder."
-            )
+            queue.fail(workspace, job, describe_fault(status.error or RuntimeError()))
 
 
-def _run_child(workspace: Workspace, job_id: int, stopping: threading.Event) -> None:
-    job = queue.claim(workspace, job_id)
-    if job is not None:
-        child = processes.spawn("engine.jobs.child", workspace.root, job.id)
-        try:
-            _watch(workspace, job, child, stopping)
-        finally:
-            processes.stop(child, patience=2)
+def _run_child(workspace: Workspace, job_id: int, worker: str, stopping: threading.Event) -> None:
+    if job := queue.claim(workspace, job_id, worker):
+        for _ in range(STARTS_OF_A_CRASHING_JOB):
+            child = processes.spawn("engine.jobs.child", workspace.root, job.id, job.attempt)
+            try:
+                crash = _watch(workspace, job, child, stopping)
+            finally:
+                processes.stop(child, patience=2)
+            if crash is None:
+                break
+        else:
+            queue.fail(workspace, job, _crash_reason(crash))
         if stopping.is_set():
             queue.put_back(workspace, job)
     if not (job := queue.get(workspace, job_id)).active:
@@ -149,22 +154,32 @@ def _run_child(workspace: Workspace, job_id: int, stopping: threading.Event) -> 
 
 def _watch(
     workspace: Workspace, job: JobInfo, child: subprocess.Popen[bytes], stopping: threading.Event
-) -> None:
-    """Return when the child has ended, or should."""
+) -> int | None:
+    """Return when the child has ended, or should: with its code, if it left the job unfinished."""
     while not stopping.wait(POLL_SECONDS):
-        if (code := child.poll()) is not None:
-            # This changes nothing if the child recorded how it ended. Signal 9 is the memory
-            # killer.
-            crash = f"Its process ended unexpectedly (code {code}): start it again."
-            killed = (
-                "Its process was killed, most likely for lack of memory: close other programs, "
-                "and start it again."
-            )
-            queue.fail(workspace, job, killed if code == -9 else crash)
-            return
-        latest = queue.get(workspace, job.id)
+        code, latest = child.poll(), queue.get(workspace, job.id)
         if latest.state is not JobState.RUNNING or latest.attempt != job.attempt:
-            return
+            break
+        if code is not None:
+            return code
+    return None
+
+
+def _crash_reason(code: int | None) -> str:
+    if code == -9:  # the memory killer's signal
+        return (
+            "Its process was killed each time, most likely for lack of memory: close other "
+            "programs, and start it again."
+        )
+    return f"Its process crashed each time (code {code}): see the workspace's logs folder."
+
+
+def _sweep_drafts(workspace: Workspace) -> None:
+    """Remove the files that a killed process had begun to write."""
+    for draft in workspace.root.rglob(f"*{DRAFT}"):
+        with suppress(FileNotFoundError):
+            if time.time() - draft.stat().st_mtime > ABANDONED_AFTER_SECONDS:
+                draft.unlink()
 
 
 def _sweep_scratch(workspace: Workspace) -> None:

@@ -12,15 +12,10 @@ from safetensors import SafetensorError
 from db.errors import UserError
 from engine.arrays import Floats, Pixels
 from engine.batches import in_batches
+from engine.networks.hardware import Accelerated
 from engine.networks.weights import Weights
 
 VIEWS_A_BATCH = 16
-
-
-def has_fast_bfloat16() -> bool:
-    """Without the processor's own instructions for it, bfloat16 is slower than float32."""
-    able = torch.cpu.get_capabilities()
-    return bool(able.get("avx512_bf16") or able.get("amx_bf16"))
 
 
 def timm_network(weights: Weights, file: Path | None, **options: Any) -> torch.nn.Module:
@@ -40,15 +35,33 @@ def timm_network(weights: Weights, file: Path | None, **options: Any) -> torch.n
         ) from error
 
 
+class _Tokens(torch.nn.Module):
+    def __init__(self, transformer: Any) -> None:
+        super().__init__()
+        self.transformer = transformer
+
+    def forward(self, inputs: torch.Tensor, depths: Sequence[int], patches: bool) -> torch.Tensor:
+        layers = self.transformer.forward_intermediates(
+            inputs,
+            indices=[depth - 1 for depth in depths],
+            return_prefix_tokens=True,
+            norm=True,
+            output_fmt="NLC",
+            intermediates_only=True,
+        )
+        parts = [first[:, 0].float() for _, first in layers]
+        parts += [others.float().mean(dim=1) for others, _ in layers if patches]
+        return torch.cat(parts, dim=1)
+
+
 class Backbone:
     def __init__(self, weights: Weights, file: Path, size: int) -> None:
         network = timm_network(weights, file, img_size=size)
         config = timm.data.config.resolve_model_data_config(network)
-        self._network: Any = network.eval()
+        self._network = Accelerated(_Tokens(network)).eval()
         self._mean, self._spread = (
             torch.tensor(config[key]).view(3, 1, 1) for key in ("mean", "std")
         )
-        self._bfloat16 = has_fast_bfloat16()
 
     @torch.inference_mode()
     def embed(self, views: Sequence[Pixels], depths: Sequence[int], patches: bool) -> Floats:
@@ -59,16 +72,5 @@ class Backbone:
         vectors = []
         for batch in in_batches(views, VIEWS_A_BATCH):
             inputs = torch.from_numpy(np.stack(batch)).permute(0, 3, 1, 2) / 255
-            with torch.autocast("cpu", torch.bfloat16, enabled=self._bfloat16):
-                layers = self._network.forward_intermediates(
-                    (inputs - self._mean) / self._spread,
-                    indices=[depth - 1 for depth in depths],
-                    return_prefix_tokens=True,
-                    norm=True,
-                    output_fmt="NLC",
-                    intermediates_only=True,
-                )
-            parts = [first[:, 0].float() for _, first in layers]
-            parts += [others.float().mean(dim=1) for others, _ in layers if patches]
-            vectors.append(torch.cat(parts, dim=1))
+            vectors.append(self._network((inputs - self._mean) / self._spread, depths, patches))
         return torch.cat(vectors).numpy()

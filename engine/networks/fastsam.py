@@ -10,19 +10,19 @@ from PIL import Image
 
 from db.errors import UserError
 from engine.arrays import Bitmap, Pixels
+from engine.networks.weights import FASTSAM_FILES
 
-CHECKPOINTS = ("FastSAM-x.pt", "FastSAM-s.pt")  # the larger is preferred
 SOURCE = "https://github.com/ultralytics/assets/releases"
 MOST_REGIONS = 100
 
 
 def find_checkpoint(models_folder: Path) -> Path:
     """Checked here, because ultralytics downloads a missing file even when told it is offline."""
-    for name in CHECKPOINTS:
+    for name in FASTSAM_FILES:
         if (models_folder / name).is_file():
             return models_folder / name
     raise UserError(
-        f"FastSAM's weights are not on this computer: download {' or '.join(CHECKPOINTS)} from "
+        f"FastSAM's weights are not on this computer: download {' or '.join(FASTSAM_FILES)} from "
         f"{SOURCE} and save it in {models_folder}"
     )
 

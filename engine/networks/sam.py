@@ -10,7 +10,7 @@ from transformers import Sam2Config, Sam2Model
 
 from db.errors import UserError
 from engine.arrays import Floats, Pixels
-from engine.networks.backbone import has_fast_bfloat16
+from engine.networks.hardware import has_fast_bfloat16
 from engine.networks.weights import SAM
 
 SIDE = 1024  # the encoder sees every photo squeezed to this square
@@ -47,7 +47,7 @@ class SamNetwork:
                 f"The file {file} is damaged or is not {SAM.title}: delete it, and try again."
             ) from error
         # The prompt encoder stays in float32: bfloat16 would move a click by several pixels.
-        self._type = torch.bfloat16 if has_fast_bfloat16() else torch.float32
+        self._type = torch.bfloat16 if has_fast_bfloat16(model.device) else torch.float32
         model.vision_encoder.to(self._type)
         model.mask_decoder.to(self._type)
         model.mask_decoder.dynamic_multimask_via_stability = False

@@ -29,6 +29,11 @@ class Weights:
     def name(self) -> str:
         return self.repository.split("/")[1]
 
+    @property
+    def file(self) -> str:
+        """Its name in a workspace's models folder."""
+        return f"{self.name}.safetensors"
+
 
 DINOV2 = Weights("DINOv2-small", "timm/vit_small_patch14_dinov2.lvd142m")
 CONVOLUTIONAL = {
@@ -37,19 +42,26 @@ CONVOLUTIONAL = {
     "resnet50": Weights("ResNet-50", "timm/resnet50.a1_in1k"),
 }
 SAM = Weights("SAM 2.1 tiny", "facebook/sam2.1-hiera-tiny")
+FASTSAM_FILES = ("FastSAM-x.pt", "FastSAM-s.pt")  # put there by hand. The larger is preferred
+EVERY_NETWORK = (DINOV2, SAM, *CONVOLUTIONAL.values())
+
+
+def on_this_computer(weights: Weights, models_folder: Path) -> Path | None:
+    """The file that was put in `models_folder`, or else that of an earlier download."""
+    if (by_hand := models_folder / weights.file).exists():
+        return by_hand
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read when the library is imported
+    from huggingface_hub import try_to_load_from_cache
+
+    cached = try_to_load_from_cache(weights.repository, FILE)
+    return Path(cached) if isinstance(cached, str) else None
 
 
 def fetch(weights: Weights, models_folder: Path, progress: Progress) -> Path:
-    """The weights file: one put in `models_folder` by hand, or a cached one, or a new download."""
-    by_hand = models_folder / f"{weights.name}.safetensors"
-    if by_hand.exists():
-        return by_hand
+    if file := on_this_computer(weights, models_folder):
+        return file
+    from huggingface_hub import hf_hub_download
 
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # read when the library is imported
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    if isinstance(cached := try_to_load_from_cache(weights.repository, FILE), str):
-        return Path(cached)
     stage = f"Downloading the {weights.title} network from huggingface.co (only once)"
     progress(stage, 0)
     try:
@@ -59,8 +71,9 @@ def fetch(weights: Weights, models_folder: Path, progress: Progress) -> Path:
         log.warning("The download of %s failed: %r", weights.repository, error)
         raise UserError(
             f"The {weights.title} network could not be downloaded: connect this computer to the "
-            f"internet and try again, or fetch https://huggingface.co/{weights.repository}"
-            f"/resolve/main/{FILE} on another computer and save it here as {by_hand}"
+            f"internet and try again, or bring it by `wardlens models pack` and `load`, or fetch https://huggingface.co/{weights.repository}"
+            f"/resolve/main/{FILE} on another computer and save it here as "
+            f"{models_folder / weights.file}"
         ) from error
     return Path(path)
 

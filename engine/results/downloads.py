@@ -17,6 +17,7 @@ from engine.results.summary import summarise
 from engine.results.trust import RawAnswer
 from engine.review.changes import changes_since
 from engine.runs.records import RunInfo
+from engine.spreadsheets import as_text, sheet_of
 
 
 def predictions_csv(
@@ -36,7 +37,7 @@ def predictions_csv(
         truth = answer if isinstance(answer, Judgement) else answer.truth
         image_id = answer.example.image_id if isinstance(answer, Judgement) else answer.image_id
         row: dict[str, object] = {
-            "file": _as_text(names.get(image_id, f"image-{image_id}")),
+            "file": as_text(names.get(image_id, f"image-{image_id}")),
             "split": truth.split if truth else Split.TABLE,
             "fold": "final" if answer.fold == FINAL else answer.fold,
             "reliability": answer.reliability,
@@ -49,12 +50,12 @@ def predictions_csv(
             row |= {
                 "object": item.object_id,
                 "group": item.group_id,
-                "source": _as_text(item.source or ""),
-                "label": _as_text(run.classes[truth.label]),
+                "source": as_text(item.source or ""),
+                "label": as_text(run.classes[truth.label]),
             }
         if answer.predicted is not None and answer.scores:
             row |= {
-                "predicted": _as_text(run.classes[answer.predicted]),
+                "predicted": as_text(run.classes[answer.predicted]),
                 **dict(zip(scores, answer.scores, strict=True)),
             }
         writer.writerow(row)
@@ -63,18 +64,11 @@ def predictions_csv(
 
 def tables_csv(sections: Iterable[Section]) -> bytes:
     """Each table under its title, with an empty row between them."""
-    file = io.StringIO()
+    lines: list[Iterable[str]] = []
     for section in sections:
-        said = [*section.warnings, *section.sentences]
-        body = [section.rows[0], *(row.values() for row in section.rows)] if section.rows else []
-        lines = [[section.title], *([sentence] for sentence in said), *body, []]
-        csv.writer(file).writerows(map(_as_text, line) for line in lines)
-    return file.getvalue().encode("utf-8-sig")  # the mark by which Excel knows UTF-8
-
-
-def _as_text(cell: str) -> str:
-    """Spreadsheets run a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+        lines += [[text] for text in (section.title, *section.warnings, *section.sentences)]
+        lines += [*section.rows[:1], *(row.values() for row in section.rows), []]
+    return sheet_of(lines)
 
 
 def figures_json(workspace: Workspace, figures: Figures) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from engine.imbalance.epochs import Epoch
 from engine.masks.rle import Rle
 from engine.progress import Progress
 from engine.runs.recipes import Settings
+from engine.shelf import Shelf
 
 RecipeSettings = TypeVar("RecipeSettings", bound=Settings)
 Report: TypeAlias = Callable[[float], None]  # the share of one model that is done
@@ -66,6 +67,7 @@ class Training(Generic[RecipeSettings]):
     settings: RecipeSettings
     seed: int
     show_curve: Callable[[LearningCurve], None]
+    shelf: Callable[[int], Shelf]  # for each model's last epoch
 
     @cached_property
     def groups(self) -> Ints:

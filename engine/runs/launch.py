@@ -8,11 +8,12 @@ from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.tables import Fold, FoldPlan, Run, Snapshot
-from db.words import JobKind, Role
+from db.words import EventKind, JobKind, Role
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
 from engine.curation.snapshots import freeze
 from engine.jobs import queue
+from engine.people.events import note
 from engine.runs.hindsight import hindsight
 from engine.runs.readiness import check_readiness
 from engine.runs.recipes import GRIDS, RunRequest
@@ -78,8 +79,9 @@ def _start(
         ]
         session.add_all(runs)
         session.flush()
-        for run in runs if len(runs) > 1 else ():
-            run.parent_id = runs[0].id
+        for run in runs:
+            run.parent_id = runs[0].id if len(runs) > 1 else None
+            note(session, EventKind.RUN, user_id, f"Started run {run.id}", dataset.id)
     return [get_run(workspace, run.id) for run in runs]
 
 

@@ -6,7 +6,9 @@ from sqlalchemy import delete, select, update
 
 from db.errors import UserError
 from db.tables import Curve, Prediction, Run
+from db.words import EventKind, UserRole
 from db.workspace import Workspace
+from engine.people.events import note
 from engine.runs.model_files import model_folder
 from engine.runs.records import RunInfo, require_model
 from engine.wording import tidy
@@ -28,19 +30,21 @@ def annotate_run(workspace: Workspace, run: RunInfo, name: str | None, remark: s
         )
 
 
-def put_in_use(workspace: Workspace, run: RunInfo) -> None:
+def put_in_use(workspace: Workspace, run: RunInfo, user_id: int) -> None:
     require_model(run)
     with workspace.db.write() as session:
+        note(session, EventKind.RUN, user_id, f"Put run {run.id} in use", run.dataset.id)
         session.execute(
             update(Run).filter_by(dataset_id=run.dataset.id).values(in_use=Run.id == run.id)
         )
 
 
-def delete_run(workspace: Workspace, run: RunInfo) -> None:
+def delete_run(workspace: Workspace, run: RunInfo, user_id: int) -> None:
     """Its snapshot and folds stay, so that later runs keep their folds and their honesty."""
     if run.job.active:
         raise UserError(f"Run {run.id} has not ended: cancel it first.")
-    with workspace.db.write() as session:
+    with workspace.db.write(UserRole.ADMINISTRATOR) as session:
+        note(session, EventKind.RUN, user_id, f"Deleted run {run.id}", run.dataset.id)
         siblings = select(Run.id).where(Run.parent_id == run.id, Run.id != run.id).order_by(Run.id)
         heir = session.scalar(siblings.limit(1))
         session.execute(update(Run).filter_by(parent_id=run.id).values(parent_id=heir))

@@ -15,6 +15,8 @@ from engine.runs.contract import Method, Saved
 from engine.runs.recipes import RECIPES
 from engine.runs.records import RunInfo
 
+MODEL_FILES = TENSORS, DESCRIPTION = "model.safetensors", "model.json"
+
 
 def method_of(run: RunInfo) -> Method:
     """This loads torch."""
@@ -24,8 +26,8 @@ def method_of(run: RunInfo) -> Method:
 
 def write_model(workspace: Workspace, run_id: int, saved: Saved) -> None:
     folder = model_folder(workspace, run_id)
-    write_whole(folder / "model.safetensors", packed(saved))
-    write_whole(folder / "model.json", json.dumps(saved.description).encode())
+    write_whole(folder / TENSORS, packed(saved))
+    write_whole(folder / DESCRIPTION, json.dumps(saved.description).encode())
 
 
 def packed(saved: Saved, metadata: dict[str, str] | None = None) -> bytes:
@@ -36,8 +38,8 @@ def read_model(workspace: Workspace, run_id: int) -> Saved:
     folder = model_folder(workspace, run_id)
     try:
         return Saved(
-            load_file(folder / "model.safetensors"),
-            json.loads((folder / "model.json").read_bytes()),
+            load_file(folder / TENSORS),
+            json.loads((folder / DESCRIPTION).read_bytes()),
         )
     except (OSError, SafetensorError, ValueError) as error:
         raise UserError(

@@ -24,7 +24,8 @@ from engine.fewshot.reliability import reliability_score
 from engine.heads.opinions import Opinions
 from engine.heads.prototypes import strangeness
 from engine.masks.rle import Box, Rle
-from engine.networks.backbone import has_fast_bfloat16, timm_network
+from engine.networks.backbone import timm_network
+from engine.networks.hardware import Accelerated, load_weights, weights_of
 from engine.networks.weights import CONVOLUTIONAL, fetch
 from engine.progress import Progress
 from engine.runs.contract import Fitted, LearningCurve, Method, Prepared, Report, Saved, Training
@@ -47,6 +48,7 @@ class PaperClassifier:
 
     def opine(self, embeddings: Floats) -> Opinions:
         prototypes = self._support.mean(axis=1)
+        embeddings = embeddings.reshape(-1, prototypes.shape[1])
         distances = cdist(embeddings, prototypes)
         paper_scores = [
             reliability_score(query, self._support, best, second, np.random.default_rng(0))
@@ -97,7 +99,12 @@ class Paper(Method):
         curve = LearningCurve(NAME, model, "Epoch")
         for number, epoch in enumerate(
             train_episodes(
-                network, task, settings.epochs, settings.episodes, int(rng.integers(2**31))
+                network,
+                task,
+                settings.epochs,
+                settings.episodes,
+                int(rng.integers(2**31)),
+                training.shelf(model),
             ),
             start=1,
         ):
@@ -127,7 +134,7 @@ class Paper(Method):
                 for shots in support
             ],
         }
-        return Fitted({NAME: opinions}, Saved.of(description, network=network.state_dict()))
+        return Fitted({NAME: opinions}, Saved.of(description, network=weights_of(network)))
 
     def load(
         self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
@@ -161,7 +168,7 @@ def _loaded(saved: Saved) -> ProtoNet:
     about = saved.description
     shapes = ShapeAutoencoder(Architecture(*about["shapes"])) if about["shapes"] else None
     network = _joined(timm_network(CONVOLUTIONAL[about["backbone"]], None), shapes)
-    network.load_state_dict({k: torch.tensor(v) for k, v in saved.part("network").items()})
+    load_weights(network, saved.part("network"))
     return network
 
 
@@ -185,11 +192,7 @@ def _crop(pixels: Pixels, box: Box | None, mask: Rle | None, *, clean: bool) -> 
 
 
 def _joined(image_branch: torch.nn.Module, shapes: ShapeAutoencoder | None) -> ProtoNet:
-    network = ProtoNet(
-        image_branch, shapes.encoder if shapes else None, bfloat16=has_fast_bfloat16()
-    )
-    network.to(memory_format=torch.channels_last)
-    return network
+    return ProtoNet(Accelerated(image_branch), Accelerated(shapes.encoder) if shapes else None)
 
 
 PAPER = Paper()

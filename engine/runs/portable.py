@@ -11,7 +11,7 @@ from safetensors.numpy import load
 
 from db.errors import UserError
 from db.tables import Class, FoldPlan, Job, Run, new_key, now
-from db.words import JobKind, JobState, Kind, Role
+from db.words import EventKind, JobKind, JobState, Kind, Role
 from db.workspace import Workspace
 from engine.curation.classes import ClassFinder
 from engine.curation.datasets import ensure_dataset
@@ -19,6 +19,7 @@ from engine.curation.history import Recorder
 from engine.curation.snapshots import freeze
 from engine.evaluation.verdicts import Thresholds
 from engine.features import EXTRACTOR
+from engine.people.events import note
 from engine.results.figures import load_figures
 from engine.results.predictions import load_examples
 from engine.results.summary import SYNTHETIC, summarise
@@ -124,6 +125,7 @@ def import_model(
         )
         session.add(run)
         session.flush()
+        note(session, EventKind.RUN, user_id, f"Loaded a model as run {run.id}", dataset.id)
         write_model(workspace, run.id, saved)  # before the commit, which makes the run exist
     return get_run(workspace, run.id)
 

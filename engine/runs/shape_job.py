@@ -52,6 +52,7 @@ def run_shape_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dic
             SEARCHED if options.search else [Architecture()],
             options.epochs,
             progress,
+            lambda trial: queue.shelf(workspace, job, f"trial-{trial}"),
         )
         write_whole(encoder_file(workspace, "own", must_exist=False), trials[0].model.to_bytes())
         rows += [

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from db.errors import UserError
 from db.store import write_whole
 from db.tables import new_key
-from db.words import JobKind, Kind
+from db.words import JobKind, Kind, UserRole
 from db.workspace import Workspace
 from engine import fewshot
 from engine.curation.datasets import Dataset
@@ -40,6 +40,7 @@ def queue_shape_study(
     """`masks` is an .npz file to learn from, in place of the dataset's own teaching masks."""
     if dataset.kind is not Kind.EQUIPMENT:
         raise UserError("A shape encoder is for equipment photos only.")
+    workspace.db.require(UserRole.ANNOTATOR)
     key = new_key()
     if masks is not None:
         if not zipfile.is_zipfile(io.BytesIO(masks)):

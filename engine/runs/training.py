@@ -1,6 +1,8 @@
 """The training job: hands a run's snapshot to its recipe, and stores what comes back."""
 
 import platform
+import time
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from importlib.metadata import version
@@ -10,7 +12,7 @@ import numpy as np
 from sqlalchemy import delete, insert, select
 
 from db.tables import Curve, Prediction, Run
-from db.words import FINAL, Kind, Role
+from db.words import FINAL, Kind
 from db.workspace import Workspace
 from engine.curation.snapshots import thaw
 from engine.evaluation.baselines import by_category_alone
@@ -19,27 +21,38 @@ from engine.features import FeatureStore
 from engine.heads.opinions import Opinions
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
-from engine.progress import Progress, part
+from engine.progress import Progress
 from engine.runs.contract import NEVER_TEACHES, Fitted, LearningCurve, Prepared, Training
 from engine.runs.findings import confounds
 from engine.runs.judging import at_sensitivity, cutoffs_of, thresholds_of
 from engine.runs.model_files import method_of, write_model
+from engine.runs.parts import Parts
 from engine.runs.prediction_rows import prediction_rows
 from engine.runs.raw_photos import Detection, detect
 from engine.runs.recipes import SOURCE_ALONE, FilmSettings, Scheme
 from engine.runs.records import RunInfo, get_run, stored_folds
 from engine.runs.schemes import models_of
+from engine.shelf import Shelf
 
 LIBRARIES = ("wardlens", "torch", "timm", "numpy", "scipy", "scikit-learn")
+WAIT_SECONDS = 0.5
 
 
 def run_training_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
-    with workspace.db.read() as session:
-        run_id = session.scalars(select(Run.id).where(Run.job_id == job.id)).one()
-    run = get_run(workspace, run_id)
-    training, detections = prepare_training(workspace, run, progress)
+    run, parts = _run_of(workspace, job.id), Parts(workspace, job, job)
+    training, detections = prepare_training(workspace, run, progress, parts.epochs)
     prepared = method_of(run).prepare(training, progress)
-    models = _fit_all(run, training, prepared, progress)
+    wanted = _wanted(run, training)
+    queue.call_for_help(workspace, job, most=len(wanted) - 1)
+    while not _fit_what_is_free(run, training, prepared, parts, progress):
+        time.sleep(WAIT_SECONDS)  # for other workers, or for the news that one of them is gone
+    models = {model: parts.finished(model) for model in wanted}
+    if run.scheme is Scheme.HOLDOUT:  # as in the paper, a tested model is the one that is kept
+        first, tests = (
+            models[wanted[0]],
+            training.folds[training.judged(wanted[0])] == NEVER_TEACHES,
+        )
+        models[FINAL] = replace(first, answers={m: o[tests] for m, o in first.answers.items()})
 
     # Review finds an object's nearest examples by these, whatever the recipe learned from.
     FeatureStore(workspace).of([example.region for example in training.examples], progress)
@@ -71,8 +84,18 @@ def run_training_job(workspace: Workspace, job: JobInfo, progress: Progress) -> 
     return {"objects": len(training.examples), "features_extracted": prepared.features_extracted}
 
 
+def run_helping_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
+    """Fits some of another job's models. Whatever it leaves undone, that job does itself."""
+    assert job.parent_id
+    run = _run_of(workspace, job.parent_id)
+    parts = Parts(workspace, run.job, job)
+    training, _ = prepare_training(workspace, run, progress, parts.epochs)
+    _fit_what_is_free(run, training, method_of(run).prepare(training, progress), parts, progress)
+    return {}
+
+
 def prepare_training(
-    workspace: Workspace, run: RunInfo, progress: Progress
+    workspace: Workspace, run: RunInfo, progress: Progress, shelf: Callable[[int], Shelf]
 ) -> tuple[Training[Any], list[Detection]]:
     with workspace.db.read() as session:
         row = session.get_one(Run, run.id)
@@ -98,30 +121,41 @@ def prepare_training(
         settings=run.checked_settings,
         seed=run.seed,
         show_curve=show_curve,
+        shelf=shelf,
     )
     return training, detections
 
 
-def _fit_all(
-    run: RunInfo, training: Training[Any], prepared: Prepared, progress: Progress
-) -> dict[int, Fitted]:
-    teaching = [example for example in training.examples if example.role is Role.TEACH]
-    folds = {training.examples[r].object_id: int(training.folds[r]) for r in training.taught(FINAL)}
-    wanted = models_of(teaching, folds, training.settings)
-    if run.scheme is not Scheme.HOLDOUT:
-        wanted.append(FINAL)
-    models = {}
-    for place, model in enumerate(wanted):
-        name = "the final model" if model == FINAL else run.model_name(model).lower()
-        share = part(progress, place / len(wanted), (place + 1) / len(wanted))
-        report = partial(share, f"Training {name}")
-        report(0)
-        models[model] = _completed(training, model, prepared.fit(model, report))
-    if run.scheme is Scheme.HOLDOUT:  # as in the paper, a tested model is the one that is kept
-        first = models[wanted[0]]
-        tests = training.folds[training.judged(wanted[0])] == NEVER_TEACHES
-        models[FINAL] = replace(first, answers={m: o[tests] for m, o in first.answers.items()})
-    return models
+def _run_of(workspace: Workspace, job_id: int) -> RunInfo:
+    with workspace.db.read() as session:
+        run_id = session.scalars(select(Run.id).where(Run.job_id == job_id)).one()
+    return get_run(workspace, run_id)
+
+
+def _wanted(run: RunInfo, training: Training[Any]) -> list[int]:
+    rows = training.taught(FINAL)
+    folds = {training.examples[row].object_id: int(training.folds[row]) for row in rows}
+    tested = models_of([training.examples[row] for row in rows], folds, training.settings)
+    return tested if run.scheme is Scheme.HOLDOUT else [*tested, FINAL]
+
+
+def _fit_what_is_free(
+    run: RunInfo, training: Training[Any], prepared: Prepared, parts: Parts, progress: Progress
+) -> bool:
+    """Says whether all of the run's models are then finished."""
+    wanted = _wanted(run, training)
+
+    def report(stage: str, done: float) -> None:
+        progress(stage, (sum(map(parts.is_finished, wanted)) + done) / len(wanted))
+
+    for model in filter(parts.take, wanted):
+        stage = f"Training {'the final model' if model == FINAL else run.model_name(model).lower()}"
+        report(stage, 0)
+        fitted = _completed(training, model, prepared.fit(model, partial(report, stage)))
+        parts.finish(model, fitted, is_kept=model == (FINAL if FINAL in wanted else wanted[0]))
+    if not (complete := all(map(parts.is_finished, wanted))):
+        report("Waiting for another worker's share", 0)
+    return complete
 
 
 def _completed(training: Training[Any], model: int, fitted: Fitted) -> Fitted:

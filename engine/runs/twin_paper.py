@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
 from scipy.special import softmax
 
 from db.workspace import Workspace
@@ -22,7 +21,8 @@ from engine.imbalance.treatments import loss_for, oversampled
 from engine.imbalance.twin import PAPER_SCHEDULE, Twin, fit_twin, hidden_widths
 from engine.masks.crops import film_views
 from engine.masks.looks import SIZE
-from engine.networks.backbone import has_fast_bfloat16, timm_network
+from engine.networks.backbone import timm_network
+from engine.networks.hardware import Accelerated, load_weights, weights_of
 from engine.networks.weights import CONVOLUTIONAL, fetch
 from engine.progress import Progress
 from engine.runs.contract import (
@@ -55,7 +55,7 @@ class TwinAugmentation(Method):
         base = _base(about["backbone"], None, about["classes"])
         twin = Twin(base.head.in_features, about["classes"], about["hidden"], about["planes"])
         for name, network in (("base", base), ("twin", twin)):
-            network.load_state_dict({k: torch.tensor(v) for k, v in saved.part(name).items()})
+            load_weights(network, saved.part(name))
         films = _films(store.workspace, [example.region for example in taught], progress)
         return FilmClassifier(
             lambda pixels: base.see(_grey(pixels)[None])[1],
@@ -98,7 +98,7 @@ def _fit(
             BASE: Opinions.by_margin(softmax(logits.astype(float), 1))[judged],
         },
         Saved.of(
-            description, base=base.state_dict(), twin=twin.state_dict(), novelty=asdict(novelty)
+            description, base=weights_of(base), twin=weights_of(twin), novelty=asdict(novelty)
         ),
         Validation(validating, opinions[validating]),
     )
@@ -130,6 +130,7 @@ def _fine_tuned(
         seed=seed,
         on_batch=lambda done: report(BASE_SHARE * done),
         on_epoch=show,
+        shelf=training.shelf(model),
     )
     return base
 
@@ -137,7 +138,7 @@ def _fine_tuned(
 def _base(backbone: str, file: Path | None, n_classes: int) -> Base:
     encoder = timm_network(CONVOLUTIONAL[backbone], file)
     assert isinstance(encoder.num_features, int)
-    return Base(encoder, encoder.num_features, n_classes, bfloat16=has_fast_bfloat16())
+    return Base(Accelerated(encoder), encoder.num_features, n_classes)
 
 
 def _films(workspace: Workspace, regions: Sequence[Region], progress: Progress) -> Pixels:

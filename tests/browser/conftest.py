@@ -1,59 +1,26 @@
 """The real `wardlens serve`, and real Chromium."""
 
-import re
 import shutil
-import subprocess
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import WARDLENS
+from tests.serving import PATIENCE_MS, QUIET, Server
 
-PATIENCE_MS = 60_000
 expect.set_options(timeout=PATIENCE_MS)
-
-
-class Server:
-    def __init__(self, workspace):
-        self.workspace = workspace
-        self.port = 0
-
-    def start(self):
-        command = [
-            WARDLENS,
-            "--workspace",
-            self.workspace.root,
-            "serve",
-            "--no-browser",
-            "--port",
-            str(self.port),
-        ]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        self.link = next(
-            found[0] for line in self.process.stdout if (found := re.search(r"http://\S+", line))
-        )
-        self.port = urlsplit(self.link).port
-        self.url = f"http://127.0.0.1:{self.port}"
-
-    def stop(self):
-        self.process.terminate()
-        self.process.communicate(timeout=60)
 
 
 @pytest.fixture
 def server(workspace):
-    running = Server(workspace)
-    running.start()
-    yield running
-    running.stop()
+    with Server(workspace) as running:
+        yield running
 
 
 @pytest.fixture(scope="session")
 def chromium():
     with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
 
 
 @pytest.fixture

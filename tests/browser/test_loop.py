@@ -98,6 +98,9 @@ def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
         ("/gallery?view=classes", ".wl-chip"),
         ("/annotate?queue=all", "#classes .row"),
         ("/train", ".scatterlayer"),
+        ("/settings?view=log", "table"),
+        ("/review?view=second", ".stButton"),
+        ("/use", ".wl-small"),
         ("/check", ".scatterlayer"),
         ("/review?cell=0-0", ".wl-chip"),
         ("/compare", ".scatterlayer"),
@@ -126,10 +129,9 @@ def test_the_gallery_keeps_its_filter_and_page_in_the_address(page, workspace, t
     expect(page.get_by_text("60 films.")).to_be_visible()
 
 
-def test_an_open_page_stops_working_when_its_session_ends(page, workspace):
+def test_an_open_page_is_left_when_its_session_ends(page, workspace):
     expect(page.get_by_text("Welcome to Wardlens")).to_be_visible()
     page.wait_for_load_state("networkidle")
     with workspace.db.write() as session:
         session.execute(delete(Token))
-    page.get_by_role("button", name="Import images").click()
-    expect(page.get_by_text("You are signed out")).to_be_visible()
+    expect(page.get_by_text("Please sign in")).to_be_visible()

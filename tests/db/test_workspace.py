@@ -11,6 +11,8 @@ from db.store import write_whole
 from db.tables import Base, Setting
 from db.workspace import Workspace
 
+pytestmark = pytest.mark.both_databases
+
 
 def test_the_migrations_build_exactly_the_tables_of_the_models(workspace):
     with workspace.db.engine.connect() as connection:

@@ -1,6 +1,6 @@
 // Requests to the editor's routes.
 
-const SIGNED_OUT = "You are signed out. Sign in again, and this page will carry on.";
+const SIGNED_OUT = "You are signed out. Sign in again, and what is not yet saved will be.";
 const UNREACHABLE = "Wardlens cannot be reached.";
 const PATIENCE_MS = 70_000; // longer than the server waits for anything
 
@@ -20,7 +20,7 @@ export async function ask(route, body) {
   }
   if (response.status === 401) throw new Error(SIGNED_OUT);
   const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.error ?? "Wardlens met a fault. Is its disk full?");
+  throw new Error(answer.error ?? "Wardlens met a fault.");
 }
 
 export function newKey() {

@@ -22,7 +22,7 @@ export function mount(root, data) {
   if (frame.dataset.mounted) return; // Streamlit calls again on a rerun
   frame.dataset.mounted = true;
   frame.classList.toggle("films", data.films);
-  outbox ??= new Outbox(data.workspace);
+  outbox ??= new Outbox(data.outbox);
 
   const status = new StatusBar(root);
   const editor = new Editor(data, outbox, (text) => status.tell(text));

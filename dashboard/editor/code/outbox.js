@@ -15,12 +15,12 @@ export class Outbox extends EventTarget {
   #count = 0;
   #sending = null;
 
-  constructor(workspace) {
+  constructor(name) {
     super();
-    this.#prefix = `wardlens-outbox-${workspace}-`;
+    this.#prefix = `wardlens-outbox-${name}-`;
     // What a tab left unsent. If that tab is still open both send it, which does no harm.
-    const names = Object.keys(localStorage).filter((name) => name.startsWith(this.#prefix));
-    this.#waiting = names.sort().map((name) => ({ name, action: JSON.parse(localStorage[name]) }));
+    const names = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
+    this.#waiting = names.sort().map((key) => ({ name: key, action: JSON.parse(localStorage[key]) }));
     addEventListener("beforeunload", (event) => this.problem && event.preventDefault());
   }
 

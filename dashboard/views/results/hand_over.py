@@ -7,6 +7,8 @@ import streamlit as st
 from dashboard.report.document import html_report
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
+from db.words import UserRole
+from engine.people.events import note_export
 from engine.progress import silent
 from engine.results.downloads import predictions_csv, tables_csv
 from engine.results.figures import Figures
@@ -17,9 +19,13 @@ def hand_over(visit: Visit, figures: Figures) -> None:
     run, workspace = figures.run, visit.workspace
 
     def download(label: str, name: str, media_type: str, content: Callable[[], bytes]) -> None:
+        def noted() -> bytes:
+            note_export(workspace, visit.user_id, f"Run {run.id}: {name}", run.dataset.id)
+            return content()
+
         st.download_button(
             label,
-            content,
+            noted,
             f"run-{run.id}-{name}",
             media_type,
             icon=":material/download:",
@@ -29,10 +35,14 @@ def hand_over(visit: Visit, figures: Figures) -> None:
 
     with st.popover("Download", icon=":material/download:"):
         text.small("None holds an image or a file name, as those can identify patients.")
-        images = st.checkbox("Put the mistakes' images and file names in the report all the same")
+        may_export = visit.user.role.includes(UserRole.ADMINISTRATOR)
+        images = st.checkbox(
+            "Put the mistakes' images and file names in the report all the same",
+            disabled=not may_export,
+        )
         download(
             "The report (HTML)",
-            "report.html",
+            "report-with-images.html" if images else "report.html",
             "text/html",
             lambda: html_report(workspace, figures, silent, with_images=images),
         )

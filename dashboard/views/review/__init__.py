@@ -5,6 +5,7 @@ import streamlit as st
 from dashboard.views.review.case import show_case, take_back
 from dashboard.views.review.filters import choose_filters
 from dashboard.views.review.reviewed import show_reviewed
+from dashboard.views.review.second_reading import show_second_reading
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.runs import choose_run, kept
@@ -19,13 +20,21 @@ from engine.runs.launch import start_run
 from engine.runs.records import request_of
 from engine.wording import counted
 
-VIEWS = {"mistakes": "Mistakes", "doubts": "Doubtful labels", "reviewed": "Reviewed"}
+VIEWS = {
+    "mistakes": "Mistakes",
+    "doubts": "Doubtful labels",
+    "reviewed": "Reviewed",
+    "second": "Second reading",
+}
 
 
 def show(visit: Visit) -> None:
     dataset, bar = dataset_header(visit, "Review")
     with bar:
         view = address.switch("view", "View", VIEWS, ["item"])
+    if view == "second":
+        show_second_reading(visit, dataset)
+        return
     settled = decisions(visit.workspace, dataset.id)
     if view == "reviewed":
         show_reviewed(visit, dataset, settled)

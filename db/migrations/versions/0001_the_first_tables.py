@@ -9,6 +9,13 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "guesses",
+        sa.Column("name", sa.String(length=64), nullable=False),
+        sa.Column("count", sa.Integer(), nullable=False),
+        sa.Column("not_before", sa.DateTime(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_guesses")),
+    )
+    op.create_table(
         "masks",
         sa.Column("digest", sa.String(length=64), nullable=False),
         sa.Column("width", sa.Integer(), nullable=False),
@@ -48,6 +55,7 @@ def upgrade() -> None:
             ),
             nullable=False,
         ),
+        sa.Column("password", sa.String(), nullable=True),
         sa.Column("active", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
@@ -57,9 +65,24 @@ def upgrade() -> None:
     op.create_table(
         "workers",
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("lanes", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("seen_at", sa.DateTime(), nullable=False),
         sa.PrimaryKeyConstraint("name", name=op.f("pk_workers")),
     )
+    op.create_table(
+        "blackouts",
+        sa.Column("original_digest", sa.String(length=64), nullable=False),
+        sa.Column("picture_digest", sa.String(length=64), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["picture_digest"], ["pictures.digest"], name=op.f("fk_blackouts_picture_digest")
+        ),
+        sa.PrimaryKeyConstraint("original_digest", name=op.f("pk_blackouts")),
+    )
+    with op.batch_alter_table("blackouts", schema=None) as batch_op:
+        batch_op.create_index(
+            batch_op.f("ix_blackouts_picture_digest"), ["picture_digest"], unique=False
+        )
+
     op.create_table(
         "datasets",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -190,6 +213,32 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("picture_digest", "dataset_id", name=op.f("pk_compared")),
     )
     op.create_table(
+        "events",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("at", sa.DateTime(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=True),
+        sa.Column("dataset_id", sa.Integer(), nullable=True),
+        sa.Column(
+            "kind",
+            sa.Enum(
+                "sign-in",
+                "account",
+                "edit",
+                "run",
+                "export",
+                "erasure",
+                name="eventkind",
+                native_enum=False,
+                length=20,
+            ),
+            nullable=False,
+        ),
+        sa.Column("what", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_events_dataset_id")),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_events_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_events")),
+    )
+    op.create_table(
         "images",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
@@ -205,10 +254,14 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("patient", sa.String(length=64), nullable=True),
+        sa.Column("tagged_patient", sa.String(length=64), nullable=True),
+        sa.Column("accession", sa.String(length=64), nullable=True),
         sa.Column("source", sa.String(), nullable=True),
         sa.Column("view", sa.String(), nullable=True),
         sa.Column("device", sa.String(), nullable=True),
         sa.Column("columns", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("burned_in", sa.Boolean(), nullable=False),
+        sa.Column("turn", sa.Integer(), nullable=True),
         sa.Column(
             "search",
             sa.Enum("found", "failed", name="search", native_enum=False, length=20),
@@ -225,6 +278,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("images", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_images_accession"), ["accession"], unique=False)
         batch_op.create_index(
             batch_op.f("ix_images_dataset_id_deleted_id"),
             ["dataset_id", "deleted", "id"],
@@ -234,6 +288,9 @@ def upgrade() -> None:
         batch_op.create_index(
             batch_op.f("ix_images_picture_digest"), ["picture_digest"], unique=False
         )
+        batch_op.create_index(
+            batch_op.f("ix_images_tagged_patient"), ["tagged_patient"], unique=False
+        )
 
     op.create_table(
         "jobs",
@@ -242,6 +299,7 @@ def upgrade() -> None:
             "kind",
             sa.Enum(
                 "audit",
+                "help",
                 "import",
                 "segment",
                 "shapes",
@@ -253,6 +311,7 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("dataset_id", sa.Integer(), nullable=False),
+        sa.Column("parent_id", sa.Integer(), nullable=True),
         sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
         sa.Column("workflow_id", sa.String(), nullable=False),
@@ -271,6 +330,9 @@ def upgrade() -> None:
             nullable=False,
         ),
         sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.Column("worker", sa.String(), nullable=True),
+        sa.Column("setbacks", sa.Integer(), nullable=False),
+        sa.Column("furthest", sa.Double(), nullable=False),
         sa.Column("stage", sa.String(), nullable=False),
         sa.Column("progress", sa.Double(), nullable=False),
         sa.Column("seconds_left", sa.Double(), nullable=True),
@@ -280,11 +342,13 @@ def upgrade() -> None:
         sa.Column("started_at", sa.DateTime(), nullable=True),
         sa.Column("ended_at", sa.DateTime(), nullable=True),
         sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], name=op.f("fk_jobs_dataset_id")),
+        sa.ForeignKeyConstraint(["parent_id"], ["jobs.id"], name=op.f("fk_jobs_parent_id")),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
         sa.UniqueConstraint("key", name=op.f("uq_jobs_key")),
         sqlite_autoincrement=True,
     )
     with op.batch_alter_table("jobs", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_jobs_parent_id"), ["parent_id"], unique=False)
         batch_op.create_index(batch_op.f("ix_jobs_state"), ["state"], unique=False)
 
     op.create_table(
@@ -342,7 +406,9 @@ def upgrade() -> None:
         sa.Column("user_id", sa.Integer(), nullable=False),
         sa.Column("options", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("job_id", sa.Integer(), nullable=True),
+        sa.Column("action_id", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.DateTime(), nullable=False),
+        sa.ForeignKeyConstraint(["action_id"], ["actions.id"], name=op.f("fk_imports_action_id")),
         sa.ForeignKeyConstraint(
             ["dataset_id"], ["datasets.id"], name=op.f("fk_imports_dataset_id")
         ),
@@ -411,6 +477,16 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_objects_image_id"), ["image_id"], unique=False)
 
     op.create_table(
+        "parts",
+        sa.Column("job_id", sa.Integer(), nullable=False),
+        sa.Column("model", sa.Integer(), nullable=False),
+        sa.Column("holder_id", sa.Integer(), nullable=False),
+        sa.Column("attempt", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["holder_id"], ["jobs.id"], name=op.f("fk_parts_holder_id")),
+        sa.ForeignKeyConstraint(["job_id"], ["jobs.id"], name=op.f("fk_parts_job_id")),
+        sa.PrimaryKeyConstraint("job_id", "model", name=op.f("pk_parts")),
+    )
+    op.create_table(
         "folds",
         sa.Column("plan_id", sa.Integer(), nullable=False),
         sa.Column("object_id", sa.Integer(), nullable=False),
@@ -431,6 +507,10 @@ def upgrade() -> None:
                 "updated",
                 "duplicate",
                 "skipped",
+                "conflict",
+                "flagged",
+                "missing",
+                "unlisted",
                 name="outcome",
                 native_enum=False,
                 length=20,
@@ -440,6 +520,7 @@ def upgrade() -> None:
         sa.Column("reason", sa.String(), nullable=True),
         sa.Column("image_id", sa.Integer(), nullable=True),
         sa.Column("claim", sa.String(length=64), nullable=True),
+        sa.Column("label_claim", sa.String(length=64), nullable=True),
         sa.ForeignKeyConstraint(
             ["image_id"], ["images.id"], name=op.f("fk_imported_files_image_id")
         ),
@@ -466,6 +547,20 @@ def upgrade() -> None:
             ["object_id"], ["objects.id"], name=op.f("fk_label_suggestions_object_id")
         ),
         sa.PrimaryKeyConstraint("object_id", name=op.f("pk_label_suggestions")),
+    )
+    op.create_table(
+        "readings",
+        sa.Column("object_id", sa.Integer(), nullable=False),
+        sa.Column("reader_id", sa.Integer(), nullable=False),
+        sa.Column("turn", sa.Double(), nullable=False),
+        sa.Column("first_id", sa.Integer(), nullable=False),
+        sa.Column("second_id", sa.Integer(), nullable=True),
+        sa.Column("settled", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["first_id"], ["classes.id"], name=op.f("fk_readings_first_id")),
+        sa.ForeignKeyConstraint(["object_id"], ["objects.id"], name=op.f("fk_readings_object_id")),
+        sa.ForeignKeyConstraint(["reader_id"], ["users.id"], name=op.f("fk_readings_reader_id")),
+        sa.ForeignKeyConstraint(["second_id"], ["classes.id"], name=op.f("fk_readings_second_id")),
+        sa.PrimaryKeyConstraint("object_id", "reader_id", name=op.f("pk_readings")),
     )
     op.create_table(
         "reviews",

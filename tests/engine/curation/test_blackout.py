@@ -15,6 +15,8 @@ from engine.runs.recipes import RunRequest
 from tests.hospital import bring_films, dicom, film, write
 from tests.support import bring_in, images_of, masks_of, save, shape_photo, train_here, write_shapes
 
+pytestmark = pytest.mark.both_databases
+
 BOX = Box(2, 3, 10, 5)
 
 

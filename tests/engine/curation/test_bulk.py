@@ -10,6 +10,8 @@ from engine.curation.gallery import ImageFilter, State, find_images
 from engine.curation.undo import undo_action
 from tests.support import bring_in, images_of, labels_of, write_films
 
+pytestmark = pytest.mark.both_databases
+
 ROWS = [("covid", "p1", "A"), ("covid", "p1", "B"), ("clear", "p2", "B"), ("", "p3", "B")]
 
 

@@ -8,6 +8,8 @@ from engine.runs.readiness import check_readiness
 from engine.runs.recipes import RunRequest
 from tests.support import bring_in, edit, labels_of, masks_of, noise, save, state_of, write_shapes
 
+pytestmark = pytest.mark.both_databases
+
 RING = [0, 4, 1, 4, 3]  # on a picture 4 wide and 3 high
 
 

@@ -27,6 +27,8 @@ from tests.support import (
     write_shapes,
 )
 
+pytestmark = pytest.mark.both_databases
+
 
 def delete(workspace, dataset, *ids):
     return Selection(workspace, dataset.id, ids, workspace.owner_id).delete()

@@ -7,6 +7,8 @@ from engine.curation.classes import list_classes
 from engine.curation.labels import set_label
 from tests.support import bring_in, labels_of, noise, save
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def dataset(workspace, tmp_path):

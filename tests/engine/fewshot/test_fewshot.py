@@ -103,7 +103,7 @@ def test_episodes_train_the_image_branch_and_leave_the_shape_branch_frozen():
     )
     shapes = load_autoencoder(SHIPPED_ENCODER).encoder
     before = {name: tensor.clone() for name, tensor in shapes.state_dict().items()}
-    network = ProtoNet(image, shapes, bfloat16=False)
+    network = ProtoNet(image, shapes)
     crops = [crop(("bar", "ring")[n % 2], n) for n in range(12)]
     network.balance(crops, 0.5)
     spreads = network.embed(crops).var(axis=0)

@@ -7,6 +7,8 @@ from torch import nn
 
 from engine.imbalance.base import Base, fine_tune
 from engine.imbalance.treatments import loss_for, oversampled
+from engine.networks.hardware import Accelerated, weights_of
+from tests.support import Interrupted, interrupt_beyond, memory_shelf
 
 LABELS = np.array([0] * 9 + [1])
 LOGITS = torch.tensor([[log(0.8), log(0.2)]] * 2)
@@ -40,7 +42,7 @@ def test_oversampling_evens_the_classes_with_blends_of_the_rare_ones(gap):
 def test_fine_tuning_stops_early_and_goes_back_to_its_least_validation_loss():
     labels = np.arange(33) % 2
     films = np.broadcast_to(200 * labels[:, None, None], (33, 2, 2)).astype(np.uint8)
-    base, epochs = Base(nn.Flatten(), 12, 2, bfloat16=False), []
+    base, epochs = Base(nn.Flatten(), 12, 2), []
     loss = loss_for("plain", labels, 2)
     fine_tune(
         base,
@@ -57,3 +59,33 @@ def test_fine_tuning_stops_early_and_goes_back_to_its_least_validation_loss():
     kept = loss(torch.tensor(base.see(films)[0]), torch.tensor(1 - labels)).item()
     assert kept == pytest.approx(epochs[0].validation_loss)
     assert kept < epochs[-1].validation_loss
+
+
+def test_fine_tuning_that_is_cut_short_ends_with_the_weights_of_an_unbroken_one():
+    rng = np.random.default_rng(0)
+    data = rng.integers(0, 255, (40, 6, 6), dtype=np.uint8), np.arange(40) % 2
+
+    def train(shelf, on_batch):
+        torch.manual_seed(0)
+        encoder = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.Flatten())
+        base = Base(Accelerated(encoder), 64, 2)
+        loss, epochs = loss_for("focal", data[1], 2), []
+        fine_tune(
+            base,
+            data,
+            data,
+            loss,
+            epochs=5,
+            patience=5,
+            seed=0,
+            on_batch=on_batch,
+            on_epoch=epochs.append,
+            shelf=shelf,
+        )
+        return weights_of(base), [epoch.validation_loss for epoch in epochs]
+
+    shelf, done = memory_shelf(), []
+    with pytest.raises(Interrupted):
+        train(shelf, interrupt_beyond(0.5))
+    np.testing.assert_equal(train(shelf, done.append), train(memory_shelf(), interrupt_beyond(1)))
+    assert min(done) == 0.4  # it went on after the second of five epochs

@@ -32,6 +32,8 @@ from tests.support import (
     write_shapes,
 )
 
+pytestmark = pytest.mark.both_databases
+
 
 def count(workspace, table):
     with workspace.db.read() as session:

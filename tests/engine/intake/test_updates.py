@@ -11,6 +11,8 @@ from engine.curation.undo import undo_action
 from tests.hospital import bring_films, dicom, write
 from tests.support import bring_in, images_of, labels_of, masks_of, noise, save, write_shapes
 
+pytestmark = pytest.mark.both_databases
+
 FILMS = {f"{n}.dcm": dicom(n, PatientID=f"00{n}", AccessionNumber=f"A{n}") for n in (1, 2, 3)}
 
 

@@ -15,12 +15,15 @@ from engine.intake.plan import ImportOptions
 from engine.intake.uploads import latest_upload, queue_import
 from engine.jobs import presence, queue
 from engine.jobs.supervisor import supervised_worker, wait_for
+from engine.jobs.worker import STARTS_OF_A_CRASHING_JOB
 from engine.progress import silent
 from engine.results.predictions import load_judgements
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
 from tests.support import bring_in, encoded, eventually, labels_of, noise, write_shapes
+
+pytestmark = pytest.mark.both_databases
 
 
 def our_processes(module):
@@ -73,12 +76,28 @@ def test_imports_and_labels_go_through_while_training_is_stuck_and_a_cancel_ends
         load_judgements(workspace, get_run(workspace, run.id))
 
 
-def test_a_killed_job_says_why_and_the_next_one_runs(workspace, run):
+def test_a_job_that_keeps_being_killed_says_why_and_one_killed_once_finishes(workspace, run):
     following = start_run(workspace, run.dataset, RunRequest(), workspace.owner_id)
     with supervised_worker(workspace):
-        eventually(lambda: our_processes("engine.jobs.child"))[0].kill()
+        for _ in range(STARTS_OF_A_CRASHING_JOB + 1):
+            (child,) = eventually(lambda: our_processes("engine.jobs.child"))
+            child.kill()
+            child.wait()
         assert "memory" in reaches(workspace, run.job.id, JobState.FAILED).error
         reaches(workspace, following.job.id, JobState.DONE)
+
+
+def test_a_job_whose_worker_keeps_dying_is_given_up_unless_it_gets_further(workspace, run):
+    def dies_at(job_id, progress):
+        if job := queue.claim(workspace, job_id):
+            with workspace.db.write() as session:
+                queue.change(session, job, stage="Training", progress=progress)
+        return job
+
+    steady = start_run(workspace, run.dataset, RunRequest(), workspace.owner_id)
+    assert all(dies_at(steady.job.id, n / 100) for n in range(3 * queue.MAX_SETBACKS))
+    assert not all(dies_at(run.job.id, 0.5) for _ in range(3 * queue.MAX_SETBACKS))
+    assert "died again and again" in queue.get(workspace, run.job.id).error
 
 
 def test_a_killed_worker_takes_its_child_along_and_its_successor_finishes_the_job(workspace, run):
@@ -111,5 +130,5 @@ def test_a_failed_job_keeps_its_reason(workspace, run):
 def test_a_silent_worker_counts_as_gone(workspace):
     presence.beat(workspace, "here")
     with workspace.db.write() as session:
-        session.add(Worker(name="gone", seen_at=now() - timedelta(minutes=1)))
+        session.add(Worker(name="gone", lanes=[], seen_at=now() - timedelta(minutes=1)))
     assert presence.living(workspace) == {"here"}

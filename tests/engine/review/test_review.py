@@ -19,7 +19,7 @@ from engine.runs.records import get_run, request_of
 from tests.films import cohort, fair, ward
 from tests.support import all_bytes, labels_of, train_here
 
-pytestmark = pytest.mark.usefixtures("shrinker")
+pytestmark = [pytest.mark.usefixtures("shrinker"), pytest.mark.both_databases]
 
 MISLABELLED = {1, 2, 3, 4}
 

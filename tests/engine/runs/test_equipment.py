@@ -1,14 +1,12 @@
 import numpy as np
 import pytest
 
-from db.errors import UserError
 from db.words import FINAL, Role, Split, Verdict
 from engine.curation.labels import set_label
 from engine.features import FeatureStore, opened
 from engine.jobs import queue
 from engine.jobs.child import run_job
 from engine.masks.rle import Rle
-from engine.networks.weights import CONVOLUTIONAL, fetch
 from engine.progress import silent
 from engine.recognition.recogniser import Recogniser
 from engine.results.paper_tables import episode_rows
@@ -34,20 +32,12 @@ def kit(workspace, tmp_path):
     return bring_in(workspace, write_shapes(tmp_path / "tables", 1, 100), tables=True)[0]
 
 
-@pytest.fixture
-def resnet(tmp_path):
-    try:
-        fetch(CONVOLUTIONAL["resnet18"], tmp_path, silent)
-    except UserError as error:
-        pytest.skip(str(error))
-
-
 @pytest.mark.parametrize(
     ("recipe", "settings"),
     [("quick", {}), ("thorough", {}), ("paper", BRIEF), ("paper", BRIEF | {"shape": False})],
 )
 def test_every_recipe_learns_and_its_saved_model_repeats_its_answers(
-    workspace, kit, resnet, recipe, settings
+    workspace, kit, backbones, recipe, settings
 ):
     run = train_here(workspace, kit, recipe=recipe, settings=LENIENT | settings)
     judgements = load_judgements(workspace, run)
@@ -134,7 +124,7 @@ def test_missed_and_stray_objects_are_counted_and_the_search_is_cached(workspace
     assert len(searched) == 2
 
 
-def test_the_grid_is_six_runs_shown_as_one_table(workspace, kit, resnet):
+def test_the_grid_is_six_runs_shown_as_one_table(workspace, kit, backbones):
     runs = start_grid(
         workspace, kit, RunRequest("paper", settings=LENIENT | BRIEF), workspace.owner_id
     )

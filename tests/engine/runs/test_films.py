@@ -3,13 +3,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from db.errors import UserError
 from db.words import FINAL, Role, Split, Verdict
 from engine.curation.labels import set_label
 from engine.features import FeatureStore
 from engine.jobs import queue
 from engine.jobs.child import run_job
-from engine.networks.weights import CONVOLUTIONAL, fetch
 from engine.pictures import load_pixels
 from engine.progress import silent
 from engine.recognition.heat import heat_map
@@ -195,17 +193,12 @@ def test_three_classes_without_a_positive_one_are_each_reported(workspace, tmp_p
 
 
 @pytest.fixture
-def backbones(tmp_path, monkeypatch):
+def small_films(backbones, monkeypatch):
     monkeypatch.setattr(twin_paper, "SIZE", 64)
-    try:
-        for name in ("resnet18", "mobilenetv2"):
-            fetch(CONVOLUTIONAL[name], tmp_path, silent)
-    except UserError as error:
-        pytest.skip(str(error))
 
 
 def test_adasyn_blends_training_films_only_and_the_saved_pair_repeats_its_answers(
-    workspace, tmp_path, backbones, monkeypatch
+    workspace, tmp_path, small_films, monkeypatch
 ):
     dataset = ward(workspace, tmp_path, fair(5, 15))
     ward(workspace, tmp_path / "test", cohort(2, "covid"), 100, role=Role.TEST)
@@ -227,7 +220,7 @@ def test_adasyn_blends_training_films_only_and_the_saved_pair_repeats_its_answer
 
 
 def test_the_grid_is_eight_runs_on_one_split_shown_as_the_papers_table(
-    workspace, tmp_path, backbones
+    workspace, tmp_path, small_films
 ):
     request = RunRequest("paper", positive="covid", settings=BRIEF_PAPER | {"repeats": 2})
     runs = start_grid(workspace, ward(workspace, tmp_path, fair(5, 5)), request, workspace.owner_id)

@@ -15,7 +15,7 @@ from engine.runs.records import find_model, get_run, list_runs
 from tests.films import confounded, fair, film, ward
 from tests.support import train_here
 
-pytestmark = pytest.mark.usefixtures("shrinker")
+pytestmark = [pytest.mark.usefixtures("shrinker"), pytest.mark.both_databases]
 
 
 def answer(workspace, run):
@@ -63,12 +63,12 @@ def test_the_model_in_use_outlasts_newer_runs_and_deleting_a_run_hides_no_hindsi
     dataset = ward(workspace, tmp_path, fair(4, 8))
     first, second = (train_here(workspace, dataset, settings={"folds": 2}) for _ in range(2))
     assert find_model(workspace, "ward").id == second.id
-    put_in_use(workspace, first)
+    put_in_use(workspace, first, workspace.owner_id)
     annotate_run(workspace, first, " Ward  3 ", "For the audit")
     assert find_model(workspace, "ward").title == "Run 1 · Ward 3 · in use"
 
     for run in (first, second):
-        delete_run(workspace, run)
+        delete_run(workspace, run, workspace.owner_id)
     assert not model_folder(workspace, first.id).exists()
     with pytest.raises(UserError, match="no run 1"):
         get_run(workspace, first.id)

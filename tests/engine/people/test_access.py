@@ -1,8 +1,11 @@
+import pytest
 from sqlalchemy import update
 
 from db.tables import Token, now
-from engine import access
+from engine.people import access
 from tests.support import all_bytes
+
+pytestmark = pytest.mark.both_databases
 
 
 def test_a_link_works_once_and_is_no_session_itself(workspace):

@@ -1,0 +1,131 @@
+"""`wardlens backup`, `restore`, `check` and `models`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument
+
+from dashboard.cli.terminal import (
+    AsJson,
+    open_workspace,
+    print_json,
+    say,
+    showing_progress,
+    workspace_folder,
+)
+from db.errors import UserError
+from engine.wording import counted
+
+app = typer.Typer()
+models = typer.Typer(
+    name="models", help="Download the networks, or carry them to another computer."
+)
+app.add_typer(models)
+
+
+@app.command()
+def backup(
+    context: typer.Context,
+    file: Annotated[Path, Argument(help="The file to write.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write the whole workspace to one file, while people go on working."""
+    from engine.upkeep.backups import write_backup
+
+    workspace = open_workspace(context, must_exist=True)
+    with showing_progress() as progress:
+        write_backup(workspace, file, workspace.owner_id, progress)
+    if as_json:
+        print_json({"file": str(file), "bytes": file.stat().st_size})
+    else:
+        say(
+            f"Wrote {file}. It holds the images and their file names: keep it as safe as the "
+            "workspace."
+        )
+
+
+@app.command()
+def restore(
+    context: typer.Context,
+    file: Annotated[Path, Argument(help="A backup.")],
+    as_json: AsJson = False,
+) -> None:
+    """Bring a backup back, into an empty workspace."""
+    from engine.upkeep.backups import restore_backup
+
+    with showing_progress() as progress:
+        restore_backup(file, workspace_folder(context), progress)
+    root = open_workspace(context).root
+    if as_json:
+        print_json({"workspace": str(root)})
+    else:
+        say(f"Restored the workspace {root}.")
+
+
+@app.command()
+def check(context: typer.Context, as_json: AsJson = False) -> None:
+    """Verify the database against the stored files."""
+    from engine.upkeep.verifying import verify
+
+    with showing_progress() as progress:
+        found = verify(open_workspace(context, must_exist=True), progress)
+    if as_json:
+        print_json({"ok": not found.problems} | asdict(found))
+    else:
+        whole = (
+            f"The database, {counted(found.pictures, 'picture')} and "
+            f"{counted(found.runs, 'model')} are whole."
+        )
+        for sentence in [*(found.problems or [whole]), *found.notes]:
+            say(sentence)
+    if found.problems:
+        raise UserError(f"The workspace has {counted(len(found.problems), 'problem')}.")
+
+
+@models.callback(invoke_without_command=True)
+def show(context: typer.Context, as_json: AsJson = False) -> None:
+    """By itself, it says which networks are on this computer."""
+    from engine.upkeep.weight_packs import what_is_here
+
+    if context.invoked_subcommand:
+        return
+    here = what_is_here(open_workspace(context))
+    if as_json:
+        print_json(here)
+        return
+    for title, present in here.items():
+        say(f"{title}: {'here' if present else 'not yet downloaded'}")
+
+
+@models.command()
+def download(context: typer.Context) -> None:
+    """Download every network now, rather than at its first use."""
+    from engine.upkeep.weight_packs import download_all
+
+    with showing_progress() as progress:
+        files = download_all(open_workspace(context), progress)
+    say(f"All {len(files)} networks are on this computer.")
+
+
+@models.command()
+def pack(
+    context: typer.Context, file: Annotated[Path, Argument(help="The file to write.")]
+) -> None:
+    """Download every network, and write them to one file."""
+    from engine.upkeep import weight_packs
+
+    with showing_progress() as progress:
+        weight_packs.pack(open_workspace(context), file, progress)
+    say(f"Wrote {file}. On the other computer, run: wardlens models load {file.name}")
+
+
+@models.command()
+def load(context: typer.Context, file: Annotated[Path, Argument(help="A packed file.")]) -> None:
+    """Put packed networks into this workspace."""
+    from engine.upkeep.weight_packs import unpack
+
+    with showing_progress() as progress:
+        count = unpack(open_workspace(context), file, progress)
+    say(f"Loaded {counted(count, 'network')}.")

@@ -1,0 +1,35 @@
+"""What people made of labels at a second look."""
+
+from sqlalchemy import ForeignKey
+from sqlalchemy.orm import Mapped, mapped_column
+
+from db.tables.base import Base, Created
+from db.words import Decision
+
+
+class Review(Base):
+    """How a person settled an object that a run had put before them."""
+
+    __tablename__ = "reviews"
+
+    object_id: Mapped[int] = mapped_column(ForeignKey("objects.id"), primary_key=True)
+    decision: Mapped[Decision]
+    note: Mapped[str | None]
+    # It holds for as long as the object keeps the class and status that it was left with.
+    class_id: Mapped[int] = mapped_column(ForeignKey("classes.id"))
+    action_id: Mapped[int | None] = mapped_column(ForeignKey("actions.id"))
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    at: Mapped[Created]
+
+
+class Reading(Base):
+    """A second person's label for an object, given without sight of the first."""
+
+    __tablename__ = "readings"
+
+    object_id: Mapped[int] = mapped_column(ForeignKey("objects.id"), primary_key=True)
+    reader_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
+    turn: Mapped[float]
+    first_id: Mapped[int] = mapped_column(ForeignKey("classes.id"))
+    second_id: Mapped[int | None] = mapped_column(ForeignKey("classes.id"))
+    settled: Mapped[bool] = mapped_column(default=False)

@@ -1,0 +1,1 @@
+"""Who may use a workspace, and what they have done in it."""

@@ -1,0 +1,85 @@
+"""Shares a run's models out among jobs. A finished one waits in the run's scratch folder."""
+
+import json
+from dataclasses import asdict, replace
+
+import numpy as np
+from safetensors.numpy import load
+
+from db.tables import Job, Part
+from db.words import JobState
+from db.workspace import Workspace
+from engine.heads.opinions import Opinions
+from engine.jobs import presence, queue
+from engine.jobs.queue import JobInfo
+from engine.runs.contract import Fitted, Saved, Validation
+from engine.runs.model_files import packed
+from engine.shelf import Shelf
+
+
+class Parts:
+    """A model comes out the same whoever fits it, so two who fit one only waste their time."""
+
+    def __init__(self, workspace: Workspace, run_job: JobInfo, own_job: JobInfo) -> None:
+        self._workspace, self._run_job, self._own = workspace, run_job, own_job
+
+    def take(self, model: int) -> bool:
+        """Unless it is finished, or a living worker is at it."""
+        if self.is_finished(model):
+            return False
+        living = presence.living(self._workspace)
+        with self._workspace.db.write() as session:
+            part = session.get(Part, (self._run_job.id, model))
+            if part and part.holder_id != self._own.id:
+                holder = session.get_one(Job, part.holder_id)
+                if (holder.state, holder.attempt) == (
+                    JobState.RUNNING,
+                    part.attempt,
+                ) and holder.worker in living:
+                    return False
+            session.merge(
+                Part(
+                    job_id=self._run_job.id,
+                    model=model,
+                    holder_id=self._own.id,
+                    attempt=self._own.attempt,
+                )
+            )
+        return not self.is_finished(model)
+
+    def is_finished(self, model: int) -> bool:
+        return (
+            queue.scratch_folder(self._workspace, self._run_job.key) / f"model-{model}"
+        ).exists()
+
+    def finish(self, model: int, fitted: Fitted, *, is_kept: bool) -> None:
+        """Only the model that `is_kept` needs its weights."""
+        parts = {f"answers {method}": asdict(each) for method, each in fitted.answers.items()}
+        if fitted.validation:
+            parts["validation"] = asdict(fitted.validation.opinions) | {
+                "rows": fitted.validation.rows
+            }
+        about = json.dumps([list(fitted.answers), fitted.saved.description]).encode()
+        parts["about"] = {"json": np.frombuffer(about, np.uint8)}
+        parts["saved"] = fitted.saved.tensors if is_kept else {}
+        self._shelf(f"model-{model}").write(packed(Saved.of({}, **parts)))
+        self.epochs(model).write(b"")  # its last epoch can be large
+
+    def finished(self, model: int) -> Fitted:
+        stored = Saved(load(self._shelf(f"model-{model}").read() or b""), {})
+        methods, description = json.loads(stored.part("about")["json"].tobytes())
+        fitted = Fitted(
+            {method: Opinions(**stored.part(f"answers {method}")) for method in methods},
+            Saved(stored.part("saved"), description),
+        )
+        if not (validation := stored.part("validation")):
+            return fitted
+        return replace(
+            fitted, validation=Validation(validation.pop("rows"), Opinions(**validation))
+        )
+
+    def epochs(self, model: int) -> Shelf:
+        return self._shelf(f"epoch-{model}")
+
+    def _shelf(self, name: str) -> Shelf:
+        return queue.shelf(self._workspace, self._run_job, name)

@@ -1,0 +1,51 @@
+"""Fetching every network ahead of time, and carrying them to a computer with no internet."""
+
+import shutil
+import zipfile
+import zlib
+from pathlib import Path
+
+from db.errors import UserError
+from db.store import drafting
+from db.workspace import Workspace
+from engine.networks.weights import EVERY_NETWORK, FASTSAM_FILES, fetch, on_this_computer
+from engine.progress import Progress
+
+
+def what_is_here(workspace: Workspace) -> dict[str, bool]:
+    folder = workspace.root / "models"
+    return {weights.title: bool(on_this_computer(weights, folder)) for weights in EVERY_NETWORK}
+
+
+def download_all(workspace: Workspace, progress: Progress) -> dict[str, Path]:
+    """Each file, under the name that it has in a workspace."""
+    folder = workspace.root / "models"
+    by_hand = {name: folder / name for name in FASTSAM_FILES if (folder / name).exists()}
+    return {weights.file: fetch(weights, folder, progress) for weights in EVERY_NETWORK} | by_hand
+
+
+def pack(workspace: Workspace, path: Path, progress: Progress) -> None:
+    files = download_all(workspace, progress)
+    with drafting(path) as draft, zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+        for done, (name, file) in enumerate(files.items()):
+            progress("Packing", done / len(files))
+            archive.write(file, name)
+
+
+def unpack(workspace: Workspace, path: Path, progress: Progress) -> int:
+    known = {*FASTSAM_FILES, *(weights.file for weights in EVERY_NETWORK)}
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if not (names := sorted(known.intersection(archive.namelist()))):
+                raise zipfile.BadZipFile
+            for done, name in enumerate(names):
+                progress("Unpacking", done / len(names))
+                with (
+                    archive.open(name) as packed,
+                    drafting(workspace.root / "models" / name) as draft,
+                    draft.open("wb") as file,
+                ):
+                    shutil.copyfileobj(packed, file)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise UserError("That is no file from `wardlens models pack`, or it is damaged.") from error
+    return len(names)

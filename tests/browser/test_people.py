@@ -1,0 +1,182 @@
+import shutil
+import socket
+import ssl
+
+import httpx
+import pytest
+import trustme
+from playwright.sync_api import expect
+from sqlalchemy import func, select
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from dashboard.editor.routes import editor_routes
+from dashboard.server.export_route import export_route
+from dashboard.server.picture_routes import picture_routes
+from dashboard.widgets.navigation import PAGES
+from db.tables import Action, Job
+from db.words import UserRole
+from engine.people.accounts import add_account, remove_account
+from engine.review.second_reading import readings
+from tests.films import cohort, fair, ward
+from tests.serving import PASSWORD, PATIENCE_MS, QUIET, Server, labelling, signed_in
+from tests.support import bring_in, images_of, state_of, train_here, wardlens, write_shapes
+
+LEAST_ROLE = {
+    "/pictures/{digest}/{size}": "viewer",
+    "/editor/code/{name}.js": "viewer",
+    **dict.fromkeys(("/editor/queue", "/editor/images", "/editor/history"), "viewer"),
+    **dict.fromkeys(
+        ("/editor/attend", "/editor/save", "/editor/outline", "/editor/text-free"), "annotator"
+    ),
+    **dict.fromkeys(("/editor/blackout", "/export"), "administrator"),
+}
+
+
+def sign_in(page, name):
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+
+
+def test_every_route_answers_each_role_as_it_should(server, workspace, tmp_path):
+    dataset = ward(workspace, tmp_path, cohort(1, "clear"))
+    routes = [*picture_routes(workspace), *editor_routes(None), export_route()]
+    assert {route.path for route in routes} == set(LEAST_ROLE)
+    digest = images_of(workspace, dataset)[0].picture_digest
+    body = {"actions": [labelling(1, state_of(workspace, dataset).objects[0].key, "covid")]}
+    clients = {None: httpx.Client(base_url=server.url, trust_env=False)}
+    clients |= {role: signed_in(server, role.value, role) for role in UserRole}
+    for role, client in clients.items():
+        for route in routes:
+            path = route.path.format(digest=digest, size="thumbnail", name="main")
+            method = "POST" if "POST" in route.methods else "GET"
+            status = client.request(method, f"{path}?dataset=1&form=coco", json=body).status_code
+            if role is None or not role.includes(UserRole(LEAST_ROLE[route.path])):
+                assert status == (403 if role else 401), (role, path)
+            else:
+                assert status in (200, 400), (role, path)  # the body suits only one of them
+        assert {client.get(f"/{page}").status_code for page in PAGES} == {200 if role else 401}
+        labelled = images_of(workspace, dataset)[0].objects[0].label == "covid"
+        assert labelled == (role in (UserRole.ANNOTATOR, UserRole.ADMINISTRATOR))
+
+
+def test_removing_an_account_closes_its_open_socket(server, workspace):
+    ((name, secret),) = signed_in(server, "Sam").cookies.items()
+    address = server.url.replace("http", "ws") + "/_stcore/stream"
+    headers = {"Cookie": f"{name}={secret}"}
+    with connect(
+        address, additional_headers=headers, subprotocols=["streamlit"], proxy=None
+    ) as stream:
+        remove_account(workspace, "Sam", workspace.owner_id)
+        with pytest.raises(ConnectionClosed):
+            stream.recv(timeout=60)
+
+
+@pytest.fixture
+def trained(workspace, tmp_path, shrinker):
+    return train_here(workspace, ward(workspace, tmp_path, fair(3, 3)), positive="covid").dataset
+
+
+def test_an_administrator_adds_a_viewer_whose_buttons_change_nothing(trained, page, workspace):
+    page.goto("/settings?view=accounts")
+    page.get_by_label("Name", exact=True).fill("![x](/planted)")
+    page.get_by_text("Viewer", exact=True).click()
+    page.get_by_role("textbox", name="Password").fill(PASSWORD)
+    page.get_by_role("button", name="Add the account").click()
+    expect(page.locator(".wl-name").last).to_have_text("![x](/planted)")
+    page.goto("/settings")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_text("Please sign in")).to_be_visible()
+    page.goto("/train?dataset=1")
+    sign_in(page, "![x](/planted)")
+
+    def counts():
+        with workspace.db.read() as session:
+            return [
+                session.scalar(select(func.count()).select_from(each)) for each in (Action, Job)
+            ]
+
+    before = counts()
+    for path, button, needed in [
+        (None, "Start training", "annotator"),  # where it was going when it had to sign in
+        ("/review?cell=0-0", "The label is wrong", "annotator"),
+        ("/annotate", None, "annotator"),
+        ("/gallery?view=export", None, "administrator"),
+        ("/settings?view=accounts", None, "administrator"),
+        ("/settings?view=log", None, "administrator"),
+    ]:
+        if path:
+            page.goto(path)
+        if button:
+            page.get_by_role("button", name=button).click()
+        expect(page.get_by_role("alert")).to_contain_text(f"That takes the role of {needed}")
+    assert counts() == before
+
+
+def test_a_second_reading_shows_neither_label_nor_file_name(page, workspace, tmp_path):
+    dataset = ward(workspace, tmp_path, cohort(1, "covid") + cohort(1, "clear"))
+    page.goto("/review?view=second")
+    page.get_by_role("button", name="Draw the sample").click()
+    for left in (2, 1):
+        expect(page.get_by_text(f"What is this? {left} to go.")).to_be_visible()
+        assert ".png" not in page.content()
+        key = next(item.object_id for item in readings(workspace, dataset.id) if not item.second)
+        page.locator(f".st-key-read-{key}-2 button").click()
+    expect(
+        page.get_by_text("agreed with 1 of 2 labels (50.0%). Cohen's kappa: 0.00.")
+    ).to_be_visible()
+    expect(page.get_by_text("1 disagreement to settle")).to_be_visible()
+
+
+def test_beyond_loopback_it_serves_nothing_without_tls(workspace):
+    for options, message in [
+        (("--host", "0.0.0.0"), "could read passwords"),
+        (("--behind-proxy", "--url", "http://wardlens.test"), "https address"),
+        (("--certificate", __file__), "cannot be used"),
+    ]:
+        refused = wardlens(workspace.root, "serve", "--port", 0, *options)
+        assert (refused.returncode, message in refused.stderr) == (1, True)
+
+
+def test_behind_a_proxy_only_what_came_through_it_by_https_is_served(workspace):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = Server(workspace, "--behind-proxy", "--url", "https://wardlens.test")
+    server.port = port
+    with server, httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client:
+        path = server.link.removeprefix("https://wardlens.test")
+        proxied = {"Host": "wardlens.test", "X-Forwarded-Proto": "https"}
+        for headers in ({}, proxied | {"Origin": "http://wardlens.test"}):
+            assert client.get(path, headers=headers).status_code == 403
+        cookie = client.get(path, headers=proxied).headers["set-cookie"]
+        assert "Secure" in cookie
+        proxied |= {"Cookie": cookie.split(";")[0], "Origin": "https://wardlens.test"}
+        assert client.get("/gallery", headers=proxied).status_code == 200
+
+
+def test_a_tablet_signs_in_over_https_and_gets_its_camera(chromium, workspace, tmp_path, shrinker):
+    train_here(workspace, bring_in(workspace, write_shapes(tmp_path))[0])
+    add_account(workspace, "Sam", UserRole.VIEWER, PASSWORD, workspace.owner_id)
+    authority = trustme.CA()
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
+        pem := tmp_path / "site.pem"
+    )
+    authority.configure_trust(trusting := ssl.create_default_context())
+    camera = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", *QUIET]
+    with (
+        Server(workspace, "--certificate", pem) as server,
+        chromium.browser_type.launch(
+            executable_path=shutil.which("chromium"), args=camera
+        ) as browser,
+    ):
+        assert httpx.get(server.url, verify=trusting, trust_env=False).status_code == 401
+        page = browser.new_page(
+            viewport={"width": 820, "height": 1180}, has_touch=True, ignore_https_errors=True
+        )
+        page.set_default_timeout(PATIENCE_MS)
+        page.goto(f"{server.url}/use")
+        sign_in(page, "Sam")
+        page.get_by_text("Use the camera").tap()
+        page.wait_for_function("() => document.querySelector('video')?.videoWidth > 0")
+        assert (page.url[:6], page.context.cookies()[0]["secure"]) == ("https:", True)

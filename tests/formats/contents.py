@@ -1,0 +1,112 @@
+"""A small workspace with some of everything, and all that users can see of one.
+
+`python -m tests.formats.contents` keeps one in the present format. Do so once for each release.
+"""
+
+import json
+import shutil
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from db.migrations import format_of
+from db.words import Decision, UserRole
+from db.workspace import Workspace
+from engine.curation.datasets import list_datasets
+from engine.curation.labels import set_label
+from engine.curation.undo import object_history
+from engine.features import FeatureStore
+from engine.people.accounts import add_account, list_accounts
+from engine.pictures import load_pixels
+from engine.recognition.checklists import Item, find_checklist, save_checklist
+from engine.results.predictions import load_examples, load_methods
+from engine.review.decisions import decisions, settle
+from engine.runs.managing import annotate_run
+from engine.runs.model_files import read_model
+from engine.runs.records import list_runs
+from tests.films import Shrinker, cohort, ward
+from tests.serving import PASSWORD
+from tests.support import bring_in, images_of, masks_of, train_here, write_shapes
+
+FOLDER = Path(__file__).parent
+
+
+def fill(workspace, folder):
+    sam = add_account(workspace, "Sam", UserRole.ANNOTATOR, PASSWORD, workspace.owner_id)
+    films = ward(workspace, folder / "films", cohort(4, "covid") + cohort(4, "clear", source="B"))
+    kit, _ = bring_in(workspace, write_shapes(folder / "kit", 2))
+    with patch.object(FeatureStore, "load_network", lambda store, progress: Shrinker()):
+        run = train_here(workspace, films, positive="covid", settings={"folds": 2})
+        train_here(workspace, kit, settings={"folds": 2})
+    annotate_run(workspace, run, "First", "A note")
+    set_label(workspace, films.id, [1], "clear", sam)
+    settle(workspace, films.id, 2, Decision.EXCLUDED, sam, note="Blurred")
+    save_checklist(workspace, kit, "Tray", [Item("bar", 2, True)], replace=False)
+
+
+def contents(workspace):
+    seen = {"accounts": [(a.name, a.role, a.has_password) for a in list_accounts(workspace)]}
+    for dataset in list_datasets(workspace):
+        images = images_of(workspace, dataset)
+        seen[dataset.name] = {
+            "images": [(i.name, i.patient, i.source, i.role) for i in images],
+            "objects": [(o.label, o.status, o.note) for i in images for o in i.objects],
+            "masks": [
+                m is not None and int(m.sum())
+                for i in images
+                for m in masks_of(workspace, dataset, i.id)
+            ],
+            "history": [
+                (v.description, v.who, v.at.isoformat())
+                for i in images
+                for o in i.objects
+                for v in object_history(workspace, o.id)
+            ],
+            "reviews": [
+                (d.object_id, d.decision, d.note) for d in decisions(workspace, dataset.id)
+            ],
+            "runs": [
+                _run(workspace, run) for run in list_runs(workspace, dataset) if run.has_results
+            ],
+        }
+    kit = next(dataset for dataset in list_datasets(workspace) if dataset.name == "kit")
+    seen["checklist"] = [
+        (i.name, i.quantity, i.critical) for i in find_checklist(workspace, kit, "Tray").items
+    ]
+    return json.loads(json.dumps(seen))
+
+
+def _run(workspace, run):
+    return {
+        "about": [
+            run.id,
+            run.name,
+            run.remark,
+            run.classes,
+            run.findings,
+            run.thresholds and asdict(run.thresholds),
+        ],
+        "pixels": [
+            int(load_pixels(workspace, e.picture_file).sum()) for e in load_examples(workspace, run)
+        ],
+        "model": {
+            name: tensor.shape for name, tensor in read_model(workspace, run.id).tensors.items()
+        },
+        "predictions": {
+            method: [(j.example.object_id, j.fold, j.label, j.scores, j.verdict) for j in judged]
+            for method, judged in load_methods(workspace, run).items()
+        },
+    }
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as temporary:
+        made = Workspace(Path(temporary) / "workspace")
+        fill(made, Path(temporary))
+        name = FOLDER / format_of(made.db)
+        name.with_suffix(".json").write_text(json.dumps(contents(made)) + "\n")
+        made.db.close()
+        for cache in ("thumbnails", "scratch"):
+            shutil.rmtree(made.root / cache)
+        shutil.make_archive(name, "zip", made.root)

@@ -1,0 +1,123 @@
+"""The real server with people labelling, an import and a run all at once.
+
+WARDLENS_TEST_KILLS and WARDLENS_TEST_SECONDS make these long.
+"""
+
+import os
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+import psutil
+import pytest
+from sqlalchemy import select
+
+from db.tables import Action, Job
+from db.words import JobKind, JobState, Kind
+from engine.curation.datasets import count_contents, ensure_dataset
+from engine.intake.files import InputFile
+from engine.intake.plan import ImportOptions
+from engine.intake.uploads import queue_import
+from engine.jobs import queue
+from engine.progress import silent
+from engine.results.predictions import load_judgements
+from engine.runs.launch import start_run
+from engine.runs.recipes import RunRequest
+from engine.runs.records import list_runs
+from engine.upkeep.verifying import verify
+from tests.films import cohort, fair, ward
+from tests.serving import Server, keep_labelling, signed_in
+from tests.support import encoded, eventually, images_of, noise
+
+KILLS = int(os.environ.get("WARDLENS_TEST_KILLS", 4))
+SECONDS = int(os.environ.get("WARDLENS_TEST_SECONDS", 10))
+FILES_AN_IMPORT = 150
+
+
+class Department:
+    def __init__(self, workspace, folder):
+        self.workspace, self.imports = workspace, 0
+        self.labelled = ward(workspace, folder / "a", cohort(10, "clear"), name="labelled")
+        self.trained = ward(workspace, folder / "b", fair(5, 10), 100, name="trained")
+        self.filled = ensure_dataset(workspace, "filled", Kind.RADIOGRAPH, workspace.owner_id)
+
+    def keep_busy(self):
+        kinds, owner = {job.kind for job in queue.active(self.workspace)}, self.workspace.owner_id
+        if JobKind.TRAIN not in kinds:
+            start_run(self.workspace, self.trained, RunRequest(), owner)
+        if JobKind.IMPORT not in kinds:
+            numbers = range(self.imports * FILES_AN_IMPORT, (self.imports + 1) * FILES_AN_IMPORT)
+            files = [
+                InputFile(f"{n}.png", lambda n=n: encoded(noise(n, (200, 200), "L")))
+                for n in numbers
+            ]
+            queue_import(self.workspace, self.filled, files, ImportOptions(), owner)
+            self.imports += 1
+
+    @contextmanager
+    def labelling(self, server, people, *, patient):
+        """Afterwards, it checks that nothing at all was lost."""
+        clients, until = [signed_in(server, f"nurse {n}") for n in range(people)], threading.Event()
+        with ThreadPoolExecutor(people) as pool:
+            work = [
+                pool.submit(keep_labelling, client, n + 1, until, patient=patient)
+                for n, client in enumerate(clients)
+            ]
+            try:
+                yield
+            finally:
+                until.set()
+        eventually(lambda: not queue.active(self.workspace), 600)
+        self._check([each.result() for each in work])
+
+    def _check(self, acknowledged):
+        workspace = self.workspace
+        with workspace.db.read() as session:
+            stored = set(session.scalars(select(Action.key).where(Action.key.is_not(None))))
+            jobs = session.execute(
+                select(Job.state, Job.error).where(Job.kind != JobKind.HELP)
+            ).all()
+        assert stored == {action["key"] for actions in acknowledged for action in actions}
+        for image, actions in zip(images_of(workspace, self.labelled), acknowledged, strict=False):
+            assert image.objects[0].label == actions[-1]["changes"][0]["label"]
+        assert set(jobs) == {(JobState.DONE, None)}
+        assert count_contents(workspace, self.filled).images == self.imports * FILES_AN_IMPORT
+        first, *others = (
+            load_judgements(workspace, run) for run in list_runs(workspace, self.trained)
+        )
+        assert all(other == first for other in others)
+        assert verify(workspace, silent).problems == []
+        print(f"{len(stored)} edits, {self.imports} imports and {1 + len(others)} runs")
+
+
+@pytest.mark.both_databases
+def test_killing_the_server_or_the_worker_loses_nothing(workspace, tmp_path, dinov2):
+    department, rng = Department(workspace, tmp_path), random.Random(0)
+
+    def workers():
+        with suppress(psutil.Error):
+            children = psutil.Process(server.process.pid).children()
+            return [child for child in children if "engine.jobs.worker" in child.cmdline()]
+
+    with Server(workspace) as server, department.labelling(server, 2, patient=True):
+        for number in range(KILLS):
+            department.keep_busy()
+            time.sleep(rng.uniform(0, 10))
+            if number % 2:
+                server.process.kill()
+                server.process.wait()
+                server.start()
+            else:
+                eventually(workers)[0].kill()
+
+
+def test_ten_people_label_during_a_run_and_an_import(workspace, tmp_path, dinov2):
+    department = Department(workspace, tmp_path)
+    with Server(workspace) as server, department.labelling(server, 10, patient=False):
+        for _ in range(SECONDS):
+            department.keep_busy()
+            time.sleep(1)
+    log = workspace.root / "logs/wardlens.log"
+    assert not log.exists() or "ERROR" not in log.read_text()
