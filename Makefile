@@ -1,20 +1,26 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+JOBS ?= 2
 
-.PHONY: run test lint browser
+.PHONY: run test lint bench browser
 
 run: $(VENV)/.installed
 	$(BIN)/wardlens serve --sample
 
 test: $(VENV)/.installed-dev browser
-	$(BIN)/pytest
+	$(BIN)/pytest -n $(JOBS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Every figure in the docs, in about three hours: make bench DATA=folder
+bench: $(VENV)/.installed-dev browser
+	@test -d "$(DATA)" || { echo "Name the folder of public data: make bench DATA=folder"; exit 1; }
+	$(BIN)/python -m benchmarks "$(DATA)"
 
 # The tests take the Chromium on PATH. Debian packages one; elsewhere Playwright brings its own.
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

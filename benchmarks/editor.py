@@ -1,18 +1,15 @@
 """`python -m benchmarks.editor DATA`: the editor's delays in Chromium, idle and beside training."""
 
-import re
-import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 
 from PIL import Image
-from playwright.sync_api import Page, expect, sync_playwright
+from playwright.sync_api import Page, expect
 
+from benchmarks.browser import served
 from benchmarks.command import WARDLENS, wardlens
 
 SIXTEEN_MEGAPIXELS = (4624, 3468)
@@ -34,33 +31,6 @@ WATCH = """(stage) => {
 }"""
 NOTE_EVENTS = """for (const type of ["keydown", "pointerup"])
   addEventListener(type, (event) => (window.started = event.timeStamp), true);"""
-
-
-@contextmanager
-def served(workspace: Path) -> Iterator[tuple[Page, str]]:
-    command = [WARDLENS, "--workspace", workspace, "serve", "--no-browser", "--port", "0"]
-    with (
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server,
-        sync_playwright() as driver,
-    ):
-        try:
-            link = next(
-                found[0]
-                for line in server.stdout or ()
-                if (found := re.search(r"http://\S+", line))
-            )
-            quiet = [
-                "--disable-background-networking",
-                "--disable-component-update",
-                "--disable-gpu",
-            ]
-            browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-            page = browser.new_page(viewport={"width": 1440, "height": 900})
-            page.add_init_script(NOTE_EVENTS)
-            page.goto(link)
-            yield page, link.split("/sign-in")[0]
-        finally:
-            server.terminate()
 
 
 def measure(page: Page, address: str, name: str) -> None:
@@ -111,7 +81,9 @@ if __name__ == "__main__":
             )
         wardlens(workspace, "import", "covid", data / "chest/covid.csv", "--kind", "radiograph")
 
-        with served(workspace) as (page, url):
+        with served(workspace) as site:
+            page, url = site.page, site.url
+            page.add_init_script(NOTE_EVENTS)
             for dataset, name in enumerate(("640 by 480", "16 MP"), start=1):
                 measure(page, f"{url}/annotate?dataset={dataset}&queue=all", name)
             with subprocess.Popen(

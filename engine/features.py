@@ -1,14 +1,14 @@
 """Features of objects, from a frozen DINOv2 or by measurement, cached by content."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
 from db.tables import Feature, Picture
 from db.words import Layout
@@ -88,16 +88,30 @@ class FeatureStore:
         vectors = dict(
             zip(regions, self.describe(cutouts, look or _usual(regions[0])), strict=True)
         )
-        with self.workspace.db.write() as session:
-            for region, vector in vectors.items():
-                digest = region.picture_digest
-                if session.get(Picture, digest):  # unless it was erased meanwhile
-                    session.merge(
-                        Feature(
-                            key=_key(region, look), picture_digest=digest, vector=vector.tobytes()
-                        )
-                    )
+        self.keep(vectors, look)
         return vectors
+
+    def keep(self, vectors: Mapping[Region, Floats], look: Look | None = None) -> None:
+        with self.workspace.db.write() as session:
+            for some in in_batches(vectors):
+                keys = {_key(region, look): region for region in some}
+                # Meanwhile a picture may have been erased, or another process been quicker.
+                digests = {region.picture_digest for region in some}
+                present = set(
+                    session.scalars(select(Picture.digest).where(Picture.digest.in_(digests)))
+                )
+                kept = set(session.scalars(select(Feature.key).where(Feature.key.in_(keys))))
+                rows = [
+                    {
+                        "key": key,
+                        "picture_digest": region.picture_digest,
+                        "vector": vectors[region].tobytes(),
+                    }
+                    for key, region in keys.items()
+                    if key not in kept and region.picture_digest in present
+                ]
+                if rows:
+                    session.execute(insert(Feature), rows)
 
     def describe(self, cutouts: Iterable[Cutout], look: Look) -> Floats:
         """(cutouts, features), past the cache. An object's views are averaged."""

@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
+from sqlalchemy import bindparam, func, select
 
 from db.errors import UserError
 from db.store import write_whole
@@ -26,6 +27,11 @@ SCREEN_SIDE = 1400
 OUTLINE = (255, 214, 0)
 SURROUNDINGS = 0.6  # of their brightness, so that a glance shows what a mask holds
 
+_BLACKED_OUT = select(Blackout.picture_digest).filter_by(original_digest=bindparam("digest"))
+_IN_PLACE_OF = select(Picture).where(
+    Picture.digest == func.coalesce(_BLACKED_OUT.scalar_subquery(), bindparam("digest"))
+)
+
 
 def load_pixels(workspace: Workspace, file: str) -> Pixels:
     """The picture as 8-bit RGB."""
@@ -36,14 +42,14 @@ def store_picture(workspace: Workspace, cleaned: CleanPicture) -> Picture:
     """Its row, which is still to be added if it is new. Pixels once blacked out stay so."""
     digest = cleaned.digest
     with workspace.db.read() as session:
-        blackout = session.get(Blackout, digest)
-        if known := session.get(Picture, blackout.picture_digest if blackout else digest):
+        if known := session.scalar(_IN_PLACE_OF, {"digest": digest}):
             return known
     mark_unsettled(workspace, digest, workspace.images.name_for(cleaned.data, cleaned.suffix))
     file = workspace.images.put(cleaned.data, cleaned.suffix)
     shown = in_eight_bits(cleaned.image)
-    small = _jpeg(_shrunk(shown, THUMBNAIL_SIDE))
-    write_whole(_thumbnail_path(workspace, digest, None, None), small, sync=False)
+    if max(shown.size) > THUMBNAIL_SIDE:  # a smaller one is made as quickly when it is first shown
+        shown = _shrunk(shown, THUMBNAIL_SIDE)
+        write_whole(_thumbnail_path(workspace, digest, None, None), _jpeg(shown), sync=False)
     width, height = cleaned.size
     return Picture(
         digest=digest,

@@ -14,6 +14,8 @@ from tests.films import Shrinker
 from tests.support import REAL_DATA
 
 os.environ.update(SHARE_THE_PROCESSOR)
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ["OMP_NUM_THREADS"] = "1"  # a core for each
 # Never let a developer's own settings lead the tests into a real workspace.
 os.environ.pop("WARDLENS_DATABASE_URL", None)
 os.environ.pop("WARDLENS_WORKSPACE", None)

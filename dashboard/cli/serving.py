@@ -13,6 +13,8 @@ from typer import Option
 from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say, showing_progress
 from dashboard.server.addresses import DEFAULT_HOST, DEFAULT_PORT, Protection, Site, sign_in_link
 
+FIRST_PAGE_SECONDS = 2  # for which the server and the browser have the processor to themselves
+
 app = typer.Typer()
 
 
@@ -65,7 +67,7 @@ def serve(
             threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl+C
-    with suppress(KeyboardInterrupt), supervised_worker(workspace):
+    with suppress(KeyboardInterrupt), supervised_worker(workspace, after=FIRST_PAGE_SECONDS):
         if sample:
             with showing_progress() as progress:
                 load_sample(workspace, workspace.owner_id, progress)

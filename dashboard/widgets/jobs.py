@@ -33,7 +33,7 @@ def watch_job(visit: Visit, job_id: int) -> None:
 
 
 def _status(visit: Visit, job: JobInfo) -> str:
-    if not presence.living(visit.workspace):
+    if not presence.living(visit.workspace, job.kind.lane):
         return "Waiting for the background worker to start. If this stays, start Wardlens again."
     if job.state is JobState.QUEUED:
         return "Waiting in the queue"

@@ -81,6 +81,7 @@ class Run(Base):
     recipe: Mapped[str]
     settings: Mapped[dict[str, Any]]
     seed: Mapped[int]
+    last_edit: Mapped[int]  # the latest that its snapshot is sure to include
     chosen_classes: Mapped[bool]
     positive: Mapped[int | None]  # a place in the snapshot's classes
     notes: Mapped[list[str]]  # what the data check said about the snapshot

@@ -41,12 +41,16 @@ class Recorder:
         )
 
     def create(self, row: Subject) -> Subject:
-        self.session.add(row)
+        return self.create_all([row])[0]
+
+    def create_all(self, rows: list[Subject]) -> list[Subject]:
+        self.session.add_all(rows)
         self.session.flush()
-        columns = set(inspect(type(row)).columns.keys()) - NOT_STATE
-        # Before it existed it was as good as deleted, which is also how to take it back.
-        self._record(row, {"deleted": True}, {name: getattr(row, name) for name in sorted(columns)})
-        return row
+        for row in rows:
+            columns = sorted(set(inspect(type(row)).columns.keys()) - NOT_STATE)
+            # Before it existed it was as good as deleted, which is also how to take it back.
+            self._record(row, {"deleted": True}, {name: getattr(row, name) for name in columns})
+        return rows
 
     def change(self, row: Subject, **values: Any) -> bool:
         """Set columns, and say whether any differed."""

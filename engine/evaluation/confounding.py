@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 from engine.arrays import Floats, Ints
 from engine.evaluation.baselines import by_category_alone
 from engine.evaluation.folds import assign_folds
 from engine.evaluation.intervals import Estimate, estimate_within
+from engine.evaluation.weighted import ranking_figures
 
 FOLDS = 5
 # AUROCs. The interval must also clear chance, so that a small dataset raises no false alarm.
@@ -63,7 +63,10 @@ def giveaway(scores: Floats, labels: Ints, groups: Ints, label: int | None = Non
         # Two classes always tie, and then the rarer is the one to speak of.
         rarest_first = sorted(np.unique(labels), key=lambda c: (labels == c).sum())
         label = int(
-            max(rarest_first, key=lambda c: round(roc_auc_score(labels == c, scores[:, c]), 2))
+            max(
+                rarest_first,
+                key=lambda c: round(ranking_figures(labels == c, scores[:, c])[0][0], 2),
+            )
         )
     everyone = np.zeros_like(labels)
     return Giveaway(label, estimate_within(labels == label, scores[:, label], everyone, groups))

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 
-from scipy.cluster.hierarchy import DisjointSet
+import scipy
 
 
 def connect(links: Mapping[int, Iterable[Hashable]]) -> dict[int, int]:
@@ -11,7 +11,7 @@ def connect(links: Mapping[int, Iterable[Hashable]]) -> dict[int, int]:
     Links chain: a copy filed under another patient joins both patients. A group is numbered by
     its first image.
     """
-    sets = DisjointSet(links)
+    sets = scipy.cluster.hierarchy.DisjointSet(links)
     first_with: dict[Hashable, int] = {}
     for image, keys in links.items():
         for key in keys:

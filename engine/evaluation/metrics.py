@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from engine.arrays import Floats, Ints
+from engine.evaluation.weighted import ranking_figures
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,9 @@ def spread(values: Sequence[float]) -> Spread:
 
 def _class_scores(truth: np.ndarray, answer: np.ndarray, scores: Floats | None) -> ClassScores:
     count, called, found = int(truth.sum()), int(answer.sum()), int((truth & answer).sum())
-    rankable = scores is not None and 0 < count < len(truth)
+    auroc = auprc = None
+    if scores is not None and 0 < count < len(truth):
+        (auroc,), (auprc,) = (each.tolist() for each in ranking_figures(truth, scores))
     return ClassScores(
         count=count,
         found=found,
@@ -73,8 +75,8 @@ def _class_scores(truth: np.ndarray, answer: np.ndarray, scores: Floats | None) 
         precision=found / called if called else None,
         recall=found / count if count else None,
         f1=2 * found / (count + called) if count else None,
-        auroc=float(roc_auc_score(truth, scores)) if rankable else None,
-        auprc=float(average_precision_score(truth, scores)) if rankable else None,
+        auroc=auroc,
+        auprc=auprc,
     )
 
 

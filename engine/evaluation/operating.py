@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import precision_recall_curve, roc_curve
 
 from engine.arrays import Floats, Ints
 from engine.evaluation.metrics import class_f1
+from engine.evaluation.weighted import tally
 
 USUAL_THRESHOLD = 0.5
 THRESHOLDS_TRIED = np.linspace(0.02, 0.98, 49)
 CALIBRATION_BINS = 10
+POINTS_A_LINE = 400
 TINY = 1e-12
 
 
@@ -71,13 +72,21 @@ def best_f1_tilts(scores: Floats, labels: Ints, positive: int | None) -> list[tu
 
 def roc_line(truth: np.ndarray, scores: Floats) -> Line:
     """False alarms across, and sensitivity up. There must be objects of both kinds."""
-    return Line(*(values.tolist() for values in roc_curve(truth, scores)[:2]))
+    found, alarms = _steps(truth, scores)
+    return Line([0, *(alarms / alarms[-1]).tolist()], [0, *(found / found[-1]).tolist()])
 
 
 def precision_line(truth: np.ndarray, scores: Floats) -> Line:
     """Sensitivity across, and precision up."""
-    precision, recall, _ = precision_recall_curve(truth, scores, drop_intermediate=True)
-    return Line(recall[:-1][::-1].tolist(), precision[:-1][::-1].tolist())
+    found, alarms = _steps(truth, scores)
+    return Line((found / found[-1]).tolist(), (found / (found + alarms)).tolist())
+
+
+def _steps(truth: np.ndarray, scores: Floats) -> tuple[Floats, Floats]:
+    """The positives found and the false alarms, as the threshold falls."""
+    ill, well = (each[0].cumsum() for each in tally(truth, scores))
+    drawn = np.unique(np.linspace(0, len(ill) - 1, POINTS_A_LINE).round().astype(int))
+    return ill[drawn], well[drawn]
 
 
 def calibration(truth: np.ndarray, scores: Floats) -> list[Bin]:

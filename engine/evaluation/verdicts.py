@@ -5,7 +5,7 @@ from math import ceil, log
 from typing import Any
 
 import numpy as np
-from scipy.stats import beta
+import scipy
 
 from engine.arrays import Floats, Ints
 from engine.heads.opinions import Opinions
@@ -33,7 +33,11 @@ class Thresholds:
 
 def error_bound(wrong: Any, count: Any) -> Any:
     """The highest error rate that fits `wrong` of `count`: Clopper and Pearson's, one-sided."""
-    return np.where(wrong < count, beta.ppf(CONFIDENCE, wrong + 1, np.maximum(count - wrong, 1)), 1)
+    return np.where(
+        wrong < count,
+        scipy.special.betaincinv(wrong + 1, np.maximum(count - wrong, 1), CONFIDENCE),
+        1,
+    )
 
 
 def examples_needed(error_rate: float) -> int:

@@ -7,6 +7,7 @@ That is all that resampling needs. `weights` is (weightings, objects), every res
 from dataclasses import dataclass, fields
 
 import numpy as np
+import scipy
 
 from engine.arrays import Floats, Ints
 
@@ -40,8 +41,7 @@ def weighted_figures(answers: Answers, positive: int | None, weights: Floats) ->
         return figures
     truth, called = answers.labels == positive, answers.predicted == positive
     tp, fn, fp, tn = (weights @ (t & c) for t in (truth, ~truth) for c in (called, ~called))
-    ill, well = tally(truth, answers.scores[:, positive], weights)
-    precisions = ratio(ill.cumsum(axis=1), (ill + well).cumsum(axis=1))
+    auroc, auprc = ranking_figures(truth, answers.scores[:, positive], weights)
     return figures | {
         "sensitivity": ratio(tp, tp + fn),
         "specificity": ratio(tn, tn + fp),
@@ -49,9 +49,19 @@ def weighted_figures(answers: Answers, positive: int | None, weights: Floats) ->
         "npv": ratio(tn, tn + fn),
         "f1": ratio(2 * tp, (2 * tp + fp + fn) * (tp + fn > 0)),
         "mcc": ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))),
-        "auroc": ratio(*_ranked_pairs(ill, well)),
-        "auprc": ratio(np.nansum(ill * precisions, axis=1), (tp + fn) * (tn + fp > 0)),
+        "auroc": auroc,
+        "auprc": auprc,
     }
+
+
+def ranking_figures(
+    truth: np.ndarray, scores: Floats, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """AUROC, and AUPRC as average precision."""
+    ill, well = tally(truth, scores, weights)
+    precisions = ratio(ill.cumsum(axis=1), (ill + well).cumsum(axis=1))
+    both = ill.sum(axis=1) * (well.sum(axis=1) > 0)
+    return ratio(*_ranked_pairs(ill, well)), ratio(np.nansum(ill * precisions, axis=1), both)
 
 
 def auroc_within(truth: np.ndarray, scores: Floats, strata: Ints, weights: Floats) -> Floats:
@@ -63,14 +73,20 @@ def auroc_within(truth: np.ndarray, scores: Floats, strata: Ints, weights: Float
     return ratio(*np.sum(counts, axis=0))
 
 
-def tally(truth: np.ndarray, scores: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """The weight of the positives, and of the others, at each score from the highest down."""
-    order = np.argsort(-scores, kind="stable")
-    starts = np.flatnonzero(np.diff(scores[order], prepend=np.inf))
-    ill, well = (
-        np.add.reduceat(weights[:, order] * rows[order], starts, axis=1) for rows in (truth, ~truth)
-    )
-    return ill, well
+def tally(
+    truth: np.ndarray, scores: Floats, weights: Floats | None = None
+) -> tuple[Floats, Floats]:
+    """The weight of the positives, and of the others, at each score from the highest down.
+
+    Neighbouring scores that no positive has are taken as one, which changes no figure.
+    """
+    levels, level_of = np.unique(-scores, return_inverse=True)
+    has_ill = np.bincount(level_of[truth], minlength=len(levels)) > 0
+    step_of = np.concatenate([[0], (has_ill[1:] | has_ill[:-1]).cumsum()])[level_of]
+    shape, columns = (len(truth), 2 * (step_of.max() + 1)), 2 * step_of + truth
+    spread = scipy.sparse.csr_array((np.ones(len(truth)), (np.arange(len(truth)), columns)), shape)
+    sums = (np.ones((1, len(truth))) if weights is None else weights) @ spread
+    return sums[:, 1::2], sums[:, ::2]
 
 
 def ratio(above: Floats, below: Floats) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
+import scipy
 
 from db.words import Status
 from db.workspace import Workspace
@@ -67,7 +67,7 @@ def polygon(mask: Rle) -> Floats:
     )
     path, *others = sorted((ring[:, 0] for ring in rings), key=len, reverse=True)
     for ring in others:
-        distances, nearest = KDTree(path).query(ring)
+        distances, nearest = scipy.spatial.KDTree(path).query(ring)
         start = int(distances.argmin())
         at = nearest[start]
         path = np.concatenate([path[: at + 1], ring[start:], ring[: start + 1], path[at:]])

@@ -29,7 +29,7 @@ from engine.intake.updates import StoredFrame, Updates, plan_updates
 from engine.progress import Progress, silent
 
 # Small enough that someone labelling meanwhile waits a few hundredths of a second at most.
-FILES_A_TRANSACTION = 16
+FILES_A_TRANSACTION = 32
 ROWS_A_TRANSACTION = 64
 DECODERS = min(4, os.cpu_count() or 1)  # each holds one whole picture in memory
 
@@ -145,9 +145,16 @@ class _Work:
 
     def _enter(self, files: list[Prepared | Remark]) -> None:
         with self._registrar() as (_, registrar):
+            ready = [file for file in files if isinstance(file, Prepared)]
+            added = registrar.enter_if_all_new(ready)
+            for image_id in added or ():
+                self._count(image_id, Outcome.ADDED)
+                self._entered.add(image_id)
             for file in files:
                 if isinstance(file, Remark):
                     registrar.remark(file.file, Outcome.SKIPPED, file.reason)
+                    continue
+                if added is not None:
                     continue
                 with _skipping(registrar, file.entry.file.name):
                     image_id, outcome = registrar.enter(file)

@@ -1,8 +1,10 @@
 """The quick half of importing a file: its rows, and what to do if it was imported before."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from sqlalchemy import select
+from sqlalchemy import inspect, select
 
 from db.errors import UserError
 from db.tables import Image, Import, ImportedFile, Object, Picture
@@ -41,15 +43,21 @@ class Registrar:
         self._options = options
         self._classes = ClassFinder(recorder)
 
+    def enter_if_all_new(self, files: Sequence[Prepared]) -> list[int] | None:
+        """Their images' ids. None, with nothing done, if any pixels are known or come twice."""
+        digests = {file.picture.digest for file in files}
+        known = select(Picture.digest).where(Picture.digest.in_(digests)).limit(1)
+        if len(digests) < len(files) or self._session.scalar(known):
+            return None
+        with suppress(UserError):
+            return self._add(files)
+        return None
+
     def enter(self, file: Prepared) -> tuple[int, Outcome]:
         """The image's id, and what became of the file."""
-        entry, name = file.entry, file.entry.file.name
-        earlier = self._earlier_imports(file)
+        entry, earlier = file.entry, self._earlier_imports(file)
         if not earlier:
-            image = self._add(file)
-            claim = label_claim(entry.labels[0]) if entry.labels else None
-            self._write(name, Outcome.ADDED, image, claim=file.claim, label_claim=claim)
-            return image.id, Outcome.ADDED
+            return self._add([file])[0], Outcome.ADDED
 
         repeated = [image for image, claim in earlier if claim == file.claim]
         image = repeated[0] if repeated else earlier[0][0]
@@ -148,35 +156,59 @@ class Registrar:
             and (file.role is Role.TEACH or image.role is Role.TEST)
         ]
 
-    def _add(self, file: Prepared) -> Image:
-        if self._session.get(Picture, file.picture.digest) is None:
-            if not self._workspace.images.path(file.picture.file).exists():
-                raise UserError("Its pixels were being erased at that moment: import it again.")
-            self._session.merge(file.picture)
-        image = self._recorder.create(
-            Image(
-                dataset_id=self._recorder.dataset_id,
-                picture_digest=file.picture.digest,
-                layout=file.layout,
-                role=file.role,
-                **file.columns,
-            )
+    def _add(self, files: Sequence[Prepared]) -> list[int]:
+        """As new images. Their rows are written table by table, which is several times faster."""
+        digests = select(Picture.digest).where(
+            Picture.digest.in_([f.picture.digest for f in files])
         )
+        stored = set(self._session.scalars(digests))
+        pictures = [file.picture for file in files if file.picture.digest not in stored]
+        # Only a picture that is still to be written has its sketch with it.
+        if not all(
+            inspect(p).transient and self._workspace.images.path(p.file).exists() for p in pictures
+        ):
+            raise UserError("Its pixels were being erased at that moment: import it again.")
+        self._session.add_all(pictures)
+        images = self._recorder.create_all(
+            [
+                Image(
+                    dataset_id=self._recorder.dataset_id,
+                    picture_digest=file.picture.digest,
+                    layout=file.layout,
+                    role=file.role,
+                    **file.columns,
+                )
+                for file in files
+            ]
+        )
+        pairs = list(zip(files, images, strict=True))
+        self._recorder.create_all([row for pair in pairs for row in self._new_objects(*pair)])
+        for file, image in pairs:
+            name, labels = file.entry.file.name, file.entry.labels
+            if image.burned_in:
+                self.remark(name, Outcome.FLAGGED, BURNED_IN)
+            self._write(
+                name, Outcome.ADDED, image, file.claim, label_claim(labels[0]) if labels else None
+            )
+        return [image.id for image in images]
+
+    def _new_objects(self, file: Prepared, image: Image) -> Iterator[Object]:
         whole = () if file.layout is Layout.TABLE else (Outline(None),)
         for outline in file.outlines or whole:
             if file.unfit and outline.status is None:
-                self._add_object(image, replace(outline, status=Status.EXCLUDED), file.unfit)
                 self.remark(file.entry.file.name, Outcome.FLAGGED, _left_out(file.unfit))
+                yield self._object(image, replace(outline, status=Status.EXCLUDED), file.unfit)
             else:
-                self._add_object(image, outline)
-        if image.burned_in:
-            self.remark(file.entry.file.name, Outcome.FLAGGED, BURNED_IN)
-        return image
+                yield self._object(image, outline)
 
-    def _add_object(self, image: Image, outline: Outline, note: str | None = None) -> None:
-        status = outline.status or Status.ACTIVE
+    def _add_object(self, image: Image, outline: Outline) -> None:
+        self._recorder.create(self._object(image, outline))
+
+    def _object(self, image: Image, outline: Outline, note: str | None = None) -> Object:
         columns = self._label(outline) | self._shape(outline)
-        self._recorder.create(Object(image_id=image.id, status=status, note=note, **columns))
+        return Object(
+            image_id=image.id, status=outline.status or Status.ACTIVE, note=note, **columns
+        )
 
     def _label(self, outline: Outline) -> dict[str, object]:
         if outline.label is None:

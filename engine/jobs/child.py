@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -30,6 +31,7 @@ TASKS = {
     JobKind.SHAPES: "engine.runs.shape_job:run_shape_job",
     JobKind.TRAIN: "engine.runs.training:run_training_job",
 }
+READY_FOR = ("engine.runs.training", "engine.runs.films", "engine.runs.prototypes")
 REPORT_EVERY_SECONDS = 0.3
 ESTIMATE_AFTER_SECONDS = 1.5
 
@@ -82,12 +84,23 @@ def _lower_priority() -> None:
         os.nice(19)
 
 
+def _wait_for_job() -> list[str]:
+    """Its id and attempt. A process that is started ahead of its job loads what runs need."""
+    if given := sys.argv[2:]:
+        return given
+    _lower_priority()
+    for module in READY_FOR:
+        import_module(module)
+    return processes.read_line().split() or sys.exit()
+
+
 if __name__ == "__main__":
+    job_id, attempt = map(int, _wait_for_job())
     processes.exit_with_parent()
     opened = Workspace(Path(sys.argv[1]))
     log_to_workspace(opened)
     # As it was claimed. If it has been claimed again since, this process may write nothing.
-    claimed = replace(queue.get(opened, int(sys.argv[2])), attempt=int(sys.argv[3]))
+    claimed = replace(queue.get(opened, job_id), attempt=attempt)
     if claimed.kind is not JobKind.IMPORT:
         _lower_priority()
     run_job(opened, claimed)

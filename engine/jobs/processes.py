@@ -1,6 +1,6 @@
 """Child processes that never outlive their parent, however it dies.
 
-The parent holds a pipe to the child's standard input and writes nothing to it. The system closes
+The parent holds a pipe to the child's standard input and leaves it open. The system closes
 that pipe when the parent ends, on Linux, macOS and Windows alike.
 """
 
@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 # By default torch's idle threads spin, which starves any other process that uses it.
 SHARE_THE_PROCESSOR = {"OMP_WAIT_POLICY": "PASSIVE"}
@@ -28,6 +29,19 @@ def spawn(module: str, *arguments: object) -> subprocess.Popen[bytes]:
         stdout=subprocess.DEVNULL,
         env=SHARE_THE_PROCESSOR | KEEP_MEMORY | os.environ,
     )
+
+
+def tell(child: subprocess.Popen[bytes], *words: object) -> None:
+    """For a child that waits in `read_line`. If it has died, its parent will see that next."""
+    assert child.stdin is not None
+    with suppress(OSError):
+        os.write(child.stdin.fileno(), f"{' '.join(map(str, words))}\n".encode())
+
+
+def read_line() -> str:
+    """For the child. Empty if the parent has ended."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    return os.read(sys.stdin.fileno(), 100).decode()
 
 
 def stop(child: subprocess.Popen[bytes], patience: float) -> None:

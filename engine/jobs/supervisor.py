@@ -43,15 +43,16 @@ class WorkerProcess:
 
 
 @contextmanager
-def supervised_worker(workspace: Workspace) -> Iterator[None]:
-    """A worker that is started again whenever it dies, and stopped at the end of the block."""
+def supervised_worker(workspace: Workspace, after: float = 0) -> Iterator[None]:
+    """A worker that starts `after` so many seconds, and whenever it dies, until the block ends."""
     worker, leaving = WorkerProcess(workspace, *Lane), threading.Event()
 
     def watch() -> None:
-        while not leaving.wait(RESTART_AFTER_SECONDS):
+        wait = after
+        while not leaving.wait(wait):
             worker.ensure_running()
+            wait = RESTART_AFTER_SECONDS
 
-    worker.ensure_running()
     watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
     try:

@@ -4,7 +4,6 @@ import itertools
 import logging
 import shutil
 import socket
-import subprocess
 import sys
 import threading
 import time
@@ -19,19 +18,17 @@ from sqlalchemy import select
 from db.errors import describe_fault
 from db.store import DRAFT
 from db.tables import Job
-from db.words import JobState, Lane
+from db.words import Lane
 from db.workspace import Workspace
 from engine.curation.strays import settle_files
 from engine.jobs import presence, processes, queue
-from engine.jobs.queue import JobInfo
+from engine.jobs.running import POLL_SECONDS, Runner
 from engine.logs import log_to_workspace
 
 log = logging.getLogger(__name__)
 
 # Pinned, or DBOS would strand running jobs after any edit. Raise it if the workflow's steps change.
 WORKFLOW_VERSION = "1"
-STARTS_OF_A_CRASHING_JOB = 3
-POLL_SECONDS = 0.25
 SWEEP_EVERY_SECONDS = 60
 # Scratch files are written before their job is queued, so a young folder may still get one.
 ABANDONED_AFTER_SECONDS = 3600
@@ -43,7 +40,8 @@ def work(
     """Run jobs until `stopping` is set. A job that is cut short goes back into the queue."""
     with _free_name(workspace) as name:
         presence.beat(workspace, name, lanes)
-        workflow = _launch(workspace, name, stopping, lanes)
+        runner = Runner(workspace, name, stopping)
+        workflow = _launch(workspace, name, runner, lanes)
         _sweep_drafts(workspace)
         beaten = swept = float("-inf")
         try:
@@ -60,6 +58,7 @@ def work(
         finally:
             stopping.set()
             DBOS.destroy(workflow_completion_timeout_sec=5)
+            runner.close()
             presence.leave(workspace, name)
 
 
@@ -83,7 +82,7 @@ def _free_name(workspace: Workspace) -> Iterator[str]:
 
 
 def _launch(
-    workspace: Workspace, name: str, stopping: threading.Event, lanes: Sequence[Lane]
+    workspace: Workspace, name: str, runner: Runner, lanes: Sequence[Lane]
 ) -> Callable[[int], None]:
     url = workspace.db.url
     if workspace.db.is_sqlite:
@@ -100,7 +99,7 @@ def _launch(
 
     @DBOS.step(name="run_child")
     def step(job_id: int) -> None:
-        _run_child(workspace, job_id, name, stopping)
+        runner.run(job_id)
 
     @DBOS.workflow(name="job", max_recovery_attempts=None)  # queue.claim does the counting
     def workflow(job_id: int) -> None:
@@ -132,46 +131,6 @@ def _reconcile(workspace: Workspace, workflow: Callable[[int], None]) -> None:
         elif status.status == "ERROR":
             log.error("The workflow of job %s failed: %r", job.id, status.error)
             queue.fail(workspace, job, describe_fault(status.error or RuntimeError()))
-
-
-def _run_child(workspace: Workspace, job_id: int, worker: str, stopping: threading.Event) -> None:
-    if job := queue.claim(workspace, job_id, worker):
-        for _ in range(STARTS_OF_A_CRASHING_JOB):
-            child = processes.spawn("engine.jobs.child", workspace.root, job.id, job.attempt)
-            try:
-                crash = _watch(workspace, job, child, stopping)
-            finally:
-                processes.stop(child, patience=2)
-            if crash is None:
-                break
-        else:
-            queue.fail(workspace, job, _crash_reason(crash))
-        if stopping.is_set():
-            queue.put_back(workspace, job)
-    if not (job := queue.get(workspace, job_id)).active:
-        shutil.rmtree(queue.scratch_folder(workspace, job.key), ignore_errors=True)
-
-
-def _watch(
-    workspace: Workspace, job: JobInfo, child: subprocess.Popen[bytes], stopping: threading.Event
-) -> int | None:
-    """Return when the child has ended, or should: with its code, if it left the job unfinished."""
-    while not stopping.wait(POLL_SECONDS):
-        code, latest = child.poll(), queue.get(workspace, job.id)
-        if latest.state is not JobState.RUNNING or latest.attempt != job.attempt:
-            break
-        if code is not None:
-            return code
-    return None
-
-
-def _crash_reason(code: int | None) -> str:
-    if code == -9:  # the memory killer's signal
-        return (
-            "Its process was killed each time, most likely for lack of memory: close other "
-            "programs, and start it again."
-        )
-    return f"Its process crashed each time (code {code}): see the workspace's logs folder."
 
 
 def _sweep_drafts(workspace: Workspace) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+import scipy
 from pycocotools import mask as coco
-from scipy.optimize import linear_sum_assignment
 
 from engine.arrays import Bitmap, Floats
 from engine.masks.rle import Box, Rle
@@ -72,7 +72,10 @@ def match(truths: Sequence[Rle | Box], found: Sequence[Rle]) -> dict[int, int]:
         ]
     )
     pairs = zip(
-        *linear_sum_assignment(overlaps * (overlaps >= SAME_OBJECT_IOU), maximize=True), strict=True
+        *scipy.optimize.linear_sum_assignment(
+            overlaps * (overlaps >= SAME_OBJECT_IOU), maximize=True
+        ),
+        strict=True,
     )
     return {int(own): int(truth) for own, truth in pairs if overlaps[own, truth] >= SAME_OBJECT_IOU}
 

@@ -17,7 +17,8 @@ def has_fast_bfloat16(on: torch.device) -> bool:
     if on.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     able = torch.cpu.get_capabilities()
-    return bool(able.get("avx512_bf16") or able.get("amx_bf16"))
+    limited = torch.backends.cpu.get_cpu_capability() == "AVX2"  # as ATEN_CPU_CAPABILITY can
+    return not limited and bool(able.get("avx512_bf16") or able.get("amx_bf16"))
 
 
 class Accelerated(nn.Module):

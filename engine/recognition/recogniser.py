@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from db.words import Kind, Layout, Role, Verdict
 from engine.arrays import Pixels
@@ -93,7 +93,7 @@ class Recogniser:
         opinions, places = self.classifier.judge(pixels, masks)
         opinions = at_threshold(opinions, self._saved)
         known = self.classifier.known.reshape(len(self._taught), places.shape[1])
-        nearest = np.argsort(cdist(places, known), axis=1)[:, :NEAREST]
+        nearest = np.argsort(scipy.spatial.distance.cdist(places, known), axis=1)[:, :NEAREST]
         crowded = touching([mask for mask in masks if mask])
         sightings = []
         for row, (proposal, verdict) in enumerate(

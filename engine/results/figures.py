@@ -50,6 +50,7 @@ class Evaluation:
     judgements: list[Judgement]  # one for each object
     images: int
     groups: int
+    sources: list[str]
     scores: Scores
     folds: dict[int, Scores]
     spreads: dict[str, Spread | None]  # of each of `fold_figures`, over the folds
@@ -149,6 +150,7 @@ def _evaluate(
         judgements=once,
         images=len({j.example.image_id for j in once}),
         groups=len(set(answers.groups)),
+        sources=sorted({j.example.detail("source") for j in once}),
         scores=score_of(once, n_classes),
         folds=folds,
         spreads={name: _spread_of_measured(name, each_fold) for name in each_fold[0]},

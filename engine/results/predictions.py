@@ -105,12 +105,12 @@ def in_cell(
     judgements: Sequence[Judgement], split: Split, label: int, predicted: int
 ) -> list[Judgement]:
     """The objects behind one cell of a confusion matrix."""
-    judged = counted_in(judgements, split)
-    return mistakes_first([j for j in judged if (j.label, j.predicted) == (label, predicted)])
+    inside = [j for j in judgements if j.label == label and j.predicted == predicted]
+    return mistakes_first(counted_in(inside, split))
 
 
 def mistakes(judgements: Sequence[Judgement], split: Split) -> list[Judgement]:
-    return mistakes_first([j for j in counted_in(judgements, split) if not j.right])
+    return mistakes_first(counted_in([j for j in judgements if j.label != j.predicted], split))
 
 
 def with_verdict(

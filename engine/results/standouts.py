@@ -4,8 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import hypot
-
-from scipy.stats import norm
+from statistics import NormalDist
 
 from db.words import Role
 from engine.results.figures import Evaluation, Figures
@@ -40,7 +39,7 @@ def weakest_fold(figures: Figures, evaluation: Evaluation) -> Weakest | None:
     if sizes[fold] <= 0:
         return None
     causes = [j for j, more in sorted(excesses[fold], key=lambda pair: -pair[1]) if more > 0]
-    stands_out = bool(sizes[fold] > norm.isf(FALSE_ALARMS / len(folds)))
+    stands_out = bool(sizes[fold] > NormalDist().inv_cdf(1 - FALSE_ALARMS / len(folds)))
     wrong = sum(not judgement.right for judgement in folds[fold])
     expected = wrong - sum(more for _, more in excesses[fold])
     by_class: dict[int, float] = defaultdict(float)

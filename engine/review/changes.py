@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from db.tables import Image, Object
+from sqlalchemy import Select, select
+
+from db.tables import Edit, Image, Object
 from db.words import Layout, Origin, Role, Status
 from db.workspace import Workspace
-from engine.curation.objects import live_objects
 from engine.results.figures import Figures
 from engine.runs.records import RunInfo
 from engine.wording import counted, listed
@@ -27,21 +28,24 @@ class Changes:
 
 
 def changes_since(workspace: Workspace, figures: Figures) -> Changes:
-    query = live_objects(
-        figures.run.dataset.id,
-        Object.id,
-        Object.class_id,
-        Object.mask_digest,
-        Object.mask_origin,
-        Object.status,
-        Image.role,
+    def edited(table: type[Object | Image]) -> Select[int]:
+        since = Edit.id > figures.run.last_edit
+        # The sum keeps the database from going through all edits by the index on their subject.
+        return select(Edit.subject_id).where(since, Edit.subject + "" == table.__tablename__)
+
+    touched = select(Object.id).where(Object.image_id.in_(edited(Image))).union(edited(Object))
+    columns = (Object.id, Object.class_id, Object.mask_digest, Object.mask_origin, Object.status)
+    query = select(*columns, Image.role, (Object.deleted | Image.deleted).label("deleted")).join(
+        Image
     )
     with workspace.db.read() as session:
-        current = {row.id: row for row in session.execute(query)}
+        current = {row.id: row for row in session.execute(query.where(Object.id.in_(touched)))}
+    # An erasure leaves no edit.
+    concerned = [e for e in figures.examples if e.object_id in current or not e.picture_digest]
     relabelled, remasked, removed, teaching, tables = set(), set(), set(), 0, set()
-    for example in figures.examples:
+    for example in concerned:
         now = current.get(key := example.object_id)
-        if now is None or now.status is not Status.ACTIVE or now.class_id is None:
+        if now is None or now.deleted or now.status is not Status.ACTIVE or now.class_id is None:
             removed.add(key)
         elif now.class_id != example.class_id:
             relabelled.add(key)
@@ -53,7 +57,7 @@ def changes_since(workspace: Workspace, figures: Figures) -> Changes:
             continue
         if (now.role if now else example.role) is Role.TEACH:
             teaching += 1
-        elif now and example.layout is Layout.TABLE:
+        elif now and not now.deleted and example.layout is Layout.TABLE:
             tables.add(example.image_id)
     return Changes(relabelled, remasked, removed, teaching, tables)
 

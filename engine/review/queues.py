@@ -71,6 +71,8 @@ def still_open(queue: Sequence[Judgement], settled: Collection[int]) -> list[Jud
 
 def votes_on(figures: Figures, judgement: Judgement) -> list[Judgement]:
     """Every model judges a test object. Only the one that had not seen it judges any other."""
+    if ROLES[judgement.split] is Role.TEACH:
+        return [judgement]
     return [j for j in figures.judgements if j.example.object_id == judgement.example.object_id]
 
 

@@ -70,6 +70,7 @@ def _start(
                 settings=settings.model_dump(mode="json"),
                 seed=request.seed,
                 positive=ready.positive,
+                last_edit=ready.last_edit,
                 chosen_classes=bool(request.classes),
                 notes=ready.notes,
                 hindsight={role: asdict(counts) for role, counts in swayed.items()},

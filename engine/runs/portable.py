@@ -116,6 +116,7 @@ def import_model(
             job_id=job.id,
             settings=settings.model_dump(mode="json"),
             seed=0,
+            last_edit=0,
             chosen_classes=False,
             notes=[],
             hindsight={},

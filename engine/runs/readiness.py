@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Class, Image, Object
+from db.tables import Class, Edit, Image, Object
 from db.words import Kind, Role
 from db.workspace import Workspace
 from engine.curation.classes import live_classes
@@ -49,6 +49,7 @@ class Readiness:
     examples: list[Example]
     problems: list[str]
     notes: list[str]
+    last_edit: int
 
     def count(self, role: Role) -> int:
         return sum(example.role is role for example in self.examples)
@@ -58,6 +59,7 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
     settings = request.checked_settings(dataset.kind)
     find_near_copies(workspace, dataset.id)
     with workspace.db.read() as session:
+        last_edit = session.scalar(select(func.max(Edit.id))) or 0
         known = live_classes(session, dataset.id)
         usable, test_groups = current_examples(session, dataset.id)
         unusable = session.execute(
@@ -96,7 +98,7 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
                 for name in sources_never_held_out(teaching, settings)
             ]
     return Readiness(
-        classes, _positive(dataset, request, known, classes), examples, problems, notes
+        classes, _positive(dataset, request, known, classes), examples, problems, notes, last_edit
     )
 
 

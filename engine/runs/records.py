@@ -33,6 +33,7 @@ class RunInfo:
     seed: int
     classes: list[str]
     class_ids: list[int]
+    last_edit: int
     chosen_classes: bool  # by the user, and so not simply all that there were
     colours: list[int]
     positive: int | None  # a place in `classes`
@@ -218,6 +219,7 @@ def _info(session: Session, row: Run) -> RunInfo:
         cutoffs={int(model): each for model, each in (row.cutoffs or {}).items()},
         positive=row.positive,
         notes=row.notes,
+        last_edit=row.last_edit,
         chosen_classes=row.chosen_classes,
         hindsight={Role(role): Hindsight(**counts) for role, counts in row.hindsight.items()},
         main_method=row.main_method,

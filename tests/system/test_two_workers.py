@@ -60,12 +60,14 @@ def test_two_workers_share_the_folds_and_either_may_die(
         processes, run = start_worker(), start_run(workspace, dataset, REQUEST, workspace.owner_id)
         # The run's own job is held up until the other worker has a fold too.
         first = eventually(lambda run=run: holders(workspace, run).get(JobKind.TRAIN), 300)
-        (child,) = psutil.Process(processes[first].pid).children()
+        children = psutil.Process(processes[first].pid).children()
         with workspace.db.write():  # so that it is not stopped while it has the writer's turn
-            child.suspend()
+            for child in children:
+                child.suspend()
         eventually(lambda run=run: JobKind.HELP in holders(workspace, run), 300)
         at_work = holders(workspace, run)
-        child.resume()
+        for child in children:
+            child.resume()
         assert set(at_work.values()) == set(processes)
         processes.pop(at_work[victim]).kill()
         assert predictions(workspace, run) == alone

@@ -52,7 +52,14 @@ def show(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
 
 def _figures(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
     run = figures.run
-    roc, precision, share = curves_of({FINAL: evaluation.judgements}, label)
+    (roc, precision, share), bins = kept(
+        visit,
+        (run.id, evaluation.split, label, "curves"),
+        lambda: (
+            curves_of({FINAL: evaluation.judgements}, label),
+            imbalance.calibration_of(evaluation, label),
+        ),
+    )
     if roc:
         columns = st.columns(3, gap="large")
         with columns[0]:
@@ -63,7 +70,6 @@ def _figures(visit: Visit, figures: Figures, evaluation: Evaluation, label: int)
             chart(precision_chart(precision, share), "precision")
         with columns[2]:
             st.subheader("Calibration", anchor=False, help=explain("Calibration"))
-            bins = imbalance.calibration_of(evaluation, label)
             clickable_chart(calibration_chart([each for each, _ in bins.values()]), "bin")
         if (place := address.number("bin")) in bins:
             text.small(f"The films that scored about {bins[place][0].mean_score:.2f}.")

@@ -44,7 +44,9 @@ def show(visit: Visit) -> None:
         if view == "doubts":
             queue = kept(visit, (figures.run.id, "doubts"), lambda: doubt_queue(figures))
         else:
-            queue = mistake_queue(figures, evaluation, choose_filters(figures, evaluation))
+            wanted = choose_filters(figures, evaluation)
+            key = (figures.run.id, evaluation.split, wanted)
+            queue = kept(visit, key, lambda: mistake_queue(figures, evaluation, wanted))
     changes = changes_since(visit.workspace, figures)
     done = {each.object_id for each in settled} | changes.relabelled | changes.removed
     if waiting := still_open(queue, done):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import streamlit as st
 
 from dashboard.widgets import address
-from db.words import Verdict
+from db.words import Split, Verdict
 from engine.results.figures import Evaluation, Figures
 from engine.review.queues import Wanted
 
@@ -21,11 +21,7 @@ def choose_filters(figures: Figures, evaluation: Evaluation) -> Wanted:
         for answer, objects in enumerate(row)
         if (objects and label != answer) or (label, answer) == cell
     }
-    sources = sorted({judgement.example.detail("source") for judgement in evaluation.judgements})
-    on_tables = {judgement.example.image_id for judgement in evaluation.judgements}
-    tables = {
-        str(t.image_id): f"Table {t.number}" for t in figures.tables if t.image_id in on_tables
-    }
+    tables = {str(t.image_id): f"Table {t.number}" for t in figures.tables}
     active = sum(name in st.query_params for name in FILTERS)
     with st.popover(
         f"Filters ({active})" if active else "Filters", icon=":material/filter_list:", key="filters"
@@ -35,8 +31,8 @@ def choose_filters(figures: Figures, evaluation: Evaluation) -> Wanted:
             "class", "Labelled as", {str(n): name for n, name in enumerate(run.classes)}
         )
         fold = _choose("fold", "Judged by", {str(n): run.model_name(n) for n in evaluation.folds})
-        table = _choose("table", "Table", tables) if tables else None
-        source = _choose("source", "Source", {name: name for name in sources})
+        table = _choose("table", "Table", tables) if evaluation.split is Split.TABLE else None
+        source = _choose("source", "Source", {name: name for name in evaluation.sources})
         verdict = _choose("verdict", "Verdict", {each.value: each.capitalize() for each in Verdict})
     return Wanted(
         cell=cell,

@@ -600,6 +600,7 @@ def upgrade() -> None:
         sa.Column("recipe", sa.String(), nullable=False),
         sa.Column("settings", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("seed", sa.Integer(), nullable=False),
+        sa.Column("last_edit", sa.Integer(), nullable=False),
         sa.Column("chosen_classes", sa.Boolean(), nullable=False),
         sa.Column("positive", sa.Integer(), nullable=True),
         sa.Column("notes", sa.JSON(none_as_null=True), nullable=False),

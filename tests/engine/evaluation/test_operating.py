@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 from sklearn.calibration import calibration_curve
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from engine.evaluation.operating import (
     best_f1_tilts,
     calibration,
+    precision_line,
+    roc_line,
     standing,
     thresholds_by_sensitivity,
     tilted,
@@ -40,3 +43,12 @@ def test_calibration_agrees_with_scikit_learn():
     bins = calibration(LABELS == 0, SCORES[:, 0])
     assert [each.share_positive for each in bins] == pytest.approx(shares)
     assert [each.mean_score for each in bins] == pytest.approx(means)
+
+
+def test_the_areas_under_the_lines_agree_with_scikit_learn():
+    truth, scores = LABELS == 0, (SCORES[:, 0] + 0.2 * (LABELS == 0)).round(2)
+    roc, precision = roc_line(truth, scores), precision_line(truth, scores)
+    assert np.trapezoid(roc.y, roc.x) == pytest.approx(roc_auc_score(truth, scores))
+    assert np.diff(precision.x, prepend=0) @ precision.y == pytest.approx(
+        average_precision_score(truth, scores)
+    )

@@ -14,8 +14,8 @@ from engine.intake.files import InputFile
 from engine.intake.plan import ImportOptions
 from engine.intake.uploads import latest_upload, queue_import
 from engine.jobs import presence, queue
+from engine.jobs.running import STARTS_OF_A_CRASHING_JOB
 from engine.jobs.supervisor import supervised_worker, wait_for
-from engine.jobs.worker import STARTS_OF_A_CRASHING_JOB
 from engine.progress import silent
 from engine.results.predictions import load_judgements
 from engine.runs.launch import start_run
