@@ -9,6 +9,7 @@ run: $(VENV)/.installed
 	$(BIN)/wardlens serve --sample
 
 test: $(VENV)/.installed-dev browser
+	$(BIN)/python -m compileall -q dashboard engine db  # the tests start hundreds of processes
 	$(BIN)/pytest -n $(JOBS)
 
 lint: $(VENV)/.installed-dev

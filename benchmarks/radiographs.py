@@ -116,6 +116,17 @@ def audits(workspace: Path, chest: Path) -> None:
             print(f"  {each['of']}: tells the label {figures[0]}, told by the images {figures[1]}")
 
 
+def copies(workspace: Workspace, chest: Path) -> None:
+    """Among all the films, and among all the dental photos."""
+    known = {frozenset(Path(name).name for name in pair) for pair in pd.read_csv(chest / "near-duplicates.csv").to_numpy()}
+    for kind, folder in (("radiograph", chest), ("equipment", chest.parent / "dental")):
+        wardlens(workspace, "import", kind, folder / "images", "--kind", kind, "--no-folder-classes", "--no-suggest-masks")
+        findings = wardlens(workspace, "audit", kind)[0]["findings"]
+        sets = [{Path(name).name for name in f["files"]} for f in findings if f["kind"] == "duplicate"]
+        found = sum(any(pair <= each for each in sets) for pair in known)
+        print(f"{kind}: {found} listed pairs, and beyond the list {[s for s in sets if s not in known]}")
+
+
 def shuffled_labels(workspace: Path, chest: Path) -> None:
     covid, rng = pd.read_csv(chest / "covid.csv"), np.random.default_rng(0)
     labels = covid.groupby("patient").label.first()
@@ -124,7 +135,7 @@ def shuffled_labels(workspace: Path, chest: Path) -> None:
     show("labels shuffled between patients", *trained(workspace, "noise", "covid"))
 
 
-PARTS = (folds, one_split, ablation, children, audits, shuffled_labels)
+PARTS = (folds, one_split, ablation, children, audits, copies, shuffled_labels)
 
 if __name__ == "__main__":
     data, folder, *wanted = sys.argv[1:]

@@ -29,7 +29,7 @@ from engine.masks.crops import film_views
 from engine.networks.weights import CONVOLUTIONAL, DINOV2, fetch
 from engine.pictures import load_pixels
 from engine.progress import silent
-from engine.results.figures import load_figures
+from engine.results.figures import Figures, load_figures
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
@@ -149,25 +149,24 @@ def again(data: Path, folder: Path) -> None:
     workspace = Workspace(folder)
     owner = workspace.owner_id
 
-    def train(name: str, request: RunRequest) -> tuple[float, list[int], list[str]]:
+    def train(name: str, request: RunRequest) -> tuple[float, Figures]:
         started = time.perf_counter()
         run = start_run(workspace, find_dataset(workspace, name), request, owner)
         wait_for(workspace, run.job.id, silent)
         figures = load_figures(workspace, get_run(workspace, run.id))
-        first = [e.object_id for e in figures.examples if e.class_id == run.class_ids[0]]
-        return time.perf_counter() - started, first[:10], run.classes
+        return time.perf_counter() - started, figures
 
     with supervised_worker(workspace):
         for name, request in (("dental", RunRequest()), ("covid", RunRequest(positive="covid"))):
-            _, fixed, classes = train(name, request)
-            dataset, times = find_dataset(workspace, name), []
-            for label in (classes[1], classes[0], classes[1], classes[0]):
-                time.sleep(10)  # about what ten fixes take
-                set_label(
-                    workspace, dataset.id, fixed[:5] if name == "dental" else fixed, label, owner
-                )
+            (_, first), times = train(name, request), []
+            run, taught = first.run, first.evaluations[-1].judgements
+            for shift in (1, 0, 1, 0):
+                for judged in taught[:: len(taught) // 10][:10]:
+                    label = run.classes[(judged.label + shift) % len(run.classes)]
+                    set_label(workspace, run.dataset.id, [judged.example.object_id], label, owner)
+                    time.sleep(1)
                 times.append(train(name, request)[0])
-            print(f"Training {name} again after label fixes: {median(times):.1f} s")
+            print(f"Training {name} again after ten label fixes: {median(times):.1f} s")
 
 
 def imports(data: Path, folder: Path) -> None:

@@ -146,7 +146,7 @@ class Gate:
         answer.set_cookie(
             cookie_name(self._workspace),
             secret,
-            int(access.SESSION_LIFE.total_seconds()),
+            int(access.WEEK.total_seconds()),
             httponly=True,
             secure=self._site.is_encrypted,
             samesite="lax",

@@ -10,7 +10,7 @@ from dashboard import palette
 from dashboard.assets import asset
 from dashboard.widgets import navigation, text
 from dashboard.widgets.visit import Visit
-from db.errors import describe_fault
+from db.errors import UserError, describe_fault
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +38,9 @@ def _session_watch() -> ComponentRenderer:
 
 
 def show_fault(error: Exception) -> bool:
+    if isinstance(error, UserError):  # from a widget's callback, which runs before the page
+        text.note(str(error), "error")
+        return True
     log.error("A page failed", exc_info=error)
     text.note(f"{describe_fault(error)} What you saved is safe. Reload the page to go on.", "error")
     return True

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from db.tables import Action, Class, Image, Job, Object
+from db.tables import Action, Class, Edit, Image, Job, Object
 from db.words import Author, JobKind, JobState, UserRole
 from db.workspace import Workspace
 from engine.audit.confounds import SUBJECTS
@@ -55,7 +55,7 @@ def latest_check(workspace: Workspace, dataset: Dataset) -> Checked | None:
         if (job := session.scalar(query.order_by(Job.id.desc()).limit(1))) is None:
             return None
         check = Check.model_validate(job.result)
-        outdated = check.last_action != last_action(session, dataset.id)
+        outdated = check.last_change != last_change(session, dataset.id)
         return Checked(check, job.ended_at or job.created_at, outdated)
 
 
@@ -68,10 +68,17 @@ def current_check(workspace: Workspace, dataset: Dataset, progress: Progress) ->
     )
 
 
-def last_action(session: Session, dataset_id: int) -> int:
-    """A model's suggestions do not count: they change nothing that is checked."""
-    query = select(func.max(Action.id)).filter_by(dataset_id=dataset_id, author=Author.PERSON)
-    return session.scalar(query) or 0
+def last_change(session: Session, dataset_id: int) -> tuple[int, int]:
+    """The latest action and edit: an erasure has no edit, and a whole import is one action.
+
+    A model's suggestions do not count, since they change nothing that is checked.
+    """
+    ours = (Action.dataset_id == dataset_id, Action.author == Author.PERSON)
+    action = session.scalar(select(func.max(Action.id)).where(*ours)) or 0
+    edit = session.scalar(
+        select(Edit.id).join(Action).where(*ours).order_by(Edit.id.desc()).limit(1)
+    )
+    return action, edit or 0
 
 
 def map_points(workspace: Workspace, dataset: Dataset, check: Check) -> list[MapPoint]:

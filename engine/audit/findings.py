@@ -43,7 +43,7 @@ class Measurement(Frozen):
 class Check(Frozen):
     """It is kept as its job's result, and so holds ids and never file names."""
 
-    last_action: int  # the dataset's, when the check began
+    last_change: tuple[int, int]  # the dataset's, when the check began
     objects: int
     findings: list[Finding]
     measurements: list[Measurement]

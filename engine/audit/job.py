@@ -14,7 +14,7 @@ from db.words import JobKind, JobState, Kind, Role
 from db.workspace import Workspace
 from engine.arrays import Floats, Ints
 from engine.audit import confounds, records
-from engine.audit.checks import last_action
+from engine.audit.checks import last_change
 from engine.audit.confounds import Labelled
 from engine.audit.findings import Check, Finding, Measurement, Severity
 from engine.batches import in_batches
@@ -47,7 +47,7 @@ def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dic
 
     find_near_copies(workspace, job.dataset_id, progress)
     with workspace.db.read() as session:
-        dataset, seen = get_dataset(session, job.dataset_id), last_action(session, job.dataset_id)
+        dataset, seen = get_dataset(session, job.dataset_id), last_change(session, job.dataset_id)
         names = {row.id: row.name for row in live_classes(session, dataset.id)}
         examples, _ = current_examples(session, dataset.id)
         teaching = [example for example in examples if example.role is Role.TEACH]
@@ -79,7 +79,7 @@ def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dic
 
     progress("Drawing the map", 0.9)
     return Check(
-        last_action=seen,
+        last_change=seen,
         objects=len(examples),
         findings=sorted(findings, key=lambda finding: list(Severity).index(finding.severity)),
         measurements=measurements,

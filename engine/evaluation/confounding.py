@@ -14,6 +14,7 @@ from engine.evaluation.weighted import ranking_figures
 FOLDS = 5
 # AUROCs. The interval must also clear chance, so that a small dataset raises no false alarm.
 TELLING, STRONG, CHANCE = 0.65, 0.75, 0.5
+CLEAR_Z = 2.6  # in the interval's place where groups are too few for one
 KEPT_WITHIN = 0.75  # of its lead over chance, by a model that the category does not explain
 
 Scorer = Callable[[Ints, Ints], Floats]  # learns from some rows, and scores others
@@ -25,10 +26,11 @@ class Giveaway:
 
     label: int
     auroc: Estimate
+    beyond_chance: bool
 
     @property
     def telling(self) -> bool:
-        return (self.auroc.value or 0) >= TELLING and (self.auroc.low or 0) > CHANCE
+        return (self.auroc.value or 0) >= TELLING and self.beyond_chance
 
     @property
     def strong(self) -> bool:
@@ -68,8 +70,14 @@ def giveaway(scores: Floats, labels: Ints, groups: Ints, label: int | None = Non
                 key=lambda c: round(ranking_figures(labels == c, scores[:, c])[0][0], 2),
             )
         )
-    everyone = np.zeros_like(labels)
-    return Giveaway(label, estimate_within(labels == label, scores[:, label], everyone, groups))
+    own = labels == label
+    auroc = estimate_within(own, scores[:, label], np.zeros_like(labels), groups)
+    if auroc.low is not None:
+        return Giveaway(label, auroc, auroc.low > CHANCE)
+    # Mann and Whitney's spread under chance, with each group counted once.
+    inside, outside = (len(set(groups[rows])) for rows in (own, ~own))
+    spread = ((inside + outside + 1) / (12 * inside * outside)) ** 0.5
+    return Giveaway(label, auroc, (auroc.value or 0) - CHANCE > CLEAR_Z * spread)
 
 
 def explains(alone: Giveaway, overall: float | None, within: Estimate) -> bool:

@@ -3,7 +3,8 @@ COVID-19 Chest X-Ray Images" (2021). docs/twin.md says how its loss was reconstr
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -82,6 +83,18 @@ def twin_loss(outputs: Tensor, labels: Tensor, shares: Tensor) -> Tensor:
     return (errors / share.clamp(min=TINY)).mean(dim=1).sum() / 2
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """On matrices this small, two are half as fast."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@_one_thread()
 def fit_twin(
     twin: Twin,
     training: tuple[Floats, Ints],
@@ -99,15 +112,15 @@ def fit_twin(
         torch.bincount(each, minlength=n_classes) / len(each) for each in (labels, held_labels)
     )
     _initialise(twin, encodings, generator)
-    optimiser = torch.optim.SGD(twin.parameters(), lr=schedule.learning_rate, fused=True)
+    parameters = list(twin.parameters())
     best, best_weights = (-np.inf, -np.inf), twin.state_dict()
     for number in range(1, schedule.epochs + 1):
         started, total = time.perf_counter(), 0.0
         for rows in torch.randperm(len(labels), generator=generator).split(schedule.batch):
             loss = twin_loss(twin(encodings[rows]), labels[rows], shares)
-            optimiser.zero_grad()
-            loss.backward()
-            optimiser.step()
+            # By hand, because torch.optim takes longer to load than this head to train.
+            for parameter, slope in zip(parameters, torch.autograd.grad(loss, parameters), strict=True):
+                parameter.detach().sub_(slope, alpha=schedule.learning_rate)
             total += loss.item() * len(rows)
         with torch.no_grad():
             held_loss = twin_loss(twin(held), held_labels, held_shares).item()

@@ -20,7 +20,8 @@ from engine.people.passwords import password_fits
 from engine.wording import duration, tidy
 
 LINK_LIFE = timedelta(minutes=30)
-SESSION_LIFE = timedelta(hours=12)  # a shift
+SHIFT = timedelta(hours=12)  # how long a password signs in for
+WEEK = timedelta(days=7)  # and a link, as the owner may have no other way in
 FREE_GUESSES, LONGEST_WAIT, GUESSES_COUNT_FOR = 4, timedelta(minutes=15), timedelta(days=1)
 ADDRESS = "server_address"
 SIGNED_OUT = "You are signed out: reload the page, and sign in again."
@@ -61,7 +62,7 @@ def signed_in_user(workspace: Workspace, secret: str) -> User | None:
 
 def new_link_secret(workspace: Workspace, user_id: int) -> str:
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
-        return _issue(session, user_id, one_time=True)
+        return _issue(session, user_id, LINK_LIFE, one_time=True)
 
 
 def redeem_link(workspace: Workspace, secret: str) -> str | None:
@@ -74,7 +75,7 @@ def redeem_link(workspace: Workspace, secret: str) -> str | None:
         if (user_id := session.scalar(using)) is None:
             return None
         note(session, EventKind.SIGN_IN, user_id, "Signed in by a link")
-        return _issue(session, user_id, one_time=False)
+        return _issue(session, user_id, WEEK)
 
 
 def sign_in(workspace: Workspace, name: str, password: str) -> str:
@@ -94,7 +95,7 @@ def sign_in(workspace: Workspace, name: str, password: str) -> str:
         ):
             session.execute(delete(Guess).filter_by(name=key))
             note(session, EventKind.SIGN_IN, account.id, "Signed in by password")
-            return _issue(session, account.id, one_time=False)
+            return _issue(session, account.id, SHIFT)
         note(session, EventKind.SIGN_IN, account.id if account else None, "A sign-in was refused")
     raise UserError(WRONG)
 
@@ -131,10 +132,10 @@ def _count_guess(workspace: Workspace, key: str) -> None:
         session.add(guess)
 
 
-def _issue(session: Session, user_id: int, *, one_time: bool) -> str:
+def _issue(session: Session, user_id: int, life: timedelta, *, one_time: bool = False) -> str:
     session.execute(delete(Token).where(Token.expires_at < now()))
     secret = secrets.token_urlsafe(32)
-    expires_at = now() + (LINK_LIFE if one_time else SESSION_LIFE)
+    expires_at = now() + life
     session.add(
         Token(digest=_digest(secret), user_id=user_id, one_time=one_time, expires_at=expires_at)
     )

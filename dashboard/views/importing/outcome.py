@@ -28,6 +28,7 @@ def show_latest(visit: Visit, dataset: Dataset, upload: Upload) -> None:
     with st.container(horizontal=True):
         navigation.button(visit, "See the images", "gallery", primary=True, dataset=dataset.id)
         navigation.button(visit, "Mask and label", "annotate", dataset=dataset.id)
+        navigation.button(visit, "Check the dataset", "check", dataset=dataset.id)
         navigation.button(visit, "Train a model", "train", dataset=dataset.id)
 
 

@@ -234,3 +234,9 @@ def test_the_grid_is_eight_runs_on_one_split_shown_as_the_papers_table(
     shares = [np.mean([j.right for j in judged if j.fold == repeat]) for repeat in (1, 2)]
     assert rows[3]["Accuracy"] == f"{np.mean(shares):.3f} ± {np.std(shares, ddof=1):.3f}"
     assert (rows[4]["F1"], len(rows)) == ("queued", 16)
+
+
+def test_a_handful_of_positives_from_a_source_of_their_own_is_a_finding_too(workspace, tmp_path):
+    rows = cohort(5, "covid", source="B", shows="nothing") + cohort(30, "clear")
+    (finding,) = trained(workspace, ward(workspace, tmp_path, rows), folds=2).run.findings
+    assert "cannot be measured" in finding
