@@ -118,13 +118,30 @@ def audits(workspace: Path, chest: Path) -> None:
 
 def copies(workspace: Workspace, chest: Path) -> None:
     """Among all the films, and among all the dental photos."""
-    known = {frozenset(Path(name).name for name in pair) for pair in pd.read_csv(chest / "near-duplicates.csv").to_numpy()}
+    known = {
+        frozenset(Path(name).name for name in pair)
+        for pair in pd.read_csv(chest / "near-duplicates.csv").to_numpy()
+    }
     for kind, folder in (("radiograph", chest), ("equipment", chest.parent / "dental")):
-        wardlens(workspace, "import", kind, folder / "images", "--kind", kind, "--no-folder-classes", "--no-suggest-masks")
+        wardlens(
+            workspace,
+            "import",
+            kind,
+            folder / "images",
+            "--kind",
+            kind,
+            "--no-folder-classes",
+            "--no-suggest-masks",
+        )
         findings = wardlens(workspace, "audit", kind)[0]["findings"]
-        sets = [{Path(name).name for name in f["files"]} for f in findings if f["kind"] == "duplicate"]
+        sets = [
+            {Path(name).name for name in f["files"]} for f in findings if f["kind"] == "duplicate"
+        ]
         found = sum(any(pair <= each for each in sets) for pair in known)
-        print(f"{kind}: {found} listed pairs, and beyond the list {[s for s in sets if s not in known]}")
+        print(
+            f"{kind}: {found} listed pairs, and beyond the list "
+            f"{[s for s in sets if s not in known]}"
+        )
 
 
 def shuffled_labels(workspace: Path, chest: Path) -> None:

@@ -119,7 +119,9 @@ def fit_twin(
         for rows in torch.randperm(len(labels), generator=generator).split(schedule.batch):
             loss = twin_loss(twin(encodings[rows]), labels[rows], shares)
             # By hand, because torch.optim takes longer to load than this head to train.
-            for parameter, slope in zip(parameters, torch.autograd.grad(loss, parameters), strict=True):
+            for parameter, slope in zip(
+                parameters, torch.autograd.grad(loss, parameters), strict=True
+            ):
                 parameter.detach().sub_(slope, alpha=schedule.learning_rate)
             total += loss.item() * len(rows)
         with torch.no_grad():

@@ -87,7 +87,11 @@ class FrozenHeads(Method):
         for done, (name, shape) in enumerate(self.twins.items(), start=1):
             report(done / (len(self.twins) + 1))
             # Only the main head is kept, so a rival with nothing to judge is not worth fitting.
-            rivals[name] = _twin(training, vectors, model, name, shape).scores(judged) if len(judged) else plain
+            rivals[name] = (
+                _twin(training, vectors, model, name, shape).scores(judged)
+                if len(judged)
+                else plain
+            )
         return Fitted(
             {MAIN: Opinions.by_margin(head.scores(judged), novelty.strangeness(judged))}
             | {name: Opinions.by_margin(scores) for name, scores in rivals.items()},
