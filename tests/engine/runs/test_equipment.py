@@ -95,7 +95,7 @@ def test_test_labels_set_no_threshold_but_teaching_tables_do(workspace, kit, tmp
     before = train_here(workspace, kit, settings=LENIENT).thresholds
     set_label(workspace, kit.id, [19], "ring", workspace.owner_id)
     assert train_here(workspace, kit, settings=LENIENT).thresholds == before
-    bring_in(workspace, write_shapes(tmp_path / "more", 1, 200), tables=True, role=Role.TEACH)
+    bring_in(workspace, write_shapes(tmp_path / "more", 1, 300), tables=True, role=Role.TEACH)
     run = train_here(workspace, kit, settings=LENIENT)
     assert sum(j.split is Split.OUT_OF_FOLD for j in load_judgements(workspace, run)) == 20
     assert run.thresholds != before

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("dinov2")
 @pytest.fixture
 def kit(workspace, tmp_path):
     bring_in(workspace, write_shapes(tmp_path / "singles", 10))
-    return bring_in(workspace, write_shapes(tmp_path / "tables", 2, 100), tables=True)[0]
+    return bring_in(workspace, write_shapes(tmp_path / "tables", 2, 300), tables=True)[0]
 
 
 def test_singles_are_judged_once_and_tables_by_every_model(workspace, kit):
