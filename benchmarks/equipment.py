@@ -39,13 +39,11 @@ def train(workspace: Path, title: str, *arguments: object) -> None:
     tables, singles = report["splits"]["table"], report["splits"]["out_of_fold"]
     folds, trust = tables["over_folds"]["accuracy"], tables["verdicts"]
     print(
-        f"{title}: singles {singles['accuracy']:.1%}; {tables['count']} on tables, median of folds "
-        f"{folds['median']:.1%} (IQR {folds['lower_quartile']:.1%} to "
-        f"{folds['upper_quartile']:.1%}), "
-        f"final {tables['accuracy']:.1%}; {trust['confident']} confident, "
-        f"{trust['confidently_wrong']} "
-        f"of them wrong, {trust['unknown']} unknown; {run['features_extracted']} extracted, "
-        f"{seconds:.0f} s"
+        f"{title}: singles {singles['accuracy']:.1%}; {tables['count']} on tables, median of "
+        f"folds {folds['median']:.1%} (IQR {folds['lower_quartile']:.1%} to "
+        f"{folds['upper_quartile']:.1%}), final {tables['accuracy']:.1%}; {trust['confident']} "
+        f"confident, {trust['confidently_wrong']} of them wrong, {trust['unknown']} unknown; "
+        f"{run['features_extracted']} extracted, {seconds:.0f} s"
     )
     if raw := report["raw_photos"]:
         print(
@@ -95,10 +93,9 @@ def full_fold(workspace: Path, data: Path) -> None:
     right, held_out = opinions.predicted == training.labels[rows], training.folds[rows] == 1
     print(
         f"Dental-18, paper, fold 1 at full length: {right[held_out].mean():.1%} of "
-        f"{held_out.sum()} singles, "
-        f"{right[~held_out].mean():.1%} of {(~held_out).sum()} on tables, "
-        f"{time.perf_counter() - started:.0f} s, "
-        f"{time.process_time() - used:.0f} s of processor time"
+        f"{held_out.sum()} singles, {right[~held_out].mean():.1%} of {(~held_out).sum()} on "
+        f"tables, {time.perf_counter() - started:.0f} s, {time.process_time() - used:.0f} s of "
+        "processor time"
     )
 
 

@@ -204,9 +204,8 @@ def imports(data: Path, folder: Path) -> None:
                 _, seconds = wardlens(scratch / f"all {number}", *arguments, *paths)
             print(
                 f"Importing {len(paths):,} {what}: {seconds - start_up:.1f} s against "
-                f"{baseline:.1f} s, "
-                f"{(seconds - start_up) / baseline:.2f} times as long, after {start_up:.1f} s to "
-                f"start. {peak[0]:.0f} MB"
+                f"{baseline:.1f} s, {(seconds - start_up) / baseline:.2f} times as long, after "
+                f"{start_up:.1f} s to start. {peak[0]:.0f} MB"
             )
 
 

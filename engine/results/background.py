@@ -27,8 +27,7 @@ LIMITS = {
 }
 ALWAYS = (
     "Labels are taken as true. A figure's interval covers the choice of images, and not the "
-    "chance in "
-    "training.",
+    "chance in training.",
     "Whoever picks the best of many runs by these figures makes them too high.",
 )
 

@@ -50,10 +50,9 @@ def weakest_fold(figures: Figures, evaluation: Evaluation) -> Weakest | None:
     names = [f'"{run.classes[label]}"' for label in worst]
     sentence = (
         f"{run.model_name(fold)} "
-        f"{'stands out' if stands_out else 'is the weakest, but by no more than chance'}: "
-        f"it made {counted(wrong, 'mistake')}, where the other {run.fold_noun}s would lead one to "
-        f"expect {expected:.1f}. "
-        f"The excess is mostly in {listed(names)}."
+        f"{'stands out' if stands_out else 'is the weakest, but by no more than chance'}: it made "
+        f"{counted(wrong, 'mistake')}, where the other {run.fold_noun}s would lead one to expect "
+        f"{expected:.1f}. The excess is mostly in {listed(names)}."
     )
     return Weakest(fold, stands_out, sentence, causes)
 

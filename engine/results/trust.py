@@ -95,9 +95,8 @@ def describe_trust(run: RunInfo, trust: Trust) -> str:
         return said
     return (
         f"{said} It was wrong about {trust.confidently_wrong:,} of the confident ones, so their "
-        "error is "
-        f"at most {percent(trust.error_bound)}, if the photos are independent. You asked for at "
-        f"most {rate}."
+        f"error is at most {percent(trust.error_bound)}, if the photos are independent. You asked "
+        f"for at most {rate}."
     )
 
 
@@ -160,10 +159,8 @@ def describe_raw(scores: dict[int, RawScores]) -> str:
     final = scores[FINAL]
     return (
         "From the raw photos, with nobody to correct the masks, the model named "
-        f"{final.correct:,} of "
-        f"{counted(final.count, 'object')} correctly ({percent(final.accuracy)}), against "
-        f"{percent(final.accuracy_with_given_masks)} with the given masks. The search missed "
-        f"{final.missed:,}, "
-        f"and outlined {counted(final.strays, 'stray')}: things that are no labelled object of "
-        "this run."
+        f"{final.correct:,} of {counted(final.count, 'object')} correctly "
+        f"({percent(final.accuracy)}), against {percent(final.accuracy_with_given_masks)} with "
+        f"the given masks. The search missed {final.missed:,}, and outlined "
+        f"{counted(final.strays, 'stray')}: things that are no labelled object of this run."
     )

@@ -146,8 +146,7 @@ def _on_settings(workspace: Workspace, settings: Settings, teaching: int) -> Ite
         encoder_file(workspace, settings.shape_encoder)
         yield (
             "It uses this workspace's own shape encoder. If that learned from this dataset's "
-            "masks, "
-            "it has seen the shapes of held-out photos, though not their labels."
+            "masks, it has seen the shapes of held-out photos, though not their labels."
         )
 
 
@@ -204,8 +203,7 @@ def _problems(
         have = listed([f'"{row.name}" has {counted(len(groups[row.id]), unit)}' for row in short])
         yield (
             f"Each class needs at least {needed} {unit}s to learn from and be tested on, but "
-            f"{have}: add "
-            f"more {noun}s, or leave the class out."
+            f"{have}: add more {noun}s, or leave the class out."
         )
 
 
@@ -232,6 +230,5 @@ def _cautions(dataset: Dataset, examples: list[Example], anonymous: set[int]) ->
     if count := sum(len(classes) > 1 for classes in labels.values()):
         yield (
             f"Copies under different labels: {counted(count, dataset.object_noun)}. Each copy "
-            "keeps "
-            "its own label, so one of them is wrong."
+            "keeps its own label, so one of them is wrong."
         )

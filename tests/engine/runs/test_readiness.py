@@ -24,7 +24,7 @@ def test_one_class_is_not_enough(workspace, tmp_path):
 def test_many_films_of_few_patients_are_not_enough(workspace, tmp_path):
     rows = TEN[5:] + [("covid", f"p{n % 2}", "A") for n in range(10)]
     (problem,) = check(workspace, tmp_path, rows).problems
-    assert 'at least 5 patients, one for each fold, but "covid" has 2 patients' in problem
+    assert '5 patients to learn from and be tested on, but "covid" has 2 patients' in problem
 
 
 def test_a_run_with_a_problem_does_not_start(workspace):
@@ -52,7 +52,9 @@ def test_a_test_films_patient_and_copies_never_teach(workspace, tmp_path):
     bring_in(workspace, external, kind="radiograph", role=Role.TEST)
     ready = check_readiness(workspace, dataset, RunRequest(settings={"folds": 4}))
     assert [e.image_id for e in ready.examples if e.role is Role.TEACH] == list(range(2, 10))
-    assert ready.notes == ["Left out, sharing a patient or its pixels with a test image: 2 films."]
+    assert ready.notes == [
+        "Left out, sharing a patient with a test image, or a copy of one: 2 films."
+    ]
 
 
 def test_photos_without_masks_train_whole_and_the_check_says_so(workspace, tmp_path):
