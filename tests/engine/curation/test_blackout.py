@@ -28,7 +28,7 @@ def first_picture(workspace, dataset):
 def test_only_the_box_changes_in_every_dataset_and_an_import_does_not_bring_it_back(
     workspace, tmp_path
 ):
-    values = film(bits=10)
+    values = film(shape=(30, 400), bits=10)  # wide enough to get a thumbnail at once
     values[BOX.slices] = 4095  # the text is brighter than anything else
     folder = write(tmp_path / "in", {"1.dcm": dicom(values, PatientID="p")})
     datasets = [bring_films(workspace, folder, name=name)[0] for name in "ab"]
