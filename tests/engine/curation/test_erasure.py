@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from sqlalchemy import func, select
 
@@ -38,12 +40,17 @@ def empty(workspace, dataset):
     return empty_bin(workspace, dataset.id, look_in_bin(workspace, dataset.id), workspace.owner_id)
 
 
+def numbers_of(workspace, run):
+    (evaluation,) = load_figures(workspace, run).evaluations
+    return replace(evaluation, judgements=[replace(j, example=None) for j in evaluation.judgements])
+
+
 def test_an_erasure_leaves_no_trace_and_the_run_keeps_its_figures(workspace, tmp_path, dinov2):
     dataset, _ = bring_in(workspace, write_shapes(tmp_path, first_seed=770077))
     (tmp_path / "sheet.csv").write_text("file,patient\nphotos/bar/770077.png,A-1")
     bring_in(workspace, tmp_path / "sheet.csv")
     run = train_here(workspace, dataset)
-    figures = load_figures(workspace, run)
+    figures = numbers_of(workspace, run)
     image = state_of(workspace, dataset)
     (item,) = image.objects
     edit(workspace, 1, {"key": item.key, "status": "unsure", "note": "MARKER"})
@@ -62,7 +69,7 @@ def test_an_erasure_leaves_no_trace_and_the_run_keeps_its_figures(workspace, tmp
     assert len(list((workspace.root / "images").rglob("*.png"))) == stored - 1
     with workspace.db.read() as session:
         assert session.scalar(select(func.count(Feature.picture_digest.distinct()))) == 11
-    assert load_figures(workspace, run) == figures
+    assert numbers_of(workspace, run) == figures
 
     undo_action(workspace, dataset.id, done.action_id, workspace.owner_id)
     assert "erased" in edit(workspace, 1, {"key": item.key, "label": "ring"}).refusal

@@ -197,7 +197,7 @@ def test_pixels_that_never_got_their_row_are_removed_and_no_others(
     bring_in(workspace, save(noise(0), tmp_path / "kept.png"))
     workspace.images.put(b"of an image that another database knows", ".png")
     before = set(workspace.root.glob("*/*/*"))
-    store_picture(workspace, clean(encoded(noise(1)), lossless=True))
+    store_picture(workspace, clean(encoded(noise(1).resize((400, 300))), lossless=True))
     strays.settle_files(workspace)
     assert len(set(workspace.root.glob("*/*/*")) - before) == 2  # its import may still go on
     monkeypatch.setattr(strays, "STRAY_AFTER_SECONDS", -1)
