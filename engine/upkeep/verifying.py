@@ -42,8 +42,8 @@ def verify(workspace: Workspace, progress: Progress) -> Verification:
             problems.append(str(error))
     unnamed = len(stored - files)
     left = (
-        f"No image has {counted(unnamed, 'stored file')}. An import that is under way or was cut "
-        "short leaves such, and a worker removes them."
+        f"Left over, belonging to no image: {counted(unnamed, 'stored file')}. They come from an "
+        "import that is under way or was cut short, and a worker removes them."
     )
     return Verification(len(files), len(runs), problems, [left] if unnamed else [])
 
