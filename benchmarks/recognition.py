@@ -103,7 +103,7 @@ def tally(
 
 def main(data: Path, workspace: Workspace) -> None:
     listing = data / "tables.json"
-    segmenter = load_segmenter(DEFAULT_SEGMENTER, workspace.root / "models", silent)
+    segmenter = load_segmenter(DEFAULT_SEGMENTER, workspace.models_folder, silent)
     runs = {
         (r.recipe, len(r.classes)): r
         for r in list_runs(workspace, find_dataset(workspace, "dental"))

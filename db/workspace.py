@@ -44,6 +44,7 @@ class Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
         self.images = ImageStore(self.root / "images")
+        self.models_folder = self.root / "models"
         self.db = database_for(self.root)
         if any(self.root.glob(f"{RESTORING}*")):
             raise UserError(

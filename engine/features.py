@@ -72,7 +72,7 @@ class FeatureStore:
 
     def load_network(self, progress: Progress) -> "Backbone":
         if self._backbone is None:
-            file = fetch(DINOV2, self.workspace.root / "models", progress)
+            file = fetch(DINOV2, self.workspace.models_folder, progress)
             progress("Loading the network", 0)
             # By name, because the server reads the cache and must not load torch.
             backbone: type[Backbone] = resolve_name("engine.networks.backbone:Backbone")

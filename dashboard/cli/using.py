@@ -52,7 +52,7 @@ def predict(
     files = [file for file in gather(paths) if not is_junk(file.name)]
     answers: list[dict[str, Any]] = []
     with showing_progress() as progress:
-        segmenter = partial(load_segmenter, DEFAULT_SEGMENTER, workspace.root / "models", progress)
+        segmenter = partial(load_segmenter, DEFAULT_SEGMENTER, workspace.models_folder, progress)
         recogniser = Recogniser(FeatureStore(workspace), run, segmenter, progress)
         for done, file in enumerate(files):
             progress("Recognising", done / len(files))

@@ -28,7 +28,7 @@ def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> d
         image_ids = list(session.scalars(awaiting))
     if image_ids:
         progress("Loading the segmenter", 0)
-        segmenter = load_segmenter(options.segmenter, workspace.root / "models", progress)
+        segmenter = load_segmenter(options.segmenter, workspace.models_folder, progress)
         searcher = Searcher(workspace, job.dataset_id, options.user_id, segmenter)
         for done, image_id in enumerate(image_ids):
             progress("Looking for masks", done / len(image_ids))

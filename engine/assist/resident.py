@@ -143,7 +143,7 @@ class Resident:
             return self._segmenter
 
     def _load_segmenter(self) -> Segmenter:
-        folder = self._workspace.root / "models"
+        folder = self._workspace.models_folder
         self._report("Getting click to select ready", 0)
         try:
             return load_segmenter(DEFAULT_SEGMENTER, folder, self._report)

@@ -63,7 +63,7 @@ class PaperClassifier:
 class Paper(Method):
     def prepare(self, training: Training[PaperSettings], progress: Progress) -> Prepared:
         weights = CONVOLUTIONAL[training.settings.backbone]
-        file = fetch(weights, training.workspace.root / "models", progress)
+        file = fetch(weights, training.workspace.models_folder, progress)
         progress("Cutting out each object", 0)
         crops = crops_of(training.workspace, training.regions)
         return Prepared(partial(self._fit, training, crops, file))

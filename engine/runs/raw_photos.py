@@ -53,7 +53,7 @@ def detect(
             found = [Rle(*fields) for fields in json.loads(cached.vector)]
         else:
             segmenter = segmenter or load_segmenter(
-                DEFAULT_SEGMENTER, workspace.root / "models", progress
+                DEFAULT_SEGMENTER, workspace.models_folder, progress
             )
             progress("Finding the items on each table photo", done / len(tables))
             found = [

@@ -26,9 +26,7 @@ class ShapeOptions(BaseModel):
 
 
 def encoder_file(workspace: Workspace, which: str, *, must_exist: bool = True) -> Path:
-    path = (
-        SHIPPED_ENCODER if which == "shipped" else workspace.root / "models" / "shapes.safetensors"
-    )
+    path = SHIPPED_ENCODER if which == "shipped" else workspace.models_folder / "shapes.safetensors"
     if must_exist and not path.exists():
         raise UserError("This workspace has no shape encoder of its own yet: train one first.")
     return path

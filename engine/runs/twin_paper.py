@@ -44,7 +44,7 @@ BASE_SHARE = 0.97  # of a model's time
 class TwinAugmentation(Method):
     def prepare(self, training: Training[TwinPaperSettings], progress: Progress) -> Prepared:
         weights = CONVOLUTIONAL[training.settings.backbone]
-        file = fetch(weights, training.workspace.root / "models", progress)
+        file = fetch(weights, training.workspace.models_folder, progress)
         films = _films(training.workspace, training.regions, progress)
         return Prepared(partial(_fit, training, films, file))
 

@@ -13,13 +13,13 @@ from engine.progress import Progress
 
 
 def what_is_here(workspace: Workspace) -> dict[str, bool]:
-    folder = workspace.root / "models"
+    folder = workspace.models_folder
     return {weights.title: bool(on_this_computer(weights, folder)) for weights in EVERY_NETWORK}
 
 
 def download_all(workspace: Workspace, progress: Progress) -> dict[str, Path]:
     """Each file, under the name that it has in a workspace."""
-    folder = workspace.root / "models"
+    folder = workspace.models_folder
     by_hand = {name: folder / name for name in FASTSAM_FILES if (folder / name).exists()}
     return {weights.file: fetch(weights, folder, progress) for weights in EVERY_NETWORK} | by_hand
 
@@ -42,7 +42,7 @@ def unpack(workspace: Workspace, path: Path, progress: Progress) -> int:
                 progress("Unpacking", done / len(names))
                 with (
                     archive.open(name) as packed,
-                    drafting(workspace.root / "models" / name) as draft,
+                    drafting(workspace.models_folder / name) as draft,
                     draft.open("wb") as file,
                 ):
                     shutil.copyfileobj(packed, file)
