@@ -19,7 +19,8 @@ from engine.arrays import Pixels
 from engine.curation.objects import Region, load_masks
 from engine.curation.strays import mark_unsettled
 from engine.evaluation.copies import sketch
-from engine.intake.pixels import CleanPicture, in_eight_bits
+from engine.intake.pixels import CleanPicture
+from engine.intake.tone import in_eight_bits
 from engine.masks.rle import Box, Rle
 
 THUMBNAIL_SIDE = 320

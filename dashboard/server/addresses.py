@@ -55,31 +55,25 @@ class Site:
         self.port: int = self.socket.getsockname()[1]
         if bound.is_unspecified:
             host = socket.gethostname() if protection.certificate else "localhost"
-        scheme, written = (
-            "https" if self.is_encrypted else "http",
-            f"[{host}]" if ":" in host else host,
-        )
-        self.url = url.rstrip("/") if url else f"{scheme}://{written}:{self.port}"
+        self._scheme = "https" if self.is_encrypted else "http"
+        written = f"[{host}]" if ":" in host else host
+        self.url = url.rstrip("/") if url else f"{self._scheme}://{written}:{self.port}"
         self._names = {*LOOPBACK_NAMES, urlsplit(self.url).hostname}
 
     def is_own(self, request: "HTTPConnection") -> bool:
         """A foreign Host is DNS rebinding, and a foreign Origin is another site's script."""
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
-        if self.protection.behind_proxy and request.headers.get("x-forwarded-proto") not in (
-            "https",
-            "wss",
-        ):
+        came_encrypted = request.headers.get("x-forwarded-proto") in ("https", "wss")
+        if self.protection.behind_proxy and not came_encrypted:
             return False
-        # A container without TLS answers to no network address, in case its port is published
-        # wider.
+        # A container without TLS answers to no network address, should its port be published.
         reached_at = (request.scope.get("server") or [None])[0] if self.is_encrypted else None
-        scheme = "https" if self.is_encrypted else "http"
         try:
             name = urlsplit(f"//{host}").hostname
         except ValueError:
             return False
         known = name is not None and name in {*self._names, reached_at}
-        return known and (origin is None or origin.lower() == f"{scheme}://{host}")
+        return known and (origin is None or origin.lower() == f"{self._scheme}://{host}")
 
 
 def sign_in_link(url: str, secret: str) -> str:

@@ -42,10 +42,8 @@ def picture_routes(workspace: Workspace) -> list[Route]:
                 data, media_type = pictures.full_view(workspace, wanted.digest, wanted.window)
             else:
                 render = pictures.thumbnail if wanted.size == "thumbnail" else pictures.screen_view
-                data, media_type = (
-                    render(workspace, wanted.digest, wanted.box, wanted.mask),
-                    "image/jpeg",
-                )
+                data = render(workspace, wanted.digest, wanted.box, wanted.mask)
+                media_type = "image/jpeg"
         except ValidationError:
             return PlainTextResponse("There is no such picture.", 404)
         except UserError as error:

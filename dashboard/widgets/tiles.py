@@ -45,12 +45,12 @@ class Ticks:
         self.epoch += 1
 
 
-def ticks_for(name: str, scope: object, initial: Iterable[int] = ()) -> Ticks:
+def ticks_for(name: str, scope: object) -> Ticks:
     """They start again when `scope` changes, so that nothing out of sight stays ticked."""
     ticks: Ticks = st.session_state.setdefault(f"{name} ticks", Ticks())
     if ticks.scope != scope:
         ticks.scope = scope
-        ticks.set(initial)
+        ticks.set()
     return ticks
 
 

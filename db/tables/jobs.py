@@ -17,9 +17,8 @@ class Job(Base):
     id: Mapped[Id]
     kind: Mapped[JobKind]
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"))
-    parent_id: Mapped[int | None] = mapped_column(
-        ForeignKey("jobs.id"), index=True
-    )  # which it helps
+    # The job that this one helps.
+    parent_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"), index=True)
     options: Mapped[dict[str, Any]]
     key: Mapped[str] = mapped_column(unique=True)  # names its scratch folder
     # Random, so that a restored workspace never meets an old workflow under the same id.

@@ -30,17 +30,11 @@ class Teacher:
             .order_by(Image.layout != layout, Image.id.desc())
             .limit(LESSONS)
         )
+        photos = []
         with self._workspace.db.read() as session:
-            photos = [
-                (
-                    file,
-                    load_masks(
-                        session,
-                        [row.mask_digest for row in objects_of(session, key) if row.mask_digest],
-                    ),
-                )
-                for key, file in session.execute(query).all()
-            ]
+            for image_id, file in session.execute(query).all():
+                digests = [row.mask_digest for row in objects_of(session, image_id)]
+                photos.append((file, load_masks(session, list(filter(None, digests)))))
         known, self._lessons = self._lessons, {}
         for file, masks in photos:
             key = (file, *masks)

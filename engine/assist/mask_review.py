@@ -46,9 +46,8 @@ def count_masks(workspace: Workspace, dataset_id: int) -> MaskCounts:
 def suggested_masks(
     workspace: Workspace, dataset_id: int, limit: int | None = None, *, doubtful_too: bool = False
 ) -> list[SuggestedMask]:
-    query = live_objects(dataset_id, Object.id, Image.picture_digest, Object.mask_digest).where(
-        MASK_IS_SUGGESTED
-    )
+    columns = (Object.id, Image.picture_digest, Object.mask_digest)
+    query = live_objects(dataset_id, *columns).where(MASK_IS_SUGGESTED)
     if not doubtful_too:
         query = query.where(~IS_DOUBTFUL)
     with workspace.db.read() as session:

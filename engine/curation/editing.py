@@ -14,14 +14,13 @@ from db.words import Author, Origin, Status
 from db.workspace import Workspace
 from engine.curation.classes import ClassFinder, live_class
 from engine.curation.history import Recorder
-from engine.curation.objects import load_masks, mask_columns
+from engine.curation.objects import MAX_NOTE_LENGTH, load_masks, mask_columns
 from engine.curation.undo import restore_version, revert, set_columns
 from engine.masks.rle import Rle
 from engine.wording import tidy
 
 Key = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
 RowId = Annotated[int, Field(ge=0, lt=2**31)]
-MAX_NOTE_LENGTH = 500
 
 
 class Change(BaseModel):

@@ -124,12 +124,9 @@ def image_cards(workspace: Workspace, image_ids: Sequence[int]) -> list[ImageCar
 def cover_pictures(workspace: Workspace, dataset_id: int, count: int) -> list[str]:
     """A few pictures to know the dataset by. The order of hashes is as good as a shuffle."""
     query = select(Image.picture_digest).where(*_conditions(dataset_id, ImageFilter()))
+    first = query.distinct().order_by(Image.picture_digest).limit(count)
     with workspace.db.read() as session:
-        return list(
-            filter(
-                None, session.scalars(query.distinct().order_by(Image.picture_digest).limit(count))
-            )
-        )
+        return list(filter(None, session.scalars(first)))
 
 
 def list_sources(workspace: Workspace, dataset_id: int) -> list[str]:

@@ -12,6 +12,7 @@ from db.words import Layout, Origin, Status
 from engine.batches import in_batches
 from engine.masks.rle import Box, Rle
 
+MAX_NOTE_LENGTH = 500
 HAS_LABEL = Object.class_id.is_not(None)
 MASK_IS_SUGGESTED = Object.mask_origin.is_not_distinct_from(Origin.SUGGESTED)
 # A suggestion is no ground truth. Without it, an object on a table has no place on its photo.

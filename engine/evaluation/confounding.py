@@ -64,12 +64,8 @@ def giveaway(scores: Floats, labels: Ints, groups: Ints, label: int | None = Non
     if label is None:
         # Two classes always tie, and then the rarer is the one to speak of.
         rarest_first = sorted(np.unique(labels), key=lambda c: (labels == c).sum())
-        label = int(
-            max(
-                rarest_first,
-                key=lambda c: round(ranking_figures(labels == c, scores[:, c])[0][0], 2),
-            )
-        )
+        aurocs = {c: ranking_figures(labels == c, scores[:, c])[0][0] for c in rarest_first}
+        label = int(max(aurocs, key=lambda c: round(aurocs[c], 2)))
     own = labels == label
     auroc = estimate_within(own, scores[:, label], np.zeros_like(labels), groups)
     if auroc.low is not None:

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from db.workspace import Workspace
 from engine.export.contents import ExportedImage, File
-from engine.intake.pixels import in_eight_bits, stored_as
+from engine.intake.pixels import stored_as
+from engine.intake.tone import in_eight_bits
 from engine.pictures import stored_bytes, stored_image
 from engine.spreadsheets import sheet_of
 

@@ -112,10 +112,8 @@ def train_autoencoder(
 def reconstruction_scores(model: ShapeAutoencoder, masks: Bitmap) -> tuple[Floats, Floats]:
     """SSIM and Dice of each mask against what the autoencoder makes of it."""
     rebuilt = torch.cat([model(part) for part in _as_batch(masks).split(BATCH)])[:, 0].numpy()
-    pairs = list(zip(masks, rebuilt, strict=True))
-    return np.array([ssim(a.astype(np.float32), b) for a, b in pairs]), np.array(
-        [dice(a, b > 0.5) for a, b in pairs]
-    )
+    ssims = np.array(list(map(ssim, masks.astype(np.float32), rebuilt)))
+    return ssims, np.array(list(map(dice, masks, rebuilt > 0.5)))
 
 
 def dice(first: Bitmap, second: Bitmap) -> float:
@@ -137,16 +135,10 @@ def _varied(mask: Bitmap, rng: np.random.Generator) -> Bitmap:
     """Turned, and half the time squeezed: public outlines are compact, and instruments are thin."""
     breadth = 1 if rng.random() < 0.5 else THINNEST ** rng.random()
     centre = np.full(2, (SIDE - 1) / 2)
-    linear = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(0.7, 1))[:, :2] * (
-        1,
-        breadth,
-    )
-    return (
-        cv2.warpAffine(
-            mask * np.uint8(255), np.column_stack([linear, centre - linear @ centre]), (SIDE, SIDE)
-        )
-        > 127
-    )
+    turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(0.7, 1))
+    linear = turn[:, :2] * (1, breadth)
+    transform = np.column_stack([linear, centre - linear @ centre])
+    return cv2.warpAffine(mask * np.uint8(255), transform, (SIDE, SIDE)) > 127
 
 
 def _as_batch(masks: Bitmap) -> torch.Tensor:

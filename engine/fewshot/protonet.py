@@ -12,12 +12,12 @@ from engine.batches import in_batches
 from engine.checkpoint import Checkpoint
 from engine.fewshot.episodes import draw_episode
 from engine.fewshot.preparation import AUGMENTATIONS, augmented
+from engine.networks.inputs import as_inputs
 from engine.shelf import NO_SHELF, Shelf
 
 LEARNING_RATE, WEIGHT_DECAY, MOMENTUM = 1e-3, 1e-5, 0.9
 DECAY, DECAY_AFTER = 0.1, 30 / 50  # of the epochs
 VALIDATION_EPISODES = 50
-IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class ProtoNet(nn.Module):
@@ -51,11 +51,10 @@ class ProtoNet(nn.Module):
             self.shape_scale *= weight * image / shape.clamp(min=1e-6)
 
     def _branches(self, crops: Sequence[Pixels]) -> list[torch.Tensor]:
-        coupled = torch.from_numpy(np.stack(crops)) / 255
-        images = (coupled[..., :3] - torch.tensor(IMAGENET_MEAN)) / torch.tensor(IMAGENET_SPREAD)
-        branches = [self.image_branch(images.permute(0, 3, 1, 2))]
+        coupled = np.stack(crops)
+        branches = [self.image_branch(as_inputs(coupled[..., :3]))]
         if self.shape_branch is not None:
-            masks = (coupled[:, None, ..., 3] > 0.5).float()
+            masks = torch.tensor(coupled[:, None, ..., 3] > 127).float()
             branches.append(self.shape_branch.eval()(masks).flatten(1) * self.shape_scale)
         return branches
 
@@ -110,11 +109,8 @@ def train_episodes(
             losses.append(loss.item())
         results = _validate(network, task, validation_rng)
         held_out_loss = float(np.mean([loss for loss, _ in results])) if results else None
-        history.append(
-            Epoch(
-                float(np.mean(losses or [0])), held_out_loss, [accuracy for _, accuracy in results]
-            )
-        )
+        accuracies = [accuracy for _, accuracy in results]
+        history.append(Epoch(float(np.mean(losses or [0])), held_out_loss, accuracies))
         checkpoint.save([astuple(epoch) for epoch in history])
         yield history[-1]
 
@@ -143,9 +139,8 @@ def _score(support: torch.Tensor, query: torch.Tensor) -> tuple[torch.Tensor, fl
     """Loss and accuracy. `support` is (ways, n_shot, features), and query i is of class i."""
     logits = -torch.cdist(query, support.mean(dim=1))
     truth = torch.arange(len(query))
-    return nn.functional.cross_entropy(logits, truth), (
-        logits.argmax(dim=1) == truth
-    ).float().mean().item()
+    accuracy = (logits.argmax(dim=1) == truth).float().mean().item()
+    return nn.functional.cross_entropy(logits, truth), accuracy
 
 
 def _turned(task: Task, rows: Ints, rng: np.random.Generator) -> list[Pixels]:

@@ -1,6 +1,6 @@
 """What any classifier says of some objects."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -28,9 +28,5 @@ class Opinions:
 
     @classmethod
     def joined(cls, parts: "list[Opinions]") -> "Opinions":
-        return cls(
-            *(
-                np.concatenate([getattr(p, name) for p in parts])
-                for name in cls.__dataclass_fields__
-            )
-        )
+        columns = zip(*map(astuple, parts), strict=True)
+        return cls(*map(np.concatenate, columns))

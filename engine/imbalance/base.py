@@ -12,10 +12,10 @@ from torch import Tensor, nn
 from engine.arrays import Floats, Ints, Pixels
 from engine.checkpoint import Checkpoint
 from engine.imbalance.epochs import Epoch
+from engine.networks.inputs import as_inputs
 from engine.shelf import NO_SHELF, Shelf
 
 LEARNING_RATE, BATCH = 0.001, 16
-IMAGENET_MEAN, IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Base(nn.Module):
@@ -28,9 +28,7 @@ class Base(nn.Module):
 
     def forward(self, films: Pixels) -> tuple[Tensor, Tensor]:
         """Grey (films, side, side) in; logits, and the last layer but one, out."""
-        mean, spread = (torch.tensor(each) for each in (IMAGENET_MEAN, IMAGENET_SPREAD))
-        inputs = ((torch.tensor(films)[..., None] / 255 - mean) / spread).permute(0, 3, 1, 2)
-        encodings = self.encoder(inputs)
+        encodings = self.encoder(as_inputs(films[..., None]))
         return self.head(encodings), encodings
 
     @torch.inference_mode()
@@ -67,11 +65,8 @@ def fine_tune(
         on_epoch(epoch)
 
     def since_best() -> int:
-        return (
-            len(history) - 1 - int(np.argmin([e.validation_loss for e in history]))
-            if history
-            else 0
-        )
+        losses = [epoch.validation_loss for epoch in history]
+        return len(losses) - 1 - int(np.argmin(losses)) if losses else 0
 
     while len(history) < epochs and since_best() < patience:
         number = len(history) + 1

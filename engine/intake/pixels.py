@@ -14,9 +14,7 @@ from engine.intake import dicom
 from engine.intake.dicom_pixels import dicom_image
 from engine.intake.jpeg import without_metadata
 from engine.intake.limits import TOO_MANY_PIXELS, check_file_size, check_pixels
-from engine.intake.tone import CHUNK, in_eight_bits, tone_of, white_level
-
-__all__ = ["CleanPicture", "clean", "decode", "in_eight_bits", "stored_as"]
+from engine.intake.tone import CHUNK, tone_of, white_level
 
 pillow_heif.register_heif_opener()
 

@@ -70,10 +70,9 @@ def _free_name(workspace: Workspace) -> Iterator[str]:
     """
     for number in itertools.count(1):
         name = f"{socket.gethostname()}-{number}"
+        lock = FileLock(workspace.root / "workers" / f"{name}.lock", mode=0o600)
         try:
-            held = FileLock(workspace.root / "workers" / f"{name}.lock", mode=0o600).acquire(
-                blocking=False
-            )
+            held = lock.acquire(blocking=False)
         except Timeout:
             continue
         with held:

@@ -25,9 +25,8 @@ def width_profile(mask: Bitmap) -> Floats:
     points -= points.mean(axis=0)
     across, along = (points @ np.linalg.eigh(points.T @ points)[1]).T
     length = max(np.ptp(along), 1)
-    slices = np.minimum((along - along.min()) / length * PROFILE_SLICES, PROFILE_SLICES - 1).astype(
-        int
-    )
+    places = (along - along.min()) / length * PROFILE_SLICES
+    slices = np.minimum(places, PROFILE_SLICES - 1).astype(int)
     area, total, square = (np.bincount(slices, across**power, PROFILE_SLICES) for power in range(3))
     offset = total / np.maximum(area, 1)
     breadth = np.sqrt(12 * np.maximum(square / np.maximum(area, 1) - offset**2, 0))
@@ -47,14 +46,11 @@ def roughened(mask: Bitmap, rng: np.random.Generator) -> Bitmap:
         cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 3) for side in (mask, ~mask)
     )
     length = max(cv2.boundingRect(mask.astype(np.uint8))[2:])
-    waves = rng.normal(size=[max(2, round(14 * side / length)) for side in mask.shape]).astype(
-        np.float32
-    )
+    knots = [max(2, round(14 * side / length)) for side in mask.shape]
+    waves = rng.normal(size=knots).astype(np.float32)
     wave = cv2.resize(waves, mask.shape[::-1], interpolation=cv2.INTER_CUBIC)
-    rough: Bitmap = (
-        np.minimum(inside, length) - outside + length * (rng.uniform(-0.004, 0.01) + 0.004 * wave)
-        > 0
-    )
+    growth = length * (rng.uniform(-0.004, 0.01) + 0.004 * wave)
+    rough: Bitmap = np.minimum(inside, length) - outside + growth > 0
     return rough if rough.sum() > mask.sum() / 2 else mask
 
 
@@ -71,13 +67,9 @@ def match(truths: Sequence[Rle | Box], found: Sequence[Rle]) -> dict[int, int]:
             for truth in truths
         ]
     )
-    pairs = zip(
-        *scipy.optimize.linear_sum_assignment(
-            overlaps * (overlaps >= SAME_OBJECT_IOU), maximize=True
-        ),
-        strict=True,
-    )
-    return {int(own): int(truth) for own, truth in pairs if overlaps[own, truth] >= SAME_OBJECT_IOU}
+    overlaps[overlaps < SAME_OBJECT_IOU] = 0
+    pairs = zip(*scipy.optimize.linear_sum_assignment(overlaps, maximize=True), strict=True)
+    return {int(own): int(truth) for own, truth in pairs if overlaps[own, truth]}
 
 
 def is_cut_off(mask: Rle) -> bool:

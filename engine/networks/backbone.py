@@ -13,6 +13,7 @@ from db.errors import UserError
 from engine.arrays import Floats, Pixels
 from engine.batches import in_batches
 from engine.networks.hardware import Accelerated
+from engine.networks.inputs import as_inputs
 from engine.networks.weights import Weights
 
 VIEWS_A_BATCH = 16
@@ -57,11 +58,7 @@ class _Tokens(torch.nn.Module):
 class Backbone:
     def __init__(self, weights: Weights, file: Path, size: int) -> None:
         network = timm_network(weights, file, img_size=size)
-        config = timm.data.config.resolve_model_data_config(network)
         self._network = Accelerated(_Tokens(network)).eval()
-        self._mean, self._spread = (
-            torch.tensor(config[key]).view(3, 1, 1) for key in ("mean", "std")
-        )
 
     @torch.inference_mode()
     def embed(self, views: Sequence[Pixels], depths: Sequence[int], patches: bool) -> Floats:
@@ -69,8 +66,6 @@ class Backbone:
 
         With `patches`, those are followed by the mean of the other tokens after each.
         """
-        vectors = []
-        for batch in in_batches(views, VIEWS_A_BATCH):
-            inputs = torch.from_numpy(np.stack(batch)).permute(0, 3, 1, 2) / 255
-            vectors.append(self._network((inputs - self._mean) / self._spread, depths, patches))
+        batches = in_batches(views, VIEWS_A_BATCH)
+        vectors = [self._network(as_inputs(np.stack(each)), depths, patches) for each in batches]
         return torch.cat(vectors).numpy()

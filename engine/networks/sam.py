@@ -11,6 +11,7 @@ from transformers import Sam2Config, Sam2Model
 from db.errors import UserError
 from engine.arrays import Floats, Pixels
 from engine.networks.hardware import has_fast_bfloat16
+from engine.networks.inputs import as_inputs
 from engine.networks.weights import SAM
 
 SIDE = 1024  # the encoder sees every photo squeezed to this square
@@ -18,9 +19,6 @@ GRID = 64
 
 # What a mark means to the decoder.
 OUTSIDE, INSIDE, TOP_LEFT, BOTTOM_RIGHT = range(4)
-
-_MEAN = torch.tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
-_SPREAD = torch.tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -57,8 +55,7 @@ class SamNetwork:
     @torch.inference_mode()
     def encode(self, square: Pixels) -> Embedding:
         """From (SIDE, SIDE, 3) in RGB."""
-        inputs = (torch.from_numpy(square).permute(2, 0, 1)[None] / 255 - _MEAN) / _SPREAD
-        levels = self._model.get_image_embeddings(inputs.to(self._type))
+        levels = self._model.get_image_embeddings(as_inputs(square[None]).to(self._type))
         return Embedding(*(level.to(self._type) for level in levels))
 
     @torch.inference_mode()

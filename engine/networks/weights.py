@@ -71,9 +71,9 @@ def fetch(weights: Weights, models_folder: Path, progress: Progress) -> Path:
         log.warning("The download of %s failed: %r", weights.repository, error)
         raise UserError(
             f"The {weights.title} network could not be downloaded: connect this computer to the "
-            f"internet and try again, or bring it by `wardlens models pack` and `load`, or fetch https://huggingface.co/{weights.repository}"
-            f"/resolve/main/{FILE} on another computer and save it here as "
-            f"{models_folder / weights.file}"
+            "internet and try again, or bring it by `wardlens models pack` and `load`, or fetch "
+            f"https://huggingface.co/{weights.repository}/resolve/main/{FILE} on another computer "
+            f"and save it here as {models_folder / weights.file}"
         ) from error
     return Path(path)
 

@@ -92,8 +92,7 @@ def _rows(session: Session, dataset: Dataset) -> dict[str, tables.Checklist]:
 
 
 def _value(session: Session, row: tables.Checklist) -> Checklist:
-    # An item stays on the list when its class is deleted: dropping it would hide that it is
-    # missing.
+    # An item stays on the list when its class is deleted, or nobody would see it missing.
     items = [
         Item(
             session.get_one(tables.Class, int(key)).name or "An erased class",

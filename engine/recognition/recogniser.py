@@ -11,7 +11,8 @@ from engine.arrays import Pixels
 from engine.assist.lessons import Teacher
 from engine.curation.snapshots import Example
 from engine.features import FeatureStore
-from engine.intake.pixels import clean, in_eight_bits
+from engine.intake.pixels import clean
+from engine.intake.tone import in_eight_bits
 from engine.masks.geometry import is_cut_off, touching
 from engine.masks.rle import Box
 from engine.pictures import preview
@@ -82,11 +83,8 @@ class Recogniser:
         found = self._segmenter.find(
             scene, single=False, lessons=lambda: teacher.lessons(Layout.TABLE)
         )
-        return (
-            self.judge(pixels, sorted(found, key=lambda proposal: proposal.mask.box))
-            if found
-            else []
-        )
+        found.sort(key=lambda proposal: proposal.mask.box)
+        return self.judge(pixels, found) if found else []
 
     def judge(self, pixels: Pixels, found: Sequence[Proposal | None]) -> list[Sighting]:
         masks = [proposal.mask if proposal else None for proposal in found]
@@ -95,16 +93,14 @@ class Recogniser:
         known = self.classifier.known.reshape(len(self._taught), places.shape[1])
         nearest = np.argsort(scipy.spatial.distance.cdist(places, known), axis=1)[:, :NEAREST]
         crowded = touching([mask for mask in masks if mask])
+        verdicts = verdicts_of(opinions, self.run.thresholds)
+        whole = Box(0, 0, pixels.shape[1], pixels.shape[0])
         sightings = []
-        for row, (proposal, verdict) in enumerate(
-            zip(found, verdicts_of(opinions, self.run.thresholds), strict=True)
-        ):
+        for row, (proposal, verdict) in enumerate(zip(found, verdicts, strict=True)):
             doubt = _doubt(proposal, row in crowded) if proposal else None
             sightings.append(
                 Sighting(
-                    box=proposal.mask.box
-                    if proposal
-                    else Box(0, 0, pixels.shape[1], pixels.shape[0]),
+                    box=proposal.mask.box if proposal else whole,
                     proposal=proposal,
                     label=int(opinions.predicted[row]),
                     scores=opinions.scores[row].tolist(),

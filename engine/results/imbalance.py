@@ -125,9 +125,8 @@ def trade_off(
         percent = round(100 * sensitivity)
         thresholds = {model: each[label][percent] for model, each in figures.run.cutoffs.items()}
     called = standing(answers.scores, label) > [thresholds[j.fold] for j in judged]
-    rivals = np.where(np.arange(answers.scores.shape[1]) == label, -1, answers.scores).argmax(
-        axis=1
-    )
+    is_own = np.arange(answers.scores.shape[1]) == label
+    rivals = np.where(is_own, -1, answers.scores).argmax(axis=1)
     moved = replace(answers, predicted=np.where(called, label, rivals))
     truth, found = answers.labels == label, estimates(moved, label)
     missed, false_alarms = (

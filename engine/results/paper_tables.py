@@ -18,10 +18,8 @@ def episode_rows(workspace: Workspace, run: RunInfo) -> Rows:
     """Table 2: mean (sd) accuracy over the last validation episodes, for a run or its grid."""
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for member in _family(workspace, run):
-        backbone, column = (
-            BACKBONES[member.settings["backbone"]],
-            f"{member.settings['shots']}-shot",
-        )
+        backbone = BACKBONES[member.settings["backbone"]]
+        column = f"{member.settings['shots']}-shot"
         curves = learning_curves(workspace, member.id) if member.job.state is JobState.DONE else []
         folds = {
             curve.fold: [100 * share for share in curve.episode_accuracies] for curve in curves

@@ -1,7 +1,7 @@
 """A run's figures as rows of text, the same on the page and in the command."""
 
-from collections import Counter
 from collections.abc import Callable
+from statistics import mode
 from typing import TypeAlias
 
 from db.words import FINAL, Kind, Split
@@ -123,9 +123,7 @@ def fold_rows(figures: Figures, evaluation: Evaluation) -> Rows:
         row = {heading: str(fold)}
         if run.scheme is Scheme.SOURCES:
             held_out = by_fold(figures.judgements, Split.OUT_OF_FOLD)[fold]
-            row["Source held out"] = Counter(
-                j.example.detail("source") for j in held_out
-            ).most_common(1)[0][0]
+            row["Source held out"] = mode(j.example.detail("source") for j in held_out)
         row["Count"] = f"{scores.count:,}"
         if run.positive is not None:
             row["Positives"] = f"{scores.classes[run.positive].count:,}"

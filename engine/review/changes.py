@@ -35,9 +35,8 @@ def changes_since(workspace: Workspace, figures: Figures) -> Changes:
 
     touched = select(Object.id).where(Object.image_id.in_(edited(Image))).union(edited(Object))
     columns = (Object.id, Object.class_id, Object.mask_digest, Object.mask_origin, Object.status)
-    query = select(*columns, Image.role, (Object.deleted | Image.deleted).label("deleted")).join(
-        Image
-    )
+    deleted = (Object.deleted | Image.deleted).label("deleted")
+    query = select(*columns, Image.role, deleted).join(Image)
     with workspace.db.read() as session:
         current = {row.id: row for row in session.execute(query.where(Object.id.in_(touched)))}
     # An erasure leaves no edit.

@@ -12,11 +12,9 @@ from db.words import Decision, Origin, Status
 from db.workspace import Workspace
 from engine.curation.classes import live_class
 from engine.curation.history import Recorder
-from engine.curation.objects import live_objects
+from engine.curation.objects import MAX_NOTE_LENGTH, live_objects
 from engine.curation.undo import revert
 from engine.wording import tidy
-
-MAX_NOTE_LENGTH = 500
 
 
 @dataclass(frozen=True)

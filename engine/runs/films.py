@@ -45,9 +45,8 @@ class FilmClassifier:
 
     def judge(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Opinions, Floats]:
         features = self.describe(pixels)
-        return Opinions.by_margin(
-            self.score(features), self.novelty.strangeness(features)
-        ), features
+        opinions = Opinions.by_margin(self.score(features), self.novelty.strangeness(features))
+        return opinions, features
 
 
 @dataclass(frozen=True)

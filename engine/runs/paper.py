@@ -97,32 +97,19 @@ class Paper(Method):
             settings.shots,
         )
         curve = LearningCurve(NAME, model, "Epoch")
-        for number, epoch in enumerate(
-            train_episodes(
-                network,
-                task,
-                settings.epochs,
-                settings.episodes,
-                int(rng.integers(2**31)),
-                training.shelf(model),
-            ),
-            start=1,
-        ):
+        seed, shelf = int(rng.integers(2**31)), training.shelf(model)
+        epochs = train_episodes(network, task, settings.epochs, settings.episodes, seed, shelf)
+        for number, epoch in enumerate(epochs, start=1):
             report(number / settings.epochs)
             if epoch.held_out_loss is not None:
                 curve.add(number, epoch.training_loss, epoch.held_out_loss)
                 training.show_curve(replace(curve, episode_accuracies=epoch.episode_accuracies))
 
         # One support set, drawn once, serves every prediction of this model (section 3.2).
-        support = [
-            [
-                (int(row), int(rng.integers(AUGMENTATIONS)))
-                for row in draw_support(
-                    taught[training.labels[taught] == label], settings.shots, rng
-                )
-            ]
-            for label in range(training.n_classes)
-        ]
+        support = []
+        for label in range(training.n_classes):
+            rows = draw_support(taught[training.labels[taught] == label], settings.shots, rng)
+            support.append([(int(row), int(rng.integers(AUGMENTATIONS))) for row in rows])
         shown = [[augmented(crops[row], turn) for row, turn in shots] for shots in support]
         classifier = PaperClassifier(network, _embedded(network, shown))
         opinions = classifier.opine(network.embed([crops[row] for row in training.judged(model)]))

@@ -32,10 +32,8 @@ class Parts:
             part = session.get(Part, (self._run_job.id, model))
             if part and part.holder_id != self._own.id:
                 holder = session.get_one(Job, part.holder_id)
-                if (holder.state, holder.attempt) == (
-                    JobState.RUNNING,
-                    part.attempt,
-                ) and holder.worker in living:
+                is_at_it = holder.state is JobState.RUNNING and holder.attempt == part.attempt
+                if is_at_it and holder.worker in living:
                     return False
             session.merge(
                 Part(
@@ -48,17 +46,14 @@ class Parts:
         return not self.is_finished(model)
 
     def is_finished(self, model: int) -> bool:
-        return (
-            queue.scratch_folder(self._workspace, self._run_job.key) / f"model-{model}"
-        ).exists()
+        folder = queue.scratch_folder(self._workspace, self._run_job.key)
+        return (folder / f"model-{model}").exists()
 
     def finish(self, model: int, fitted: Fitted, *, is_kept: bool) -> None:
         """Only the model that `is_kept` needs its weights."""
         parts = {f"answers {method}": asdict(each) for method, each in fitted.answers.items()}
-        if fitted.validation:
-            parts["validation"] = asdict(fitted.validation.opinions) | {
-                "rows": fitted.validation.rows
-            }
+        if validation := fitted.validation:
+            parts["validation"] = asdict(validation.opinions) | {"rows": validation.rows}
         about = json.dumps([list(fitted.answers), fitted.saved.description]).encode()
         parts["about"] = {"json": np.frombuffer(about, np.uint8)}
         parts["saved"] = fitted.saved.tensors if is_kept else {}

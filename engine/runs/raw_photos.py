@@ -56,28 +56,16 @@ def detect(
                 DEFAULT_SEGMENTER, workspace.models_folder, progress
             )
             progress("Finding the items on each table photo", done / len(tables))
-            found = [
-                p.mask
-                for p in segmenter.find(
-                    segmenter.prepare(load_pixels(workspace, file)), single=False
-                )
-            ]
+            scene = segmenter.prepare(load_pixels(workspace, file))
+            found = [proposal.mask for proposal in segmenter.find(scene, single=False)]
+            as_json = json.dumps([astuple(mask) for mask in found]).encode()
             with workspace.db.write() as session:
-                session.merge(
-                    Feature(
-                        key=key,
-                        picture_digest=digest,
-                        vector=json.dumps([astuple(m) for m in found]).encode(),
-                    )
-                )
+                session.merge(Feature(key=key, picture_digest=digest, vector=as_json))
         pairs = match([masks.get(e.mask_digest or "", e.box) for e in truths if e.box], found)
         for place, mask in enumerate(found):
             region = Region(
                 Layout.TABLE, digest, file, mask.box, mask.digest, by_model=True, found=mask
             )
-            detections.append(
-                Detection(
-                    image_id, region, truths[pairs[place]].object_id if place in pairs else None
-                )
-            )
+            object_id = truths[pairs[place]].object_id if place in pairs else None
+            detections.append(Detection(image_id, region, object_id))
     return detections

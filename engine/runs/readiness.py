@@ -62,9 +62,7 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
         last_edit = session.scalar(select(func.max(Edit.id))) or 0
         known = live_classes(session, dataset.id)
         usable, test_groups = current_examples(session, dataset.id)
-        unusable = session.execute(
-            live_objects(dataset.id, func.count(Object.id))
-        ).scalar_one() - len(usable)
+        objects = session.execute(live_objects(dataset.id, func.count(Object.id))).scalar_one()
         anonymous = _images_without_patient(session, dataset)
 
     apart = [e for e in usable if e.role is Role.TEST or e.group_id not in test_groups]
@@ -77,7 +75,7 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
 
     noun = dataset.object_noun
     left_out = {
-        "unlabelled, unsure, excluded or only suggested": unusable,
+        "unlabelled, unsure, excluded or only suggested": objects - len(usable),
         "sharing a patient with a test image, or a copy of one": len(usable) - len(apart),
         "of a class that is not being trained": len(apart) - len(of_classes),
         "to give every source the same mix of classes": len(of_classes) - len(examples),
@@ -134,13 +132,12 @@ def _film_problems(
 
 
 def _on_settings(workspace: Workspace, settings: Settings, teaching: int) -> Iterator[str]:
-    if isinstance(settings, EquipmentSettings) and 0 < teaching < (
-        needed := examples_needed(settings.error_rate)
-    ):
+    needed = examples_needed(settings.error_rate)
+    if isinstance(settings, EquipmentSettings) and 0 < teaching < needed:
         yield (
             f"Vouching for at most {settings.error_rate:.1%} errors takes {needed} teaching "
-            "objects, "
-            f'and there are {teaching}. Until there are more, every answer will say "check".'
+            f"objects, and there are {teaching}. Until there are more, every answer will say "
+            '"check".'
         )
     if isinstance(settings, PaperSettings) and settings.shape and settings.shape_encoder == "own":
         encoder_file(workspace, settings.shape_encoder)

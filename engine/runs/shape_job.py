@@ -72,9 +72,8 @@ def _teaching_masks(workspace: Workspace, dataset_id: int) -> tuple[Bitmap, Ints
             if e.mask_digest and e.role is Role.TEACH and e.group_id not in test_groups
         }
         masks = load_masks(session, groups)
-    return np.array([mask_crop(masks[digest].decode()) for digest in groups]), np.array(
-        list(groups.values())
-    )
+    crops = [mask_crop(masks[digest].decode()) for digest in groups]
+    return np.array(crops), np.array(list(groups.values()))
 
 
 def _read(file: Path) -> tuple[Bitmap, Ints]:

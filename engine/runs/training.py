@@ -48,10 +48,8 @@ def run_training_job(workspace: Workspace, job: JobInfo, progress: Progress) -> 
         time.sleep(WAIT_SECONDS)  # for other workers, or for the news that one of them is gone
     models = {model: parts.finished(model) for model in wanted}
     if run.scheme is Scheme.HOLDOUT:  # as in the paper, a tested model is the one that is kept
-        first, tests = (
-            models[wanted[0]],
-            training.folds[training.judged(wanted[0])] == NEVER_TEACHES,
-        )
+        first = models[wanted[0]]
+        tests = training.folds[training.judged(wanted[0])] == NEVER_TEACHES
         models[FINAL] = replace(first, answers={m: o[tests] for m, o in first.answers.items()})
 
     # Review finds an object's nearest examples by these, whatever the recipe learned from.

@@ -111,10 +111,8 @@ def _fine_tuned(
     fitting, validating = ((films[r], training.labels[r]) for r in training.divided(model))
     if settings.treatment == "adasyn":
         fitting = oversampled(*fitting, seed)
-    base, curve = (
-        _base(settings.backbone, file, training.n_classes),
-        LearningCurve(BASE, model, "Epoch"),
-    )
+    base = _base(settings.backbone, file, training.n_classes)
+    curve = LearningCurve(BASE, model, "Epoch")
 
     def show(epoch: Epoch) -> None:
         curve.add_epoch(epoch)

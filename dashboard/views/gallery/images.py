@@ -56,12 +56,10 @@ def _grid(
             ticks.set(find(0, total))
             st.rerun()
         offset = address.pager("page", total, PER_PAGE)
-    images = image_cards(visit.workspace, find(offset, PER_PAGE))
-    if not images:
+    tiles = [image_tile(image) for image in image_cards(visit.workspace, find(offset, PER_PAGE))]
+    if not tiles:
         text.note(f"No {dataset.image_noun} fits this filter.")
-    elif (
-        opened := tile_grid([image_tile(image) for image in images], "gallery", ticks)
-    ) is not None:
+    elif (opened := tile_grid(tiles, "gallery", ticks)) is not None:
         image_dialog(visit, dataset, opened)
 
 

@@ -15,9 +15,10 @@ from db.words import Decision, Layout
 from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
 from engine.curation.gallery import file_names
+from engine.curation.objects import MAX_NOTE_LENGTH
 from engine.results.figures import Figures
 from engine.results.predictions import Judgement
-from engine.review.decisions import MAX_NOTE_LENGTH, reopen, settle
+from engine.review.decisions import reopen, settle
 from engine.review.neighbours import Neighbours
 from engine.review.queues import rival_of, votes_on
 from engine.wording import decimal

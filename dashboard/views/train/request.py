@@ -81,10 +81,8 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
         _report(dataset, ready)
         unnamed = needs_positive and positive is None
         with start, st.container(horizontal=True, vertical_alignment="center"):
-            asked, blocked = (
-                (visit.workspace, dataset, request, visit.user_id),
-                bool(ready.problems) or unnamed,
-            )
+            asked = (visit.workspace, dataset, request, visit.user_id)
+            blocked = bool(ready.problems) or unnamed
             if st.button("Start training", type="primary", disabled=blocked):
                 start_run(*asked)
                 st.rerun()
@@ -141,6 +139,7 @@ def _equipment_settings(defaults: EquipmentSettings) -> dict[str, Any]:
 
 
 def _paper_settings(defaults: PaperSettings) -> dict[str, Any]:
+    own_encoder = "With this workspace's own shape encoder"
     shots = "How many photos of each class the model compares with."
     return {
         "backbone": st.selectbox(
@@ -150,9 +149,7 @@ def _paper_settings(defaults: PaperSettings) -> dict[str, Any]:
         "epochs": st.number_input("Epochs", 0, 1000, defaults.epochs),
         "episodes": st.number_input("Episodes in each epoch", 1, 1000, defaults.episodes),
         "shape": st.checkbox("Use the shape branch", defaults.shape),
-        "shape_encoder": "own"
-        if st.checkbox("With this workspace's own shape encoder")
-        else "shipped",
+        "shape_encoder": "own" if st.checkbox(own_encoder) else "shipped",
     }
 
 

@@ -139,9 +139,8 @@ def _heat(visit: Visit, run: RunInfo, file: InputFile, source: str, seen: Sighti
 
 def _name(run: RunInfo, seen: Sighting) -> str:
     name = run.classes[seen.label]
-    return {Verdict.CONFIDENT: f"✓ {name}", Verdict.CHECK: f"{name}?", Verdict.UNKNOWN: "unknown"}[
-        seen.verdict
-    ]
+    words = {Verdict.CONFIDENT: f"✓ {name}", Verdict.CHECK: f"{name}?", Verdict.UNKNOWN: "unknown"}
+    return words[seen.verdict]
 
 
 def _checklist(run: RunInfo, sightings: list[Sighting], checklist: Checklist) -> None:
