@@ -13,7 +13,7 @@ from engine.curation.datasets import find_dataset
 from engine.jobs import queue
 from engine.progress import silent
 from engine.runs.launch import start_run
-from engine.runs.paper import PAPER
+from engine.runs.methods.paper import PAPER
 from engine.runs.recipes import RunRequest
 from engine.runs.training import prepare_training
 from engine.shelf import NO_SHELF

@@ -18,8 +18,9 @@ from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.curation.datasets import find_dataset
 from engine.features import FeatureStore
-from engine.intake.coco import place, read_coco
-from engine.intake.pixels import clean
+from engine.intake.images.pixels import clean
+from engine.intake.labels.coco import read_coco
+from engine.intake.labels.outlines import place
 from engine.masks.rle import Rle
 from engine.progress import silent
 from engine.recognition.checklists import Item

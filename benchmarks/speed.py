@@ -27,7 +27,7 @@ from engine.jobs.processes import KEEP_MEMORY, SHARE_THE_PROCESSOR
 from engine.jobs.supervisor import supervised_worker, wait_for
 from engine.masks.crops import film_views
 from engine.networks.weights import CONVOLUTIONAL, DINOV2, fetch
-from engine.pictures import load_pixels
+from engine.pictures.stored import load_pixels
 from engine.progress import silent
 from engine.results.figures import Figures, load_figures
 from engine.runs.launch import start_run

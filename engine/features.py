@@ -20,7 +20,7 @@ from engine.masks import crops, looks
 from engine.masks.looks import Cutout, Look
 from engine.masks.rle import Rle
 from engine.networks.weights import DINOV2, fetch
-from engine.pictures import load_pixels
+from engine.pictures.stored import load_pixels
 from engine.progress import Progress, silent
 
 if TYPE_CHECKING:

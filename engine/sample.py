@@ -6,9 +6,10 @@ import sample_data
 from db.words import Kind
 from db.workspace import Workspace
 from engine.curation.datasets import ensure_dataset, list_datasets
-from engine.intake.files import gather
 from engine.intake.importer import import_now
-from engine.intake.plan import ImportOptions, plan_import
+from engine.intake.plan import ImportOptions
+from engine.intake.planner import plan_import
+from engine.intake.sources.files import gather
 from engine.progress import Progress, part, silent
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest

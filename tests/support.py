@@ -16,9 +16,10 @@ from engine.curation.datasets import ensure_dataset
 from engine.curation.editing import EditorAction, apply_action
 from engine.curation.gallery import ImageFilter, find_images, image_cards
 from engine.curation.queues import image_states
-from engine.intake.files import gather, on_disk
 from engine.intake.importer import import_now
-from engine.intake.plan import ImportOptions, plan_import
+from engine.intake.plan import ImportOptions
+from engine.intake.planner import plan_import
+from engine.intake.sources.files import gather, on_disk
 from engine.jobs import queue
 from engine.jobs.child import run_job
 from engine.masks.rle import Rle

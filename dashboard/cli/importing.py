@@ -12,9 +12,9 @@ from db.errors import UserError
 from db.words import Kind, Role
 
 if TYPE_CHECKING:
+    from engine.intake.labels.sheets import SheetChoices
     from engine.intake.plan import Plan
     from engine.intake.report import ImportReport
-    from engine.intake.sheets import SheetChoices
 
 app = typer.Typer()
 
@@ -66,9 +66,10 @@ def import_files(
 ) -> None:
     """Bring images and their labels into a dataset."""
     from engine.curation.datasets import dataset_named, ensure_dataset
-    from engine.intake.files import gather, on_disk
     from engine.intake.importer import import_now
-    from engine.intake.plan import ImportOptions, plan_import
+    from engine.intake.plan import ImportOptions
+    from engine.intake.planner import plan_import
+    from engine.intake.sources.files import gather, on_disk
     from engine.intake.updates import plan_updates
 
     if test and teach:
@@ -108,7 +109,7 @@ def import_files(
 def _sheet_choices(
     columns: list[str], keep: list[str], mapping: list[str], leave_out: list[str]
 ) -> "SheetChoices":
-    from engine.intake.sheets import HEADERS, SheetChoices
+    from engine.intake.labels.sheets import HEADERS, SheetChoices
 
     chosen = {word: header or None for word, _, header in (c.partition("=") for c in columns)}
     if chosen.keys() - HEADERS.keys() or not all("=" in text for text in columns):

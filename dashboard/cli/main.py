@@ -10,10 +10,15 @@ from typing import Annotated
 import typer
 
 from dashboard.cli import (
+    auditing,
+    checklists,
+    comparing,
     erasing,
     exporting,
     importing,
-    people,
+    log,
+    models,
+    predicting,
     reports,
     runs,
     segmenting,
@@ -21,15 +26,15 @@ from dashboard.cli import (
     shapes,
     training,
     upkeep,
-    using,
+    users,
 )
 from dashboard.cli.terminal import err, say
 from db.errors import DISK_FULL, UserError, describe_fault, is_disk_full
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (
-    *(serving, importing, segmenting, training, reports, runs, using, shapes),
-    *(exporting, erasing, people, upkeep),
+    *(serving, importing, segmenting, auditing, training, reports, comparing, predicting),
+    *(checklists, shapes, exporting, erasing, log, upkeep, runs, users, models),
 ):
     app.add_typer(module.app)
 

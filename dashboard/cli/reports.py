@@ -1,4 +1,4 @@
-"""`wardlens audit`, `report` and `compare`."""
+"""`wardlens report`."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -17,46 +17,15 @@ from dashboard.cli.terminal import (
     showing_progress,
 )
 from db.errors import UserError
-from db.words import Kind, MaskOrigin, Role
+from db.words import Kind, MaskOrigin
 
 if TYPE_CHECKING:
     from db.workspace import Workspace
     from engine.results.figures import Figures
     from engine.results.sections import Section
 
-FILES_SHOWN = 5
 
 app = typer.Typer()
-
-
-@app.command()
-def audit(
-    context: typer.Context,
-    dataset: Annotated[str, Argument(help="The dataset's name.")],
-    as_json: AsJson = False,
-) -> None:
-    """Check a dataset for what could make a score untrue."""
-    from engine.audit.checks import check_json, current_check, measurement_rows
-    from engine.curation.datasets import find_dataset
-    from engine.curation.gallery import file_names
-    from engine.wording import listed
-
-    workspace = open_workspace(context)
-    with showing_progress() as progress:
-        check = current_check(workspace, find_dataset(workspace, dataset), progress)
-    if as_json:
-        print_json(check_json(workspace, check))
-        return
-    say(check.sentence, style="bold")
-    for finding in check.findings:
-        names = file_names(workspace, finding.image_ids)
-        say()
-        say(f"{finding.severity.capitalize()}: {finding.message}", style="bold")
-        say(finding.advice)
-        say(listed([names[key] for key in finding.image_ids], FILES_SHOWN), style="dim")
-    if check.measurements:
-        say()
-        print_rows("What gives the label away", measurement_rows(check))
 
 
 @app.command()
@@ -115,35 +84,6 @@ def report(
         _print_sections(all_sections(workspace, figures))
         for sentence in trial.get("summary", ()):
             say(sentence, style="bold")
-
-
-@app.command()
-def compare(
-    context: typer.Context,
-    run_ids: Annotated[list[int], Argument(metavar="RUN...", help="Two or more runs.")],
-    on: Annotated[Role | None, Option(help="Test images, or held-out teaching ones.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Compare runs on the objects that they share."""
-    from engine.comparing import run_tables
-    from engine.comparing.runs import compare_runs
-    from engine.results.figures import load_figures
-    from engine.runs.records import get_run
-
-    workspace = open_workspace(context)
-    comparison = compare_runs([load_figures(workspace, get_run(workspace, n)) for n in run_ids], on)
-    if as_json:
-        print_json(run_tables.comparison_json(comparison))
-        return
-    for caution in run_tables.cautions(comparison):
-        say(caution, style="yellow")
-    for pair in comparison.pairs:
-        say(run_tables.describe_difference(comparison, pair), style="bold")
-        say(run_tables.describe_data(pair))
-    say(run_tables.describe_basis(comparison))
-    print_rows("", run_tables.figure_rows(comparison))
-    if settings := run_tables.setting_rows(comparison):
-        print_rows("What differs", settings)
 
 
 def _trial(figures: "Figures", asked: dict[str, float]) -> dict[str, Any]:

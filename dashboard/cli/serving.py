@@ -49,7 +49,7 @@ def serve(
 ) -> None:
     """Start the dashboard and a worker, and print a sign-in link."""
     from dashboard.server.app import run_server
-    from engine.intake.server_folders import allow_folders
+    from engine.intake.sources.server_folders import allow_folders
     from engine.jobs.supervisor import supervised_worker
     from engine.people import access
     from engine.sample import load_sample

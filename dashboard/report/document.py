@@ -14,9 +14,9 @@ from dashboard.charts.lines import calibration_chart, precision_chart, roc_chart
 from dashboard.markup import table_html
 from db.words import FINAL, UserRole
 from db.workspace import Workspace
-from engine import pictures
 from engine.comparing.folds import curves_of
 from engine.curation.gallery import file_names
+from engine.pictures import views
 from engine.progress import Progress
 from engine.results.background import background_sections
 from engine.results.figures import Evaluation, Figures
@@ -97,7 +97,7 @@ def _mistakes(workspace: Workspace, figures: Figures, evaluation: Evaluation) ->
     yield f'<h3>The {len(shown)} surest mistakes</h3><div class="mistakes">'
     for judgement in shown:
         item = judgement.example
-        jpeg = pictures.thumbnail(workspace, item.picture_digest, item.box, item.mask_digest)
+        jpeg = views.thumbnail(workspace, item.picture_digest, item.box, item.mask_digest)
         caption = (
             f"{classes[judgement.label]}, called {classes[judgement.predicted]}. "
             f"{names.get(item.image_id, '')}"

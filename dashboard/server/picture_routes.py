@@ -10,8 +10,8 @@ from starlette.routing import Route
 
 from db.errors import UserError
 from db.workspace import Workspace
-from engine import pictures
 from engine.masks.rle import Box
+from engine.pictures import views
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Share = Annotated[float, Field(ge=-1, le=2)]
@@ -39,9 +39,9 @@ def picture_routes(workspace: Workspace) -> list[Route]:
         try:
             wanted = Wanted.model_validate({**request.query_params, **request.path_params})
             if wanted.size == "full":
-                data, media_type = pictures.full_view(workspace, wanted.digest, wanted.window)
+                data, media_type = views.full_view(workspace, wanted.digest, wanted.window)
             else:
-                render = pictures.thumbnail if wanted.size == "thumbnail" else pictures.screen_view
+                render = views.thumbnail if wanted.size == "thumbnail" else views.screen_view
                 data = render(workspace, wanted.digest, wanted.box, wanted.mask)
                 media_type = "image/jpeg"
         except ValidationError:

@@ -8,7 +8,7 @@ from db.tables import Image, Object, Picture
 from db.words import Layout
 from db.workspace import Workspace
 from engine.curation.objects import MASK_IS_SUGGESTED, load_masks, objects_of
-from engine.pictures import load_pixels
+from engine.pictures.stored import load_pixels
 from engine.segmenters.contract import Lesson, Segmenter
 
 LESSONS = 8

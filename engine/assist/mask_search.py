@@ -15,7 +15,7 @@ from engine.curation.objects import objects_of, suggested_columns
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
 from engine.masks.rle import Box
-from engine.pictures import load_pixels
+from engine.pictures.stored import load_pixels
 from engine.progress import Progress
 from engine.segmenters.contract import Prompt, Proposal, Segmenter
 from engine.segmenters.registry import load_segmenter

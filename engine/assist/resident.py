@@ -19,7 +19,7 @@ from engine.assist.assistant import Attention, Readiness, Similar
 from engine.assist.likeness import Likeness
 from engine.features import FeatureStore
 from engine.masks.rle import Rle
-from engine.pictures import load_pixels
+from engine.pictures.stored import load_pixels
 from engine.progress import silent
 from engine.recognition.recogniser import Recogniser, Sighting, decode
 from engine.runs.portable import export_model

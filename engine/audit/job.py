@@ -30,7 +30,7 @@ from engine.heads.prototypes import fit_prototypes
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
 from engine.progress import Progress, part
-from engine.runs.prototypes import QUICK
+from engine.runs.methods.prototypes import QUICK
 from engine.wording import counted
 
 FEWEST_ON_MAP, MOST_ON_MAP = 5, 3000

@@ -13,7 +13,7 @@ from engine.curation.datasets import Dataset
 from engine.curation.grouping import stored_groups
 from engine.curation.snapshots import Example
 from engine.evaluation.intervals import FEWEST_GROUPS
-from engine.runs.recipes import Settings
+from engine.runs.settings import Settings
 from engine.wording import counted, listed
 
 

@@ -11,10 +11,11 @@ from db.words import Author, Layout, UserRole
 from db.workspace import Workspace
 from engine.curation.erasure import BLACK_OUT, forget_derived, leave_no_trace, require_no_run
 from engine.curation.strays import mark_unsettled
-from engine.intake.pixels import CleanPicture, stored_as
-from engine.intake.tone import CHUNK, tone_of
+from engine.intake.images.pixels import CleanPicture, stored_as
+from engine.intake.images.tone import CHUNK, tone_of
 from engine.masks.rle import Box
-from engine.pictures import store_picture, stored_bytes, stored_image
+from engine.pictures.stored import stored_bytes, stored_image
+from engine.pictures.views import store_picture
 
 CHANGED = "The image was changed or erased meanwhile: look at it again."
 

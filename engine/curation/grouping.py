@@ -15,7 +15,7 @@ from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.evaluation.copies import alike_pairs, same_film, same_photo
 from engine.evaluation.groups import connect
-from engine.pictures import thumbnail
+from engine.pictures.views import thumbnail
 from engine.progress import Progress, silent
 
 # A sheet may call a DICOM file's patient something else. An id in the tags that stands for more

@@ -7,9 +7,9 @@ from typing import Any
 from db.words import Status
 from db.workspace import Workspace
 from engine.export.contents import Contents, ExportedImage, File, Item
-from engine.intake.coco import GENERATOR
+from engine.intake.labels.coco import GENERATOR
 from engine.masks.rle import Box
-from engine.pictures import stored_bytes
+from engine.pictures.stored import stored_bytes
 
 UNLABELLED = 0  # COCO wants a category for every object
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from db.workspace import Workspace
 from engine.export.contents import ExportedImage, File
-from engine.intake.pixels import stored_as
-from engine.intake.tone import in_eight_bits
-from engine.pictures import stored_bytes, stored_image
+from engine.intake.images.pixels import stored_as
+from engine.intake.images.tone import in_eight_bits
+from engine.pictures.stored import stored_bytes, stored_image
 from engine.spreadsheets import sheet_of
 
 COLUMNS = (

@@ -5,7 +5,7 @@ from typing import Any
 
 from db.words import Role, Status
 from engine.intake.details import Details
-from engine.intake.files import InputFile
+from engine.intake.sources.files import InputFile
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,14 @@ from db.tables import Picture
 from db.words import Kind, Layout, Role
 from db.workspace import Workspace
 from engine.curation.classes import checked_name
-from engine.intake.coco import Frame, Outline, place
 from engine.intake.details import Details, merged, unfit_view
-from engine.intake.dicom import Tags
 from engine.intake.entries import Drawing, Entry
-from engine.intake.mask_files import read_mask
-from engine.intake.pixels import clean
+from engine.intake.images.dicom import Tags
+from engine.intake.images.pixels import clean
+from engine.intake.labels.mask_files import read_mask
+from engine.intake.labels.outlines import Frame, Outline, place
 from engine.masks.rle import Rle
-from engine.pictures import store_picture
+from engine.pictures.views import store_picture
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from db.workspace import Workspace
 from engine.curation.classes import ClassFinder, checked_name
 from engine.curation.history import Recorder
 from engine.curation.objects import mask_columns, objects_of
-from engine.intake.coco import Outline
 from engine.intake.details import Details
+from engine.intake.labels.outlines import Outline
 from engine.intake.names import same_name
 from engine.intake.plan import ImportOptions
 from engine.intake.prepare import Prepared

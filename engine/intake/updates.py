@@ -8,10 +8,10 @@ from db.errors import UserError
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
 from engine.intake.entries import Remark
-from engine.intake.matching import Catalogue, NotFound, match_rows
+from engine.intake.labels.matching import Catalogue, NotFound, match_rows
+from engine.intake.labels.sheets import Row
 from engine.intake.plan import LEFT_OUT, LooseDrawing, Plan
 from engine.intake.revision import compare, held_images
-from engine.intake.sheets import Row
 
 ONLY_WHAT_CAME = (
     "Rows and masks apply to the images that came with them. To update images that the dataset "

@@ -19,12 +19,13 @@ from db.tables import Import, Job, new_key
 from db.words import JobKind, UserRole
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
-from engine.intake.files import InputFile, on_disk
 from engine.intake.importer import begin_import, carry_out
-from engine.intake.plan import ImportOptions, plan_import
+from engine.intake.plan import ImportOptions
+from engine.intake.planner import plan_import
 from engine.intake.report import ImportReport, read_report
 from engine.intake.revision import IS_UNDONE
-from engine.intake.server_folders import files_in
+from engine.intake.sources.files import InputFile, on_disk
+from engine.intake.sources.server_folders import files_in
 from engine.jobs import queue
 from engine.jobs.queue import JobInfo
 from engine.progress import Progress

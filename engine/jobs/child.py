@@ -31,7 +31,7 @@ TASKS = {
     JobKind.SHAPES: "engine.runs.shape_job:run_shape_job",
     JobKind.TRAIN: "engine.runs.training:run_training_job",
 }
-READY_FOR = ("engine.runs.training", "engine.runs.films", "engine.runs.prototypes")
+READY_FOR = ("engine.runs.training", "engine.runs.methods.films", "engine.runs.methods.prototypes")
 REPORT_EVERY_SECONDS = 0.3
 ESTIMATE_AFTER_SECONDS = 1.5
 

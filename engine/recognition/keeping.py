@@ -12,9 +12,9 @@ from engine.curation.datasets import Dataset
 from engine.curation.history import Recorder
 from engine.curation.objects import suggested_columns
 from engine.intake.entries import Entry
-from engine.intake.files import InputFile
 from engine.intake.importer import begin_import, carry_out
 from engine.intake.plan import ImportOptions, Plan
+from engine.intake.sources.files import InputFile
 from engine.progress import silent
 from engine.segmenters.contract import Proposal
 

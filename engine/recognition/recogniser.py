@@ -11,11 +11,11 @@ from engine.arrays import Pixels
 from engine.assist.lessons import Teacher
 from engine.curation.snapshots import Example
 from engine.features import FeatureStore
-from engine.intake.pixels import clean
-from engine.intake.tone import in_eight_bits
+from engine.intake.images.pixels import clean
+from engine.intake.images.tone import in_eight_bits
 from engine.masks.geometry import is_cut_off, touching
 from engine.masks.rle import Box
-from engine.pictures import preview
+from engine.pictures.views import preview
 from engine.progress import Progress
 from engine.recognition.checklists import Checklist
 from engine.recognition.heat import glowing, heat_map

@@ -10,8 +10,9 @@ from engine.evaluation.metrics import Scores, spread
 from engine.results.figures import score_of
 from engine.results.predictions import by_fold, load_methods
 from engine.results.tables import Rows
-from engine.runs.recipes import BACKBONES, BASE, TREATMENTS, TWIN, Scheme
+from engine.runs.recipes import BACKBONES, BASE, TREATMENTS, TWIN
 from engine.runs.records import RunInfo, learning_curves, list_runs
+from engine.runs.settings import Scheme
 
 
 def episode_rows(workspace: Workspace, run: RunInfo) -> Rows:

@@ -6,8 +6,8 @@ from db.words import Kind, Role, Split
 from engine.results.figures import Evaluation, Figures
 from engine.results.predictions import ROLES
 from engine.results.tables import written
-from engine.runs.recipes import Scheme
 from engine.runs.records import RunInfo
+from engine.runs.settings import Scheme
 from engine.wording import counted, decimal, listed, percent
 
 NO_DIAGNOSIS = "Wardlens is for curation, research and training. It is no diagnostic device."

@@ -9,8 +9,8 @@ from engine.evaluation.intervals import FEWEST_GROUPS, Estimate
 from engine.evaluation.metrics import Scores, Spread, spread
 from engine.results.figures import Evaluation, Figures, fold_figures
 from engine.results.predictions import by_fold
-from engine.runs.recipes import Scheme
 from engine.runs.records import RunInfo
+from engine.runs.settings import Scheme
 from engine.wording import counted, decimal, percent
 
 Rows: TypeAlias = list[dict[str, str]]

@@ -17,7 +17,7 @@ from engine.heads.opinions import Opinions
 from engine.imbalance.epochs import Epoch
 from engine.masks.rle import Rle
 from engine.progress import Progress
-from engine.runs.recipes import Settings
+from engine.runs.settings import Settings
 from engine.shelf import Shelf
 
 RecipeSettings = TypeVar("RecipeSettings", bound=Settings)

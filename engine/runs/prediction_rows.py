@@ -9,8 +9,8 @@ from engine.evaluation.verdicts import Thresholds
 from engine.runs.contract import Fitted, Training
 from engine.runs.judging import verdicts_of
 from engine.runs.raw_photos import Detection, raw_tables
-from engine.runs.recipes import Scheme
 from engine.runs.records import RunInfo
+from engine.runs.settings import Scheme
 
 SILENCE = dict.fromkeys(("predicted", "scores", "reliability", "verdict"))
 

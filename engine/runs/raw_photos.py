@@ -13,7 +13,7 @@ from engine.curation.objects import Region, load_masks
 from engine.curation.snapshots import Example
 from engine.masks.geometry import match
 from engine.masks.rle import Rle
-from engine.pictures import load_pixels
+from engine.pictures.stored import load_pixels
 from engine.progress import Progress
 from engine.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
 

@@ -21,17 +21,17 @@ from engine.curation.snapshots import Example, current_examples
 from engine.evaluation.confounding import numbered
 from engine.evaluation.folds import balanced_by_source
 from engine.evaluation.verdicts import examples_needed
-from engine.runs.recipes import (
+from engine.runs.recipes import RunRequest
+from engine.runs.schemes import deal, models_of, sources_never_held_out
+from engine.runs.settings import (
     HOLDOUT_PARTS,
     EquipmentSettings,
     FilmSettings,
     PaperSettings,
-    RunRequest,
     Scheme,
     Settings,
     TwinPaperSettings,
 )
-from engine.runs.schemes import deal, models_of, sources_never_held_out
 from engine.runs.shapes import encoder_file
 from engine.wording import counted, listed, tidy
 

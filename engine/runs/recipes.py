@@ -1,18 +1,25 @@
-"""The recipes, their settings, and what a user asks for when starting a run."""
+"""The recipes, and what a user asks for when starting a run."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import ValidationError
 
 from db.errors import UserError
 from db.words import Kind
+from engine.runs.settings import (
+    EquipmentSettings,
+    FrozenFilmSettings,
+    PaperSettings,
+    Settings,
+    ThoroughFilmSettings,
+    ThoroughSettings,
+    TwinPaperSettings,
+)
 from engine.wording import counted, listed
 
 MAX_SEED = 2**31 - 1
-HOLDOUT_PARTS = 5  # each repeat tests on another fifth
 BACKBONES = {"resnet18": "ResNet-18", "resnet50": "ResNet-50", "mobilenetv2": "MobileNetV2"}
 TREATMENTS = {
     "plain": "plain loss",
@@ -57,83 +64,6 @@ METHODS = {
 }
 
 
-class Scheme(StrEnum):
-    """How teaching objects are held out."""
-
-    FOLDS = "folds"
-    HOLDOUT = "holdout"  # 70/10/20 within each source
-    SOURCES = "sources"  # each source in turn
-
-
-class Settings(BaseModel):
-    """What every recipe has."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    folds: int = Field(default=5, ge=2, le=10)
-    error_rate: float = Field(default=0.05, ge=0.001, le=0.5)
-
-    @property
-    def scheme(self) -> Scheme:
-        return Scheme.FOLDS
-
-    @property
-    def holdout_repeats(self) -> int | None:
-        return None
-
-
-class FilmSettings(Settings):
-    split: Scheme = Scheme.FOLDS
-    repeats: int = Field(default=3, ge=1, le=HOLDOUT_PARTS)
-    balance_sources: bool = False
-    sensitivity: float | None = Field(default=None, ge=0.01, le=1)
-
-    @property
-    def scheme(self) -> Scheme:
-        return self.split
-
-    @property
-    def holdout_repeats(self) -> int | None:
-        return self.repeats if self.split is Scheme.HOLDOUT else None
-
-
-class FrozenFilmSettings(FilmSettings):
-    penalty: float = Field(default=100.0, gt=0)
-
-
-class ThoroughFilmSettings(FrozenFilmSettings):
-    penalty: float = Field(default=800.0, gt=0)  # for eight times the features
-
-
-class TwinPaperSettings(FilmSettings):
-    split: Scheme = Scheme.HOLDOUT
-    backbone: Literal["resnet18", "mobilenetv2"] = "resnet18"
-    treatment: Literal["plain", "weighted", "focal", "adasyn"] = "plain"
-    epochs: int = Field(default=100, ge=1, le=1000)
-    patience: int = Field(default=20, ge=1, le=1000)
-    layers: int = Field(default=2, ge=0, le=8)
-    planes: int = Field(default=4, ge=1, le=32)
-    twin_epochs: int = Field(default=200, ge=1, le=2000)
-
-
-class EquipmentSettings(Settings):
-    raw_photos: bool = False
-
-
-class ThoroughSettings(EquipmentSettings):
-    raw_photos: bool = True
-
-
-class PaperSettings(ThoroughSettings):
-    backbone: Literal["resnet18", "resnet50"] = "resnet18"
-    shots: int = Field(default=5, ge=1, le=10)
-    shape: bool = True
-    shape_weight: float = Field(default=0.25, gt=0)
-    shape_encoder: Literal["shipped", "own"] = "shipped"
-    epochs: int = Field(default=50, ge=0, le=1000)
-    episodes: int = Field(default=50, ge=1, le=1000)
-
-
 @dataclass(frozen=True)
 class Recipe:
     summary: str
@@ -151,20 +81,20 @@ RECIPES = {
             "the nearest class mean, by features of a frozen DINOv2 network and each outline's "
             "width.",
             EquipmentSettings,
-            "engine.runs.prototypes:QUICK",
+            "engine.runs.methods.prototypes:QUICK",
         ),
         "thorough": Recipe(
             "Up to ten minutes. It also learns from outlines and rough masks.",
             "the nearest class mean, by features of a frozen DINOv2 network on each object and "
             "its silhouette, and each outline's width.",
             ThoroughSettings,
-            "engine.runs.prototypes:THOROUGH",
+            "engine.runs.methods.prototypes:THOROUGH",
         ),
         "paper": Recipe(
             "The published few-shot method, for comparison. About two hours.",
             "a prototypical network of a fine-tuned ResNet and a frozen shape encoder.",
             PaperSettings,
-            "engine.runs.paper:PAPER",
+            "engine.runs.methods.paper:PAPER",
         ),
     },
     Kind.RADIOGRAPH: {
@@ -173,26 +103,26 @@ RECIPES = {
             "logistic regression with classes weighted alike, on features of a frozen DINOv2 "
             "network.",
             FrozenFilmSettings,
-            "engine.runs.films:QUICK",
+            "engine.runs.methods.films:QUICK",
         ),
         "thorough": Recipe(
             "A few minutes. It also learns from the network's middle layers, which see texture.",
             "logistic regression with classes weighted alike, on four layers of a frozen DINOv2 "
             "network.",
             ThoroughFilmSettings,
-            "engine.runs.films:THOROUGH",
+            "engine.runs.methods.films:THOROUGH",
         ),
         "paper": Recipe(
             "The published Twin Augmentation, for comparison. An hour or more.",
             "an ImageNet network fine-tuned on the films, and a Twin head on its frozen encodings.",
             TwinPaperSettings,
-            "engine.runs.twin_paper:PAPER",
+            "engine.runs.methods.twin_paper:PAPER",
         ),
         "ablation": Recipe(
             "The quick recipe, with Twin heads of several depths and numbers of planes.",
             "logistic regression and several Twin heads, on features of a frozen DINOv2 network.",
             FrozenFilmSettings,
-            "engine.runs.films:TWIN_ABLATION",
+            "engine.runs.methods.films:TWIN_ABLATION",
         ),
     },
 }

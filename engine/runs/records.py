@@ -17,7 +17,8 @@ from engine.jobs import queue
 from engine.jobs.queue import JobInfo
 from engine.runs.contract import LearningCurve
 from engine.runs.hindsight import Hindsight
-from engine.runs.recipes import BACKBONES, RECIPES, TREATMENTS, TWIN, RunRequest, Scheme, Settings
+from engine.runs.recipes import BACKBONES, RECIPES, TREATMENTS, TWIN, RunRequest
+from engine.runs.settings import Scheme, Settings
 from engine.wording import moment
 
 MAX_ID = 2**31 - 1

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.curation.snapshots import Example
 from engine.evaluation.folds import UNPLACED, assign_folds, strata_of
-from engine.runs.recipes import HOLDOUT_PARTS, Scheme, Settings
+from engine.runs.settings import HOLDOUT_PARTS, Scheme, Settings
 
 
 def plan_name(settings: Settings) -> str:

@@ -29,9 +29,10 @@ from engine.runs.model_files import method_of, write_model
 from engine.runs.parts import Parts
 from engine.runs.prediction_rows import prediction_rows
 from engine.runs.raw_photos import Detection, detect
-from engine.runs.recipes import SOURCE_ALONE, FilmSettings, Scheme
+from engine.runs.recipes import SOURCE_ALONE
 from engine.runs.records import RunInfo, get_run, stored_folds
 from engine.runs.schemes import models_of
+from engine.runs.settings import FilmSettings, Scheme
 from engine.shelf import Shelf
 
 LIBRARIES = ("wardlens", "torch", "timm", "numpy", "scipy", "scikit-learn")

@@ -18,7 +18,7 @@ from engine.curation.labels import set_label
 from engine.curation.undo import object_history
 from engine.features import FeatureStore
 from engine.people.accounts import add_account, list_accounts
-from engine.pictures import load_pixels
+from engine.pictures.stored import load_pixels
 from engine.recognition.checklists import Item, find_checklist, save_checklist
 from engine.results.predictions import load_examples, load_methods
 from engine.review.decisions import decisions, settle

@@ -17,8 +17,8 @@ from sqlalchemy import select
 from db.tables import Action, Job
 from db.words import JobKind, JobState, Kind
 from engine.curation.datasets import count_contents, ensure_dataset
-from engine.intake.files import InputFile
 from engine.intake.plan import ImportOptions
+from engine.intake.sources.files import InputFile
 from engine.intake.uploads import queue_import
 from engine.jobs import queue
 from engine.progress import silent

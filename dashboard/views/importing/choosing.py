@@ -8,10 +8,11 @@ import streamlit as st
 
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
-from engine.intake.files import InputFile, unpack
 from engine.intake.limits import check_upload_size
-from engine.intake.plan import ImportOptions, Plan, plan_import
-from engine.intake.server_folders import allowed_folders, choices_in, files_in
+from engine.intake.plan import ImportOptions, Plan
+from engine.intake.planner import plan_import
+from engine.intake.sources.files import InputFile, unpack
+from engine.intake.sources.server_folders import allowed_folders, choices_in, files_in
 
 ROUND, CHOSEN = "upload round", "chosen files"
 PLANS_KEPT = 4

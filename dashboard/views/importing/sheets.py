@@ -9,9 +9,9 @@ from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
-from engine.intake.mapping import ANY_OTHER
+from engine.intake.labels.mapping import ANY_OTHER
+from engine.intake.labels.sheets import Sheet, SheetChoices, Word
 from engine.intake.plan import ImportOptions
-from engine.intake.sheets import Sheet, SheetChoices, Word
 from engine.wording import counted
 
 COLUMNS: dict[Word, str] = {

@@ -13,7 +13,7 @@ from dashboard.widgets.glossary import explain
 from dashboard.widgets.judged_tiles import judged_tiles, tiles_by_verdict
 from dashboard.widgets.visit import Visit
 from db.words import FINAL
-from engine.pictures import shapes_on
+from engine.pictures.views import shapes_on
 from engine.results import tables
 from engine.results.figures import Evaluation, Figures
 from engine.results.predictions import Judgement, on_table

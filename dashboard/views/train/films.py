@@ -8,15 +8,8 @@ from dashboard.widgets import navigation, text
 from dashboard.widgets.visit import Visit
 from db.words import Kind
 from engine.curation.datasets import Dataset, count_contents
-from engine.runs.recipes import (
-    BACKBONES,
-    GRIDS,
-    HOLDOUT_PARTS,
-    TREATMENTS,
-    FilmSettings,
-    Scheme,
-    TwinPaperSettings,
-)
+from engine.runs.recipes import BACKBONES, GRIDS, TREATMENTS
+from engine.runs.settings import HOLDOUT_PARTS, FilmSettings, Scheme, TwinPaperSettings
 
 SCHEMES = {
     Scheme.FOLDS: "On each fold of the patients in turn",

@@ -13,20 +13,15 @@ from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
 from engine.runs.launch import start_grid, start_run
 from engine.runs.readiness import Readiness, check_readiness
-from engine.runs.recipes import (
-    BACKBONES,
-    GRIDS,
-    MAX_SEED,
-    RECIPES,
-    SHOTS,
+from engine.runs.recipes import BACKBONES, GRIDS, MAX_SEED, RECIPES, SHOTS, RunRequest
+from engine.runs.records import RunInfo
+from engine.runs.settings import (
     EquipmentSettings,
     FilmSettings,
     PaperSettings,
-    RunRequest,
     Settings,
     TwinPaperSettings,
 )
-from engine.runs.records import RunInfo
 from engine.wording import counted
 
 ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10"}

@@ -11,7 +11,7 @@ from dashboard.widgets.visit import Visit
 from db.words import Kind
 from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
-from engine.intake.files import InputFile
+from engine.intake.sources.files import InputFile
 from engine.results.summary import NO_DIAGNOSIS
 from engine.runs.records import RunInfo, usable_models
 from engine.wording import listed

@@ -14,8 +14,8 @@ from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Verdict
 from engine.curation.erasure import count_erasures
-from engine.intake.files import InputFile
-from engine.pictures import preview
+from engine.intake.sources.files import InputFile
+from engine.pictures.views import preview
 from engine.recognition.checklists import Checklist
 from engine.recognition.keeping import keep_photo
 from engine.recognition.recogniser import Sighting, decode, tick_off

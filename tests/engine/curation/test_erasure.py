@@ -5,12 +5,12 @@ from sqlalchemy import func, select
 
 from db.errors import UserError
 from db.tables import Feature
-from engine import pictures
 from engine.curation.bin import look_in_bin
 from engine.curation.bulk import Selection
 from engine.curation.erasure import empty_bin, erase_patient
 from engine.curation.patients import find_patient, patient_code
 from engine.curation.undo import undo_action
+from engine.pictures import views
 from engine.results.figures import load_figures
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
@@ -54,7 +54,7 @@ def test_an_erasure_leaves_no_trace_and_the_run_keeps_its_figures(workspace, tmp
     image = state_of(workspace, dataset)
     (item,) = image.objects
     edit(workspace, 1, {"key": item.key, "status": "unsure", "note": "MARKER"})
-    pictures.thumbnail(
+    views.thumbnail(
         workspace, image.picture, None, images_of(workspace, dataset)[0].objects[0].mask_digest
     )
     traces = ["770077.png", "MARKER", workspace.pseudonym("A-1"), image.picture, item.mask]
@@ -82,7 +82,7 @@ def test_pixels_stay_for_a_copy_and_the_report_says_so(workspace, tmp_path):
     )
     delete(workspace, dataset, 1)
     assert "a copy is still in a dataset" in empty(workspace, dataset)[1]
-    assert pictures.screen_view(workspace, state_of(workspace, dataset, 2).picture, None, None)
+    assert views.screen_view(workspace, state_of(workspace, dataset, 2).picture, None, None)
 
 
 def test_a_mask_that_another_object_once_had_survives(workspace, tmp_path):

@@ -20,7 +20,7 @@ from engine.export.contents import read_contents
 from engine.export.writing import write_folder, zip_pieces
 from engine.export.yolo import polygon
 from engine.masks.rle import Rle
-from engine.pictures import load_pixels, stored_image
+from engine.pictures.stored import load_pixels, stored_image
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import latest_folds

@@ -4,9 +4,10 @@ from PIL import Image
 from pycocotools import mask as coco
 
 from db.errors import UserError
-from engine.intake.coco import place, read_coco
 from engine.intake.entries import Annotation
-from engine.intake.pixels import clean
+from engine.intake.images.pixels import clean
+from engine.intake.labels.coco import read_coco
+from engine.intake.labels.outlines import place
 from tests.support import encoded, noise
 
 PICTURE = clean(encoded(noise(0, (4, 3))), lossless=False)

@@ -8,8 +8,8 @@ from pydicom.pixels import apply_modality_lut, apply_windowing
 
 from db.errors import UserError
 from engine.intake import limits
-from engine.intake.pixels import clean
-from engine.intake.tone import in_eight_bits
+from engine.intake.images.pixels import clean
+from engine.intake.images.tone import in_eight_bits
 from engine.masks.crops import film_views
 from tests.hospital import dicom, film, item
 from tests.support import encoded, noise

@@ -13,11 +13,12 @@ from engine.curation import strays
 from engine.curation.grouping import image_groups
 from engine.curation.labels import set_label
 from engine.curation.undo import undo_action
-from engine.intake.files import InputFile, gather
+from engine.intake.images.pixels import NOT_AN_IMAGE, clean
 from engine.intake.importer import begin_import, carry_out, import_now
-from engine.intake.pixels import NOT_AN_IMAGE, clean
-from engine.intake.plan import ImportOptions, plan_import
-from engine.pictures import store_picture
+from engine.intake.plan import ImportOptions
+from engine.intake.planner import plan_import
+from engine.intake.sources.files import InputFile, gather
+from engine.pictures.views import store_picture
 from engine.progress import silent
 from tests.hospital import dicom, write
 from tests.support import (

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image, ImageOps, PngImagePlugin
 
 from db.errors import UserError
-from engine.intake.pixels import clean
-from engine.intake.tone import in_eight_bits
+from engine.intake.images.pixels import clean
+from engine.intake.images.tone import in_eight_bits
 from tests.hospital import film
 from tests.support import encoded, noise
 

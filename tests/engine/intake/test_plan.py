@@ -4,9 +4,10 @@ import pandas as pd
 import pytest
 
 from db.errors import UserError
-from engine.intake.files import InputFile, gather, on_disk
-from engine.intake.plan import ImportOptions, plan_import
-from engine.intake.sheets import SheetChoices
+from engine.intake.labels.sheets import SheetChoices
+from engine.intake.plan import ImportOptions
+from engine.intake.planner import plan_import
+from engine.intake.sources.files import InputFile, gather, on_disk
 from tests.hospital import dicom, write
 from tests.support import encoded, noise, save
 

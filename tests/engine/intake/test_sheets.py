@@ -1,7 +1,7 @@
 import pytest
 
 from db.errors import UserError
-from engine.intake.sheets import SheetChoices, read_sheets
+from engine.intake.labels.sheets import SheetChoices, read_sheets
 from tests.hospital import workbook
 
 CLEAN = "file,label,patient,source\nMüller 1.png,Ödem,007,Zürich\nb.png,clear,,\n"

@@ -10,8 +10,8 @@ from db.errors import UserError
 from db.tables import Worker, now
 from db.words import JobState
 from engine.curation.labels import set_label
-from engine.intake.files import InputFile
 from engine.intake.plan import ImportOptions
+from engine.intake.sources.files import InputFile
 from engine.intake.uploads import latest_upload, queue_import
 from engine.jobs import presence, queue
 from engine.jobs.running import STARTS_OF_A_CRASHING_JOB

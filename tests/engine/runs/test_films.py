@@ -8,7 +8,7 @@ from engine.curation.labels import set_label
 from engine.features import FeatureStore
 from engine.jobs import queue
 from engine.jobs.child import run_job
-from engine.pictures import load_pixels
+from engine.pictures.stored import load_pixels
 from engine.progress import silent
 from engine.recognition.heat import heat_map
 from engine.recognition.recogniser import Recogniser
@@ -18,8 +18,8 @@ from engine.results.figures import load_figures
 from engine.results.paper_tables import twin_paper_rows
 from engine.results.sections import all_sections
 from engine.results.summary import summarise
-from engine.runs import twin_paper
 from engine.runs.launch import start_grid
+from engine.runs.methods import twin_paper
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
 from tests.films import cohort, confounded, fair, film, ward

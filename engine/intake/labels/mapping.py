@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from db.errors import UserError
-from engine.intake.sheets import Row
+from engine.intake.labels.sheets import Row
 from engine.wording import listed, tidy
 
 ANY_OTHER = "*"

@@ -35,8 +35,9 @@ from engine.runs.contract import (
     Training,
     Validation,
 )
-from engine.runs.films import FilmClassifier
-from engine.runs.recipes import BASE, TWIN, TwinPaperSettings
+from engine.runs.methods.films import FilmClassifier
+from engine.runs.recipes import BASE, TWIN
+from engine.runs.settings import TwinPaperSettings
 
 BASE_SHARE = 0.97  # of a model's time
 

@@ -10,11 +10,11 @@ import pillow_heif
 from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
 from db.errors import UserError
-from engine.intake import dicom
-from engine.intake.dicom_pixels import dicom_image
-from engine.intake.jpeg import without_metadata
+from engine.intake.images import dicom
+from engine.intake.images.dicom_pixels import dicom_image
+from engine.intake.images.jpeg import without_metadata
+from engine.intake.images.tone import CHUNK, tone_of, white_level
 from engine.intake.limits import TOO_MANY_PIXELS, check_file_size, check_pixels
-from engine.intake.tone import CHUNK, tone_of, white_level
 
 pillow_heif.register_heif_opener()
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from db.errors import UserError
-from engine.intake import dicom
-from engine.intake.files import InputFile
+from engine.intake.images import dicom
 from engine.intake.names import Parts, name_parts
+from engine.intake.sources.files import InputFile
 from engine.wording import counted
 
 INDEX = ("dicomdir",)

@@ -16,7 +16,7 @@ from engine.masks.looks import Cutout, Look
 from engine.masks.rle import Rle
 from engine.progress import Progress, part
 from engine.runs.contract import Fitted, LearningCurve, Method, Prepared, Report, Saved, Training
-from engine.runs.recipes import EquipmentSettings
+from engine.runs.settings import EquipmentSettings
 
 NAME = "prototypes"
 CURVE_POINTS, MOST_ON_CURVE = 5, 40

@@ -8,7 +8,7 @@ from db.errors import UserError
 from db.tables import Setting
 from db.words import UserRole
 from db.workspace import Workspace
-from engine.intake.files import InputFile, gather, is_junk
+from engine.intake.sources.files import InputFile, gather, is_junk
 
 SETTING = "import_folders"
 

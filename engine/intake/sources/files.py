@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from db.errors import UserError
-from engine.intake import dicom
-from engine.intake.archives import Archives
+from engine.intake.images import dicom
 from engine.intake.limits import check_file_size
 from engine.intake.names import name_parts
+from engine.intake.sources.archives import Archives
 
 JUNK = {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information"}
 

@@ -7,8 +7,8 @@ from typing import Any, Generic
 
 from db.errors import UserError
 from engine.intake.details import with_zeros
+from engine.intake.labels.sheets import KEYS, Row, Word
 from engine.intake.names import EXTENSION, Item, NameIndex, same_name
-from engine.intake.sheets import KEYS, Row, Word
 from engine.wording import counted, listed
 
 NOT_FOUND: dict[Word, str] = {

@@ -1,7 +1,6 @@
-"""COCO files: images with their objects as run-length masks, polygons or boxes."""
+"""Puts an annotation's box, polygons or run lengths on the upright picture."""
 
 import math
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -10,93 +9,22 @@ from PIL import Image
 from pycocotools import mask as coco
 from pydantic import (
     BaseModel,
-    ConfigDict,
     FiniteFloat,
     NonNegativeInt,
     PositiveInt,
-    ValidationError,
 )
 
 from db.errors import UserError
-from db.words import Layout, Role, Status
+from db.words import Status
 from engine.arrays import Bitmap
-from engine.intake.details import Details
 from engine.intake.entries import Annotation
 from engine.masks.rle import Box, Rle
-from engine.wording import tidy
-
-GENERATOR = "Wardlens"
 
 
-class _Record(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
-
-
-class _Image(_Record):
-    id: str
-    file_name: str
-    width: int | None = None
-    height: int | None = None
-
-
-class _Category(_Record):
-    id: str
-    name: str
-
-
-class _Annotation(_Record):
-    image_id: str
-    category_id: str | None = None
-    bbox: list[float] | None = None
-    segmentation: Any = None  # checked with its image, so that one bad mask costs one image
-
-
-class _File(_Record):
-    info: Any = None
-    images: list[_Image]
-    annotations: list[_Annotation] = []
-    categories: list[_Category] = []
-
-
-class _OurImage(_Record):
-    """What an export adds to COCO. In other files, the same keys may mean something else."""
-
-    layout: Layout
-    role: Role
-    patient: str | None
-    source: str | None
-    view: str | None
-    device: str | None
-    columns: dict[str, str]
-    burned_in: bool
-
-
-class _OurAnnotation(_Record):
-    status: Status
-    whole_image: bool
-    labelled: bool
-
-
-class _OurFile(_Record):
-    images: list[_OurImage]
-    annotations: list[_OurAnnotation]
-
-
-class _Segmentation(_Record):
+class _Segmentation(BaseModel):
     polygons: list[list[FiniteFloat]] = []
     size: tuple[PositiveInt, PositiveInt] | None = None
     counts: str | list[NonNegativeInt] | None = None
-
-
-@dataclass(frozen=True)
-class CocoImage:
-    name: str
-    size: tuple[int, int] | None
-    annotations: tuple[Annotation, ...]
-    # Only an export says these.
-    details: Details
-    is_table: bool | None = None
-    role: Role | None = None
 
 
 class Frame(Protocol):
@@ -116,51 +44,6 @@ class Outline:
     box: Box | None = None
     mask: Rle | None = None
     status: Status | None = None  # only an export says
-
-
-def read_coco(data: bytes) -> list[CocoImage]:
-    try:
-        file = _File.model_validate_json(data := data.removeprefix(b"\xef\xbb\xbf"))
-        is_ours = isinstance(file.info, dict) and file.info.get("generator") == GENERATOR
-        ours = _OurFile.model_validate_json(data) if is_ours else None
-    except ValidationError as error:
-        fault = error.errors()[0]
-        where = ".".join(str(step) for step in fault["loc"]) or "the file"
-        raise UserError(f"It is not a COCO file ({where}: {fault['msg']}).") from error
-    names = {category.id: tidy(category.name) for category in file.categories}
-    if len({image.id for image in file.images}) < len(file.images):
-        raise UserError(
-            "Two of its images have the same id, so their objects cannot be told apart."
-        )
-    annotations = defaultdict(list)
-    for number, item in enumerate(file.annotations):
-        if item.category_id is not None and item.category_id not in names:
-            raise UserError(f"An object has the category {item.category_id}, which is not listed.")
-        label = names.get(item.category_id or "") or None
-        box = tuple(item.bbox) if item.bbox else None
-        annotation = Annotation(label, box, item.segmentation or None)
-        if ours:
-            more = ours.annotations[number]
-            annotation = Annotation(
-                label if more.labelled else None,
-                None if more.whole_image else box,
-                annotation.segmentation,
-                more.status,
-            )
-        annotations[item.image_id].append(annotation)
-    return [
-        _image(image, tuple(annotations[image.id]), ours.images[number] if ours else None)
-        for number, image in enumerate(file.images)
-    ]
-
-
-def _image(image: _Image, annotations: tuple[Annotation, ...], more: _OurImage | None) -> CocoImage:
-    size = (image.width, image.height) if image.width and image.height else None
-    if more is None:
-        return CocoImage(image.file_name, size, annotations, Details())
-    details = Details(**more.model_dump(exclude={"layout", "role"}))
-    is_table = more.layout is Layout.TABLE
-    return CocoImage(image.file_name, size, annotations, details, is_table, more.role)
 
 
 def place(annotation: Annotation, size: tuple[int, int] | None, picture: Frame) -> Outline:

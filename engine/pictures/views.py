@@ -1,9 +1,8 @@
-"""Stored pictures as arrays for networks, and as small JPEG files for screens."""
+"""Pictures as files for screens: thumbnails, outlined objects and windowed films."""
 
 import hashlib
 import io
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -19,9 +18,10 @@ from engine.arrays import Pixels
 from engine.curation.objects import Region, load_masks
 from engine.curation.strays import mark_unsettled
 from engine.evaluation.copies import sketch
-from engine.intake.pixels import CleanPicture
-from engine.intake.tone import in_eight_bits
+from engine.intake.images.pixels import CleanPicture
+from engine.intake.images.tone import in_eight_bits
 from engine.masks.rle import Box, Rle
+from engine.pictures.stored import shown_image, stored_bytes
 
 THUMBNAIL_SIDE = 320
 SCREEN_SIDE = 1400
@@ -32,11 +32,6 @@ _BLACKED_OUT = select(Blackout.picture_digest).filter_by(original_digest=bindpar
 _IN_PLACE_OF = select(Picture).where(
     Picture.digest == func.coalesce(_BLACKED_OUT.scalar_subquery(), bindparam("digest"))
 )
-
-
-def load_pixels(workspace: Workspace, file: str) -> Pixels:
-    """The picture as 8-bit RGB."""
-    return np.asarray(_open(workspace, file).convert("RGB"))
 
 
 def store_picture(workspace: Workspace, cleaned: CleanPicture) -> Picture:
@@ -60,18 +55,6 @@ def store_picture(workspace: Workspace, cleaned: CleanPicture) -> Picture:
         bits=cleaned.bits,
         sketch=sketch(shown),
     )
-
-
-def stored_bytes(workspace: Workspace, file: str) -> bytes:
-    with _reporting_loss(file):
-        return workspace.images.path(file).read_bytes()
-
-
-def stored_image(workspace: Workspace, file: str) -> Image.Image:
-    """With all its bits."""
-    with _reporting_loss(file), Image.open(workspace.images.path(file)) as image:
-        image.load()
-    return image
 
 
 def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> bytes:
@@ -108,7 +91,7 @@ def full_view(
         media_type = "image/png" if picture.file.endswith(".png") else "image/jpeg"
         return stored_bytes(workspace, picture.file), media_type
     file = io.BytesIO()
-    _open(workspace, picture.file, window or (0, 1)).save(file, "PNG", compress_level=1)
+    shown_image(workspace, picture.file, window or (0, 1)).save(file, "PNG", compress_level=1)
     return file.getvalue(), "image/png"
 
 
@@ -150,22 +133,7 @@ def _load(
         raise UserError("That box is not in the picture.")
     if mask and (mask.width, mask.height) != size:
         raise UserError("That mask belongs to another picture.")
-    return _open(workspace, picture.file), mask
-
-
-def _open(workspace: Workspace, file: str, window: tuple[float, float] = (0, 1)) -> Image.Image:
-    return in_eight_bits(stored_image(workspace, file), window)
-
-
-@contextmanager
-def _reporting_loss(file: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UserError(
-            f"The stored image {file} is missing or damaged: put it back from a copy of the "
-            "workspace."
-        ) from error
+    return shown_image(workspace, picture.file), mask
 
 
 def _outlined(

@@ -29,7 +29,7 @@ from engine.networks.hardware import Accelerated, load_weights, weights_of
 from engine.networks.weights import CONVOLUTIONAL, fetch
 from engine.progress import Progress
 from engine.runs.contract import Fitted, LearningCurve, Method, Prepared, Report, Saved, Training
-from engine.runs.recipes import PaperSettings
+from engine.runs.settings import PaperSettings
 from engine.runs.shapes import encoder_file
 
 NAME = "protonet"

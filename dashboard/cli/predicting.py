@@ -1,6 +1,5 @@
-"""`wardlens predict` and `wardlens checklist`."""
+"""`wardlens predict`."""
 
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -37,7 +36,7 @@ def predict(
 ) -> None:
     """Classify new images."""
     from engine.features import FeatureStore
-    from engine.intake.files import gather, is_junk
+    from engine.intake.sources.files import gather, is_junk
     from engine.recognition.checklists import find_checklist
     from engine.recognition.recogniser import Recogniser, decode
     from engine.results.summary import NO_DIAGNOSIS
@@ -78,48 +77,6 @@ def predict(
     else:
         for answer in answers:
             _print_answer(answer)
-
-
-@app.command()
-def checklist(
-    context: typer.Context,
-    dataset: Annotated[str, Argument(help="The dataset's name.")],
-    name: Annotated[str, Argument(help="The checklist's name.")],
-    items: Annotated[
-        list[str] | None, Argument(help="CLASS or CLASS=QUANTITY. None shows the list.")
-    ] = None,
-    critical: Annotated[
-        list[str] | None, Option(metavar="ITEM", help="An item that is critical.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Define or show a checklist."""
-    from engine.curation.datasets import find_dataset
-    from engine.recognition.checklists import Item, find_checklist, save_checklist
-
-    def item(text: str, is_critical: bool) -> Item:
-        label, _, quantity = text.rpartition("=")
-        return (
-            Item(label, int(quantity), is_critical)
-            if label and quantity.isdecimal()
-            else Item(text, 1, is_critical)
-        )
-
-    workspace = open_workspace(context)
-    target = find_dataset(workspace, dataset)
-    given = [item(text, True) for text in critical or []] + [
-        item(text, False) for text in items or []
-    ]
-    stored = (
-        save_checklist(workspace, target, name, given, replace=True)
-        if given
-        else find_checklist(workspace, target, name)
-    )
-    if as_json:
-        print_json(asdict(stored))
-        return
-    for each in stored.items:
-        say(f"{each.quantity} {each.name}{' (critical)' if each.critical else ''}")
 
 
 def _answer(

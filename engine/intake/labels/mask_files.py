@@ -12,8 +12,8 @@ from PIL import Image
 from db.errors import UserError
 from engine.arrays import Bitmap, Ints
 from engine.intake.entries import Annotation, Drawing
-from engine.intake.files import InputFile
-from engine.intake.pixels import decode
+from engine.intake.images.pixels import decode
+from engine.intake.sources.files import InputFile
 from engine.masks.rle import Rle
 
 WORDS = r"(masks?|segmentations?|seg|gt|labels|annotations)"

@@ -8,8 +8,8 @@ from pydicom.pixels.processing import apply_color_lut
 
 from db.errors import UserError
 from engine.arrays import Floats, Ints
+from engine.intake.images.tone import CHUNK, Tone, white_level
 from engine.intake.limits import check_pixels
-from engine.intake.tone import CHUNK, Tone, white_level
 
 WITHOUT_PIXELS = {
     "SR": "a report",

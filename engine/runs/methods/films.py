@@ -30,7 +30,8 @@ from engine.runs.contract import (
     Training,
     Validation,
 )
-from engine.runs.recipes import ABLATION, TWIN, FrozenFilmSettings, TwinShape
+from engine.runs.recipes import ABLATION, TWIN, TwinShape
+from engine.runs.settings import FrozenFilmSettings
 
 MAIN = "weighted_logistic"
 INNER_FOLDS = 4

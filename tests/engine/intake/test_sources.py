@@ -1,9 +1,10 @@
 import pytest
 
 from db.errors import UserError
-from engine.intake import archives, limits
-from engine.intake.files import InputFile, gather, unpack
-from engine.intake.server_folders import allow_folders, choices_in, files_in
+from engine.intake import limits
+from engine.intake.sources import archives
+from engine.intake.sources.files import InputFile, gather, unpack
+from engine.intake.sources.server_folders import allow_folders, choices_in, files_in
 from tests.hospital import dicom, write, zipped
 from tests.support import bring_in, encoded, labels_of, noise, save
 

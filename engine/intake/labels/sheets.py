@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from db.errors import UserError
 from engine.intake.details import NO_ID, Details
-from engine.intake.tables import Table, read_tables
+from engine.intake.labels.tables import Table, read_tables
 from engine.wording import listed, tidy
 
 Word: TypeAlias = Literal["file", "accession", "patient", "label", "source", "view"]

@@ -1,0 +1,56 @@
+"""`wardlens checklist`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from dashboard.cli.terminal import AsJson, open_workspace, print_json, say
+
+if TYPE_CHECKING:
+    pass
+
+app = typer.Typer()
+
+
+@app.command()
+def checklist(
+    context: typer.Context,
+    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    name: Annotated[str, Argument(help="The checklist's name.")],
+    items: Annotated[
+        list[str] | None, Argument(help="CLASS or CLASS=QUANTITY. None shows the list.")
+    ] = None,
+    critical: Annotated[
+        list[str] | None, Option(metavar="ITEM", help="An item that is critical.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Define or show a checklist."""
+    from engine.curation.datasets import find_dataset
+    from engine.recognition.checklists import Item, find_checklist, save_checklist
+
+    def item(text: str, is_critical: bool) -> Item:
+        label, _, quantity = text.rpartition("=")
+        return (
+            Item(label, int(quantity), is_critical)
+            if label and quantity.isdecimal()
+            else Item(text, 1, is_critical)
+        )
+
+    workspace = open_workspace(context)
+    target = find_dataset(workspace, dataset)
+    given = [item(text, True) for text in critical or []] + [
+        item(text, False) for text in items or []
+    ]
+    stored = (
+        save_checklist(workspace, target, name, given, replace=True)
+        if given
+        else find_checklist(workspace, target, name)
+    )
+    if as_json:
+        print_json(asdict(stored))
+        return
+    for each in stored.items:
+        say(f"{each.quantity} {each.name}{' (critical)' if each.critical else ''}")

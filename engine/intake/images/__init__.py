@@ -1,0 +1,1 @@
+"""Image files in, upright pixels without metadata out."""

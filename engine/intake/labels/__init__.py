@@ -1,0 +1,1 @@
+"""What comes with images: class folders, sheets, COCO files and masks."""

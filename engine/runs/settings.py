@@ -1,0 +1,85 @@
+"""What can be set in each recipe, with its default and its limits."""
+
+from enum import StrEnum
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+HOLDOUT_PARTS = 5  # each repeat tests on another fifth
+
+
+class Scheme(StrEnum):
+    """How teaching objects are held out."""
+
+    FOLDS = "folds"
+    HOLDOUT = "holdout"  # 70/10/20 within each source
+    SOURCES = "sources"  # each source in turn
+
+
+class Settings(BaseModel):
+    """What every recipe has."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    folds: int = Field(default=5, ge=2, le=10)
+    error_rate: float = Field(default=0.05, ge=0.001, le=0.5)
+
+    @property
+    def scheme(self) -> Scheme:
+        return Scheme.FOLDS
+
+    @property
+    def holdout_repeats(self) -> int | None:
+        return None
+
+
+class FilmSettings(Settings):
+    split: Scheme = Scheme.FOLDS
+    repeats: int = Field(default=3, ge=1, le=HOLDOUT_PARTS)
+    balance_sources: bool = False
+    sensitivity: float | None = Field(default=None, ge=0.01, le=1)
+
+    @property
+    def scheme(self) -> Scheme:
+        return self.split
+
+    @property
+    def holdout_repeats(self) -> int | None:
+        return self.repeats if self.split is Scheme.HOLDOUT else None
+
+
+class FrozenFilmSettings(FilmSettings):
+    penalty: float = Field(default=100.0, gt=0)
+
+
+class ThoroughFilmSettings(FrozenFilmSettings):
+    penalty: float = Field(default=800.0, gt=0)  # for eight times the features
+
+
+class TwinPaperSettings(FilmSettings):
+    split: Scheme = Scheme.HOLDOUT
+    backbone: Literal["resnet18", "mobilenetv2"] = "resnet18"
+    treatment: Literal["plain", "weighted", "focal", "adasyn"] = "plain"
+    epochs: int = Field(default=100, ge=1, le=1000)
+    patience: int = Field(default=20, ge=1, le=1000)
+    layers: int = Field(default=2, ge=0, le=8)
+    planes: int = Field(default=4, ge=1, le=32)
+    twin_epochs: int = Field(default=200, ge=1, le=2000)
+
+
+class EquipmentSettings(Settings):
+    raw_photos: bool = False
+
+
+class ThoroughSettings(EquipmentSettings):
+    raw_photos: bool = True
+
+
+class PaperSettings(ThoroughSettings):
+    backbone: Literal["resnet18", "resnet50"] = "resnet18"
+    shots: int = Field(default=5, ge=1, le=10)
+    shape: bool = True
+    shape_weight: float = Field(default=0.25, gt=0)
+    shape_encoder: Literal["shipped", "own"] = "shipped"
+    epochs: int = Field(default=50, ge=0, le=1000)
+    episodes: int = Field(default=50, ge=1, le=1000)
