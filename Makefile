@@ -17,6 +17,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings  # the JavaScript. It needs Node.js
 
 # Every figure in the docs, in about three hours: make bench DATA=folder
 bench: $(VENV)/.installed-dev browser

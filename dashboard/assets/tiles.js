@@ -14,12 +14,18 @@ function chip({ text, colour }) {
 
 function tile({ id, src, description, chips, note }, ticked) {
   const button = element("button", "tile");
-  const image = src ? Object.assign(new Image(), { src, alt: description }) : element("span", "gone", "Erased");
+  const image = src
+    ? Object.assign(new Image(), { src, alt: description })
+    : element("span", "gone", "Erased");
   button.append(image, ...chips.map(chip), element("span", "note", note));
   const cell = Object.assign(element("div", "cell"), { itemId: id });
   cell.append(button);
   if (ticked) {
-    const tick = { type: "checkbox", checked: ticked.includes(id), ariaLabel: `Select ${description}` };
+    const tick = {
+      type: "checkbox",
+      checked: ticked.includes(id),
+      ariaLabel: `Select ${description}`,
+    };
     cell.append(Object.assign(element("input", "tick"), tick));
   }
   return cell;
@@ -44,8 +50,12 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
       if (data.opens && !(box && shiftKey)) return setTriggerValue("opened", cell.itemId);
       box.checked = !box.checked;
     }
-    const [from, to] = [cells.indexOf(cell), cells.indexOf(shiftKey && grid.last ? grid.last : cell)].sort((a, b) => a - b);
-    for (const between of cells.slice(from, to + 1)) between.querySelector(".tick").checked = box.checked;
+    const [from, to] = [
+      cells.indexOf(cell),
+      cells.indexOf(shiftKey && grid.last ? grid.last : cell),
+    ].sort((a, b) => a - b);
+    for (const between of cells.slice(from, to + 1))
+      between.querySelector(".tick").checked = box.checked;
     grid.last = cell;
     // The whole state each time, because Streamlit drops messages that come in quick succession.
     const ticks = cells.map((each) => [each.itemId, each.querySelector(".tick").checked]);

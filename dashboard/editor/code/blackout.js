@@ -21,7 +21,8 @@ export class Blackout {
     const part = box.map((side) => (side * bitmap.width) / image.width);
     const canvas = Object.assign(dialog.querySelector("canvas"), size);
     canvas.getContext("2d").drawImage(bitmap, ...part, 0, 0, size.width, size.height);
-    dialog.querySelector("form").onsubmit = () => editor.inTurn(() => this.#change("blackout", { picture, box }));
+    dialog.querySelector("form").onsubmit = () =>
+      editor.inTurn(() => this.#change("blackout", { picture, box }));
     dialog.showModal();
   }
 

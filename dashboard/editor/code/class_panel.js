@@ -28,7 +28,9 @@ export class ClassPanel {
   }
 
   startsAWord(text) {
-    return this.editor.store.classes.some(({ name }) => words(name).some((word) => word.startsWith(text.toLowerCase())));
+    return this.editor.store.classes.some(({ name }) =>
+      words(name).some((word) => word.startsWith(text.toLowerCase())),
+    );
   }
 
   find(text) {
@@ -46,13 +48,20 @@ export class ClassPanel {
       suggested: !searching && object?.label === null && choice.id === object.suggested_label,
     }));
     const list = this.root.querySelector("#classes");
-    const build = () => (rows.length ? rows.map((row) => this.#row(row)) : [element("small", {}, "Type the name of the first class, and press Enter.")]);
-    if (fillIfChanged(list, rows, build) && searching) list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
+    const build = () =>
+      rows.length
+        ? rows.map((row) => this.#row(row))
+        : [element("small", {}, "Type the name of the first class, and press Enter.")];
+    if (fillIfChanged(list, rows, build) && searching)
+      list.querySelector("[aria-current=true]")?.scrollIntoView({ block: "nearest" });
   }
 
   /** Whole names first, then names that start so, then words that do, then the rest. */
   #choices() {
-    const all = this.editor.store.classes.map((each, at) => ({ ...each, digit: at < DIGITS ? at + 1 : null }));
+    const all = this.editor.store.classes.map((each, at) => ({
+      ...each,
+      digit: at < DIGITS ? at + 1 : null,
+    }));
     const typed = this.input.value.trim().replace(/\s+/g, " ");
     if (!typed) return all;
     const text = typed.toLowerCase();
@@ -62,9 +71,15 @@ export class ClassPanel {
       (name) => words(text).every((part) => words(name).some((word) => word.startsWith(part))),
       (name) => name.includes(text),
     ];
-    const ranked = all.map((each) => ({ ...each, digit: null, rank: tests.findIndex((fits) => fits(each.name.toLowerCase())) }));
+    const ranked = all.map((each) => ({
+      ...each,
+      digit: null,
+      rank: tests.findIndex((fits) => fits(each.name.toLowerCase())),
+    }));
     const found = ranked.filter(({ rank }) => rank >= 0).sort((a, b) => a.rank - b.rank);
-    return found[0]?.rank === 0 ? found : [...found, { id: typed, name: `New class: ${typed}`, colour: "transparent" }];
+    return found[0]?.rank === 0
+      ? found
+      : [...found, { id: typed, name: `New class: ${typed}`, colour: "transparent" }];
   }
 
   #move(by) {
@@ -73,7 +88,8 @@ export class ClassPanel {
   }
 
   #choose(choice) {
-    if (choice && (this.input.value.trim() || this.root.activeElement !== this.input)) this.label(choice.id);
+    if (choice && (this.input.value.trim() || this.root.activeElement !== this.input))
+      this.label(choice.id);
     this.input.value = "";
     this.input.blur();
     this.render();

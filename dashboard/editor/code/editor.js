@@ -59,7 +59,9 @@ export class Editor extends EventTarget {
   /** Keeps up with the server for as long as `isOpen()`. */
   async run(isOpen) {
     const address = new URLSearchParams(location.search);
-    const name = ["uncertain", "unsure", "text", "all"].find((known) => known === address.get("queue"));
+    const name = ["uncertain", "unsure", "text", "all"].find(
+      (known) => known === address.get("queue"),
+    );
     this.isOpen = isOpen;
     this.inTurn(() => this.openQueue(name ?? "todo", Number(address.get("image")) || null));
     while (isOpen()) {
@@ -83,7 +85,8 @@ export class Editor extends EventTarget {
   async goTo(position) {
     this.dispatchEvent(new Event("leave"));
     const id = this.queue[position];
-    if (id && !this.store.images.has(id)) await this.#patiently(() => this.store.refresh(this.#window(position), this));
+    if (id && !this.store.images.has(id))
+      await this.#patiently(() => this.store.refresh(this.#window(position), this));
     const image = this.store.images.get(id) ?? null;
     if (id && !image) {
       this.queue.splice(position, 1); // it has been erased
@@ -120,7 +123,8 @@ export class Editor extends EventTarget {
 
   selectNext(by) {
     const objects = this.image?.objects ?? [];
-    if (objects.length) this.select(objects.at((objects.indexOf(this.object) + by) % objects.length).key);
+    if (objects.length)
+      this.select(objects.at((objects.indexOf(this.object) + by) % objects.length).key);
   }
 
   useTool(tool) {
@@ -142,7 +146,8 @@ export class Editor extends EventTarget {
   /** "undo" or "redo". It goes to the image concerned, so nothing changes out of sight. */
   async reverse(verb) {
     const step = (verb === "undo" ? this.store.undoable : this.store.redoable).at(-1);
-    if (step && (await this.visit(step.imageId))) this.select(this.store.reverse(verb, this.image) ?? null);
+    if (step && (await this.visit(step.imageId)))
+      this.select(this.store.reverse(verb, this.image) ?? null);
   }
 
   async restore(imageId, objectKey, editId) {
@@ -165,7 +170,8 @@ export class Editor extends EventTarget {
     this.#oneAtATime("images", async () => {
       const hadObjects = this.image?.objects.length;
       if (!(await this.store.refresh(this.#window(this.position), this))) return;
-      if (!this.object && (this.selected || hadObjects === 0) && !this.busy) this.selected = this.firstToDo();
+      if (!this.object && (this.selected || hadObjects === 0) && !this.busy)
+        this.selected = this.firstToDo();
       await this.#showLatestPixels();
       this.#fetchPictures();
       this.changed();
@@ -173,8 +179,14 @@ export class Editor extends EventTarget {
     this.#oneAtATime("attend", async () => {
       const upcoming = this.#upcoming(PICTURES_AHEAD);
       const clicking = !this.films || ["select", "add", "remove"].includes(this.tool);
-      const pictures = clicking ? upcoming.slice(0, SCENES_AHEAD).map(({ picture }) => picture) : [];
-      const readiness = await ask("attend", { dataset: this.dataset, images: upcoming.map(({ id }) => id), pictures });
+      const pictures = clicking
+        ? upcoming.slice(0, SCENES_AHEAD).map(({ picture }) => picture)
+        : [];
+      const readiness = await ask("attend", {
+        dataset: this.dataset,
+        images: upcoming.map(({ id }) => id),
+        pictures,
+      });
       if (JSON.stringify(readiness) === JSON.stringify(this.readiness)) return;
       this.readiness = readiness;
       this.changed();

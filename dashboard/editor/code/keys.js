@@ -49,7 +49,11 @@ export function listenToKeys(root, { editor, tools, classes, commands }, signal)
     const { key } = event;
     if ((event.ctrlKey || event.metaKey) && !event.altKey) {
       const lower = key.toLowerCase();
-      return lower === "y" || (lower === "z" && event.shiftKey) ? commands.redo : lower === "z" ? commands.undo : null;
+      return lower === "y" || (lower === "z" && event.shiftKey)
+        ? commands.redo
+        : lower === "z"
+          ? commands.undo
+          : null;
     }
     if (event.altKey && key.startsWith("Arrow")) return null; // the browser's back and forward
     if (key === " ") return () => (tools.spaceHeld = true);
@@ -61,7 +65,8 @@ export function listenToKeys(root, { editor, tools, classes, commands }, signal)
 
   function keydown(event) {
     const [target] = event.composedPath();
-    if (!root.host.isConnected || root.querySelector("dialog[open]") || isFor(target, event.key)) return;
+    if (!root.host.isConnected || root.querySelector("dialog[open]") || isFor(target, event.key))
+      return;
     const action = actionFor(event);
     if (!action) return;
     event.preventDefault();
@@ -70,7 +75,13 @@ export function listenToKeys(root, { editor, tools, classes, commands }, signal)
   }
 
   addEventListener("keydown", keydown, { capture: true, signal });
-  addEventListener("keyup", ({ key }) => key === " " && (tools.spaceHeld = false), { capture: true, signal });
+  addEventListener(
+    "keyup",
+    ({ key }) => {
+      tools.spaceHeld &&= key !== " ";
+    },
+    { capture: true, signal },
+  );
   addEventListener("blur", () => (tools.spaceHeld = false), { signal });
   // Outside the shadow root, our own text boxes do not look like ones.
   root.addEventListener("keydown", (event) => event.stopPropagation(), { signal });

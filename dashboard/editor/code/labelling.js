@@ -36,7 +36,8 @@ export class Labelling {
 
   toggleExcluded() {
     const { object } = this.editor;
-    if (object?.status !== "excluded") return this.#decide("exclude", () => ({ status: "excluded", note: null }));
+    if (object?.status !== "excluded")
+      return this.#decide("exclude", () => ({ status: "excluded", note: null }));
     return this.editor.commit("include", [{ key: object.key, status: "active", note: null }]);
   }
 
@@ -44,7 +45,8 @@ export class Labelling {
     const { editor } = this;
     const { image, object } = editor;
     if (!image) return undefined;
-    if (!object && (image.layout === "table" || image.objects.length)) return editor.tell("Click an item on the photo first.");
+    if (!object && (image.layout === "table" || image.objects.length))
+      return editor.tell("Click an item on the photo first.");
     editor.selected ??= newKey();
     editor.commit(verb, [{ key: editor.selected, ...change(object) }]);
     return this.#advance(true);
@@ -57,7 +59,11 @@ export class Labelling {
     if (!image) return undefined;
     const at = image.objects.indexOf(editor.object);
     const later = image.objects.slice(at + 1).find((object) => needsWork(object, image));
-    const earlier = decided && image.objects.slice(0, Math.max(at, 0)).find((o) => o.label === null && o.suggested_mask && needsWork(o, image));
+    const earlier =
+      decided &&
+      image.objects
+        .slice(0, Math.max(at, 0))
+        .find((o) => o.label === null && o.suggested_mask && needsWork(o, image));
     if (later || earlier) return editor.select((later || earlier).key);
     // Someone who is marking a table's items one by one is not done until they say so.
     if (decided && editor.drawnHere.has(editor.selected)) return editor.select(null);
@@ -69,5 +75,9 @@ function accepting(object) {
   const label = object.label === null && object.suggested_label;
   if (!label && !object.suggested_mask) return null;
   const settled = object.status === "unsure" ? { status: "active", note: null } : {};
-  return { key: object.key, accept: true, ...(label ? { label, label_was_suggested: true, ...settled } : {}) };
+  return {
+    key: object.key,
+    accept: true,
+    ...(label ? { label, label_was_suggested: true, ...settled } : {}),
+  };
 }

@@ -26,13 +26,28 @@ export function mount(root, data) {
 
   const status = new StatusBar(root);
   const editor = new Editor(data, outbox, (text) => status.tell(text));
-  const [shapes, labelling, blackout] = [new Shapes(editor), new Labelling(editor), new Blackout(root, editor)];
-  const tools = new Tools(root.querySelector("#stage"), editor, shapes, blackout, () => stage.draw());
+  const [shapes, labelling, blackout] = [
+    new Shapes(editor),
+    new Labelling(editor),
+    new Blackout(root, editor),
+  ];
+  const tools = new Tools(root.querySelector("#stage"), editor, shapes, blackout, () =>
+    stage.draw(),
+  );
   const stage = new Stage(root.querySelector("#stage"), editor, tools);
   const queue = new QueuePanel(root, editor);
   const objects = new ObjectPanel(root, editor, shapes, labelling);
   const classes = new ClassPanel(root, editor, (label) => commands.label(label));
-  const commands = commandsOf({ root, editor, shapes, labelling, blackout, tools, objects, classes });
+  const commands = commandsOf({
+    root,
+    editor,
+    shapes,
+    labelling,
+    blackout,
+    tools,
+    objects,
+    classes,
+  });
 
   const closing = new AbortController();
   const { signal } = closing;
@@ -50,8 +65,15 @@ export function mount(root, data) {
 function commandsOf({ root, editor, shapes, labelling, blackout, tools, objects, classes }) {
   const inTurn = (command) => (argument) => editor.inTurn(() => command(argument));
   // Whatever is half drawn belongs to the object that is being decided about.
-  const decide = (command) => inTurn((argument) => (tools.finish(), command(argument)));
-  const atOnce = (command) => () => (command(), editor.changed());
+  const decide = (command) =>
+    inTurn((argument) => {
+      tools.finish();
+      return command(argument);
+    });
+  const atOnce = (command) => (argument) => {
+    command(argument);
+    editor.changed();
+  };
   const resize = (factor) =>
     atOnce(() => {
       const { settings } = editor;
@@ -60,7 +82,10 @@ function commandsOf({ root, editor, shapes, labelling, blackout, tools, objects,
     });
   return {
     label: decide((label) => labelling.label(label)),
-    digit: decide((digit) => editor.store.classes[digit - 1] && labelling.label(editor.store.classes[digit - 1].id)),
+    digit: decide(
+      (digit) =>
+        editor.store.classes[digit - 1] && labelling.label(editor.store.classes[digit - 1].id),
+    ),
     accept: inTurn(() => tools.closePolygon() || labelling.accept()),
     acceptAll: decide(() => labelling.acceptAll()),
     exclude: decide(() => labelling.toggleExcluded()),
@@ -72,19 +97,24 @@ function commandsOf({ root, editor, shapes, labelling, blackout, tools, objects,
     nextObject: inTurn(() => editor.selectNext(1)),
     previousObject: inTurn(() => editor.selectNext(-1)),
     newObject: inTurn(() => editor.select(null)),
-    escape: inTurn(() => tools.cancel() || editor.select(editor.image?.layout === "table" ? null : editor.selected)),
+    escape: inTurn(
+      () =>
+        tools.cancel() || editor.select(editor.image?.layout === "table" ? null : editor.selected),
+    ),
     remove: inTurn(() => tools.dropLastCorner() || shapes.remove()),
     undo: inTurn(() => tools.dropLastCorner() || editor.reverse("undo")),
     redo: inTurn(() => editor.reverse("redo")),
     history: inTurn(() => objects.showHistory()),
     textFree: inTurn(() => blackout.markFreeOfText()),
-    tool: (tool) => (editor.useTool(tool), editor.changed()),
+    tool: atOnce((tool) => editor.useTool(tool)),
     smaller: resize(0.8),
     larger: resize(1.25),
     zoomIn: atOnce(() => editor.viewport.zoom(1.5)),
     zoomOut: atOnce(() => editor.viewport.zoom(1 / 1.5)),
     fit: atOnce(() => editor.viewport.fit()),
-    resetWindow: atOnce(() => Object.assign(editor.settings, { level: 0.5, window: 1, invert: false })),
+    resetWindow: atOnce(() =>
+      Object.assign(editor.settings, { level: 0.5, window: 1, invert: false }),
+    ),
     find: () => classes.find(""),
     help: () => root.querySelector("#help-dialog").showModal(),
   };
@@ -92,8 +122,14 @@ function commandsOf({ root, editor, shapes, labelling, blackout, tools, objects,
 
 function listenToControls(root, editor, commands) {
   // A clicked button must not keep the focus, or Enter would press it again.
-  root.addEventListener("mousedown", (event) => event.target.closest("button") && event.preventDefault());
-  root.addEventListener("pointerup", ({ target }) => target.matches("[data-setting]") && setTimeout(() => target.blur()));
+  root.addEventListener(
+    "mousedown",
+    (event) => event.target.closest("button") && event.preventDefault(),
+  );
+  root.addEventListener(
+    "pointerup",
+    ({ target }) => target.matches("[data-setting]") && setTimeout(() => target.blur()),
+  );
   root.addEventListener("click", ({ target }) => {
     const { command, tool, closes } = target.closest("button")?.dataset ?? {};
     if (command) commands[command]();
@@ -102,7 +138,8 @@ function listenToControls(root, editor, commands) {
   });
   root.addEventListener("input", ({ target }) => {
     if (!target.dataset.setting) return;
-    editor.settings[target.dataset.setting] = target.type === "checkbox" ? target.checked : Number(target.value);
+    editor.settings[target.dataset.setting] =
+      target.type === "checkbox" ? target.checked : Number(target.value);
     editor.changed();
   });
 }

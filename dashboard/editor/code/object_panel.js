@@ -17,7 +17,9 @@ export class ObjectPanel {
   render() {
     const { image, store, selected, object } = this.editor;
     const rows = (image?.objects ?? []).map((each, at) => {
-      const [own, suggested] = [each.label, each.suggested_label].map((label) => store.classOf(label));
+      const [own, suggested] = [each.label, each.suggested_label].map((label) =>
+        store.classOf(label),
+      );
       return {
         key: each.key,
         letter: image.objects.length > 1 ? objectLetter(at + 1) : "",
@@ -29,10 +31,13 @@ export class ObjectPanel {
     });
     const list = this.root.querySelector("#objects");
     if (fillIfChanged(list, rows, () => rows.map((row) => this.#row(row)))) {
-      list.scrollTop = (list.querySelector("[aria-current=true]")?.offsetTop ?? 0) - list.clientHeight / 2;
+      list.scrollTop =
+        (list.querySelector("[aria-current=true]")?.offsetTop ?? 0) - list.clientHeight / 2;
     }
-    for (const button of this.root.querySelectorAll("[data-needs-object]")) button.disabled = !object;
-    this.root.querySelector("[data-command=exclude] span").textContent = object?.status === "excluded" ? "Include" : "Exclude";
+    for (const button of this.root.querySelectorAll("[data-needs-object]"))
+      button.disabled = !object;
+    this.root.querySelector("[data-command=exclude] span").textContent =
+      object?.status === "excluded" ? "Include" : "Exclude";
     this.root.querySelector("[data-command=acceptAll]").hidden = !(rows.length > 1);
   }
 
@@ -46,7 +51,8 @@ export class ObjectPanel {
     const { editor } = this;
     const { image, object } = editor;
     if (!object) return;
-    if (editor.outbox.problem) return editor.tell("The history is on the server, which cannot be reached.");
+    if (editor.outbox.problem)
+      return editor.tell("The history is on the server, which cannot be reached.");
     await editor.outbox.flush();
     const versions = await ask("history", { key: object.key });
     const dialog = this.root.querySelector("#history-dialog");
@@ -56,12 +62,20 @@ export class ObjectPanel {
         editor.inTurn(() => editor.restore(image.id, object.key, version.edit_id));
       };
       const src = `/pictures/${image.picture}/thumbnail${version.mask_digest ? `?mask=${version.mask_digest}` : ""}`;
-      const when = new Date(version.at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+      const when = new Date(version.at).toLocaleString(undefined, {
+        dateStyle: "medium",
+        timeStyle: "medium",
+      });
       return element(
         "li",
         {},
         element("img", { src, alt: "", loading: "lazy" }),
-        element("span", {}, element("b", {}, version.description), element("small", {}, `${version.verb}, by ${version.who}, ${when}`)),
+        element(
+          "span",
+          {},
+          element("b", {}, version.description),
+          element("small", {}, `${version.verb}, by ${version.who}, ${when}`),
+        ),
         at ? element("button", { onclick }, "Restore") : element("small", {}, "Now"),
       );
     });
@@ -73,16 +87,29 @@ export class ObjectPanel {
     const { editor } = this;
     const onclick = () =>
       editor.inTurn(() =>
-        editor.tool === "merge" ? this.shapes.mergeWith(editor.image.objects.find((each) => each.key === key)) : editor.select(key),
+        editor.tool === "merge"
+          ? this.shapes.mergeWith(editor.image.objects.find((each) => each.key === key))
+          : editor.select(key),
       );
     const words = element("span", {}, name, remark && element("small", {}, remark));
-    return element("button", { className: "row", ariaCurrent: current, onclick }, letter && element("b", {}, letter), dot(colour), words);
+    return element(
+      "button",
+      { className: "row", ariaCurrent: current, onclick },
+      letter && element("b", {}, letter),
+      dot(colour),
+      words,
+    );
   }
 }
 
 function remark(object, image, suggested) {
-  if (object.status !== "active") return `${object.status === "unsure" ? "Unsure" : "Excluded"}${object.note ? `: ${object.note}` : ""}`;
+  if (object.status !== "active")
+    return `${object.status === "unsure" ? "Unsure" : "Excluded"}${object.note ? `: ${object.note}` : ""}`;
   const label = suggested && (object.certainty < 0.3 ? "a weak guess" : "suggested label");
-  const mask = object.doubtful ? "doubtful mask" : object.suggested_mask ? "suggested mask" : !object.mask && image.layout !== "film" && "no mask yet";
+  const mask = object.doubtful
+    ? "doubtful mask"
+    : object.suggested_mask
+      ? "suggested mask"
+      : !object.mask && image.layout !== "film" && "no mask yet";
   return [label, mask].filter(Boolean).join(" · ");
 }

@@ -20,7 +20,9 @@ export class Outbox extends EventTarget {
     this.#prefix = `wardlens-outbox-${name}-`;
     // What a tab left unsent. If that tab is still open both send it, which does no harm.
     const names = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
-    this.#waiting = names.sort().map((key) => ({ name: key, action: JSON.parse(localStorage[key]) }));
+    this.#waiting = names
+      .sort()
+      .map((key) => ({ name: key, action: JSON.parse(localStorage[key]) }));
     addEventListener("beforeunload", (event) => this.problem && event.preventDefault());
   }
 

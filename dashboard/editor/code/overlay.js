@@ -15,7 +15,8 @@ export function drawOverlay(context, editor, gesture) {
     if (mask?.box) drawMask(context, viewport, mask, colour, selected, editor.settings.opacity);
     else if (object.box) drawPath(context, viewport, corners(object.box), colour, true);
     const box = mask?.box ?? object.box;
-    if (box && image.objects.length > 1 && object.number) drawNumber(context, viewport, box, object.number, selected);
+    if (box && image.objects.length > 1 && object.number)
+      drawNumber(context, viewport, box, object.number, selected);
   }
   for (const [x, y, inside] of editor.prompt?.clicks ?? []) {
     drawBadge(context, viewport.toStage({ x, y }), inside ? "+" : "−", "#fff", "#16262e", 7);
@@ -30,7 +31,12 @@ export function drawOverlay(context, editor, gesture) {
 }
 
 export function corners([x, y, width, height]) {
-  return [{ x, y }, { x: x + width, y }, { x: x + width, y: y + height }, { x, y: y + height }];
+  return [
+    { x, y },
+    { x: x + width, y },
+    { x: x + width, y: y + height },
+    { x, y: y + height },
+  ];
 }
 
 function drawMask(context, viewport, mask, colour, selected, opacity) {
@@ -45,14 +51,18 @@ function drawMask(context, viewport, mask, colour, selected, opacity) {
   const fill = (spansOf) => {
     columns.forEach((_, at) => {
       const spans = spansOf(at);
-      for (let i = 0; i < spans.length; i += 2) context.fillRect(first + at, spans[i], 1, spans[i + 1] - spans[i]);
+      for (let i = 0; i < spans.length; i += 2)
+        context.fillRect(first + at, spans[i], 1, spans[i + 1] - spans[i]);
     });
   };
   // The rim lies just outside the mask, so that a thin instrument is not hidden by it.
   const rim = (reach) => (at) => {
-    const near = columns.slice(Math.max(at - reach, 0), at + reach + 1).reduce((a, b) => combine(a, b, either));
+    const near = columns
+      .slice(Math.max(at - reach, 0), at + reach + 1)
+      .reduce((a, b) => combine(a, b, either));
     let grown = [];
-    for (let i = 0; i < near.length; i += 2) grown = combine(grown, [near[i] - reach, near[i + 1] + reach], either);
+    for (let i = 0; i < near.length; i += 2)
+      grown = combine(grown, [near[i] - reach, near[i + 1] + reach], either);
     return combine(grown, columns[at], firstOnly);
   };
   context.fillStyle = selected ? "#fff" : colour;
@@ -94,17 +104,30 @@ function strokeOnAnyGround(context, colour) {
 function drawNumber(context, viewport, [x, y, width], number, selected) {
   const top = viewport.toStage({ x: x + width / 2, y });
   const [ground, ink] = selected ? ["#fff", "#16262e"] : ["#16262e", "#fff"];
-  drawBadge(context, { x: top.x, y: Math.max(top.y - 14, 12) }, objectLetter(number), ground, ink, 10);
+  drawBadge(
+    context,
+    { x: top.x, y: Math.max(top.y - 14, 12) },
+    objectLetter(number),
+    ground,
+    ink,
+    10,
+  );
 }
 
 /** Objects get letters, because the digits are the classes' keys. */
-export const objectLetter = (number) => (number <= 26 ? String.fromCharCode(64 + number) : `${number}`);
+export const objectLetter = (number) =>
+  number <= 26 ? String.fromCharCode(64 + number) : `${number}`;
 
 function drawBadge(context, { x, y }, text, ground, ink, radius) {
   context.beginPath();
   context.arc(x, y, radius, 0, 2 * Math.PI);
   Object.assign(context, { fillStyle: ground, strokeStyle: ink, lineWidth: 1 }).fill();
   context.stroke();
-  const style = { fillStyle: ink, font: "600 12px system-ui", textAlign: "center", textBaseline: "middle" };
+  const style = {
+    fillStyle: ink,
+    font: "600 12px system-ui",
+    textAlign: "center",
+    textBaseline: "middle",
+  };
   Object.assign(context, style).fillText(text, x, y + 0.5);
 }

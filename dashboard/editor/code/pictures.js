@@ -6,7 +6,8 @@ const FETCHES_AHEAD = 2; // a browser has six connections to a host, and saving 
 
 async function decode(url) {
   const response = await fetch(url).catch(() => null);
-  if (response?.status === 404) throw Object.assign(new Error(await response.text()), { isFinal: true });
+  if (response?.status === 404)
+    throw Object.assign(new Error(await response.text()), { isFinal: true });
   if (!response?.ok) throw new Error("The picture could not be loaded.");
   return createImageBitmap(await response.blob());
 }
@@ -19,7 +20,8 @@ export class Pictures {
   /** Resolves to a bitmap. */
   screen(image) {
     const size = this.isReduced(image) || image.bits > 8 ? "screen" : "full";
-    const loading = this.#screens.get(image.picture) ?? decode(`/pictures/${image.picture}/${size}`);
+    const loading =
+      this.#screens.get(image.picture) ?? decode(`/pictures/${image.picture}/${size}`);
     this.#screens.delete(image.picture);
     this.#screens.set(image.picture, loading);
     loading.catch(() => this.#screens.delete(image.picture));

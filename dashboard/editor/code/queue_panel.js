@@ -23,9 +23,15 @@ export class QueuePanel {
     const chooser = this.root.querySelector("#queue-name");
     if (this.root.activeElement !== chooser) chooser.value = queueName;
     const total = queue.length.toLocaleString("en");
-    this.root.querySelector("#place").textContent = position < queue.length ? `${(position + 1).toLocaleString("en")} of ${total}` : "The end";
-    const images = queue.slice(Math.max(position - BEHIND, 0), position + AHEAD).map((id) => store.images.get(id)).filter(Boolean);
-    this.#cards = new Map(images.map((image) => [image.id, this.#cards.get(image.id) ?? this.#card(image)]));
+    this.root.querySelector("#place").textContent =
+      position < queue.length ? `${(position + 1).toLocaleString("en")} of ${total}` : "The end";
+    const images = queue
+      .slice(Math.max(position - BEHIND, 0), position + AHEAD)
+      .map((id) => store.images.get(id))
+      .filter(Boolean);
+    this.#cards = new Map(
+      images.map((image) => [image.id, this.#cards.get(image.id) ?? this.#card(image)]),
+    );
     for (const image of images) {
       const card = this.#cards.get(image.id);
       card.ariaCurrent = image === this.editor.image;
@@ -35,7 +41,11 @@ export class QueuePanel {
     }
     const list = this.root.querySelector("#queue");
     const cards = [...this.#cards.values()];
-    if (cards.length !== list.children.length || cards.some((card, at) => card !== list.children[at])) list.replaceChildren(...cards);
+    if (
+      cards.length !== list.children.length ||
+      cards.some((card, at) => card !== list.children[at])
+    )
+      list.replaceChildren(...cards);
   }
 
   #card(image) {
@@ -51,7 +61,12 @@ function summary(image, store) {
   if (image.search === "failed" && !objects.some(({ mask }) => mask)) return "! Needs a box";
   if (objects.some(({ status }) => status === "unsure")) return "? Unsure";
   const waiting = objects.filter((object) => needsWork(object, image)).length;
-  if (objects.length !== 1) return !objects.length ? "To do" : waiting ? `${waiting} of ${objects.length} to do` : `✓ ${objects.length} objects`;
+  if (objects.length !== 1)
+    return !objects.length
+      ? "To do"
+      : waiting
+        ? `${waiting} of ${objects.length} to do`
+        : `✓ ${objects.length} objects`;
   if (objects[0].status === "excluded") return "Excluded";
   const name = store.classOf(objects[0].label)?.name;
   return name ? `${waiting ? "" : "✓ "}${name}` : "To do";

@@ -35,7 +35,9 @@ export class Stage {
     const bitmap = full ?? this.editor.bitmap;
     const { scale, x, y } = viewport;
     // A 16-bit film's full picture comes with its window applied.
-    this.picture.style.filter = filter(full && image.bits > 8 ? { invert: settings.invert } : settings);
+    this.picture.style.filter = filter(
+      full && image.bits > 8 ? { invert: settings.invert } : settings,
+    );
     const state = [bitmap, image, scale, x, y, this.element.clientWidth, this.element.clientHeight];
     if (state.every((value, at) => value === this.#drawn?.[at])) return;
     this.#drawn = state;
@@ -50,15 +52,21 @@ export class Stage {
     const { image, bitmap, viewport, settings, pictures } = this.editor;
     const { level, window } = settings;
     const windowed = image?.bits > 8 && (level !== 0.5 || window !== 1);
-    const range = windowed ? [level - window / 2, level + window / 2].map((end) => end.toFixed(4)) : null;
+    const range = windowed
+      ? [level - window / 2, level + window / 2].map((end) => end.toFixed(4))
+      : null;
     const wanted = `${image?.picture} ${range}`;
     if (this.#full?.wanted === wanted) return this.#full.bitmap;
     clearTimeout(this.#timer);
     this.#full?.bitmap?.close();
     this.#full = null;
-    const blurred = image && pictures.isReduced(image) && image.width * viewport.scale * devicePixelRatio > bitmap.width * 1.2;
+    const blurred =
+      image &&
+      pictures.isReduced(image) &&
+      image.width * viewport.scale * devicePixelRatio > bitmap.width * 1.2;
     if (windowed || blurred) {
-      const full = (this.#full = { wanted });
+      const full = { wanted };
+      this.#full = full;
       this.#timer = setTimeout(async () => {
         full.bitmap = await pictures.full(image, range).catch(() => undefined);
         this.draw();
@@ -68,7 +76,9 @@ export class Stage {
   }
 
   #cleared(canvas) {
-    const size = [this.element.clientWidth, this.element.clientHeight].map((side) => Math.round(side * devicePixelRatio));
+    const size = [this.element.clientWidth, this.element.clientHeight].map((side) =>
+      Math.round(side * devicePixelRatio),
+    );
     if (canvas.width !== size[0] || canvas.height !== size[1]) [canvas.width, canvas.height] = size;
     const context = canvas.getContext("2d");
     context.reset();
@@ -82,6 +92,9 @@ function filter({ level = 0.5, window = 1, invert }) {
   // Brightening would clip before the contrast is applied, so a low level is done on the negative.
   const negative = level < 0.5;
   const high = negative ? 1 - level : level;
-  const stretch = high === 0.5 && window === 1 ? "" : `brightness(${0.5 / high}) contrast(${(2 * high) / window})`;
+  const stretch =
+    high === 0.5 && window === 1
+      ? ""
+      : `brightness(${0.5 / high}) contrast(${(2 * high) / window})`;
   return `${negative ? "invert(1)" : ""} ${stretch} ${negative !== invert ? "invert(1)" : ""}`.trim();
 }

@@ -39,14 +39,17 @@ export class Store {
     }
     for (const id of this.images.keys()) {
       if (this.images.size <= IMAGES_KEPT) break;
-      if (!ids.includes(id) && !this.outbox.holds(id) && id !== editor.image?.id) this.images.delete(id);
+      if (!ids.includes(id) && !this.outbox.holds(id) && id !== editor.image?.id)
+        this.images.delete(id);
     }
     return changed;
   }
 
   #adoptClasses(classes) {
     const names = new Set(classes.map(({ name }) => name.toLowerCase()));
-    const unsaved = this.classes.filter(({ id }) => typeof id === "string" && !names.has(id.toLowerCase()));
+    const unsaved = this.classes.filter(
+      ({ id }) => typeof id === "string" && !names.has(id.toLowerCase()),
+    );
     const previous = JSON.stringify(this.classes);
     this.classes = this.outbox.size ? [...classes, ...unsaved] : classes;
     return JSON.stringify(this.classes) !== previous;
@@ -62,31 +65,45 @@ export class Store {
     const earlier = new Map(image.objects.map((object) => [object.key, object]));
     image.signature = signature;
     image.objects = objects.map((state) => {
-      const object = { ...state, mask: state.mask && Mask.decode(state.mask, image.width, image.height) };
+      const object = {
+        ...state,
+        mask: state.mask && Mask.decode(state.mask, image.width, image.height),
+      };
       // A suggestion must not change under the finger that is about to accept it.
       const { suggested_label, certainty } = (shown && earlier.get(state.key)) || {};
-      return suggested_label && state.suggested_label ? { ...object, suggested_label, certainty } : object;
+      return suggested_label && state.suggested_label
+        ? { ...object, suggested_label, certainty }
+        : object;
     });
     return true;
   }
 
   /** One action. Each change is {key, label, mask, accept, status, note, deleted}, or some of those. */
   commit(image, verb, changes) {
-    const before = changes.map(({ key }) => image.objects.find((each) => each.key === key) ?? blank(key));
+    const before = changes.map(
+      ({ key }) => image.objects.find((each) => each.key === key) ?? blank(key),
+    );
     const after = changes.map((change, number) => changed(before[number], change));
     for (const { label } of changes) {
       if (typeof label === "string" && !this.classes.includes(this.classOf(label))) {
         this.classes.push(this.classOf(label));
       }
     }
-    const key = this.#send(image, after, { verb, changes: changes.map((c, n) => wire(c, before[n])) });
-    this.undoable = [...this.undoable.slice(-UNDO_DEPTH), { imageId: image.id, key, before, after }];
+    const key = this.#send(image, after, {
+      verb,
+      changes: changes.map((c, n) => wire(c, before[n])),
+    });
+    this.undoable = [
+      ...this.undoable.slice(-UNDO_DEPTH),
+      { imageId: image.id, key, before, after },
+    ];
     this.redoable = [];
   }
 
   /** Takes back the last step of one stack, on its image, and puts the way forward on the other. */
   reverse(verb, image) {
-    const [from, to] = verb === "undo" ? [this.undoable, this.redoable] : [this.redoable, this.undoable];
+    const [from, to] =
+      verb === "undo" ? [this.undoable, this.redoable] : [this.redoable, this.undoable];
     const step = from.pop();
     const key = this.#send(image, step.before, { verb, undoes: step.key });
     to.push({ ...step, key, before: step.after, after: step.before });
@@ -96,7 +113,10 @@ export class Store {
   /** Go back to a version in an object's history. Only the server knows what that looked like. */
   async restore(image, objectKey, editId, editor) {
     const before = [image.objects.find((each) => each.key === objectKey) ?? blank(objectKey)];
-    const key = this.#send(image, [], { verb: "restore", changes: [{ key: objectKey, restore: editId }] });
+    const key = this.#send(image, [], {
+      verb: "restore",
+      changes: [{ key: objectKey, restore: editId }],
+    });
     await this.outbox.flush();
     await this.refresh([image.id], editor);
     const after = [image.objects.find((each) => each.key === objectKey) ?? blank(objectKey)];
@@ -107,7 +127,11 @@ export class Store {
   #send(image, objects, action) {
     for (const object of objects) {
       const at = image.objects.findIndex(({ key }) => key === object.key);
-      image.objects.splice(at < 0 ? image.objects.length : at, at < 0 ? 0 : 1, ...(object.deleted ? [] : [object]));
+      image.objects.splice(
+        at < 0 ? image.objects.length : at,
+        at < 0 ? 0 : 1,
+        ...(object.deleted ? [] : [object]),
+      );
     }
     image.edits += 1;
     image.signature = null;

@@ -21,20 +21,26 @@ export class Tools {
   constructor(element, editor, shapes, blackout, redraw) {
     Object.assign(this, { element, editor, shapes, blackout, redraw });
     const on = (type, handler) =>
-      element.addEventListener(type, (event) => {
-        if (!editor.image || event.target.tagName !== "CANVAS") return;
-        event.preventDefault();
-        const frame = element.getBoundingClientRect();
-        handler(event, { x: event.clientX - frame.left, y: event.clientY - frame.top });
-        editor.busy = Boolean(this.#gesture || this.#corners.length);
-        redraw();
-      }, { passive: false });
+      element.addEventListener(
+        type,
+        (event) => {
+          if (!editor.image || event.target.tagName !== "CANVAS") return;
+          event.preventDefault();
+          const frame = element.getBoundingClientRect();
+          handler(event, { x: event.clientX - frame.left, y: event.clientY - frame.top });
+          editor.busy = Boolean(this.#gesture || this.#corners.length);
+          redraw();
+        },
+        { passive: false },
+      );
     on("pointerdown", (event, at) => this.#down(event, at));
     on("pointermove", (event, at) => this.#move(event, at));
     on("pointerup", (event, at) => this.#up(event, at));
     on("pointercancel", (event) => this.#up(event, null));
     on("pointerout", () => (this.#hover = null));
-    on("wheel", (event, at) => editor.viewport.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), at));
+    on("wheel", (event, at) =>
+      editor.viewport.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), at),
+    );
     on("dblclick", () => this.closePolygon());
     on("contextmenu", () => {});
     editor.addEventListener("leave", () => this.finish());
@@ -119,10 +125,27 @@ export class Tools {
     if (tool === "brush") return this.#stroke(at, removing ? firstOnly : either);
     if (tool === "polygon") return { end: (to) => to && this.#addCorner(to) };
     if (tool === "split") return this.#lasso(at);
-    if (tool === "merge") return { end: (to) => to && this.shapes.mergeWith(this.shapes.objectAt(viewport.toImage(to))) };
-    if (tool === "blackout") return this.#clickOrBox(at, () => {}, (box) => this.blackout.confirm(box));
-    const intent = removing || tool === "remove" ? "remove" : event.shiftKey || tool === "add" ? "add" : "select";
-    return this.#clickOrBox(at, (point) => this.shapes.click(point, intent), (box) => this.shapes.box(box, intent));
+    if (tool === "merge")
+      return {
+        end: (to) => to && this.shapes.mergeWith(this.shapes.objectAt(viewport.toImage(to))),
+      };
+    if (tool === "blackout")
+      return this.#clickOrBox(
+        at,
+        () => {},
+        (box) => this.blackout.confirm(box),
+      );
+    const intent =
+      removing || tool === "remove"
+        ? "remove"
+        : event.shiftKey || tool === "add"
+          ? "add"
+          : "select";
+    return this.#clickOrBox(
+      at,
+      (point) => this.shapes.click(point, intent),
+      (box) => this.shapes.box(box, intent),
+    );
   }
 
   #pinch() {
@@ -154,7 +177,8 @@ export class Tools {
 
   #addCorner(at) {
     const { viewport } = this.editor;
-    const closing = this.#corners.length >= 3 && apart(viewport.toStage(this.#corners[0]), at) < CLOSE_WITHIN_PX;
+    const closing =
+      this.#corners.length >= 3 && apart(viewport.toStage(this.#corners[0]), at) < CLOSE_WITHIN_PX;
     if (closing) this.closePolygon();
     else this.#corners.push(viewport.toImage(at));
   }
@@ -177,12 +201,15 @@ export class Tools {
       if (!box && apart(to, start) < DRAG_FROM_PX) return;
       const end = viewport.toImage(to);
       const ends = (axis, side) =>
-        [origin[axis], end[axis]].map((at) => Math.round(Math.min(Math.max(at, 0), side))).sort((a, b) => a - b);
+        [origin[axis], end[axis]]
+          .map((at) => Math.round(Math.min(Math.max(at, 0), side)))
+          .sort((a, b) => a - b);
       const [[left, right], [top, bottom]] = [ends("x", image.width), ends("y", image.height)];
       box = [left, top, right - left, bottom - top];
     };
     const end = (to) => {
-      const onImage = origin.x >= 0 && origin.y >= 0 && origin.x < image.width && origin.y < image.height;
+      const onImage =
+        origin.x >= 0 && origin.y >= 0 && origin.x < image.width && origin.y < image.height;
       if (to && box?.[2] && box[3]) onBox(box);
       else if (to && !box && onImage) onClick(origin);
     };

@@ -12,7 +12,10 @@ export class Viewport {
   #stage = { width: 1, height: 1 };
 
   get #fitScale() {
-    return MARGIN * Math.min(this.#stage.width / this.#image.width, this.#stage.height / this.#image.height);
+    return (
+      MARGIN *
+      Math.min(this.#stage.width / this.#image.width, this.#stage.height / this.#image.height)
+    );
   }
 
   resize(width, height) {
@@ -31,7 +34,10 @@ export class Viewport {
   /** Keeps the image's point under `about` where it is. */
   zoom(factor, about = { x: this.#stage.width / 2, y: this.#stage.height / 2 }) {
     const fixed = this.toImage(about);
-    this.scale = Math.min(Math.max(this.scale * factor, this.#fitScale / 2), Math.max(MAX_SCALE, this.#fitScale));
+    this.scale = Math.min(
+      Math.max(this.scale * factor, this.#fitScale / 2),
+      Math.max(MAX_SCALE, this.#fitScale),
+    );
     [this.x, this.y] = [about.x - fixed.x * this.scale, about.y - fixed.y * this.scale];
     this.#fitted = false;
   }
