@@ -10,7 +10,7 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def listed(items: Sequence[str], most: int = 6) -> str:
-    """ "a, b and c", or "a, b and 7 more" past `most`."""
+    """Such as "a, b and c", or "a, b and 7 more" past `most`."""
     shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most} more"]
     return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
 
@@ -36,6 +36,11 @@ def decimal(value: float | None) -> str:
 def moment(at: datetime) -> str:
     """In this computer's time zone."""
     return f"{at.astimezone():%d %b %Y, %H:%M}"
+
+
+def exactly(at: datetime) -> str:
+    """For a record that may be read in another time zone."""
+    return at.astimezone().isoformat(" ", "seconds")
 
 
 def duration(seconds: float) -> str:

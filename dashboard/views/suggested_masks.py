@@ -34,9 +34,7 @@ def review_masks(visit: Visit, dataset: Dataset) -> None:
         if counts.doubtful or counts.not_found:
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 text.note(
-                    "For a closer look, first in the editor's queue: "
-                    f"{counted(counts.doubtful, 'doubtful mask')}, and "
-                    f"{counted(counts.not_found, 'photo')} on which nothing was found.",
+                    f"For a closer look, first in the editor's queue: {counts.needing_work}.",
                     "warning",
                 )
                 navigation.button(visit, "Correct them", "annotate", dataset=dataset.id)

@@ -12,7 +12,7 @@ from engine.assist.mask_jobs import lacking_masks
 from engine.curation.history import Done, Recorder
 from engine.curation.objects import MASK_IS_SUGGESTED, accepted_columns, live_objects
 from engine.segmenters.contract import DOUBTFUL_BELOW
-from engine.wording import counted
+from engine.wording import counted, listed
 
 IS_DOUBTFUL = Object.confidence < DOUBTFUL_BELOW
 
@@ -30,6 +30,14 @@ class MaskCounts:
     doubtful: int
     not_found: int  # photos on which the search failed
     lacking: int  # photos without all their masks, for whatever reason
+
+    @property
+    def needing_work(self) -> str:
+        parts = {
+            counted(self.doubtful, "doubtful mask"): self.doubtful,
+            f"{counted(self.not_found, 'photo')} on which nothing was found": self.not_found,
+        }
+        return listed([words for words, count in parts.items() if count] or ["nothing"])
 
 
 def count_masks(workspace: Workspace, dataset_id: int) -> MaskCounts:

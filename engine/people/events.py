@@ -1,5 +1,6 @@
 """The audit log: sign-ins, accounts, exports and runs, beside every edit and erasure."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
@@ -12,6 +13,7 @@ from db.words import Author, EventKind, UserRole
 from db.workspace import Workspace
 from engine.curation.erasure import BLACK_OUT, VERB
 from engine.spreadsheets import sheet_of
+from engine.wording import counted, exactly
 
 
 @dataclass(frozen=True)
@@ -44,22 +46,26 @@ def count_entries(workspace: Workspace, wanted: LogFilter) -> int:
 
 
 def log_rows(
-    workspace: Workspace, wanted: LogFilter, offset: int = 0, limit: int | None = None
+    workspace: Workspace,
+    wanted: LogFilter,
+    offset: int = 0,
+    limit: int | None = None,
+    *,
+    when: Callable[[datetime], str] = exactly,
 ) -> list[dict[str, str]]:
     """The latest first."""
     workspace.db.require(UserRole.ADMINISTRATOR)
+    query = _entries(wanted).offset(offset).limit(limit)
     with workspace.db.read() as session:
         return [
             {
-                "When": at.astimezone().isoformat(" ", "seconds"),
+                "When": when(at),
                 "Who": who or "(no such account)",
                 "Kind": kind,
                 "Dataset": dataset or "",
-                "What": what,
+                "What": _sentence(what, edits),
             }
-            for at, who, kind, dataset, what in session.execute(
-                _entries(wanted).offset(offset).limit(limit)
-            )
+            for at, who, kind, dataset, what, edits in session.execute(query)
         ]
 
 
@@ -67,6 +73,10 @@ def log_csv(workspace: Workspace, wanted: LogFilter, user_id: int) -> bytes:
     rows = log_rows(workspace, wanted)
     note_export(workspace, user_id, "The audit log")
     return sheet_of([*rows[:1], *(row.values() for row in rows)])
+
+
+def _sentence(what: str, edits: int) -> str:
+    return what[0].upper() + what[1:] + (f": {counted(edits, 'change')}" if edits else "")
 
 
 def _entries(wanted: LogFilter) -> Select[*tuple[Any, ...]]:
@@ -80,17 +90,19 @@ def _entries(wanted: LogFilter) -> Select[*tuple[Any, ...]]:
             Event.dataset_id,
             cast(Event.kind, String).label("kind"),
             Event.what,
+            literal(0).label("edits"),
         ),
         select(
             Action.at,
             Action.user_id,
             Action.dataset_id,
             case((erasing, literal(EventKind.ERASURE.value)), else_=literal(EventKind.EDIT.value)),
-            case((erasing, said), else_=said + " (changes: " + cast(edits, String) + ")"),
+            said,
+            edits,
         ),
     ).subquery()
     query = (
-        select(both.c.at, User.name, both.c.kind, Dataset.name, both.c.what)
+        select(both.c.at, User.name, both.c.kind, Dataset.name, both.c.what, both.c.edits)
         .outerjoin(User, User.id == both.c.user_id)
         .outerjoin(Dataset, Dataset.id == both.c.dataset_id)
         .order_by(both.c.at.desc())

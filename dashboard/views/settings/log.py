@@ -10,7 +10,7 @@ from db.words import EventKind
 from engine.curation.datasets import list_datasets
 from engine.people.accounts import list_accounts
 from engine.people.events import LogFilter, count_entries, log_csv, log_rows
-from engine.wording import counted
+from engine.wording import counted, moment
 
 A_PAGE = 50
 
@@ -41,7 +41,7 @@ def show(visit: Visit) -> None:
             icon=":material/download:",
             on_click="ignore",
         )
-    if rows := log_rows(workspace, wanted, offset, A_PAGE):
+    if rows := log_rows(workspace, wanted, offset, A_PAGE, when=moment):
         with st.container(key="log"):
             text.table(rows)
 

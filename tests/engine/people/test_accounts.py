@@ -112,7 +112,7 @@ def test_the_log_joins_sign_ins_and_edits_and_can_be_filtered(workspace, tmp_pat
     def said(**wanted):
         return [row["What"] for row in log_rows(workspace, LogFilter(**wanted))]
 
-    assert said(user_id=sam) == ["label (changes: 2)", "Signed in by password"]
+    assert said(user_id=sam) == ["Label: 2 changes", "Signed in by password"]
     assert said(kind=EventKind.ACCOUNT) == ["Added =Sam, as annotator"]
     assert len(said(dataset_id=dataset.id)) == len(said(kind=EventKind.EDIT)) == 2
     day = timedelta(days=1)
