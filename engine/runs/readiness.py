@@ -15,7 +15,6 @@ from db.words import Kind, Role
 from db.workspace import Workspace
 from engine.curation.classes import live_classes
 from engine.curation.datasets import Dataset
-from engine.curation.grouping import find_near_copies
 from engine.curation.objects import live_objects
 from engine.curation.snapshots import Example, current_examples
 from engine.evaluation.confounding import numbered
@@ -56,8 +55,8 @@ class Readiness:
 
 
 def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest) -> Readiness:
+    """It knows of the near-copies that have been found so far. A run looks for the rest first."""
     settings = request.checked_settings(dataset.kind)
-    find_near_copies(workspace, dataset.id)
     with workspace.db.read() as session:
         last_edit = session.scalar(select(func.max(Edit.id))) or 0
         known = live_classes(session, dataset.id)

@@ -25,6 +25,7 @@ from engine.runs.settings import (
 from engine.wording import counted
 
 ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10"}
+STARTING = "Looking for copies, which must share a fold"
 GRID_HELP = {
     Kind.EQUIPMENT: (
         "Six runs: ResNet-18 and ResNet-50, each with 1, 3 and 5 shots. It takes many hours."
@@ -79,12 +80,14 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
             asked = (visit.workspace, dataset, request, visit.user_id)
             blocked = bool(ready.problems) or unnamed
             if st.button("Start training", type="primary", disabled=blocked):
-                start_run(*asked)
+                with st.spinner(STARTING):
+                    start_run(*asked)
                 st.rerun()
             if recipe == "paper" and st.button(
                 "Queue the paper's grid", disabled=blocked, help=GRID_HELP[dataset.kind]
             ):
-                start_grid(*asked)
+                with st.spinner(STARTING):
+                    start_grid(*asked)
                 st.rerun()
             if unnamed and not ready.problems:
                 text.small("First choose the finding to look for, above.")
