@@ -1,13 +1,15 @@
 """Connections and transactions."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import URL, Connection, create_engine, event, make_url
+from sqlalchemy import URL, Connection, create_engine, event, insert, make_url
 from sqlalchemy.orm import Session
 
+from db.tables import Base
 from db.words import UserRole
 
 WRITE_WAIT_SECONDS = 60
@@ -86,6 +88,12 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+
+
+def insert_rows(session: Session, table: type[Base], rows: Sequence[Mapping[str, Any]]) -> None:
+    """Any number at once, without making an object of each."""
+    if rows:
+        session.execute(insert(table).execution_options(render_nulls=True), rows)
 
 
 def sqlite_at(path: Path) -> Database:

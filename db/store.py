@@ -2,10 +2,12 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO
 
 DRAFT = ".part"
 
@@ -13,6 +15,11 @@ DRAFT = ".part"
 def write_whole(path: Path, data: bytes, *, sync: bool = True) -> None:
     with drafting(path, sync=sync) as draft:
         draft.write_bytes(data)
+
+
+def copy_whole(source: IO[bytes], path: Path) -> None:
+    with source, drafting(path) as draft, draft.open("wb") as file:
+        shutil.copyfileobj(source, file)
 
 
 @contextmanager
@@ -28,8 +35,9 @@ def drafting(path: Path, *, sync: bool = True) -> Iterator[Path]:
             with draft.open("rb+") as file:
                 os.fsync(file)
         draft.replace(path)
-    finally:
+    except BaseException:
         draft.unlink(missing_ok=True)
+        raise
     if sync:
         sync_folder(path.parent)
 
@@ -52,11 +60,9 @@ class ImageStore:
     def name_for(self, data: bytes, suffix: str) -> str:
         return hashlib.sha256(data).hexdigest() + suffix
 
-    def put(self, data: bytes, suffix: str) -> str:
-        name = self.name_for(data, suffix)
-        if not self.path(name).exists():
-            write_whole(self.path(name), data)
-        return name
+    def put(self, name: str, data: bytes) -> None:
+        if not (path := self.path(name)).exists():
+            write_whole(path, data)
 
     def path(self, name: str) -> Path:
-        return self.root / name[:2] / name
+        return self.root.joinpath(name[:2], name)

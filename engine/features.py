@@ -8,8 +8,9 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sqlalchemy import insert, select
+from sqlalchemy import select
 
+from db.database import insert_rows
 from db.tables import Feature, Picture
 from db.words import Layout
 from db.workspace import Workspace
@@ -110,8 +111,7 @@ class FeatureStore:
                     for key, region in keys.items()
                     if key not in kept and region.picture_digest in present
                 ]
-                if rows:
-                    session.execute(insert(Feature), rows)
+                insert_rows(session, Feature, rows)
 
     def describe(self, cutouts: Iterable[Cutout], look: Look) -> Floats:
         """(cutouts, features), past the cache. An object's views are averaged."""

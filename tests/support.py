@@ -101,7 +101,7 @@ def write_films(folder, rows, first_seed=0):
 
 def bring_in(workspace, *paths, kind="equipment", name="kit", labels=None, **options):
     dataset = ensure_dataset(workspace, name, Kind(kind), workspace.owner_id)
-    options = ImportOptions(**{"suggest_masks": False} | options)
+    options = ImportOptions(**{"kind": kind, "suggest_masks": False} | options)
     plan = plan_import(gather(paths), options, on_disk(labels) if labels else None)
     return dataset, import_now(workspace, dataset, plan, options, workspace.owner_id)
 

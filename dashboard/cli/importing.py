@@ -74,7 +74,10 @@ def import_files(
 
     if test and teach:
         raise UserError("Images either teach or test: give only one of --teach and --test.")
+    workspace = open_workspace(context)
+    existing = dataset_named(workspace, dataset)
     options = ImportOptions(
+        kind=existing.kind if existing else kind,
         tables=tables,
         role=Role.TEST if test else Role.TEACH if teach else None,
         label=label,
@@ -83,14 +86,13 @@ def import_files(
         overwrite=overwrite,
         sheet=_sheet_choices(column or [], keep or [], mapping or [], leave_out or []),
     )
-    workspace = open_workspace(context)
     plan = plan_import(
         gather(paths or []),
         options,
         on_disk(labels) if labels else None,
         gather([masks]) if masks else (),
     )
-    updates = plan_updates(workspace, dataset_named(workspace, dataset), plan, overwrite=overwrite)
+    updates = plan_updates(workspace, existing, plan, overwrite=overwrite)
     if not (plan.entries or updates.size):
         first = next(iter([*plan.skipped, *updates.skipped, *updates.missing]), None)
         why = f" {first.file}: {first.reason}" if first else ""

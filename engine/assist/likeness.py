@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, select
 
+from db.database import insert_rows
 from db.tables import Edit, Image, LabelSuggestion, Object, Picture
 from db.words import Layout, Role, Status
 from db.workspace import Workspace
@@ -198,10 +199,10 @@ class Likeness:
             ]
             for some in in_batches(stale):
                 session.execute(delete(LabelSuggestion).where(LabelSuggestion.object_id.in_(some)))
-            if rows := [
+            rows = [
                 {"object_id": key, "class_id": guesses[key][0], "certainty": guesses[key][1]}
                 for key in stale
                 if key in guesses
-            ]:
-                session.execute(insert(LabelSuggestion), rows)
+            ]
+            insert_rows(session, LabelSuggestion, rows)
         self._written = guesses

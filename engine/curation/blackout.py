@@ -1,5 +1,7 @@
 """Blacking out a part of a picture for good, such as a name that is burned into a film."""
 
+from dataclasses import asdict
+
 import numpy as np
 from PIL import Image as Pillow
 from sqlalchemy import exists, select, update
@@ -15,7 +17,7 @@ from engine.intake.images.pixels import CleanPicture, stored_as
 from engine.intake.images.tone import CHUNK, tone_of
 from engine.masks.rle import Box
 from engine.pictures.stored import stored_bytes, stored_image
-from engine.pictures.views import store_picture
+from engine.pictures.storing import describe_picture
 
 CHANGED = "The image was changed or erased meanwhile: look at it again."
 
@@ -34,23 +36,28 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
     image = _blackened(stored_image(workspace, old.file), box)
     stays_jpeg = old.file.endswith(".jpg") and not is_film
     size = len(stored_bytes(workspace, old.file)) if stays_jpeg else None
-    new = store_picture(workspace, CleanPicture(image, *stored_as(image, size)))
-    if new.digest == digest:
+    cleaned = CleanPicture(image, *stored_as(image, size))
+    blackened, new = describe_picture(workspace, cleaned)
+    if blackened == digest:
         return  # it was black already
+    if new:
+        workspace.images.put(new.file, cleaned.data)
 
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         if (row := session.get(Picture, digest)) is None:
             raise UserError(CHANGED)
         datasets = set(session.scalars(select(Image.dataset_id).where(of_picture)))
         require_no_run(session, datasets)
-        if session.get(Picture, new.digest) is None:
-            session.add(new)
-        session.execute(update(Image).where(of_picture).values(picture_digest=new.digest))
+        if session.get(Picture, blackened) is None:
+            if new is None:
+                raise UserError(CHANGED)
+            session.add(Picture(**asdict(new)))
+        session.execute(update(Image).where(of_picture).values(picture_digest=blackened))
         session.execute(
-            update(Blackout).filter_by(picture_digest=digest).values(picture_digest=new.digest)
+            update(Blackout).filter_by(picture_digest=digest).values(picture_digest=blackened)
         )
-        session.add(Blackout(original_digest=digest, picture_digest=new.digest))
-        _keep_copies(session, digest, new.digest)
+        session.add(Blackout(original_digest=digest, picture_digest=blackened))
+        _keep_copies(session, digest, blackened)
         forget_derived(workspace, session, {digest})
         session.delete(row)
         session.add_all(

@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 from PIL import Image as Pillow
-from sqlalchemy import exists, insert, select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
+from db.database import insert_rows
 from db.tables import Compared, Dataset, Image, NearCopy, Picture
 from db.words import Kind, UserRole
 from db.workspace import Workspace
@@ -82,6 +83,6 @@ def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress =
         for first, second in copies:
             if {first, second} <= present:
                 session.merge(NearCopy(first=first, second=second))
-        if done_now := waiting & {digests[place] for place in new}:
-            rows = [{"picture_digest": digest, "dataset_id": dataset_id} for digest in done_now]
-            session.execute(insert(Compared), rows)
+        done_now = waiting & {digests[place] for place in new}
+        rows = [{"picture_digest": digest, "dataset_id": dataset_id} for digest in done_now]
+        insert_rows(session, Compared, rows)

@@ -1,11 +1,13 @@
 """Every change to a class, an image or an object goes through here, and is kept."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sqlalchemy import inspect
 from sqlalchemy.orm import Session
 
+from db.database import insert_rows
 from db.tables import Action, Class, Edit, Image, Object
 from db.words import Author
 
@@ -46,17 +48,18 @@ class Recorder:
     def create_all(self, rows: list[Subject]) -> list[Subject]:
         self.session.add_all(rows)
         self.session.flush()
-        for row in rows:
-            columns = sorted(set(inspect(type(row)).columns.keys()) - NOT_STATE)
+        if rows:
+            columns = sorted(set(inspect(type(rows[0])).columns.keys()) - NOT_STATE)
             # Before it existed it was as good as deleted, which is also how to take it back.
-            self._record(row, {"deleted": True}, {name: getattr(row, name) for name in columns})
+            edits = [self._edit(row, {"deleted": True}, _values(row, columns)) for row in rows]
+            insert_rows(self.session, Edit, edits)
         return rows
 
     def change(self, row: Subject, **values: Any) -> bool:
         """Set columns, and say whether any differed."""
         after = {name: value for name, value in values.items() if getattr(row, name) != value}
         if after:
-            self._record(row, {name: getattr(row, name) for name in after}, after)
+            self.session.add(Edit(**self._edit(row, _values(row, after), after)))
             for name, value in after.items():
                 setattr(row, name, value)
         return bool(after)
@@ -64,16 +67,18 @@ class Recorder:
     def done(self, sentence: str) -> Done:
         return Done(sentence, self.action.id)
 
-    def _record(self, row: Subject, before: dict[str, Any], after: dict[str, Any]) -> None:
+    def _edit(self, row: Subject, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
         if self.action.id is None:
             self.session.add(self.action)
             self.session.flush()
-        self.session.add(
-            Edit(
-                action_id=self.action.id,
-                subject=row.__tablename__,
-                subject_id=row.id,
-                before=before,
-                after=after,
-            )
-        )
+        return {
+            "action_id": self.action.id,
+            "subject": row.__tablename__,
+            "subject_id": row.id,
+            "before": before,
+            "after": after,
+        }
+
+
+def _values(row: Subject, columns: Iterable[str]) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in columns}

@@ -4,9 +4,10 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
+from db.database import insert_rows
 from db.tables import Class, Image, Object, Picture, Reading, Review, Snapshot, SnapshotObject
 from db.words import Layout, Origin, Role
 from engine.curation.grouping import stored_groups
@@ -118,8 +119,7 @@ def freeze(
         }
         for example in examples
     ]
-    if rows:
-        session.execute(insert(SnapshotObject).execution_options(render_nulls=True), rows)
+    insert_rows(session, SnapshotObject, rows)
     return snapshot.id
 
 

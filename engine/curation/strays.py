@@ -20,8 +20,8 @@ STRAY_AFTER_SECONDS = 600  # until then, its import may still be under way
 
 
 def mark_unsettled(workspace: Workspace, digest: str, file: str) -> None:
-    _marks(workspace).mkdir(exist_ok=True)
-    (_marks(workspace) / f"{digest}-{file}").touch()
+    (folder := _marks(workspace)).mkdir(exist_ok=True)
+    (folder / f"{digest}-{file}").touch()
 
 
 def remove_now(workspace: Workspace, files: Collection[str]) -> None:

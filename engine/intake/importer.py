@@ -1,10 +1,10 @@
 """Carries out an import. Stopped at any moment, it leaves whole images only, and can go on."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain, pairwise
 
 from PIL import Image
 from sqlalchemy import select
@@ -31,7 +31,7 @@ from engine.progress import Progress, silent
 # Small enough that someone labelling meanwhile waits a few hundredths of a second at most.
 FILES_A_TRANSACTION = 32
 ROWS_A_TRANSACTION = 64
-DECODERS = min(4, os.cpu_count() or 1)  # each holds one whole picture in memory
+FILES_AT_ONCE = 8  # a disk flushes several as quickly as one
 
 
 def import_now(
@@ -99,13 +99,14 @@ class _Work:
         names = Counter(entry.file.name for entry in entries)
         done = {file.name for file in self._earlier if names[file.name] == 1}
         waiting = [entry for entry in entries if entry.file.name not in done]
-        with ThreadPoolExecutor(DECODERS) as decoders:
-            for number, batch in enumerate(in_batches(waiting, FILES_A_TRANSACTION)):
+        with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
+            started = (pool.map(attempt, some) for some in in_batches(waiting, FILES_A_TRANSACTION))
+            # Looking ahead starts the next batch, which is decoded while this one gets its rows.
+            for number, (batch, _) in enumerate(pairwise(chain(started, [()]))):
                 progress(
                     "Importing images", (len(done) + number * FILES_A_TRANSACTION) / len(entries)
                 )
-                files = list(decoders.map(attempt, batch))
-                self._enter(files)
+                self._enter(list(batch))
                 settle_files(self._workspace)
 
     def update(self, updates: Updates, progress: Progress) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, ConfigDict
 
-from db.words import Role
+from db.words import Kind, Role
 from engine.intake.entries import Drawing, Entry, Remark
 from engine.intake.labels.sheets import Row, Sheet, SheetChoices
 
@@ -15,6 +15,7 @@ LEFT_OUT = "Its label is one that you chose to leave out."
 class ImportOptions(BaseModel):
     model_config = ConfigDict(frozen=True)
 
+    kind: Kind | None = None  # of the dataset, where that is known
     tables: bool = False
     role: Role | None = None  # by default tables test, and the rest teach
     label: str | None = None  # for images that get none from a sheet or a COCO file

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from db.errors import UserError
-from db.words import Role
+from db.words import Kind, Role
 from engine.intake.entries import Drawing, Entry, Remark
 from engine.intake.labels import folders, mapping, mask_files, sheets
 from engine.intake.labels.coco import read_coco
@@ -225,7 +225,10 @@ class _Planner:
     def _label_by_folder(self, files: Sequence[InputFile]) -> None:
         labels = folders.folder_labels([file.name for file in files])
         patients = [file.tags.patient if file.tags else None for file in files]
-        if self._options.folder_classes is None and folders.look_like_patients(labels, patients):
+        of_patients = folders.look_like_patients(
+            labels, patients, films=self._options.kind is not Kind.EQUIPMENT
+        )
+        if self._options.folder_classes is None and of_patients:
             self._plan.notes.append(
                 "The folders look like patients or examinations, so they name no classes."
             )

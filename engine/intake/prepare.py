@@ -1,11 +1,12 @@
 """The slow half of importing a file: decode it and store its pixels. No transaction is open."""
 
 import hashlib
+import os
+import threading
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from db.errors import UserError
-from db.tables import Picture
 from db.words import Kind, Layout, Role
 from db.workspace import Workspace
 from engine.curation.classes import checked_name
@@ -16,13 +17,17 @@ from engine.intake.images.pixels import clean
 from engine.intake.labels.mask_files import read_mask
 from engine.intake.labels.outlines import Frame, Outline, place
 from engine.masks.rle import Rle
-from engine.pictures.views import store_picture
+from engine.pictures.storing import NewPicture, describe_picture
+
+# Each holds one whole picture in memory. Any number of files may be waiting for the disk.
+_DECODERS = threading.Semaphore(min(4, os.cpu_count() or 1))
 
 
 @dataclass(frozen=True)
 class Prepared:
     entry: Entry = field(repr=False)
-    picture: Picture
+    digest: str
+    new_picture: NewPicture | None
     layout: Layout
     role: Role
     columns: dict[str, Any]  # of a new image, from the file's tags and its listing
@@ -37,6 +42,16 @@ class Prepared:
 
 
 def prepare(workspace: Workspace, entry: Entry, kind: Kind, role: Role | None) -> Prepared:
+    with _DECODERS:
+        prepared, data = _decoded(workspace, entry, kind, role)
+    if prepared.new_picture:
+        workspace.images.put(prepared.new_picture.file, data)
+    return prepared
+
+
+def _decoded(
+    workspace: Workspace, entry: Entry, kind: Kind, role: Role | None
+) -> tuple[Prepared, bytes]:
     for label in entry.labels:
         checked_name(label)
     cleaned = clean(entry.file.read(), lossless=kind is Kind.RADIOGRAPH)
@@ -46,15 +61,16 @@ def prepare(workspace: Workspace, entry: Entry, kind: Kind, role: Role | None) -
     outlines = outlines_of(entry.drawing, entry.label, layout, cleaned)
     tags = cleaned.tags or Tags()
     columns = _columns(workspace, tags, entry.details)
-    return Prepared(
+    prepared = Prepared(
         entry,
-        store_picture(workspace, cleaned),
+        *describe_picture(workspace, cleaned),
         layout,
         role or entry.role or (Role.TEST if layout is Layout.TABLE else Role.TEACH),
         columns | {"turn": None if cleaned.turn is None else cleaned.turn.value},
         outlines,
         (tags.unfit or unfit_view(columns.get("view"))) if layout is Layout.FILM else None,
     )
+    return prepared, cleaned.data
 
 
 def outlines_of(

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlalchemy import inspect, select
+from sqlalchemy import select
 
+from db.database import insert_rows
 from db.errors import UserError
 from db.tables import Image, Import, ImportedFile, Object, Picture
 from db.words import Layout, Origin, Outcome, Role, Status
@@ -45,7 +46,7 @@ class Registrar:
 
     def enter_if_all_new(self, files: Sequence[Prepared]) -> list[int] | None:
         """Their images' ids. None, with nothing done, if any pixels are known or come twice."""
-        digests = {file.picture.digest for file in files}
+        digests = {file.digest for file in files}
         known = select(Picture.digest).where(Picture.digest.in_(digests)).limit(1)
         if len(digests) < len(files) or self._session.scalar(known):
             return None
@@ -142,7 +143,7 @@ class Registrar:
             select(Image, ImportedFile.name, ImportedFile.claim, IS_UNDONE)
             .join(ImportedFile)
             .join(Import)
-            .where(Image.picture_digest == file.picture.digest)
+            .where(Image.picture_digest == file.digest)
             .order_by(Image.id)
         )
         return [
@@ -158,22 +159,12 @@ class Registrar:
 
     def _add(self, files: Sequence[Prepared]) -> list[int]:
         """As new images. Their rows are written table by table, which is several times faster."""
-        digests = select(Picture.digest).where(
-            Picture.digest.in_([f.picture.digest for f in files])
-        )
-        stored = set(self._session.scalars(digests))
-        pictures = [file.picture for file in files if file.picture.digest not in stored]
-        # Only a picture that is still to be written has its sketch with it.
-        if not all(
-            inspect(p).transient and self._workspace.images.path(p.file).exists() for p in pictures
-        ):
-            raise UserError("Its pixels were being erased at that moment: import it again.")
-        self._session.add_all(pictures)
+        self._add_pictures(files)
         images = self._recorder.create_all(
             [
                 Image(
                     dataset_id=self._recorder.dataset_id,
-                    picture_digest=file.picture.digest,
+                    picture_digest=file.digest,
                     layout=file.layout,
                     role=file.role,
                     **file.columns,
@@ -183,14 +174,32 @@ class Registrar:
         )
         pairs = list(zip(files, images, strict=True))
         self._recorder.create_all([row for pair in pairs for row in self._new_objects(*pair)])
+        names = [
+            {
+                "import_id": self._import_id,
+                "name": file.entry.file.name,
+                "outcome": Outcome.ADDED,
+                "image_id": image.id,
+                "claim": file.claim,
+                "label_claim": next(map(label_claim, file.entry.labels), None),
+            }
+            for file, image in pairs
+        ]
+        insert_rows(self._session, ImportedFile, names)
         for file, image in pairs:
-            name, labels = file.entry.file.name, file.entry.labels
             if image.burned_in:
-                self.remark(name, Outcome.FLAGGED, BURNED_IN)
-            self._write(
-                name, Outcome.ADDED, image, file.claim, label_claim(labels[0]) if labels else None
-            )
+                self.remark(file.entry.file.name, Outcome.FLAGGED, BURNED_IN)
         return [image.id for image in images]
+
+    def _add_pictures(self, files: Sequence[Prepared]) -> None:
+        known = select(Picture.digest).where(Picture.digest.in_([file.digest for file in files]))
+        stored = set(self._session.scalars(known))
+        rows = []
+        for new in (file.new_picture for file in files if file.digest not in stored):
+            if new is None or not self._workspace.images.path(new.file).exists():
+                raise UserError("Its pixels were being erased at that moment: import it again.")
+            rows.append(vars(new))
+        insert_rows(self._session, Picture, rows)
 
     def _new_objects(self, file: Prepared, image: Image) -> Iterator[Object]:
         whole = () if file.layout is Layout.TABLE else (Outline(None),)

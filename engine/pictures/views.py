@@ -8,18 +8,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
-from sqlalchemy import bindparam, func, select
 
 from db.errors import UserError
 from db.store import write_whole
-from db.tables import Blackout, Picture
+from db.tables import Picture
 from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.curation.objects import Region, load_masks
-from engine.curation.strays import mark_unsettled
-from engine.evaluation.copies import sketch
-from engine.intake.images.pixels import CleanPicture
-from engine.intake.images.tone import in_eight_bits
 from engine.masks.rle import Box, Rle
 from engine.pictures.stored import shown_image, stored_bytes
 
@@ -28,33 +23,13 @@ SCREEN_SIDE = 1400
 OUTLINE = (255, 214, 0)
 SURROUNDINGS = 0.6  # of their brightness, so that a glance shows what a mask holds
 
-_BLACKED_OUT = select(Blackout.picture_digest).filter_by(original_digest=bindparam("digest"))
-_IN_PLACE_OF = select(Picture).where(
-    Picture.digest == func.coalesce(_BLACKED_OUT.scalar_subquery(), bindparam("digest"))
-)
 
-
-def store_picture(workspace: Workspace, cleaned: CleanPicture) -> Picture:
-    """Its row, which is still to be added if it is new. Pixels once blacked out stay so."""
-    digest = cleaned.digest
-    with workspace.db.read() as session:
-        if known := session.scalar(_IN_PLACE_OF, {"digest": digest}):
-            return known
-    mark_unsettled(workspace, digest, workspace.images.name_for(cleaned.data, cleaned.suffix))
-    file = workspace.images.put(cleaned.data, cleaned.suffix)
-    shown = in_eight_bits(cleaned.image)
-    if max(shown.size) > THUMBNAIL_SIDE:  # a smaller one is made as quickly when it is first shown
-        shown = _shrunk(shown, THUMBNAIL_SIDE)
-        write_whole(_thumbnail_path(workspace, digest, None, None), _jpeg(shown), sync=False)
-    width, height = cleaned.size
-    return Picture(
-        digest=digest,
-        file=file,
-        width=width,
-        height=height,
-        bits=cleaned.bits,
-        sketch=sketch(shown),
-    )
+def first_thumbnail(workspace: Workspace, digest: str, image: Image.Image) -> Image.Image:
+    """Of a new picture, while it is decoded. A small one is made as quickly when it is shown."""
+    if max(image.size) > THUMBNAIL_SIDE:
+        image = _shrunk(image, THUMBNAIL_SIDE)
+        write_whole(_thumbnail_path(workspace, digest, None, None), _jpeg(image), sync=False)
+    return image
 
 
 def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> bytes:

@@ -3,14 +3,16 @@
 from dataclasses import asdict, replace
 from itertools import product
 
-from sqlalchemy import insert, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from db.database import insert_rows
 from db.errors import UserError
 from db.tables import Fold, FoldPlan, Run, Snapshot
 from db.words import EventKind, JobKind, Role
 from db.workspace import Workspace
 from engine.curation.datasets import Dataset
+from engine.curation.grouping import find_near_copies
 from engine.curation.snapshots import freeze
 from engine.jobs import queue
 from engine.people.events import note
@@ -46,6 +48,7 @@ def _start(
 ) -> list[RunInfo]:
     """The requests differ only in settings that have no bearing on the data or the folds."""
     request, variants = requests[0], [each.checked_settings(dataset.kind) for each in requests]
+    find_near_copies(workspace, dataset.id)
     for each in reversed(requests):  # any cell of a grid may be the one that cannot run
         ready = check_readiness(workspace, dataset, each)
         if ready.problems:
@@ -106,5 +109,5 @@ def _plan(session: Session, snapshot_id: int, scheme: str, seed: int, folds: dic
     session.add(plan)
     session.flush()
     rows = [{"plan_id": plan.id, "object_id": item, "fold": fold} for item, fold in folds.items()]
-    session.execute(insert(Fold), rows)
+    insert_rows(session, Fold, rows)
     return plan.id

@@ -9,8 +9,9 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, select
 
+from db.database import insert_rows
 from db.tables import Curve, Prediction, Run
 from db.words import FINAL, Kind
 from db.workspace import Workspace
@@ -75,7 +76,7 @@ def run_training_job(workspace: Workspace, job: JobInfo, progress: Progress) -> 
         if queue.change(session, job, stage="Saving the results"):
             # An earlier attempt may have got this far before it was cut short.
             session.execute(delete(Prediction).where(Prediction.run_id == run.id))
-            session.execute(insert(Prediction).execution_options(render_nulls=True), rows)
+            insert_rows(session, Prediction, rows)
             stored = session.get_one(Run, run.id)
             stored.snapshot.judged = True
             for name, value in outcome.items():

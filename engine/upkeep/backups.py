@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from db.database import Database, sqlite_at
 from db.errors import UserError
 from db.migrations import copy_database, format_of, migrate, save_copy
-from db.store import drafting, sync_folder
+from db.store import copy_whole, drafting, sync_folder
 from db.tables import Guess, Job, Part, Picture, Run, Token, Worker, new_key, now
 from db.words import JobKind, JobState
 from db.workspace import DATABASE, KEY, RESTORING, Workspace, database_for
@@ -120,13 +120,7 @@ def _unpack(path: Path, folder: Path, progress: Progress) -> None:
                 raise UserError("The disk has too little room for this backup.")
             for done, name in enumerate(names):
                 progress("Unpacking", done / len(names))
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                with (
-                    archive.open(name) as packed,
-                    drafting(folder / name) as draft,
-                    draft.open("wb") as file,
-                ):
-                    shutil.copyfileobj(packed, file)
+                copy_whole(archive.open(name), folder / name)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise UserError(DAMAGED) from error
 

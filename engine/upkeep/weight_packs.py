@@ -1,12 +1,11 @@
 """Fetching every network ahead of time, and carrying them to a computer with no internet."""
 
-import shutil
 import zipfile
 import zlib
 from pathlib import Path
 
 from db.errors import UserError
-from db.store import drafting
+from db.store import copy_whole, drafting
 from db.workspace import Workspace
 from engine.networks.weights import EVERY_NETWORK, FASTSAM_FILES, fetch, on_this_computer
 from engine.progress import Progress
@@ -40,12 +39,7 @@ def unpack(workspace: Workspace, path: Path, progress: Progress) -> int:
                 raise zipfile.BadZipFile
             for done, name in enumerate(names):
                 progress("Unpacking", done / len(names))
-                with (
-                    archive.open(name) as packed,
-                    drafting(workspace.models_folder / name) as draft,
-                    draft.open("wb") as file,
-                ):
-                    shutil.copyfileobj(packed, file)
+                copy_whole(archive.open(name), workspace.models_folder / name)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise UserError("That is no file from `wardlens models pack`, or it is damaged.") from error
     return len(names)

@@ -95,7 +95,7 @@ def _choose_options(visit: Visit, dataset: Dataset | None, kind: Kind) -> Import
         st.radio("Use", choices, captions=captions, label_visibility="collapsed") == choices[1]
     )
     if testing and kind is Kind.EQUIPMENT:
-        return ImportOptions(tables=True)
+        return ImportOptions(kind=kind, tables=True)
     label = st.selectbox(
         "One class for all of them (optional)",
         [row.name for row in list_classes(visit.workspace, dataset.id)] if dataset else [],
@@ -105,7 +105,9 @@ def _choose_options(visit: Visit, dataset: Dataset | None, kind: Kind) -> Import
         key=this_round("one class"),
     )
     folders = FOLDER_NAMES[st.selectbox("Folder names", FOLDER_NAMES, disabled=label is not None)]
-    return ImportOptions(role=Role.TEST if testing else None, label=label, folder_classes=folders)
+    return ImportOptions(
+        kind=kind, role=Role.TEST if testing else None, label=label, folder_classes=folders
+    )
 
 
 def _preview_and_start(

@@ -1,5 +1,6 @@
 """COCO files: images with their objects as run-length masks, polygons or boxes."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
@@ -86,13 +87,15 @@ class CocoImage:
 
 def read_coco(data: bytes) -> list[CocoImage]:
     try:
-        file = _File.model_validate_json(data := data.removeprefix(b"\xef\xbb\xbf"))
+        file = _File.model_validate(parsed := json.loads(data))
         is_ours = isinstance(file.info, dict) and file.info.get("generator") == GENERATOR
-        ours = _OurFile.model_validate_json(data) if is_ours else None
+        ours = _OurFile.model_validate(parsed) if is_ours else None
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(str(step) for step in fault["loc"]) or "the file"
         raise UserError(f"It is not a COCO file ({where}: {fault['msg']}).") from error
+    except (ValueError, RecursionError) as error:
+        raise UserError("It is not a COCO file: it is no JSON, or is incomplete.") from error
     names = {category.id: tidy(category.name) for category in file.categories}
     if len({image.id for image in file.images}) < len(file.images):
         raise UserError(

@@ -14,8 +14,13 @@ NOT_CLASSES = {
     *("train", "training", "val", "valid", "validation"),
     *("images", "img", "photos", "pictures", "dcim", "dicom", "unlabelled", "unlabeled"),
 }
-MANY_FOLDERS, FEW_IMAGES = 20, 5
+MANY_FOLDERS, FEW_IMAGES = 6, 5
 ID_OR_DATE = re.compile(r"\d{5}|\d{4}-\d\d-\d\d|\d\d[-.]\d\d[-.]\d{4}|\^")
+PERSON = re.compile(
+    r"""[^\W\d]+,\ ?[^\W\da-z]  # Doe, Jane
+    | (?i: (patient|pat|pt|subject|case|mrn)[\W_]*\d | (mr|mrs|ms)\b )""",
+    re.VERBOSE,
+)
 
 
 def folder_labels(names: Sequence[str]) -> list[str | None]:
@@ -29,7 +34,9 @@ def folder_labels(names: Sequence[str]) -> list[str | None]:
     return [(path[0] or None) if path else None for path in folders]
 
 
-def look_like_patients(labels: Sequence[str | None], patients: Sequence[str | None]) -> bool:
+def look_like_patients(
+    labels: Sequence[str | None], patients: Sequence[str | None], *, films: bool
+) -> bool:
     """Given each file's folder, and the patient in its tags."""
     sizes = Counter(label for label in labels if label)
     tagged = defaultdict(set)
@@ -39,10 +46,10 @@ def look_like_patients(labels: Sequence[str | None], patients: Sequence[str | No
     if tagged:
         # One folder alone may hold a whole export, and be named after anything.
         return len(sizes) == 1 or median(map(len, tagged.values())) == 1
-    numbered = sum(bool(ID_OR_DATE.search(label)) for label in sizes)
-    return numbered > len(sizes) / 2 or (
-        len(sizes) > MANY_FOLDERS and median(sizes.values()) < FEW_IMAGES
-    )
+    # Equipment has names like "Scissors, Mayo", and may have many classes of a few photos.
+    telling = sum(bool(ID_OR_DATE.search(name) or (films and PERSON.match(name))) for name in sizes)
+    many_small = len(sizes) > MANY_FOLDERS and median(sizes.values()) < FEW_IMAGES
+    return telling > len(sizes) / 2 or (films and many_small)
 
 
 def in_test_folder(name: str) -> bool:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import IO, TypeAlias
 
+from charset_normalizer import from_bytes
+
 from db.errors import UserError
 from engine.intake.limits import MAX_ZIP_FILES, MAX_ZIP_GIGABYTES, check_file_size
 
@@ -24,13 +26,10 @@ class Member:
     @property
     def name(self) -> str:
         name = self.info.filename
-        if not self.info.flag_bits & UTF8_NAME:
+        if not (name.isascii() or self.info.flag_bits & UTF8_NAME):
             # macOS writes UTF-8 without saying so, and Windows writes its old code page.
             written = name.encode("cp437", errors="replace")
-            try:
-                name = written.decode()
-            except UnicodeDecodeError:
-                name = written.decode("cp850")
+            name = str(from_bytes(written, cp_isolation=["utf_8", "cp850"], threshold=1).best())
         parts = name.replace("\\", "/").split("/")
         return "/".join(part for part in parts if part not in ("", ".", ".."))
 

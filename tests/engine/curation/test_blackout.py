@@ -8,7 +8,7 @@ from engine.curation.blackout import black_out
 from engine.curation.erasure import count_erasures, erase_patient
 from engine.curation.patients import find_patient
 from engine.masks.rle import Box
-from engine.pictures import views
+from engine.pictures import stored
 from engine.results.predictions import load_judgements
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
@@ -33,7 +33,7 @@ def test_only_the_box_changes_in_every_dataset_and_an_import_does_not_bring_it_b
     folder = write(tmp_path / "in", {"1.dcm": dicom(values, PatientID="p")})
     datasets = [bring_films(workspace, folder, name=name)[0] for name in "ab"]
     old = first_picture(workspace, datasets[0])
-    look = views.load_pixels(workspace, old.file).copy()
+    look = stored.load_pixels(workspace, old.file).copy()
     black_out(workspace, old.digest, BOX, workspace.owner_id)
     black_out(workspace, first_picture(workspace, datasets[0]).digest, Box(0, 0, 1, 1), 1)
     assert bring_films(workspace, folder, name="a")[1].duplicates == 1
@@ -41,8 +41,8 @@ def test_only_the_box_changes_in_every_dataset_and_an_import_does_not_bring_it_b
     values[BOX.slices] = look[BOX.slices] = values[0, 0] = look[0, 0] = 0
     for dataset in datasets:
         new = first_picture(workspace, dataset)
-        assert np.array_equal(views.stored_image(workspace, new.file), values)
-        assert np.array_equal(views.load_pixels(workspace, new.file), look)
+        assert np.array_equal(stored.stored_image(workspace, new.file), values)
+        assert np.array_equal(stored.load_pixels(workspace, new.file), look)
     assert [path.name for path in workspace.root.glob("images/*/*")] == [new.file]
     assert [path.name[:64] for path in workspace.root.glob("thumbnails/*/*")] == [new.digest]
     erase_patient(workspace, find_patient(workspace, workspace.pseudonym("p")), workspace.owner_id)
@@ -69,7 +69,7 @@ def test_a_photo_stays_a_jpeg(workspace, tmp_path):
     black_out(workspace, first_picture(workspace, dataset).digest, Box(0, 0, 32, 32), 1)
     file = first_picture(workspace, dataset).file
     assert file.endswith(".jpg")
-    assert views.load_pixels(workspace, file)[:28, :28].max() < 8
+    assert stored.load_pixels(workspace, file)[:28, :28].max() < 8
 
 
 def test_nothing_is_blacked_out_beyond_the_picture_or_from_under_a_run(workspace, tmp_path):

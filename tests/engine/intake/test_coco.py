@@ -63,3 +63,9 @@ def test_a_bad_annotation_is_refused_with_its_reason(box, segmentation, size, re
 def test_other_json_is_refused(data):
     with pytest.raises(UserError, match="not a COCO file"):
         read_coco(data)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_as_windows_saves_it_is_read(encoding):
+    (image,) = read_coco('{"images": [{"id": 1, "file_name": "ö.png"}]}'.encode(encoding))
+    assert image.name == "ö.png"

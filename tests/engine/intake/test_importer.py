@@ -8,17 +8,18 @@ import pytest
 from sqlalchemy import func, select
 
 from db.tables import Action, Edit, Picture
-from db.words import Role
+from db.words import Kind, Role
 from engine.curation import strays
 from engine.curation.grouping import image_groups
 from engine.curation.labels import set_label
 from engine.curation.undo import undo_action
-from engine.intake.images.pixels import NOT_AN_IMAGE, clean
-from engine.intake.importer import begin_import, carry_out, import_now
+from engine.intake.entries import Entry
+from engine.intake.images.pixels import NOT_AN_IMAGE
+from engine.intake.importer import FILES_A_TRANSACTION, begin_import, carry_out, import_now
 from engine.intake.plan import ImportOptions
 from engine.intake.planner import plan_import
+from engine.intake.prepare import prepare
 from engine.intake.sources.files import InputFile, gather
-from engine.pictures.views import store_picture
 from engine.progress import silent
 from tests.hospital import dicom, write
 from tests.support import (
@@ -165,7 +166,9 @@ def test_labelling_during_an_import_never_fails_and_each_edit_is_kept(workspace,
         assert session.scalar(select(func.count()).where(Action.verb == "label")) == edits > 0
 
 
-def test_a_job_that_resumes_reads_no_file_twice_and_is_still_one_action(workspace, tmp_path):
+def test_a_job_that_resumes_reads_no_entered_file_again_and_is_still_one_action(
+    workspace, tmp_path
+):
     dataset, _ = bring_in(workspace, kind="radiograph")
     reads = Counter()
 
@@ -187,7 +190,7 @@ def test_a_job_that_resumes_reads_no_file_twice_and_is_still_one_action(workspac
         carry_out(workspace, import_id, plan, interrupt)
     report = carry_out(workspace, import_id, plan, silent)
     assert (report.added, report.duplicates, len(report.skipped)) == (39, 0, 1)
-    assert set(reads.values()) == {1}
+    assert {reads[number] for number in range(FILES_A_TRANSACTION)} == {1}
     undo_action(workspace, dataset.id, report.action_id, workspace.owner_id)
     assert images_of(workspace, dataset) == []
 
@@ -196,9 +199,10 @@ def test_pixels_that_never_got_their_row_are_removed_and_no_others(
     workspace, tmp_path, monkeypatch
 ):
     bring_in(workspace, save(noise(0), tmp_path / "kept.png"))
-    workspace.images.put(b"of an image that another database knows", ".png")
+    workspace.images.put("00.png", b"of an image that another database knows")
     before = set(workspace.root.glob("*/*/*"))
-    store_picture(workspace, clean(encoded(noise(1).resize((400, 300))), lossless=True))
+    file = InputFile("lost.png", lambda: encoded(noise(1).resize((400, 300))))
+    prepare(workspace, Entry(file), Kind.RADIOGRAPH, None)
     strays.settle_files(workspace)
     assert len(set(workspace.root.glob("*/*/*")) - before) == 2  # its import may still go on
     monkeypatch.setattr(strays, "STRAY_AFTER_SECONDS", -1)

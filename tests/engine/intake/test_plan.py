@@ -168,3 +168,22 @@ def test_the_real_sheet_labels_the_real_films(real_data):
     assert len(planned.entries) == 527
     assert all(label == findings.get(name[:-4]) for name, label in labels(planned).items())
     assert {remark.reason[-27:] for remark in planned.skipped} == {"disagree about its patient."}
+
+
+@pytest.mark.parametrize(
+    ("folders", "are_classes"),
+    [
+        (("Doe, Jane", "MÜLLER,K."), False),
+        (("patient 1", "Patient_02"), False),
+        (("Mrs Doe", "Mr. Roe"), False),
+        (("Lung Opacity", "Normal"), True),
+        (("forceps, curved", "forceps, straight"), True),
+        (("Ann Lee", "Bo Li", "Cy Fox", "Di Day", "Ed Orr", "Flo Ng", "Gus Roy"), False),
+        (("patient monitor", "case"), True),
+    ],
+)
+def test_folders_that_are_named_after_people_name_no_class_of_films(folders, are_classes):
+    files = [f"{folder}/1.jpg" for folder in folders]
+    films, photos = (plan(*files, kind=kind).class_counts for kind in ("radiograph", "equipment"))
+    assert set(films) == (set(folders) if are_classes else set())
+    assert set(photos) == set(folders)
