@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -190,7 +191,7 @@ def imports(data: Path, folder: Path) -> None:
                 (f"photos of {pixels.size / 3e6:.0f} MP", "equipment", photos),
             ]
         ):
-            baseline = timed(lambda paths=paths: bare_import(paths))
+            baseline = median(timed(partial(bare_import, paths)) for _ in range(3))
             arguments = (
                 "import",
                 "set",

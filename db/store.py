@@ -13,33 +13,40 @@ DRAFT = ".part"
 
 
 def write_whole(path: Path, data: bytes, *, sync: bool = True) -> None:
-    with drafting(path, sync=sync) as draft:
-        draft.write_bytes(data)
+    """Only a cache may skip the sync."""
+    with _draft_of(path, sync) as (file, _):
+        file.write(data)
 
 
 def copy_whole(source: IO[bytes], path: Path) -> None:
-    with source, drafting(path) as draft, draft.open("wb") as file:
+    with source, _draft_of(path, sync=True) as (file, _):
         shutil.copyfileobj(source, file)
 
 
 @contextmanager
-def drafting(path: Path, *, sync: bool = True) -> Iterator[Path]:
-    """A file to write, which is then synced and renamed. Only a cache may skip the sync."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=path.parent, suffix=DRAFT)
-    os.close(descriptor)
-    draft = Path(name)
+def drafting(path: Path) -> Iterator[Path]:
+    """For a library that wants a name to write to."""
+    with _draft_of(path, sync=True) as (_, name):
+        yield Path(name)
+
+
+@contextmanager
+def _draft_of(path: Path, sync: bool) -> Iterator[tuple[IO[bytes], str]]:
+    """A new file and its name. When the block ends it is synced, and then renamed."""
+    (folder := path.parent).mkdir(parents=True, exist_ok=True)
+    descriptor, name = tempfile.mkstemp(dir=folder, suffix=DRAFT)
     try:
-        yield draft
-        if sync:
-            with draft.open("rb+") as file:
+        with os.fdopen(descriptor, "wb") as file:
+            yield file, name
+            if sync:
+                file.flush()
                 os.fsync(file)
-        draft.replace(path)
+        Path(name).replace(path)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        Path(name).unlink(missing_ok=True)
         raise
     if sync:
-        sync_folder(path.parent)
+        sync_folder(folder)
 
 
 def sync_folder(path: Path) -> None:

@@ -18,7 +18,7 @@ RECORDED = ("source", "view", "device")  # what an image may have, besides a she
 NOT_RECORDED = "(not recorded)"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Example:
     """A labelled object, with all that training and scoring need to know of it."""
 
@@ -56,33 +56,34 @@ class Example:
         )
 
 
+# In the order of an Example's fields. Reading columns is several times faster than reading rows.
+_OF_OBJECT = (
+    Object.id,
+    Object.image_id,
+    Object.class_id,
+    Object.label_origin,
+    Object.box,
+    Object.mask_digest,
+    Object.mask_origin,
+)
+_OF_IMAGE = (Image.layout, Image.role, Image.source, Image.view, Image.device, Image.columns)
+
+
 def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], set[int]]:
     """The usable objects, and the groups that hold a test image. Find near-copies first."""
     groups = stored_groups(session, dataset_id)
-    query = live_objects(dataset_id, Object, Image, Picture.file).join(Picture).where(USABLE)
+    query = live_objects(dataset_id, *_OF_OBJECT, *_OF_IMAGE, Picture.digest, Picture.file)
     examples = []
-    for item, image, file in session.execute(query.order_by(Object.id)):
-        # A film is always shown whole: having a mask can give its label away.
-        shaped = image.layout is not Layout.FILM
-        masked = shaped and item.mask_origin is not Origin.SUGGESTED
+    for row in session.execute(query.join(Picture).where(USABLE).order_by(Object.id)):
+        key, image_id, class_id, origin, box, mask, mask_origin, layout, role, *details = row
+        if layout is Layout.FILM:  # always shown whole: having a mask can give its label away
+            box = mask = mask_origin = None
+        elif mask_origin is Origin.SUGGESTED:
+            mask = mask_origin = None
+        shape = (Box(*box) if box else None, mask, mask_origin)
         examples.append(
             Example(
-                object_id=item.id,
-                image_id=image.id,
-                class_id=item.class_id,
-                label_origin=item.label_origin,
-                box=Box(*item.box) if shaped and item.box else None,
-                mask_digest=item.mask_digest if masked else None,
-                mask_origin=item.mask_origin if masked else None,
-                layout=image.layout,
-                role=image.role,
-                group_id=groups[image.id],
-                source=image.source,
-                view=image.view,
-                device=image.device,
-                columns=image.columns,
-                picture_digest=image.picture_digest,
-                picture_file=file,
+                key, image_id, class_id, origin, *shape, layout, role, groups[image_id], *details
             )
         )
     tests = select(Image.id).filter_by(dataset_id=dataset_id, role=Role.TEST, deleted=False)

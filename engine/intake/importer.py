@@ -1,5 +1,6 @@
 """Carries out an import. Stopped at any moment, it leaves whole images only, and can go on."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -29,9 +30,10 @@ from engine.intake.updates import StoredFrame, Updates, plan_updates
 from engine.progress import Progress, silent
 
 # Small enough that someone labelling meanwhile waits a few hundredths of a second at most.
-FILES_A_TRANSACTION = 32
+FILES_A_TRANSACTION = 64
 ROWS_A_TRANSACTION = 64
-FILES_AT_ONCE = 8  # a disk flushes several as quickly as one
+DECODERS = min(4, os.cpu_count() or 1)
+FILES_AT_ONCE = 8  # so that some are decoded while others wait for the disk
 
 
 def import_now(
@@ -92,14 +94,16 @@ class _Work:
     def enter_files(self, entries: list[Entry], progress: Progress) -> None:
         def attempt(entry: Entry) -> Prepared | Remark:
             try:
-                return prepare(self._workspace, entry, self.dataset.kind, self.options.role)
+                return prepare(
+                    self._workspace, entry, self.dataset.kind, self.options.role, decoders
+                )
             except UserError as error:
                 return Remark(entry.file.name, str(error))
 
         names = Counter(entry.file.name for entry in entries)
         done = {file.name for file in self._earlier if names[file.name] == 1}
         waiting = [entry for entry in entries if entry.file.name not in done]
-        with ThreadPoolExecutor(FILES_AT_ONCE) as pool:
+        with ThreadPoolExecutor(DECODERS) as decoders, ThreadPoolExecutor(FILES_AT_ONCE) as pool:
             started = (pool.map(attempt, some) for some in in_batches(waiting, FILES_A_TRANSACTION))
             # Looking ahead starts the next batch, which is decoded while this one gets its rows.
             for number, (batch, _) in enumerate(pairwise(chain(started, [()]))):
@@ -107,7 +111,7 @@ class _Work:
                     "Importing images", (len(done) + number * FILES_A_TRANSACTION) / len(entries)
                 )
                 self._enter(list(batch))
-                settle_files(self._workspace)
+        settle_files(self._workspace)
 
     def update(self, updates: Updates, progress: Progress) -> None:
         for number, ids in enumerate(in_batches(updates.rows, ROWS_A_TRANSACTION)):

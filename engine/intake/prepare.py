@@ -1,8 +1,7 @@
 """The slow half of importing a file: decode it and store its pixels. No transaction is open."""
 
 import hashlib
-import os
-import threading
+from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -18,9 +17,6 @@ from engine.intake.labels.mask_files import read_mask
 from engine.intake.labels.outlines import Frame, Outline, place
 from engine.masks.rle import Rle
 from engine.pictures.storing import NewPicture, describe_picture
-
-# Each holds one whole picture in memory. Any number of files may be waiting for the disk.
-_DECODERS = threading.Semaphore(min(4, os.cpu_count() or 1))
 
 
 @dataclass(frozen=True)
@@ -41,9 +37,11 @@ class Prepared:
         return hashlib.sha256(said.encode()).hexdigest()
 
 
-def prepare(workspace: Workspace, entry: Entry, kind: Kind, role: Role | None) -> Prepared:
-    with _DECODERS:
-        prepared, data = _decoded(workspace, entry, kind, role)
+def prepare(
+    workspace: Workspace, entry: Entry, kind: Kind, role: Role | None, decoders: Executor
+) -> Prepared:
+    """Each of the `decoders` holds one whole picture in memory, and never waits for the disk."""
+    prepared, data = decoders.submit(_decoded, workspace, entry, kind, role).result()
     if prepared.new_picture:
         workspace.images.put(prepared.new_picture.file, data)
     return prepared

@@ -128,7 +128,7 @@ def test_no_patient_id_is_anywhere_in_the_workspace(workspace, tmp_path):
 
 
 def test_an_interrupted_import_leaves_whole_images_and_a_second_completes_it(workspace, tmp_path):
-    sheet = write_films(tmp_path / "in", [("clear", f"p{n}", "A") for n in range(40)])
+    sheet = write_films(tmp_path / "in", [("clear", f"p{n}", "A") for n in range(80)])
     dataset, _ = bring_in(workspace, kind="radiograph")
 
     def interrupt(stage, done):
@@ -146,9 +146,9 @@ def test_an_interrupted_import_leaves_whole_images_and_a_second_completes_it(wor
         )
     first = len(images_of(workspace, dataset))
     _, report = bring_in(workspace, sheet, kind="radiograph")
-    assert 0 < first < 40
-    assert (report.added, report.duplicates) == (40 - first, first)
-    assert list(labels_of(workspace, dataset).values()) == [["clear"]] * 40
+    assert 0 < first < 80
+    assert (report.added, report.duplicates) == (80 - first, first)
+    assert list(labels_of(workspace, dataset).values()) == [["clear"]] * 80
 
 
 def test_labelling_during_an_import_never_fails_and_each_edit_is_kept(workspace, tmp_path):
@@ -181,7 +181,7 @@ def test_a_job_that_resumes_reads_no_entered_file_again_and_is_still_one_action(
             raise KeyboardInterrupt
 
     plan = plan_import(
-        [InputFile(f"{n}.png", partial(read, n)) for n in range(40)], ImportOptions()
+        [InputFile(f"{n}.png", partial(read, n)) for n in range(80)], ImportOptions()
     )
     reads.clear()
     with workspace.db.write() as session:
@@ -189,7 +189,7 @@ def test_a_job_that_resumes_reads_no_entered_file_again_and_is_still_one_action(
     with pytest.raises(KeyboardInterrupt):
         carry_out(workspace, import_id, plan, interrupt)
     report = carry_out(workspace, import_id, plan, silent)
-    assert (report.added, report.duplicates, len(report.skipped)) == (39, 0, 1)
+    assert (report.added, report.duplicates, len(report.skipped)) == (79, 0, 1)
     assert {reads[number] for number in range(FILES_A_TRANSACTION)} == {1}
     undo_action(workspace, dataset.id, report.action_id, workspace.owner_id)
     assert images_of(workspace, dataset) == []
@@ -202,7 +202,8 @@ def test_pixels_that_never_got_their_row_are_removed_and_no_others(
     workspace.images.put("00.png", b"of an image that another database knows")
     before = set(workspace.root.glob("*/*/*"))
     file = InputFile("lost.png", lambda: encoded(noise(1).resize((400, 300))))
-    prepare(workspace, Entry(file), Kind.RADIOGRAPH, None)
+    with ThreadPoolExecutor() as decoders:
+        prepare(workspace, Entry(file), Kind.RADIOGRAPH, None, decoders)
     strays.settle_files(workspace)
     assert len(set(workspace.root.glob("*/*/*")) - before) == 2  # its import may still go on
     monkeypatch.setattr(strays, "STRAY_AFTER_SECONDS", -1)
