@@ -31,6 +31,25 @@ function tile({ id, src, description, chips, note }, ticked) {
   return cell;
 }
 
+/** One tile at a time is in the Tab order, with its tick, so that Tab can leave a long grid. */
+function makeCurrent(grid, current) {
+  for (const cell of grid.children) {
+    for (const control of cell.children) control.tabIndex = cell === current ? 0 : -1;
+  }
+}
+
+function followArrow(grid, event) {
+  const cells = [...grid.children];
+  const across = cells.filter((cell) => cell.offsetTop === cells[0].offsetTop).length;
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
+  const from = event.target.closest(".cell");
+  const to = cells[cells.indexOf(from) + step];
+  if (!to) return;
+  event.preventDefault();
+  makeCurrent(grid, to);
+  to.children[[...from.children].indexOf(event.target)].focus();
+}
+
 export default function ({ data, parentElement, setStateValue, setTriggerValue }) {
   const grid = parentElement.querySelector(".tiles");
   grid.classList.toggle("large", data.large);
@@ -39,7 +58,9 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
   if (grid.content !== content) {
     Object.assign(grid, { content, last: null });
     grid.replaceChildren(...data.tiles.map((item) => tile(item, data.ticked)));
+    makeCurrent(grid, grid.firstChild);
   }
+  grid.onkeydown = (event) => followArrow(grid, event);
 
   grid.onclick = ({ target, shiftKey }) => {
     const cell = target.closest(".cell");

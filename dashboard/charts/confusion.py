@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from plotly.graph_objects import Figure
 
 from dashboard.charts.grid import Cell, cell_grid
-from dashboard.charts.style import as_text, shortened
+from dashboard.charts.style import shortened
 from engine.evaluation.metrics import Scores
 from engine.wording import whole_percent
 
 FAINTEST = 0.18  # so that one mistake among hundreds still shows
+BESIDE_IMAGES = 400  # pixels: the height of two rows of them
 
 
 def confusion_matrix(
@@ -27,9 +28,7 @@ def confusion_matrix(
 
     def cell(label: int, answer: int) -> Cell:
         count, total = scores.confusion[label][answer], scores.classes[label].count
-        hover = (
-            f"{count:,} of {total:,} {as_text(classes[label])}<br>called {as_text(classes[answer])}"
-        )
+        hover = f"{count:,} of {total:,} {classes[label]}\ncalled {classes[answer]}"
         if not count:
             return Cell("", hover, 0)
         strength = FAINTEST + (1 - FAINTEST) * count / total
@@ -39,7 +38,8 @@ def confusion_matrix(
     places = range(len(classes))
     cells = [[cell(y, x) for x in places] for y in places]
     if not small:
-        return _titled(cell_grid(cells, classes, classes, selected))
+        side = BESIDE_IMAGES // len(classes) if len(classes) < 10 else None
+        return _titled(cell_grid(cells, classes, classes, selected, side))
     numbers = [str(place + 1) for place in places]
     rows = [f"{shortened(name, 16)} {n}" for name, n in zip(classes, numbers, strict=True)]
     return cell_grid(cells, rows, numbers, selected, side=min(60, max(12, 400 // len(classes))))
@@ -52,7 +52,7 @@ def difference_matrix(
     largest = max(abs(change) for row in changes for change in row)
 
     def cell(label: int, answer: int, change: int) -> Cell:
-        hover = f"{change:+,} {as_text(classes[label])}<br>called {as_text(classes[answer])}"
+        hover = f"{change:+,} {classes[label]}\ncalled {classes[answer]}"
         if not change:
             return Cell("", hover, 0)
         strength = FAINTEST + (1 - FAINTEST) * abs(change) / largest

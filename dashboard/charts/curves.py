@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from plotly.graph_objects import Figure, Scatter
 
 from dashboard import palette
-from dashboard.charts.style import clickable_line, styled
+from dashboard.charts.style import clickable_line, styled, with_choices
 from engine.runs.contract import LearningCurve
 
 
@@ -46,6 +46,7 @@ def fold_curves(curves: Sequence[LearningCurve], noun: str) -> Figure:
     figure = styled(Figure(lines), 330).update_layout(
         legend={"orientation": "h", "y": 1.02, "yanchor": "bottom"}
     )
+    with_choices(figure, {curve.fold: f"{noun} {curve.fold}" for curve in curves})
     figure.update_xaxes(title_text=curves[0].unit, showgrid=False)
     return figure.update_yaxes(
         title_text="Loss on unseen images", rangemode="tozero", gridcolor=palette.PANEL

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from plotly.graph_objects import Figure
 
 from dashboard.charts.grid import Cell, cell_grid, share_right
-from dashboard.charts.style import as_text
 from engine.results.predictions import Judgement
 
 Table = Mapping[str, Sequence[Sequence[Judgement]]]  # from a row's name to each fold's objects
@@ -14,9 +13,9 @@ Table = Mapping[str, Sequence[Sequence[Judgement]]]  # from a row's name to each
 def found_by_fold(table: Table, folds: Sequence[str], selected: tuple[int, int] | None) -> Figure:
     def cell(name: str, fold: str, judged: Sequence[Judgement]) -> Cell:
         if not judged:
-            return Cell("", f"{fold} has no {as_text(name)}", 0)
+            return Cell("", f"{fold} has no {name}", 0)
         right = sum(judgement.right for judgement in judged)
-        hover = f"{fold}: {right:,} of {len(judged):,} {as_text(name)} right"
+        hover = f"{fold}: {right:,} of {len(judged):,} {name} right"
         return Cell(f"{right:,}/{len(judged):,}", hover, share_right(right / len(judged)))
 
     cells = [
@@ -31,7 +30,7 @@ def held_by_fold(table: Table, folds: Sequence[str], selected: tuple[int, int] |
         [
             Cell(
                 f"{len(judged):,}",
-                f"{fold} holds {len(judged):,} of {sum(map(len, row)):,} {as_text(name)}",
+                f"{fold} holds {len(judged):,} of {sum(map(len, row)):,} {name}",
                 len(judged) / sum(map(len, row)),
             )
             for fold, judged in zip(folds, row, strict=True)

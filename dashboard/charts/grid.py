@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from plotly.graph_objects import Figure, Heatmap, Scatter
 
 from dashboard import palette
-from dashboard.charts.style import as_text, styled
+from dashboard.charts.style import as_text, styled, with_choices
 
 LONGEST_NAME = 24
+ROW_HEIGHTS = {3: 100, 10: 44, 25: 27}  # for up to so many rows
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str
-    hover: str  # already escaped
+    hover: str
     shade: float  # from -1, most wrong, through 0, blank, to 1, most right
 
 
@@ -31,9 +32,7 @@ def cell_grid(
     side: int | None = None,
 ) -> Figure:
     """`side` is a row's height. A click gives "row-column"."""
-    side = side or (
-        100 if len(rows) <= 3 else 44 if len(rows) <= 10 else 27 if len(rows) <= 25 else 20
-    )
+    side = side or next((height for most, height in ROW_HEIGHTS.items() if len(rows) <= most), 20)
     places = [(y, x, cell) for y, row in enumerate(cells) for x, cell in enumerate(row)]
     shading = Heatmap(
         z=[[cell.shade for cell in row] for row in cells],
@@ -55,7 +54,7 @@ def cell_grid(
         text=[as_text(cell.text) for _, _, cell in places],
         textfont={"color": colours, "size": min(20, max(9, 6 + side // 4))},
         customdata=[[f"{y}-{x}"] for y, x, _ in places],
-        hovertext=[cell.hover for _, _, cell in places],
+        hovertext=["<br>".join(map(as_text, cell.hover.splitlines())) for _, _, cell in places],
         hoverinfo="text",
     )
     slanted = len(columns) > 4 and max(map(len, columns)) * len(columns) > 100
@@ -83,7 +82,8 @@ def cell_grid(
             fillcolor="rgba(0,0,0,0)",
             opacity=1,
         )
-    return figure
+    filled = {f"{y}-{x}": cell.hover.replace("\n", " ") for y, x, cell in places if cell.text}
+    return with_choices(figure, filled)
 
 
 def _axis(names: Sequence[str]) -> dict[str, object]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from plotly.graph_objects import Figure, Scatter
 
 from dashboard import palette
-from dashboard.charts.style import clickable_line, styled
+from dashboard.charts.style import clickable_line, styled, with_choices
 from engine.evaluation.operating import Bin, Line
 
 HEIGHT = 330
@@ -49,7 +49,8 @@ def calibration_chart(bins: Sequence[Bin]) -> Figure:
         "The model's score",
         "Truly positive",
     )
-    return figure.update_xaxes(tickformat=".1f")
+    choices = {b.place: f"{len(b.rows):,} films that score about {b.mean_score:.2f}" for b in bins}
+    return with_choices(figure.update_xaxes(tickformat=".1f"), choices)
 
 
 def _overlaid(
@@ -69,7 +70,7 @@ def _overlaid(
                 line_shape=shape, showlegend=bool(noun), hoverlabel_namelength=-1 if noun else 0
             )
         )
-    return _square(figure, across, up)
+    return with_choices(_square(figure, across, up), {fold: f"{noun} {fold}" for fold in lines})
 
 
 def _square(figure: Figure, across: str, up: str) -> Figure:

@@ -1,7 +1,8 @@
 """What all charts share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
+from typing import Any
 
 from plotly.graph_objects import Figure, Scatter
 
@@ -40,6 +41,11 @@ def clickable_line(
         customdata=[[fold]] * len(x),
         hovertemplate=hover,
     )
+
+
+def with_choices(figure: Figure, choices: Mapping[Any, str]) -> Figure:
+    """What each click gives, and plain words for it, so that the keyboard can choose too."""
+    return figure.update_layout(meta={str(data): words for data, words in choices.items()})
 
 
 def styled(figure: Figure, height: int) -> Figure:

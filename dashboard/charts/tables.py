@@ -28,8 +28,9 @@ def table_accuracy(
             for model, accuracy in table.accuracy.items()
         ]
         middle = table.spread
-        quartiles = f"IQR {percent(middle.lower_quartile)} to {percent(middle.upper_quartile)}"
-        return [*cells, cell(whole_percent(middle.median), quartiles, middle.median)]
+        quartiles = f"{percent(middle.lower_quartile)} to {percent(middle.upper_quartile)}"
+        hover = f"Table {table.number}, the folds' IQR: {quartiles}"
+        return [*cells, cell(whole_percent(middle.median), hover, middle.median)]
 
     return cell_grid(
         [row(table) for table in tables],

@@ -18,19 +18,39 @@ def chart(figure: Figure, key: str) -> None:
 def clickable_chart(
     figure: Figure, name: str, clears: Sequence[str] = (), key: str | None = None
 ) -> None:
-    """A click puts the point's data into the address under `name`."""
+    """A click, or a choice by keyboard, puts the point's data into the address under `name`."""
     # A new key after each click drops Plotly's own selection, which would dim the other cells.
     clicks = st.session_state.setdefault(f"{name} clicks", 0)
-    key = f"{key or name}-chart-{clicks}"
+    chart_key, list_key = f"{key or name}-chart-{clicks}", f"{key or name}-list"
+    choices: dict[str, str] = figure.layout.meta or {}
+    chosen = st.query_params.get(name)
+    st.session_state[list_key] = chosen if chosen in choices else None
+    cleared = [f"{name}_page", *clears]
 
     def clicked() -> None:
         st.session_state[f"{name} clicks"] = clicks + 1
-        for point in st.session_state[key].selection.points[:1]:
-            address.put(name, point["customdata"][0], clears=[f"{name}_page", *clears])
+        for point in st.session_state[chart_key].selection.points[:1]:
+            address.put(name, point["customdata"][0], cleared)
 
-    st.plotly_chart(
-        figure, key=key, config=CONFIG, theme=None, on_select=clicked, selection_mode="points"
-    )
+    with st.container(key=f"choosable-{key or name}"):
+        st.plotly_chart(
+            figure,
+            key=chart_key,
+            config=CONFIG,
+            theme=None,
+            on_select=clicked,
+            selection_mode="points",
+        )
+        # Plotly takes no keys. This list appears under the chart when Tab reaches it.
+        st.selectbox(
+            "Show the images of",
+            list(choices),
+            None,
+            choices.__getitem__,
+            list_key,
+            on_change=lambda: address.put(name, st.session_state[list_key], cleared),
+            placeholder="Choose a part of the chart",
+        )
 
 
 def lasso_chart(figure: Figure, key: str) -> list[int]:

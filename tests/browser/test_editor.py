@@ -284,3 +284,19 @@ def test_enter_accepts_a_suggested_label(page, workspace, tmp_path, dinov2):
     canvas.press("Enter")
     canvas.saved()
     assert object_history(workspace, 6)[0].description.startswith("ring (began as a suggestion)")
+
+
+def test_a_mask_is_drawn_by_keyboard_alone(page, workspace, tmp_path):
+    dataset = blank_photo(workspace, tmp_path)
+    canvas = Canvas(page)
+    right, down = ["Shift+ArrowRight"] * 20, ["Shift+ArrowDown"] * 20  # 4 screen pixels each
+    canvas.press("p", "Shift+ArrowUp", "Shift+ArrowDown", ".", *right, ".", *down, ".", "Enter")
+    canvas.saved()
+    side = 80 / canvas.view[0]
+    triangle = Rle.encode(*masks_of(workspace, dataset))
+    assert triangle.box == pytest.approx((200, 150, side, side), abs=2)
+    assert triangle.area == pytest.approx(side**2 / 2, rel=0.1)
+    canvas.press("e", ",", *["Shift+ArrowUp"] * 20, ",")
+    canvas.saved()
+    trimmed = Rle.encode(*masks_of(workspace, dataset))
+    assert trimmed.box.width == pytest.approx(side - 12 / canvas.view[0], abs=2)

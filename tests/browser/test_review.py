@@ -69,6 +69,19 @@ def test_from_a_cell_to_a_fix_by_key_to_the_next_run(first, page, workspace):
     )
 
 
+def test_a_cell_is_chosen_by_keyboard(first, page):
+    page.goto("/results")
+    expect(page.locator(".js-plotly-plot").first).to_be_visible()
+    page.get_by_role("radio", name="Counts").focus()
+    cells = page.get_by_role("combobox", name="Show the images of").first
+    while not cells.evaluate("(list) => list === document.activeElement"):
+        page.keyboard.press("Tab")
+    page.keyboard.type("clear called covid")
+    expect(page.get_by_role("option").first).to_have_text("1 of 25 clear called covid")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("In this cell (1)")).to_be_visible()
+
+
 @pytest.fixture
 def kit(workspace, tmp_path, shrinker):
     bring_in(workspace, write_shapes(tmp_path / "singles", 6))

@@ -27,7 +27,9 @@ const KEYS = {
 const MAY_REPEAT = new Set(["next", "previous", "smaller", "larger", "zoomIn", "zoomOut"]);
 const WORD_WITHIN_MS = 900;
 
-export function listenToKeys(root, { editor, tools, classes, commands }, signal) {
+const movesCrosshair = ({ key, shiftKey }) => shiftKey && key.startsWith("Arrow");
+
+export function listenToKeys(root, { editor, tools, crosshair, classes, commands }, signal) {
   let typed = null; // a tool's letter, which may yet turn out to begin a class's name
 
   function letter(key) {
@@ -49,13 +51,13 @@ export function listenToKeys(root, { editor, tools, classes, commands }, signal)
     const { key } = event;
     if ((event.ctrlKey || event.metaKey) && !event.altKey) {
       const lower = key.toLowerCase();
-      return lower === "y" || (lower === "z" && event.shiftKey)
-        ? commands.redo
-        : lower === "z"
-          ? commands.undo
-          : null;
+      if (lower === "z") return event.shiftKey ? commands.redo : commands.undo;
+      return lower === "y" ? commands.redo : null;
     }
     if (event.altKey && key.startsWith("Arrow")) return null; // the browser's back and forward
+    if (movesCrosshair(event)) return () => crosshair.move(key, event.repeat);
+    if (key === ".") return () => crosshair.click();
+    if (key === ",") return () => crosshair.toggleDrag();
     if (key === " ") return () => (tools.spaceHeld = true);
     if (key === "Enter" && event.shiftKey) return commands.acceptAll;
     if (KEYS[key]) return commands[KEYS[key]];
@@ -71,7 +73,7 @@ export function listenToKeys(root, { editor, tools, classes, commands }, signal)
     if (!action) return;
     event.preventDefault();
     event.stopImmediatePropagation();
-    if (!event.repeat || MAY_REPEAT.has(KEYS[event.key])) action();
+    if (!event.repeat || MAY_REPEAT.has(KEYS[event.key]) || movesCrosshair(event)) action();
   }
 
   addEventListener("keydown", keydown, { capture: true, signal });

@@ -2,6 +2,7 @@
 
 import { Blackout } from "./blackout.js";
 import { ClassPanel } from "./class_panel.js";
+import { Crosshair } from "./crosshair.js";
 import { Editor } from "./editor.js";
 import { listenToKeys } from "./keys.js";
 import { Labelling } from "./labelling.js";
@@ -34,7 +35,8 @@ export function mount(root, data) {
   const tools = new Tools(root.querySelector("#stage"), editor, shapes, blackout, () =>
     stage.draw(),
   );
-  const stage = new Stage(root.querySelector("#stage"), editor, tools);
+  const crosshair = new Crosshair(root.querySelector("#stage"), editor, tools);
+  const stage = new Stage(root.querySelector("#stage"), editor, tools, crosshair);
   const queue = new QueuePanel(root, editor);
   const objects = new ObjectPanel(root, editor, shapes, labelling);
   const classes = new ClassPanel(root, editor, (label) => commands.label(label));
@@ -57,7 +59,7 @@ export function mount(root, data) {
     status.render(editor);
   });
   outbox.addEventListener("change", () => frame.isConnected && status.render(editor), { signal });
-  listenToKeys(root, { editor, tools, classes, commands }, signal);
+  listenToKeys(root, { editor, tools, crosshair, classes, commands }, signal);
   listenToControls(root, editor, commands);
   editor.run(() => frame.isConnected).then(() => closing.abort());
 }

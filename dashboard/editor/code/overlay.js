@@ -30,6 +30,20 @@ export function drawOverlay(context, editor, gesture) {
   }
 }
 
+export function drawCrosshair(context, { x, y }) {
+  context.beginPath();
+  for (const [dx, dy] of [
+    [1, 0],
+    [-1, 0],
+    [0, 1],
+    [0, -1],
+  ]) {
+    context.moveTo(x + 3 * dx, y + 3 * dy);
+    context.lineTo(x + 14 * dx, y + 14 * dy);
+  }
+  strokeOnAnyGround(context, "#fff");
+}
+
 export function corners([x, y, width, height]) {
   return [
     { x, y },

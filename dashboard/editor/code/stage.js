@@ -1,6 +1,6 @@
 // The two canvases: the picture below, and masks above. Each is drawn at most once a frame.
 
-import { drawOverlay } from "./overlay.js";
+import { drawCrosshair, drawOverlay } from "./overlay.js";
 
 const SHARPEN_AFTER_MS = 200;
 const CRISP_FROM_SCALE = 4;
@@ -11,8 +11,8 @@ export class Stage {
   #full = null; // { wanted, bitmap }
   #timer = 0;
 
-  constructor(element, editor, tools) {
-    Object.assign(this, { element, editor, tools });
+  constructor(element, editor, tools, crosshair) {
+    Object.assign(this, { element, editor, tools, crosshair });
     [this.picture, this.overlay] = element.querySelectorAll("canvas");
     new ResizeObserver(() => {
       editor.viewport.resize(element.clientWidth, element.clientHeight);
@@ -25,7 +25,9 @@ export class Stage {
       this.#frame = 0;
       this.#drawPicture();
       const context = this.#cleared(this.overlay);
-      if (this.editor.image) drawOverlay(context, this.editor, this.tools.preview());
+      if (!this.editor.image) return;
+      drawOverlay(context, this.editor, this.tools.preview());
+      if (this.crosshair.at) drawCrosshair(context, this.crosshair.at);
     });
   }
 

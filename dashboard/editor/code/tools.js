@@ -17,33 +17,39 @@ export class Tools {
   #corners = []; // of the polygon so far
   #hover = null;
   #penDown = false;
+  #handlers = {
+    pointerdown: (event, at) => this.#down(event, at),
+    pointermove: (event, at) => this.#move(event, at),
+    pointerup: (event, at) => this.#up(event, at),
+    pointercancel: (event) => this.#up(event, null),
+    pointerout: () => (this.#hover = null),
+    wheel: ({ deltaY, deltaMode }, at) =>
+      this.editor.viewport.zoom(Math.exp(-deltaY * (deltaMode ? 0.05 : 0.002)), at),
+    dblclick: () => this.closePolygon(),
+    contextmenu: () => {},
+  };
 
   constructor(element, editor, shapes, blackout, redraw) {
     Object.assign(this, { element, editor, shapes, blackout, redraw });
-    const on = (type, handler) =>
-      element.addEventListener(
-        type,
-        (event) => {
-          if (!editor.image || event.target.tagName !== "CANVAS") return;
-          event.preventDefault();
-          const frame = element.getBoundingClientRect();
-          handler(event, { x: event.clientX - frame.left, y: event.clientY - frame.top });
-          editor.busy = Boolean(this.#gesture || this.#corners.length);
-          redraw();
-        },
-        { passive: false },
-      );
-    on("pointerdown", (event, at) => this.#down(event, at));
-    on("pointermove", (event, at) => this.#move(event, at));
-    on("pointerup", (event, at) => this.#up(event, at));
-    on("pointercancel", (event) => this.#up(event, null));
-    on("pointerout", () => (this.#hover = null));
-    on("wheel", (event, at) =>
-      editor.viewport.zoom(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), at),
-    );
-    on("dblclick", () => this.closePolygon());
-    on("contextmenu", () => {});
+    const listener = (event) => {
+      if (!editor.image || event.target.tagName !== "CANVAS") return;
+      event.preventDefault();
+      if (event.type === "pointerdown") event.target.setPointerCapture(event.pointerId);
+      const { left, top } = element.getBoundingClientRect();
+      this.handle(event.type, event, { x: event.clientX - left, y: event.clientY - top });
+    };
+    for (const type of Object.keys(this.#handlers)) {
+      element.addEventListener(type, listener, { passive: false });
+    }
     editor.addEventListener("leave", () => this.finish());
+  }
+
+  /** `at` is a place on the stage. */
+  handle(type, event, at) {
+    if (!this.editor.image) return;
+    this.#handlers[type](event, at);
+    this.editor.busy = Boolean(this.#gesture || this.#corners.length);
+    this.redraw();
   }
 
   /** What to draw over the picture. */
@@ -89,7 +95,6 @@ export class Tools {
   #down(event, at) {
     if (event.pointerType === "touch" && this.#penDown) return; // the hand that holds the pen
     this.#penDown ||= event.pointerType === "pen";
-    event.target.setPointerCapture(event.pointerId);
     this.element.focus({ preventScroll: true });
     this.#pointers.set(event.pointerId, at);
     this.#hover = at;
