@@ -9,6 +9,7 @@ with TemporaryDirectory() as folder:
     data, workspaces = sys.argv[1], Path(folder)
     for name, *arguments in [
         ("speed", data, workspaces / "speed"),
+        ("imports", data),
         ("scale",),
         ("editor", data),
         ("masks", data),

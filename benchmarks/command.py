@@ -1,11 +1,11 @@
-"""Runs the installed command, as a user would."""
+"""Runs the installed command, as a user would, and measures time and memory."""
 
 import json
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -41,3 +41,9 @@ def peak_megabytes() -> Iterator[list[float]]:
         yield peak
     finally:
         done.set()
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started

@@ -116,7 +116,7 @@ def audits(workspace: Path, chest: Path) -> None:
             print(f"  {each['of']}: tells the label {figures[0]}, told by the images {figures[1]}")
 
 
-def copies(workspace: Workspace, chest: Path) -> None:
+def copies(workspace: Path, chest: Path) -> None:
     """Among all the films, and among all the dental photos."""
     known = {
         frozenset(Path(name).name for name in pair)

@@ -31,7 +31,7 @@ PAGES = {
     "Results": "table",
     "Review": "text=Train again with these fixes",
 }
-VISITS = 5
+VISITS = 9
 
 
 def fill(workspace: Workspace, count: int) -> None:
@@ -93,12 +93,14 @@ def fill(workspace: Workspace, count: int) -> None:
     FeatureStore(workspace).keep({e.region: v for e, v in zip(examples, vectors, strict=True)})
 
 
-def measure(folder: Path, count: int) -> None:
-    fill(Workspace(folder), count)
+def jobs(folder: Path, count: int) -> None:
     for command in (("audit", "films"), ("train", "films", "--positive", "ill")):
         with peak_megabytes() as peak:
             _, seconds = wardlens(folder, *command)
         print(f"{count:,} films, {command[0]}: {seconds:.0f} s, {peak[0]:.0f} MB", flush=True)
+
+
+def pages(folder: Path, count: int) -> None:
     with served(folder) as site:
         for name, last in PAGES.items():
             times = []
@@ -108,7 +110,8 @@ def measure(folder: Path, count: int) -> None:
                 site.page.wait_for_timeout(700)
                 started = time.perf_counter()
                 site.page.get_by_role("link", name=name).click()
-                site.page.locator(last).first.wait_for()
+                while not site.page.locator(last).first.is_visible():
+                    time.sleep(0.01)  # Playwright's own wait looks less and less often
                 times.append(time.perf_counter() - started)
             print(
                 f"{count:,} films, {name}: {median(times[1:]):.2f} s, and {times[0]:.1f} s the "
@@ -120,4 +123,6 @@ def measure(folder: Path, count: int) -> None:
 if __name__ == "__main__":
     for films in map(int, sys.argv[1:] or (5_000, 50_000)):
         with TemporaryDirectory() as temporary:
-            measure(Path(temporary), films)
+            fill(Workspace(Path(temporary)), films)
+            jobs(Path(temporary), films)
+            pages(Path(temporary), films)

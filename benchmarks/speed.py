@@ -1,24 +1,24 @@
 """`python -m benchmarks.speed DATA WORKSPACE [PART...]`: each time beside its baseline."""
 
-import hashlib
-import io
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import TypeVar
+from unittest.mock import patch
 
 import numpy as np
-import pandas as pd
-from PIL import Image
 
 from benchmarks.browser import served
-from benchmarks.command import WARDLENS, peak_megabytes, wardlens
+from benchmarks.command import WARDLENS, timed, wardlens
 from db.workspace import Workspace
+from engine.arrays import Floats, Ints, Pixels
+from engine.batches import in_batches
 from engine.curation.datasets import find_dataset
 from engine.curation.labels import set_label
 from engine.curation.snapshots import current_examples
@@ -35,8 +35,10 @@ from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
 
-FILMS_LOOKED_AT, STEPS, PHOTOS, LARGE_FILMS = 400, 12, 20, 200
-MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+FILMS_LOOKED_AT, STEPS = 400, 25
+RESNET = CONVOLUTIONAL["resnet18"]
+AS_A_JOB = SHARE_THE_PROCESSOR | KEEP_MEMORY
+Result = TypeVar("Result")
 WITHOUT_BFLOAT16 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -44,16 +46,31 @@ WITHOUT_BFLOAT16 = {
 }
 
 
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+def in_plain_process(work: Callable[..., Result], *arguments: object) -> Result:
+    """A baseline gets none of the settings with which Wardlens starts its jobs."""
+    plain = {name: value for name, value in os.environ.items() if name not in AS_A_JOB}
+    with patch.dict(os.environ, plain, clear=True), get_context("spawn").Pool(1) as pool:
+        return pool.apply(work, arguments)
 
 
-def features(data: Path, folder: Path) -> None:
+def plain_features(root: Path, files: list[str], weights: Path) -> tuple[float, Floats]:
     import timm
     import torch
 
+    from engine.networks.inputs import as_inputs
+
+    workspace, source, vectors = Workspace(root), {"file": str(weights)}, []
+    network = timm.create_model(DINOV2.name, True, pretrained_cfg_overlay=source, img_size=224)
+    network.eval()
+    started = time.perf_counter()
+    for batch in in_batches(files, 16):
+        films = [film_views(load_pixels(workspace, file), 224)[0] for file in batch]
+        with torch.inference_mode():
+            vectors.append(network(as_inputs(np.stack(films))))
+    return time.perf_counter() - started, torch.cat(vectors).numpy()
+
+
+def features(data: Path, folder: Path) -> None:
     from engine.audit.confounds import logistic_scores
 
     with TemporaryDirectory() as temporary:
@@ -61,40 +78,40 @@ def features(data: Path, folder: Path) -> None:
         workspace = Workspace(Path(temporary))
         with workspace.db.read() as session:
             examples = current_examples(session, 1)[0][::3][:FILMS_LOOKED_AT]
-        store, ours, plain = FeatureStore(workspace), [], []
+        files, weights = [e.picture_file for e in examples], fetch(DINOV2, folder, silent)
+        baseline, plain = in_plain_process(plain_features, workspace.root, files, weights)
+        store = FeatureStore(workspace)
         store.load_network(silent)
-        source = {"file": str(fetch(DINOV2, folder, silent))}
-        network = timm.create_model(
-            DINOV2.name, True, pretrained_cfg_overlay=source, img_size=224
-        ).eval()
-
-        def plain_loop() -> None:
-            for start in range(0, len(examples), 16):
-                films = [
-                    load_pixels(workspace, e.picture_file) for e in examples[start : start + 16]
-                ]
-                batch = torch.tensor(np.stack([film_views(film, 224)[0] for film in films])) / 255
-                with torch.inference_mode():
-                    plain.append(
-                        network(
-                            ((batch - torch.tensor(MEAN)) / torch.tensor(SPREAD)).permute(
-                                0, 3, 1, 2
-                            )
-                        )
-                    )
-
-        baseline = timed(plain_loop)
-        seconds = timed(lambda: ours.append(store.of([e.region for e in examples], silent).vectors))
+        started = time.perf_counter()
+        ours = store.of([example.region for example in examples], silent).vectors
+        seconds = time.perf_counter() - started
     labels = np.unique([example.class_id for example in examples], return_inverse=True)[1]
     groups = np.array([example.group_id for example in examples])
     aurocs = [
         giveaway(logistic_scores(each, labels, groups), labels, groups).auroc.value
-        for each in (ours[0], torch.cat(plain).numpy())
+        for each in (ours, plain)
     ]
     print(
         f"Features of {len(examples)} films: {seconds:.1f} s against {baseline:.1f} s, "
         f"{baseline / seconds:.2f} times as fast. AUROC {aurocs[0]:.3f} against {aurocs[1]:.3f}"
     )
+
+
+def plain_step(file: Path, films: Pixels, labels: Ints) -> float:
+    import torch
+
+    from engine.networks.backbone import timm_network
+
+    network = torch.nn.Sequential(timm_network(RESNET, file), torch.nn.Linear(512, 2))
+    optimiser = torch.optim.Adam(network.parameters())
+
+    def once() -> None:
+        inputs = (torch.tensor(films)[:, None] / 255).repeat(1, 3, 1, 1)
+        optimiser.zero_grad()
+        torch.nn.functional.cross_entropy(network(inputs), torch.tensor(labels)).backward()
+        optimiser.step()
+
+    return median(timed(once) for _ in range(STEPS))
 
 
 def step(data: Path, folder: Path) -> None:
@@ -104,25 +121,16 @@ def step(data: Path, folder: Path) -> None:
     from engine.networks.backbone import timm_network
     from engine.networks.hardware import Accelerated
 
-    weights, rng = CONVOLUTIONAL["resnet18"], np.random.default_rng(0)
-    file, loss = fetch(weights, folder, silent), torch.nn.functional.cross_entropy
-    films = rng.integers(0, 255, (STEPS * BATCH, 224, 224), dtype=np.uint8)
-    labels, moments = np.arange(len(films)) % 2, []
-    plain = torch.nn.Sequential(timm_network(weights, file), torch.nn.Linear(512, 2))
-    optimiser = torch.optim.Adam(plain.parameters())
-
-    def plain_step() -> None:
-        inputs = (torch.tensor(films[:BATCH])[:, None] / 255).repeat(1, 3, 1, 1)
-        optimiser.zero_grad()
-        loss(plain(inputs), torch.tensor(labels[:BATCH])).backward()
-        optimiser.step()
-
-    baseline = median(timed(plain_step) for _ in range(STEPS))
+    file, moments = fetch(RESNET, folder, silent), []
+    films = np.random.default_rng(0).integers(0, 255, (STEPS * BATCH, 224, 224), dtype=np.uint8)
+    labels = np.arange(len(films)) % 2
+    baseline = in_plain_process(plain_step, file, films[:BATCH], labels[:BATCH])
+    tuned = plain_step(file, films[:BATCH], labels[:BATCH])
     fine_tune(
-        Base(Accelerated(timm_network(weights, file)), 512, 2),
+        Base(Accelerated(timm_network(RESNET, file)), 512, 2),
         (films, labels),
         (films[:2], labels[:2]),
-        loss,
+        torch.nn.functional.cross_entropy,
         epochs=1,
         patience=1,
         seed=0,
@@ -132,7 +140,7 @@ def step(data: Path, folder: Path) -> None:
     seconds = float(np.median(np.diff(moments)))
     print(
         f"A ResNet-18 step: {seconds:.2f} s against {baseline:.2f} s, {baseline / seconds:.2f} "
-        "times as fast"
+        f"times as fast. With a job's settings the plain loop takes {tuned:.2f} s"
     )
 
 
@@ -170,54 +178,6 @@ def again(data: Path, folder: Path) -> None:
             print(f"Training {name} again after ten label fixes: {median(times):.1f} s")
 
 
-def imports(data: Path, folder: Path) -> None:
-    films = [data / "chest" / name for name in pd.read_csv(data / "chest/covid.csv").file[:1000]]
-    with TemporaryDirectory() as temporary:
-        scratch, photo = Path(temporary), Image.open(data / "files/phone/HMD_Nokia_8.3_5G.jpg")
-        pixels, photos = (
-            np.asarray(photo.resize((4624, 3468))),
-            [scratch / f"{n}.jpg" for n in range(3 * PHOTOS)],
-        )
-        for number, path in enumerate(photos):
-            Image.fromarray(np.roll(pixels, 16 * number, axis=1)).save(path, quality=90)
-        large = [scratch / f"film {n}.jpg" for n in range(LARGE_FILMS)]
-        for film, path in zip(films, large, strict=False):
-            Image.open(film).resize((2048, 2048)).save(path, quality=90)
-        for number, (what, kind, paths) in enumerate(
-            [
-                ("films of 320 px", "radiograph", films),
-                ("films of 2,048 px", "radiograph", large),
-                (f"photos of {pixels.size / 3e6:.0f} MP", "equipment", photos[:PHOTOS]),
-                (f"photos of {pixels.size / 3e6:.0f} MP", "equipment", photos),
-            ]
-        ):
-            baseline = median(timed(partial(bare_import, paths)) for _ in range(3))
-            arguments = (
-                "import",
-                "set",
-                "--kind",
-                kind,
-                "--no-suggest-masks",
-                "--no-folder-classes",
-            )
-            _, start_up = wardlens(scratch / f"one {number}", *arguments, paths[0])
-            with peak_megabytes() as peak:
-                _, seconds = wardlens(scratch / f"all {number}", *arguments, *paths)
-            print(
-                f"Importing {len(paths):,} {what}: {seconds - start_up:.1f} s against "
-                f"{baseline:.1f} s, {(seconds - start_up) / baseline:.2f} times as long, after "
-                f"{start_up:.1f} s to start. {peak[0]:.0f} MB"
-            )
-
-
-def bare_import(paths: Sequence[Path]) -> None:
-    for path in paths:
-        image = Image.open(io.BytesIO(path.read_bytes()))
-        hashlib.sha256(image.tobytes())
-        image.thumbnail((320, 320))
-        image.save(io.BytesIO(), "JPEG", quality=88)
-
-
 def start(data: Path, folder: Path) -> None:
     helps = [
         timed(lambda: subprocess.run([WARDLENS, "--help"], capture_output=True)) for _ in range(5)
@@ -232,10 +192,10 @@ def start(data: Path, folder: Path) -> None:
     )
 
 
-PARTS = (features, step, avx2, again, imports, start)
+PARTS = (features, step, avx2, again, start)
 
 if __name__ == "__main__":
-    if not os.environ.items() >= (AS_A_JOB := SHARE_THE_PROCESSOR | KEEP_MEMORY).items():
+    if not os.environ.items() >= AS_A_JOB.items():
         sys.exit(subprocess.run(sys.orig_argv, env=os.environ | AS_A_JOB).returncode)
     data_folder, workspace_folder, *wanted = sys.argv[1:]
     for part in PARTS:
