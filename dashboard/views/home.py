@@ -9,7 +9,7 @@ from dashboard.widgets.header import synthetic_badge
 from dashboard.widgets.runs import model_loader
 from dashboard.widgets.visit import Visit
 from engine.batches import in_batches
-from engine.curation.classes import list_classes
+from engine.curation.classes import count_classes
 from engine.curation.datasets import Dataset, count_contents, list_datasets
 from engine.curation.gallery import cover_pictures
 from engine.jobs import queue
@@ -64,7 +64,7 @@ def _welcome(visit: Visit) -> None:
 
 def _card(visit: Visit, dataset: Dataset) -> None:
     contents = count_contents(visit.workspace, dataset)
-    classes = list_classes(visit.workspace, dataset.id)
+    classes = count_classes(visit.workspace, dataset.id)
     with st.container(horizontal=True, vertical_alignment="center"):
         text.name(dataset.name)
         synthetic_badge(dataset)

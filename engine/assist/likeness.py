@@ -57,6 +57,9 @@ class Likeness:
         `upcoming` images come first. With `everything`, objects that need no suggestion are
         extracted too, for `similar`.
         """
+        with self._workspace.db.read() as session:
+            if not (everything or get_dataset(session, self.dataset_id).suggest_labels):
+                return False  # following a large dataset would cost seconds at every edit
         changed = self._read()
         examples = self._examples()
         rank = {image_id: place for place, image_id in enumerate(upcoming)}

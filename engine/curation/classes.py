@@ -20,16 +20,26 @@ class ClassInfo:
     id: int
     name: str
     colour: int
+
+
+@dataclass(frozen=True)
+class CountedClass(ClassInfo):
     objects: int
 
 
 def list_classes(workspace: Workspace, dataset_id: int) -> list[ClassInfo]:
     """In alphabetical order."""
+    with workspace.db.read() as session:
+        return [ClassInfo(r.id, r.name, r.colour) for r in live_classes(session, dataset_id)]
+
+
+def count_classes(workspace: Workspace, dataset_id: int) -> list[CountedClass]:
+    """Each with its labels, which takes a look at every object."""
     counting = live_objects(dataset_id, Object.class_id, func.count()).where(HAS_LABEL)
     with workspace.db.read() as session:
         counts = {key: n for key, n in session.execute(counting.group_by(Object.class_id))}
         return [
-            ClassInfo(row.id, row.name, row.colour, counts.get(row.id, 0))
+            CountedClass(row.id, row.name, row.colour, counts.get(row.id, 0))
             for row in live_classes(session, dataset_id)
         ]
 

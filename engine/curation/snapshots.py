@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from db.database import insert_rows
@@ -74,7 +74,7 @@ def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], 
     groups = stored_groups(session, dataset_id)
     query = live_objects(dataset_id, *_OF_OBJECT, *_OF_IMAGE, Picture.digest, Picture.file)
     examples = []
-    for row in session.execute(query.join(Picture).where(USABLE).order_by(Object.id)):
+    for row in session.connection().execute(query.join(Picture).where(USABLE).order_by(Object.id)):
         key, image_id, class_id, origin, box, mask, mask_origin, layout, role, *details = row
         if layout is Layout.FILM:  # always shown whole: having a mask can give its label away
             box = mask = mask_origin = None
@@ -90,10 +90,10 @@ def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], 
     return examples, {groups[image_id] for image_id in session.scalars(tests)}
 
 
-# The columns that a snapshot's row and an Example have in common, besides the box.
-_SHARED = (
-    *("object_id", "image_id", "label_origin", "mask_digest", "mask_origin", "layout", "role"),
-    *("group_id", "source", "view", "device", "columns"),
+# A snapshot's columns, in the order of an Example's fields. Its label is a place, and no id.
+_FROZEN = (
+    *("object_id", "image_id", "label", "label_origin", "box", "mask_digest", "mask_origin"),
+    *("layout", "role", "group_id", "source", "view", "device", "columns"),
 )
 
 
@@ -112,12 +112,8 @@ def freeze(
     session.add(snapshot)
     session.flush()
     rows = [
-        {name: getattr(example, name) for name in _SHARED}
-        | {
-            "snapshot_id": snapshot.id,
-            "label": class_ids.index(example.class_id),
-            "box": example.box,
-        }
+        {name: getattr(example, name) for name in _FROZEN if name != "label"}
+        | {"snapshot_id": snapshot.id, "label": class_ids.index(example.class_id)}
         for example in examples
     ]
     insert_rows(session, SnapshotObject, rows)
@@ -125,23 +121,19 @@ def freeze(
 
 
 def thaw(session: Session, snapshot: Snapshot) -> list[Example]:
+    frozen = SnapshotObject.__table__.c[_FROZEN]
     query = (
-        select(SnapshotObject, Picture.digest, Picture.file)
+        select(*frozen, func.coalesce(Picture.digest, ""), func.coalesce(Picture.file, ""))
         .join(Object, Object.id == SnapshotObject.object_id)
         .join(Image, Image.id == SnapshotObject.image_id)
         .outerjoin(Picture, (Picture.digest == Image.picture_digest) & ~Object.erased)
         .where(SnapshotObject.snapshot_id == snapshot.id)
         .order_by(SnapshotObject.object_id)
     )
+    class_ids = snapshot.class_ids
     return [
-        Example(
-            **{name: getattr(row, name) for name in _SHARED},
-            class_id=snapshot.class_ids[row.label],
-            box=Box(*row.box) if row.box else None,
-            picture_digest=digest or "",
-            picture_file=file or "",
-        )
-        for row, digest, file in session.execute(query)
+        Example(key, image_id, class_ids[label], origin, Box(*box) if box else None, *rest)
+        for key, image_id, label, origin, box, *rest in session.connection().execute(query).all()
     ]
 
 

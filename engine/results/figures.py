@@ -1,7 +1,7 @@
 """Every figure of a run, computed from its predictions."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,7 +77,7 @@ class TableScores:
 class Figures:
     run: RunInfo
     examples: list[Example]  # its whole snapshot, of which a few repeats judge only a part
-    methods: dict[str, list[Judgement]]  # the main one first
+    methods: Mapping[str, list[Judgement]]  # the main one first
     raw_answers: Sequence[RawAnswer]
     evaluations: list[Evaluation]  # the headline first
     tables: list[TableScores]
@@ -99,7 +99,7 @@ def load_figures(workspace: Workspace, run: RunInfo) -> Figures:
 def compute_figures(
     run: RunInfo,
     examples: list[Example],
-    methods: dict[str, list[Judgement]],
+    methods: Mapping[str, list[Judgement]],
     raw: Sequence[RawAnswer] = (),
 ) -> Figures:
     main = next(iter(methods.values()))
@@ -145,6 +145,9 @@ def _evaluate(
     majority = always_majority(answers.labels)
     in_focus = range(n_classes) if run.positive is None else [run.positive]
     films = run.dataset.kind is Kind.RADIOGRAPH
+    focus = {label: focus_on(once, label) for label in in_focus} if films else {}
+    # Resampling takes long, and any focus has the accuracy already.
+    resampled = next(iter(focus.values())).estimates if focus else estimates(answers, None)
     return Evaluation(
         split=split,
         judgements=once,
@@ -161,8 +164,8 @@ def _evaluate(
             _mean([j.reliability for j in once if j.label == c]) for c in range(n_classes)
         ],
         source_alone=score_of(counted_in(from_source, split), n_classes) if from_source else None,
-        accuracy=estimates(answers, None)["accuracy"],
-        focus={label: focus_on(once, label) for label in in_focus} if films else {},
+        accuracy=resampled["accuracy"],
+        focus=focus,
     )
 
 

@@ -47,7 +47,7 @@ def twin_paper_rows(workspace: Workspace, run: RunInfo) -> Rows:
     split = Split.HOLDOUT if run.scheme is Scheme.HOLDOUT else Split.OUT_OF_FOLD
     rows = []
     for member in _family(workspace, run):
-        methods = load_methods(workspace, member) if member.has_results else {}
+        methods = dict(load_methods(workspace, member)) if member.has_results else {}
         for method in (BASE, TWIN):
             folds = [
                 _paper_figures(score_of(judged, len(run.classes)), run.positive)

@@ -1,12 +1,12 @@
 """A finished run's predictions, each beside the object as its snapshot had it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 
 from db.tables import Prediction, Run
 from db.words import FINAL, MaskOrigin, Role, Split, Verdict
@@ -51,29 +51,53 @@ def load_examples(workspace: Workspace, run: RunInfo) -> list[Example]:
         return thaw(session, session.get_one(Run, run.id).snapshot)
 
 
-def load_methods(
-    workspace: Workspace, run: RunInfo, snapshot: Sequence[Example] = ()
-) -> dict[str, list[Judgement]]:
-    """The judgements of each method, with the given masks. All are in the same order."""
-    require_results(run)
-    examples = {example.object_id: example for example in snapshot or load_examples(workspace, run)}
-    places = {class_id: place for place, class_id in enumerate(run.class_ids)}
-    query: Select[*tuple[Any, ...]] = (
-        select(
-            *(Prediction.method, Prediction.object_id, Prediction.split, Prediction.fold),
-            *(Prediction.predicted, Prediction.scores, Prediction.reliability, Prediction.verdict),
-        )
-        .filter_by(run_id=run.id, mask_origin=MaskOrigin.GIVEN)
-        .order_by(Prediction.id)
-    )
-    methods = defaultdict(list)
-    with workspace.db.read() as session:
-        for method, object_id, split, fold, *answer in session.execute(query):
-            example = examples[object_id]
-            methods[method].append(
-                Judgement(example, split, fold, places[example.class_id], *answer)
+class Methods(Mapping[str, list[Judgement]]):
+    """The judgements of each method, with the given masks. The main method is first.
+
+    All are in the same order. Each is read when it is first asked for.
+    """
+
+    def __init__(self, workspace: Workspace, run: RunInfo, snapshot: Sequence[Example]) -> None:
+        self._workspace, self._run, self._snapshot = workspace, run, snapshot
+        names = select(Prediction.method).filter_by(run_id=run.id).group_by(Prediction.method)
+        with workspace.db.read() as session:
+            self._names = session.scalars(names.order_by(func.min(Prediction.id))).all()
+        self._read: dict[str, list[Judgement]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __getitem__(self, method: str) -> list[Judgement]:
+        if method not in self._names:
+            raise KeyError(method)
+        if method not in self._read:
+            self._read[method] = self._load(method)
+        return self._read[method]
+
+    def _load(self, method: str) -> list[Judgement]:
+        examples = {example.object_id: example for example in self._snapshot}
+        places = {class_id: place for place, class_id in enumerate(self._run.class_ids)}
+        query: Select[*tuple[Any, ...]] = (
+            select(
+                *(Prediction.object_id, Prediction.split, Prediction.fold, Prediction.predicted),
+                *(Prediction.scores, Prediction.reliability, Prediction.verdict),
             )
-    return dict(methods)
+            .filter_by(run_id=self._run.id, method=method, mask_origin=MaskOrigin.GIVEN)
+            .order_by(Prediction.id)
+        )
+        with self._workspace.db.read() as session:
+            return [
+                Judgement(examples[key], split, fold, places[examples[key].class_id], *answer)
+                for key, split, fold, *answer in session.connection().execute(query).all()
+            ]
+
+
+def load_methods(workspace: Workspace, run: RunInfo, snapshot: Sequence[Example] = ()) -> Methods:
+    require_results(run)
+    return Methods(workspace, run, snapshot or load_examples(workspace, run))
 
 
 def load_judgements(workspace: Workspace, run: RunInfo) -> list[Judgement]:

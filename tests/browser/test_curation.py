@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from engine.assist.mask_jobs import queue_search
 from engine.assist.mask_review import count_masks
-from engine.curation.classes import list_classes
+from engine.curation.classes import count_classes
 from engine.jobs.supervisor import wait_for
 from engine.progress import silent
 from tests.support import all_bytes, bring_in, images_of, labels_of, write_films, write_shapes
@@ -60,7 +60,7 @@ def test_classes_are_merged_with_their_counts_in_sight(page, workspace, tmp_path
     expect(page.get_by_text("which will then have 8")).to_be_visible()
     page.get_by_role("button", name="Merge the classes").click()
     expect(page.get_by_text("3 labels moved")).to_be_visible()
-    assert [(c.name, c.objects) for c in list_classes(workspace, dataset.id)] == [("clear", 8)]
+    assert [(c.name, c.objects) for c in count_classes(workspace, dataset.id)] == [("clear", 8)]
 
 
 def test_a_screenful_of_masks_is_accepted_but_for_the_one_unticked(page, workspace, tmp_path):

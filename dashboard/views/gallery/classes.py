@@ -7,13 +7,13 @@ from dashboard.widgets import text
 from dashboard.widgets.outcome import announce
 from dashboard.widgets.visit import Visit
 from engine.curation import classes
-from engine.curation.classes import ClassInfo
+from engine.curation.classes import CountedClass
 from engine.curation.datasets import Dataset
 from engine.wording import counted
 
 
 def show(visit: Visit, dataset: Dataset) -> None:
-    known = classes.list_classes(visit.workspace, dataset.id)
+    known = classes.count_classes(visit.workspace, dataset.id)
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Classes", anchor=False)
@@ -35,7 +35,7 @@ def show(visit: Visit, dataset: Dataset) -> None:
                 _change(visit, dataset, chosen, [row for row in known if row.id != chosen.id])
 
 
-def _choose(label: str, among: list[ClassInfo]) -> ClassInfo | None:
+def _choose(label: str, among: list[CountedClass]) -> CountedClass | None:
     rows = {row.id: row for row in among}
     key = st.selectbox(
         label,
@@ -47,7 +47,7 @@ def _choose(label: str, among: list[ClassInfo]) -> ClassInfo | None:
     return rows.get(key) if key else None
 
 
-def _change(visit: Visit, dataset: Dataset, row: ClassInfo, others: list[ClassInfo]) -> None:
+def _change(visit: Visit, dataset: Dataset, row: CountedClass, others: list[CountedClass]) -> None:
     target = (visit.workspace, dataset.id, row.id)
     labels = counted(row.objects, "label")
     rename, merge, delete = st.tabs(["Rename", "Merge", "Delete"])

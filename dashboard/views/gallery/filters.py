@@ -6,7 +6,7 @@ from dashboard.views.gallery.erasing import confirm_patient
 from dashboard.widgets import address
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Layout
-from engine.curation.classes import list_classes
+from engine.curation.classes import count_classes
 from engine.curation.datasets import Dataset
 from engine.curation.gallery import ImageFilter, State, list_annotators, list_sources
 from engine.curation.patients import find_patient, patient_code
@@ -28,7 +28,7 @@ TYPED_ID = "typed patient id"
 
 def choose_filter(visit: Visit, dataset: Dataset) -> ImageFilter:
     workspace = visit.workspace
-    classes = {str(c.id): f"{c.name} ({c.objects:,})" for c in list_classes(workspace, dataset.id)}
+    classes = {str(c.id): f"{c.name} ({c.objects:,})" for c in count_classes(workspace, dataset.id)}
     annotators = {str(key): name for key, name in list_annotators(workspace, dataset.id).items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         class_id = _select("class", "Class", "All classes", classes)

@@ -9,7 +9,7 @@ from dashboard.widgets import text
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Role
-from engine.curation.classes import list_classes
+from engine.curation.classes import count_classes
 from engine.curation.datasets import Dataset
 from engine.runs.launch import start_grid, start_run
 from engine.runs.readiness import Readiness, check_readiness
@@ -41,7 +41,7 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
     """Returns the recipe that is chosen."""
     choices, findings, start = st.container(), st.container(), st.container()
     recipes = RECIPES[dataset.kind]
-    names = [row.name for row in list_classes(visit.workspace, dataset.id) if row.objects]
+    names = [row.name for row in count_classes(visit.workspace, dataset.id) if row.objects]
     recipe = choices.radio(
         "Recipe",
         list(recipes),

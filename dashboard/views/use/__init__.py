@@ -9,7 +9,7 @@ from dashboard.widgets.header import dataset_header
 from dashboard.widgets.runs import model_loader
 from dashboard.widgets.visit import Visit
 from db.words import Kind
-from engine.curation.classes import list_classes
+from engine.curation.classes import count_classes
 from engine.curation.datasets import Dataset
 from engine.intake.sources.files import InputFile
 from engine.results.summary import NO_DIAGNOSIS
@@ -63,7 +63,7 @@ def _cautions(visit: Visit, run: RunInfo) -> None:
         )
     new = [
         c.name
-        for c in list_classes(visit.workspace, dataset.id)
+        for c in count_classes(visit.workspace, dataset.id)
         if c.objects and c.id not in run.class_ids
     ]
     if new:

@@ -29,7 +29,7 @@ def labels(workspace, dataset):
 
 
 def counts(workspace, dataset):
-    return {row.name: row.objects for row in classes.list_classes(workspace, dataset.id)}
+    return {row.name: row.objects for row in classes.count_classes(workspace, dataset.id)}
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.curation.activity import count_actions
-from engine.curation.classes import delete_class, list_classes
+from engine.curation.classes import count_classes, delete_class
 from engine.curation.queues import Queue, queue_of
 from engine.curation.undo import object_history
 from engine.runs.readiness import check_readiness
@@ -91,7 +91,7 @@ def test_the_history_says_that_a_label_began_as_a_suggestion(workspace, dataset,
 def test_a_refused_action_changes_nothing_at_all(workspace, dataset, key, change, reason):
     receipt = edit(workspace, 1, {"key": "new", "label": "fine"}, {"key": key, **change})
     assert reason in receipt.refusal
-    assert (count_actions(workspace, dataset.id), len(list_classes(workspace, dataset.id))) == (
+    assert (count_actions(workspace, dataset.id), len(count_classes(workspace, dataset.id))) == (
         1,
         1,
     )
@@ -101,7 +101,7 @@ def test_restoring_a_label_brings_its_class_back(workspace, dataset, key):
     first = object_history(workspace, 1)[-1].edit_id
     delete_class(workspace, dataset.id, 1, workspace.owner_id)
     edit(workspace, 1, {"key": key, "restore": first}, verb="restore")
-    assert [(c.name, c.objects) for c in list_classes(workspace, dataset.id)] == [("scalpel", 1)]
+    assert [(c.name, c.objects) for c in count_classes(workspace, dataset.id)] == [("scalpel", 1)]
 
 
 def test_unsure_and_excluded_objects_never_train(workspace, tmp_path):

@@ -3,7 +3,7 @@ from sqlalchemy import select
 
 from db.errors import UserError
 from db.tables import Action, Edit
-from engine.curation.classes import list_classes
+from engine.curation.classes import count_classes
 from engine.curation.labels import set_label
 from tests.support import bring_in, labels_of, noise, save
 
@@ -28,7 +28,7 @@ def test_a_label_change_is_kept_with_who_made_it_and_what_was_there(workspace, d
 
 def test_a_class_typed_in_another_case_is_the_same_class(workspace, dataset):
     set_label(workspace, dataset.id, [1], " scalpel ", workspace.owner_id)
-    assert [(c.name, c.objects) for c in list_classes(workspace, dataset.id)] == [("Scalpel", 1)]
+    assert [(c.name, c.objects) for c in count_classes(workspace, dataset.id)] == [("Scalpel", 1)]
 
 
 def test_an_object_of_another_dataset_cannot_be_labelled(workspace, dataset):
