@@ -39,7 +39,7 @@ def boxed_views(pixels: Pixels, box: Box | None, size: int) -> list[Pixels]:
     height, width = (max(1, round(side * scale)) for side in region.shape[:2])
     view = np.full((size, size, 3), BACKGROUND, np.uint8)
     place = Box((size - width) // 2, (size - height) // 2, width, height)
-    view[place.slices] = _resized(region, width, height)
+    view[place.slices] = resized(region, width, height)
     return _quarter_turns(view)
 
 
@@ -49,7 +49,7 @@ def film_views(pixels: Pixels, size: int) -> list[Pixels]:
     It is squeezed, not padded: padding would show the film's shape, which gives its source away.
     It is never mirrored, because left and right mean something in a chest.
     """
-    grey = _resized(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.uint8), size, size)
+    grey = resized(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.uint8), size, size)
     low, high = float(grey.min()), float(grey.max())
     stretched = np.rint((grey - low) * (255 / max(high - low, 1))).astype(np.uint8)
     return [np.repeat(stretched[..., None], 3, axis=2)]
@@ -64,7 +64,7 @@ def _cut_out(pixels: Pixels, mask: Bitmap, longest: int) -> tuple[Pixels, Floats
         return pixels, coverage
     width, height = max(1, round(box.width * scale)), max(1, round(box.height * scale))
     shrunk = cv2.resize(coverage, (width, height), interpolation=cv2.INTER_AREA)
-    return _resized(pixels, width, height), np.asarray(shrunk, np.float32)
+    return resized(pixels, width, height), np.asarray(shrunk, np.float32)
 
 
 def _long_axis(coverage: Floats) -> tuple[float, float]:
@@ -92,6 +92,6 @@ def _quarter_turns(view: Pixels) -> list[Pixels]:
     return [np.rot90(view, turns) for turns in range(4)]
 
 
-def _resized(pixels: Pixels, width: int, height: int) -> Pixels:
+def resized(pixels: Pixels, width: int, height: int) -> Pixels:
     method = cv2.INTER_AREA if width < pixels.shape[1] else cv2.INTER_CUBIC
     return np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)

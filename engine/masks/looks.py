@@ -1,7 +1,7 @@
 """Ways to look at an object. Each gives views for the network, or is a measurement of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
@@ -13,6 +13,7 @@ from engine.masks.geometry import PROFILE_LENGTH, roughened, width_profile
 from engine.masks.rle import Box, Rle
 
 SIZE = 224
+COARSE_SIDE = 128
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,29 @@ def _roughened(cutout: Cutout, half: int) -> list[Pixels]:
 
 def _profile(cutout: Cutout) -> Floats:
     return np.full(PROFILE_LENGTH, np.nan) if cutout.mask is None else width_profile(cutout.mask)
+
+
+def coarse(look: Look) -> Look:
+    """The same look at an object that is seen from far away, or by a poor camera."""
+    views, measure = look.views, look.measure
+    return replace(
+        look,
+        name=f"coarse {look.name}",
+        views=(lambda cutout: views(_shrunk(cutout))) if views else None,
+        measure=(lambda cutout: measure(_shrunk(cutout))) if measure else None,
+    )
+
+
+def _shrunk(cutout: Cutout) -> Cutout:
+    pixels = cutout.pixels if cutout.box is None else cutout.pixels[cutout.box.slices]
+    scale = min(0.5, COARSE_SIDE / max(pixels.shape[:2]))
+    size = [max(1, round(scale * side)) for side in pixels.shape[1::-1]]
+    small = crops.resized(pixels, *size)
+    if cutout.mask is None:
+        return Cutout(small)
+    coverage = crops.resized(cutout.mask * np.uint8(255), *size)
+    # Against its own peak, so that a lead which is now thinner than a pixel does not vanish.
+    return Cutout(small, None, coverage >= coverage.max() / 2)
 
 
 FILM = Look("film", lambda cutout: crops.film_views(cutout.pixels, SIZE))

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from db.words import FINAL
 from engine.arrays import Floats, Ints, Pixels
+from engine.curation.objects import Region
 from engine.curation.snapshots import Example
-from engine.features import EXTRACTOR, FeatureStore
+from engine.features import EXTRACTOR, Features, FeatureStore
 from engine.heads.opinions import Opinions
 from engine.heads.prototypes import PrototypeHead, fit_prototypes
 from engine.masks import looks
@@ -38,31 +40,25 @@ class PrototypeClassifier:
 @dataclass(frozen=True)
 class Prototypes(Method):
     weights: dict[Look, float]
-    variants: tuple[Look, ...] = ()  # of teaching objects, each in place of the first look
+    # Changes that should not matter. In each, the teaching objects get other looks for some.
+    variants: tuple[dict[Look, Look], ...] = ()
 
     def prepare(self, training: Training[EquipmentSettings], progress: Progress) -> Prepared:
-        store, teaching = FeatureStore(training.workspace), training.taught(FINAL)
-        wanted = [(look, training.regions) for look in self.weights]
-        wanted += [(look, [training.regions[row] for row in teaching]) for look in self.variants]
-        costs = np.cumsum(
-            [0, *(len(regions) * (1 if look.views else 0.02) for look, regions in wanted)]
-        )
-        ends = (costs / costs[-1]).tolist()
-        found = [
-            store.of(regions, part(progress, *ends[n : n + 2]), look)
-            for n, (look, regions) in enumerate(wanted)
-        ]
-        extracted = len(set().union(*(features.extracted for features in found)))
+        teaching = training.taught(FINAL)
+        taught = [training.regions[row] for row in teaching]
+        wanted = dict.fromkeys(self.weights, training.regions)
+        wanted |= {look: taught for variant in self.variants for look in variant.values()}
+        found = _features(FeatureStore(training.workspace), wanted, progress)
+        extracted = len(set().union(*(features.extracted for features in found.values())))
+        blocks = [(found[look].vectors.shape[1], weight) for look, weight in self.weights.items()]
 
-        parts = [features.vectors for features in found[: len(self.weights)]]
-        vectors = np.hstack(parts)
-        blocks = [
-            (block.shape[1], weight)
-            for block, weight in zip(parts, self.weights.values(), strict=True)
-        ]
-        variants = [vectors.copy() for _ in self.variants]
-        for variant, features in zip(variants, found[len(self.weights) :], strict=True):
-            variant[teaching, : blocks[0][0]] = features.vectors
+        def joined(variant: dict[Look, Look]) -> Floats:
+            parts = {look: found[look].vectors.copy() for look in self.weights}
+            for look, instead in variant.items():
+                parts[look][teaching] = found[instead].vectors
+            return np.hstack(list(parts.values()))
+
+        vectors, variants = joined({}), [joined(variant) for variant in self.variants]
 
         def fit(rows: Ints) -> PrototypeHead:
             return fit_prototypes(
@@ -91,6 +87,17 @@ class Prototypes(Method):
         return PrototypeClassifier(store, list(self.weights), PrototypeHead(**saved.tensors), known)
 
 
+def _features(
+    store: FeatureStore, wanted: dict[Look, list[Region]], progress: Progress
+) -> dict[Look, Features]:
+    costs = [len(regions) * (1 if look.views else 0.02) for look, regions in wanted.items()]
+    stretches = pairwise(np.cumsum([0, *costs]) / sum(costs))
+    return {
+        look: store.of(regions, part(progress, float(start), float(end)), look)
+        for (look, regions), (start, end) in zip(wanted.items(), stretches, strict=True)
+    }
+
+
 def _show_curve(
     training: Training[EquipmentSettings],
     model: int,
@@ -114,4 +121,11 @@ def _show_curve(
 
 
 QUICK = Prototypes({looks.POSED: 1, looks.PROFILE: 0.5})
-THOROUGH = Prototypes({looks.POSED: 1, looks.SILHOUETTE: 1, looks.PROFILE: 0.5}, looks.ROUGHENED)
+_ALL = {looks.POSED: 1, looks.SILHOUETTE: 1, looks.PROFILE: 0.5}
+THOROUGH = Prototypes(
+    _ALL,
+    (
+        *({looks.POSED: rough} for rough in looks.ROUGHENED),
+        {look: looks.coarse(look) for look in _ALL},
+    ),
+)
