@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from socket import socket
 
 import streamlit as st
 import uvicorn
@@ -62,7 +63,6 @@ def run_server(workspace: Workspace, site: Site, when_ready: Callable[[], None])
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
         when_ready()
         yield
-        assistant.close()
 
     app = st.App(
         script,
@@ -87,4 +87,10 @@ def run_server(workspace: Workspace, site: Site, when_ready: Callable[[], None])
         ssl_keyfile=site.protection.key,
         timeout_graceful_shutdown=3,
     )
-    uvicorn.Server(config).run(sockets=[site.socket])
+
+    class Server(uvicorn.Server):
+        async def shutdown(self, sockets: list[socket] | None = None) -> None:
+            assistant.close()  # first, so that no request is left waiting for it
+            await super().shutdown(sockets)
+
+    Server(config).run(sockets=[site.socket])

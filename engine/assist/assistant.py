@@ -6,7 +6,6 @@ import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -82,19 +81,21 @@ class Assistant:
     def close(self) -> None:
         """End the process, and with it whatever it held in memory."""
         with self._starting:
-            pool, self._pool = self._pool, None
-        if pool:
-            with suppress(BrokenProcessPool):
-                pool.submit(os._exit, 0)  # a tidy exit would wait for the network in mid-step
-            pool.shutdown()
+            if self._pool:
+                # A tidy exit would wait for every request, and for the network in mid-step.
+                for process in multiprocessing.active_children():
+                    process.kill()
+                self._pool.shutdown()
+            self._pool = None
 
     def _ask(self, method: str, *arguments: object) -> Any:
-        with self._starting:
-            pool = self._pool = self._pool or ProcessPoolExecutor(
-                1, multiprocessing.get_context("spawn"), _set_up
-            )
         try:
-            return pool.submit(_answer, self._root, method, *arguments).result()
+            with self._starting:
+                pool = self._pool = self._pool or ProcessPoolExecutor(
+                    1, multiprocessing.get_context("spawn"), _set_up
+                )
+                answer = pool.submit(_answer, self._root, method, *arguments)
+            return answer.result()
         except BrokenProcessPool as error:
             with self._starting:
                 self._pool = None if self._pool is pool else self._pool

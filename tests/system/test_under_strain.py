@@ -121,3 +121,14 @@ def test_ten_people_label_during_a_run_and_an_import(workspace, tmp_path, dinov2
             time.sleep(1)
     log = workspace.root / "logs/wardlens.log"
     assert not log.exists() or "ERROR" not in log.read_text()
+
+
+def test_stopping_the_server_answers_a_click_that_is_waiting(workspace, tmp_path):
+    dataset = ward(workspace, tmp_path, cohort(1, "clear"))
+    click = {"picture": images_of(workspace, dataset)[0].picture_digest, "clicks": [[5, 5, True]]}
+    with ThreadPoolExecutor() as pool, Server(workspace) as server:
+        waiting = pool.submit(signed_in(server, "nurse").post, "/editor/outline", json=click)
+        family = psutil.Process(server.process.pid)
+        eventually(lambda: any("spawn_main" in " ".join(c.cmdline()) for c in family.children()))
+    assert "stopped: try again" in waiting.result().json()["error"]
+    assert not (workspace.root / "logs/wardlens.log").exists()
