@@ -13,7 +13,6 @@ from engine.masks.geometry import PROFILE_LENGTH, roughened, width_profile
 from engine.masks.rle import Box, Rle
 
 SIZE = 224
-COARSE_SIDE = 128
 
 
 @dataclass(frozen=True)
@@ -85,7 +84,7 @@ def coarse(look: Look) -> Look:
 
 def _shrunk(cutout: Cutout) -> Cutout:
     pixels = cutout.pixels if cutout.box is None else cutout.pixels[cutout.box.slices]
-    scale = min(0.5, COARSE_SIDE / max(pixels.shape[:2]))
+    scale = min(0.5, SIZE / max(pixels.shape[:2]))
     size = [max(1, round(scale * side)) for side in pixels.shape[1::-1]]
     small = crops.resized(pixels, *size)
     if cutout.mask is None:

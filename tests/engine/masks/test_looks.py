@@ -19,4 +19,4 @@ def test_a_thin_lead_outlasts_a_coarse_look():
     lead = np.eye(2000, dtype=bool)
     cutout = Cutout(np.zeros((2000, 2000, 3), np.uint8), None, lead)
     view = looks.coarse(looks.SILHOUETTE).views(cutout)[0]
-    assert view[[20, 112, 200], [20, 112, 200]].min() > 200
+    assert view[[20, 112, 200], [20, 112, 200]].min() > BACKGROUND + 50
