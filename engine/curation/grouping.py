@@ -69,13 +69,12 @@ def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress =
         return np.asarray(Pillow.open(file).convert("L"))
 
     new, same = np.flatnonzero(news).tolist(), same_film if films else same_photo
-    alike = sorted({tuple(sorted((digests[a], digests[b]))) for a, b in alike_pairs(sketches, new)})
-    copies = []
-    for done, (first, second) in enumerate(alike):
+    alike = sorted(set(alike_pairs(sketches, new)))
+    copies = set()
+    for done, (a, b, pose) in enumerate(alike):
         progress("Looking for copies", done / len(alike))
-        if same(grey(first), grey(second)):
-            copies.append((first, second))
-
+        if same(grey(digests[a]), grey(digests[b]), pose):
+            copies.add((digests[a], digests[b]))
     with workspace.db.write(UserRole.VIEWER) as session:  # it is only a cache
         # Meanwhile a picture may have been erased, or compared by another page.
         present = set(session.scalars(select(Picture.digest).where(in_dataset)))

@@ -1,7 +1,9 @@
+from operator import methodcaller
+
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageEnhance, ImageOps
 
 from db.words import Role
 from engine.audit.checks import check_json, latest_check, start_check
@@ -97,6 +99,20 @@ def test_a_resized_copy_under_another_label_is_found_and_shares_its_fold(workspa
         role=Role.TEST,
     )
     assert "or a copy of one: 2 films" in " ".join(train_here(workspace, dataset).notes)
+
+
+@pytest.mark.parametrize("kind", ["radiograph", "equipment"])
+def test_mirrored_turned_and_negative_copies_are_found(workspace, tmp_path, kind):
+    changes = [
+        ImageOps.invert,
+        *(methodcaller("transpose", turn) for turn in Image.Transpose),
+    ]
+    originals = sorted((FOLDER / kind / "images").iterdir())[: len(changes)]
+    for path, change in zip(originals, changes, strict=True):
+        save(Image.open(path), tmp_path / "in" / path.name)
+        save(change(Image.open(path)), tmp_path / "in" / f"copy of {path.name}", quality=90)
+    found = copies_in(workspace, bring_in(workspace, tmp_path / "in", kind=kind)[0])
+    assert found == [{path.name, f"copy of {path.name}"} for path in originals]
 
 
 def test_one_item_moved_under_a_fixed_camera_makes_another_photo(workspace, tmp_path):
