@@ -1,7 +1,7 @@
 """Ways to look at an object. Each gives views for the network, or is a measurement of its own."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import cv2
@@ -71,32 +71,23 @@ def _profile(cutout: Cutout) -> Floats:
     return np.full(PROFILE_LENGTH, np.nan) if cutout.mask is None else width_profile(cutout.mask)
 
 
-def coarse(look: Look) -> Look:
-    """The same look at an object that is seen from far away, or by a poor camera."""
-    views, measure = look.views, look.measure
-    return replace(
-        look,
-        name=f"coarse {look.name}",
-        views=(lambda cutout: views(_shrunk(cutout))) if views else None,
-        measure=(lambda cutout: measure(_shrunk(cutout))) if measure else None,
-    )
-
-
-def _shrunk(cutout: Cutout) -> Cutout:
-    pixels = cutout.pixels if cutout.box is None else cutout.pixels[cutout.box.slices]
-    scale = min(0.5, SIZE / max(pixels.shape[:2]))
-    size = [max(1, round(scale * side)) for side in pixels.shape[1::-1]]
-    small = crops.resized(pixels, *size)
+def _coarse_silhouette(cutout: Cutout) -> list[Pixels]:
+    """With the stepped edge that it has when seen from far away, or by a poor camera."""
     if cutout.mask is None:
-        return Cutout(small)
-    coverage = crops.resized(cutout.mask * np.uint8(255), *size)
+        return []
+    scale = min(0.5, SIZE / max(cutout.mask.shape))
+    size = [max(1, round(scale * side)) for side in cutout.mask.shape[::-1]]
+    small, coverage = (
+        crops.resized(a, *size) for a in (cutout.pixels, cutout.mask * np.uint8(255))
+    )
     # Against its own peak, so that a lead which is now thinner than a pixel does not vanish.
-    return Cutout(small, None, coverage >= coverage.max() / 2)
+    return _silhouette(Cutout(small, None, coverage >= coverage.max() / 2))
 
 
 FILM = Look("film", lambda cutout: crops.film_views(cutout.pixels, SIZE))
 FILM_IN_DEPTH = Look("film in depth", FILM.views, depths=(6, 8, 10, 12), patches=True)
 POSED = Look("posed", _posed)
 SILHOUETTE = Look("silhouette", _silhouette)
+COARSE_SILHOUETTE = Look("coarse silhouette", _coarse_silhouette)
 ROUGHENED = tuple(Look(f"roughened {half}", partial(_roughened, half=half)) for half in (0, 1))
 PROFILE = Look("profile", measure=_profile)

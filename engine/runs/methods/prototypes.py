@@ -1,7 +1,7 @@
 """`quick` and `thorough` for equipment: frozen features from several looks, and prototypes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -40,25 +40,26 @@ class PrototypeClassifier:
 @dataclass(frozen=True)
 class Prototypes(Method):
     weights: dict[Look, float]
-    # Changes that should not matter. In each, the teaching objects get other looks for some.
-    variants: tuple[dict[Look, Look], ...] = ()
+    # Further looks at teaching objects, each with the one from which it should not differ.
+    variants: dict[Look, Look] = field(default_factory=dict)
 
     def prepare(self, training: Training[EquipmentSettings], progress: Progress) -> Prepared:
         teaching = training.taught(FINAL)
         taught = [training.regions[row] for row in teaching]
-        wanted = dict.fromkeys(self.weights, training.regions)
-        wanted |= {look: taught for variant in self.variants for look in variant.values()}
+        wanted = dict.fromkeys(self.weights, training.regions) | dict.fromkeys(
+            self.variants, taught
+        )
         found = _features(FeatureStore(training.workspace), wanted, progress)
         extracted = len(set().union(*(features.extracted for features in found.values())))
         blocks = [(found[look].vectors.shape[1], weight) for look, weight in self.weights.items()]
 
-        def joined(variant: dict[Look, Look]) -> Floats:
+        def joined(variant: Look | None) -> Floats:
             parts = {look: found[look].vectors.copy() for look in self.weights}
-            for look, instead in variant.items():
-                parts[look][teaching] = found[instead].vectors
+            if variant:
+                parts[self.variants[variant]][teaching] = found[variant].vectors
             return np.hstack(list(parts.values()))
 
-        vectors, variants = joined({}), [joined(variant) for variant in self.variants]
+        vectors, variants = joined(None), [joined(variant) for variant in self.variants]
 
         def fit(rows: Ints) -> PrototypeHead:
             return fit_prototypes(
@@ -121,11 +122,7 @@ def _show_curve(
 
 
 QUICK = Prototypes({looks.POSED: 1, looks.PROFILE: 0.5})
-_ALL = {looks.POSED: 1, looks.SILHOUETTE: 1, looks.PROFILE: 0.5}
 THOROUGH = Prototypes(
-    _ALL,
-    (
-        *({looks.POSED: rough} for rough in looks.ROUGHENED),
-        {look: looks.coarse(look) for look in _ALL},
-    ),
+    {looks.POSED: 1, looks.SILHOUETTE: 1, looks.PROFILE: 0.5},
+    {**dict.fromkeys(looks.ROUGHENED, looks.POSED), looks.COARSE_SILHOUETTE: looks.SILHOUETTE},
 )

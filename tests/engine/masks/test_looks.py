@@ -3,20 +3,22 @@ import numpy as np
 from engine.masks import looks
 from engine.masks.crops import BACKGROUND
 from engine.masks.looks import Cutout
-from engine.masks.rle import Box
 
 
-def test_a_coarse_look_loses_fine_stripes_and_keeps_the_outline():
-    pixels = np.zeros((200, 400, 3), np.uint8)
-    pixels[:, ::2] = 100
-    cutout = Cutout(pixels, Box(100, 50, 224, 112))
-    sharp, coarse = (look.views(cutout)[0] for look in (looks.POSED, looks.coarse(looks.POSED)))
-    assert np.array_equal(sharp == BACKGROUND, coarse == BACKGROUND)
-    assert (sharp[112].std(), coarse[112].std()) == (50, 0)
+def silhouettes(mask):
+    cutout = Cutout(np.zeros((*mask.shape, 3), np.uint8), None, mask)
+    return [look.views(cutout)[0] for look in (looks.SILHOUETTE, looks.COARSE_SILHOUETTE)]
 
 
-def test_a_thin_lead_outlasts_a_coarse_look():
-    lead = np.eye(2000, dtype=bool)
-    cutout = Cutout(np.zeros((2000, 2000, 3), np.uint8), None, lead)
-    view = looks.coarse(looks.SILHOUETTE).views(cutout)[0]
-    assert view[[20, 112, 200], [20, 112, 200]].min() > BACKGROUND + 50
+def test_a_coarse_silhouette_loses_fine_teeth_and_keeps_the_body():
+    bar = np.zeros((60, 200), bool)
+    bar[20:40] = True
+    toothed = bar.copy()
+    toothed[19, ::4] = True
+    same = list(map(np.array_equal, silhouettes(bar), silhouettes(toothed)))
+    assert same == [False, True]
+
+
+def test_a_thin_lead_outlasts_a_coarse_silhouette():
+    _, coarse = silhouettes(np.eye(2000, dtype=bool))
+    assert coarse[[20, 112, 200], [20, 112, 200]].min() > BACKGROUND + 50
