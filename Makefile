@@ -19,10 +19,10 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings  # the JavaScript. It needs Node.js
 
-# Every figure in the docs, in about three hours: make bench DATA=folder
+# Every figure in the docs, in about three hours: make bench DATA=folder [ONLY="speed scale"]
 bench: $(VENV)/.installed-dev browser
 	@test -d "$(DATA)" || { echo "Name the folder of public data: make bench DATA=folder"; exit 1; }
-	$(BIN)/python -m benchmarks "$(DATA)"
+	$(BIN)/python -m benchmarks "$(DATA)" $(ONLY)
 
 # The tests take the Chromium on PATH. Debian packages one; elsewhere Playwright brings its own.
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)

@@ -1,4 +1,4 @@
-"""`python -m benchmarks DATA`: all of them in turn."""
+"""`python -m benchmarks DATA [NAME...]`: all of them in turn, or those that are named."""
 
 import subprocess
 import sys
@@ -6,17 +6,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 with TemporaryDirectory() as folder:
-    data, workspaces = sys.argv[1], Path(folder)
-    for name, *arguments in [
-        ("speed", data, workspaces / "speed"),
-        ("imports", data),
-        ("scale",),
-        ("editor", data),
-        ("masks", data),
-        ("equipment", data, workspaces / "equipment"),
-        ("recognition", data, workspaces / "equipment"),
-        ("radiographs", data, workspaces / "radiographs"),
-        ("review", data, workspaces / "review"),
-    ]:
+    data, *wanted = sys.argv[1:]
+    workspaces = Path(folder)
+    benchmarks: dict[str, list[str | Path]] = {
+        "speed": [data, workspaces / "speed"],
+        "imports": [data],
+        "scale": [],
+        "editor": [data],
+        "masks": [data],
+        "equipment": [data, workspaces / "equipment"],
+        "recognition": [data, workspaces / "equipment"],
+        "radiographs": [data, workspaces / "radiographs"],
+        "review": [data, workspaces / "review"],
+    }
+    if unknown := set(wanted) - set(benchmarks):
+        sys.exit(f"There is no benchmark {unknown.pop()}: there are {', '.join(benchmarks)}.")
+    for name in wanted or benchmarks:
         print(f"\n# {name}", flush=True)
-        subprocess.run([sys.executable, "-u", "-m", f"benchmarks.{name}", *arguments], check=True)
+        command = [sys.executable, "-u", "-m", f"benchmarks.{name}", *benchmarks[name]]
+        subprocess.run(command, check=True)

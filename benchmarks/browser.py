@@ -25,7 +25,7 @@ class Served:
 
 @contextmanager
 def served(workspace: Path) -> Iterator[Served]:
-    command = [WARDLENS, "--workspace", workspace, "serve", "--no-browser", "--port", "0"]
+    command = [str(WARDLENS), "--workspace", str(workspace), "serve", "--no-browser", "--port", "0"]
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
         page = browser.new_page(viewport={"width": 1440, "height": 900})

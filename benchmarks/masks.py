@@ -155,7 +155,7 @@ def tray(segmenter: Segmenter, file: Path) -> None:
 def clicks(segmenter: Segmenter, file: Path) -> None:
     photo = next(read(file))
     for scale in (1, 7.25):
-        pixels = cv2.resize(photo.pixels, None, fx=scale, fy=scale)
+        pixels = np.asarray(cv2.resize(photo.pixels, None, fx=scale, fy=scale), np.uint8)
         scene = segmenter.prepare(pixels)
         seconds = []
         for mask in photo.masks * 5:

@@ -1,6 +1,6 @@
 """`python -m benchmarks.recognition DATA WORKSPACE`: final models in use, on dental tables.
 
-It takes the runs that the `frozen` part of `benchmarks.equipment` left in the workspace.
+It takes the runs of the `frozen` part of `benchmarks.equipment`, and makes them if there are none.
 """
 
 import sys
@@ -13,6 +13,7 @@ from statistics import median
 import cv2
 import numpy as np
 
+from benchmarks.equipment import frozen
 from db.words import JobState, Verdict
 from db.workspace import Workspace
 from engine.arrays import Pixels
@@ -152,4 +153,7 @@ def main(data: Path, workspace: Workspace) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]) / "dental", Workspace(Path(sys.argv[2])))
+    folder, root = map(Path, sys.argv[1:])
+    if not root.exists():
+        frozen(root, folder)
+    main(folder / "dental", Workspace(root))

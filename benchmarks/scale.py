@@ -10,14 +10,15 @@ import time
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from PIL import Image as Pillow
-from sqlalchemy import insert
 
 from benchmarks.browser import served
 from benchmarks.command import peak_megabytes, wardlens
-from db.tables import Action, Class, Edit, Image, Import, ImportedFile, Object, Picture
+from db.database import insert_rows
+from db.tables import Action, Base, Class, Edit, Image, Import, ImportedFile, Object, Picture
 from db.words import Author, Kind, Layout, Origin, Outcome, Role
 from db.workspace import Workspace
 from engine.curation.datasets import ensure_dataset
@@ -59,9 +60,9 @@ def fill(workspace: Workspace, count: int) -> None:
         session.add(
             Action(dataset_id=dataset.id, user_id=owner, author=Author.PERSON, verb="import")
         )
-        session.execute(insert(Picture), pictures)
+        insert_rows(session, Picture, pictures)
         film = dict(dataset_id=dataset.id, layout=Layout.FILM, role=Role.TEACH)
-        tables = {
+        tables: dict[type[Base], list[dict[str, Any]]] = {
             Image: [
                 film
                 | dict(
@@ -87,7 +88,7 @@ def fill(workspace: Workspace, count: int) -> None:
             ],
         }
         for table, rows in tables.items():
-            session.execute(insert(table), rows)
+            insert_rows(session, table, rows)
         examples, _ = current_examples(session, dataset.id)
     vectors = (rng.normal(size=(count, DINOV2_FEATURES)) + 0.15 * ill[:, None]).astype("<f4")
     FeatureStore(workspace).keep({e.region: v for e, v in zip(examples, vectors, strict=True)})

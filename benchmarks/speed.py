@@ -1,6 +1,7 @@
 """`python -m benchmarks.speed DATA WORKSPACE [PART...]`: each time beside its baseline."""
 
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -13,6 +14,8 @@ from typing import TypeVar
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
+from PIL import Image
 
 from benchmarks.browser import served
 from benchmarks.command import WARDLENS, timed, wardlens
@@ -36,6 +39,7 @@ from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
 
 FILMS_LOOKED_AT, STEPS = 400, 25
+LARGE_FILMS, LARGE_SIDE = 150, 2048
 RESNET = CONVOLUTIONAL["resnet18"]
 AS_A_JOB = SHARE_THE_PROCESSOR | KEEP_MEMORY
 Result = TypeVar("Result")
@@ -71,16 +75,29 @@ def plain_features(root: Path, files: list[str], weights: Path) -> tuple[float, 
 
 
 def features(data: Path, folder: Path) -> None:
+    films = pd.read_csv(data / "chest/nih.csv")[::3]
+    compare_features(data, folder, films[:FILMS_LOOKED_AT], None)
+    compare_features(data, folder, films[:LARGE_FILMS], LARGE_SIDE)
+
+
+def compare_features(data: Path, folder: Path, films: pd.DataFrame, side: int | None) -> None:
     from engine.audit.confounds import logistic_scores
 
     with TemporaryDirectory() as temporary:
-        wardlens(Path(temporary), "import", "nih", data / "chest/nih.csv", "--kind", "radiograph")
-        workspace = Workspace(Path(temporary))
-        with workspace.db.read() as session:
-            examples = current_examples(session, 1)[0][::3][:FILMS_LOOKED_AT]
+        sheet, root = Path(temporary) / "films.csv", Path(temporary) / "workspace"
+        for name in films.file:
+            (copy := sheet.parent / name).parent.mkdir(parents=True, exist_ok=True)
+            if side:
+                Image.open(data / "chest" / name).resize((side, side)).save(copy, quality=90)
+            else:
+                shutil.copyfile(data / "chest" / name, copy)
+        films.to_csv(sheet, index=False)
+        wardlens(root, "import", "nih", sheet, "--kind", "radiograph")
+        store = FeatureStore(Workspace(root))
+        with store.workspace.db.read() as session:
+            examples, _ = current_examples(session, 1)
         files, weights = [e.picture_file for e in examples], fetch(DINOV2, folder, silent)
-        baseline, plain = in_plain_process(plain_features, workspace.root, files, weights)
-        store = FeatureStore(workspace)
+        baseline, plain = in_plain_process(plain_features, root, files, weights)
         store.load_network(silent)
         started = time.perf_counter()
         ours = store.of([example.region for example in examples], silent).vectors
@@ -92,8 +109,9 @@ def features(data: Path, folder: Path) -> None:
         for each in (ours, plain)
     ]
     print(
-        f"Features of {len(examples)} films: {seconds:.1f} s against {baseline:.1f} s, "
-        f"{baseline / seconds:.2f} times as fast. AUROC {aurocs[0]:.3f} against {aurocs[1]:.3f}"
+        f"Features of {len(examples)} films of {side or 320} px: {seconds:.1f} s against "
+        f"{baseline:.1f} s, {baseline / seconds:.2f} times as fast. AUROC {aurocs[0]:.3f} against "
+        f"{aurocs[1]:.3f}"
     )
 
 
@@ -146,7 +164,7 @@ def step(data: Path, folder: Path) -> None:
 
 def avx2(data: Path, folder: Path) -> None:
     print("With the instruction set limited to AVX2:", flush=True)
-    command = [sys.executable, "-m", "benchmarks.speed", data, folder, "features", "step"]
+    command = [sys.executable, "-m", "benchmarks.speed", str(data), str(folder), "features", "step"]
     subprocess.run(command, env=os.environ | WITHOUT_BFLOAT16, check=True)
 
 
