@@ -2,8 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
@@ -18,10 +19,10 @@ from engine.arrays import Floats, Pixels
 from engine.batches import in_batches
 from engine.curation.objects import Region, load_masks
 from engine.masks import crops, looks
-from engine.masks.looks import Cutout, Look
+from engine.masks.looks import Cutout, Look, Seen
 from engine.masks.rle import Rle
 from engine.networks.weights import DINOV2, fetch
-from engine.pictures.stored import load_pixels
+from engine.pictures.stored import DECODERS, load_pixels
 from engine.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -82,13 +83,17 @@ class FeatureStore:
 
     def extract(self, regions: Sequence[Region], look: Look | None = None) -> dict[Region, Floats]:
         """Compute and cache a few, all of one dataset."""
-        cutouts = (
-            Cutout.of(pixels, region.box, mask)
-            for region, pixels, mask in opened(self.workspace, regions)
-        )
-        vectors = dict(
-            zip(regions, self.describe(cutouts, look or _usual(regions[0])), strict=True)
-        )
+        way = look or _usual(regions[0])
+
+        def see(on_picture: list[Region]) -> list[Seen]:
+            found = opened(self.workspace, on_picture)
+            return [way.see(Cutout.of(pixels, region.box, mask)) for region, pixels, mask in found]
+
+        # A film of full size takes several times as long to decode as the network takes with it.
+        pictures = [list(some) for _, some in groupby(regions, lambda region: region.picture_file)]
+        with ThreadPoolExecutor(DECODERS) as decoders:
+            seen = list(chain.from_iterable(decoders.map(see, pictures)))
+        vectors = dict(zip(regions, self._vectors(seen, way), strict=True))
         self.keep(vectors, look)
         return vectors
 
@@ -115,18 +120,18 @@ class FeatureStore:
 
     def describe(self, cutouts: Iterable[Cutout], look: Look) -> Floats:
         """(cutouts, features), past the cache. An object's views are averaged."""
+        return self._vectors([look.see(cutout) for cutout in cutouts], look)
+
+    def _vectors(self, seen: Sequence[Seen], look: Look) -> Floats:
         if look.measure:
-            return np.stack([look.measure(cutout) for cutout in cutouts]).astype("<f4")
-        assert look.views is not None
-        views = [look.views(cutout) for cutout in cutouts]
-        vectors = np.full(
-            (len(views), DINOV2_FEATURES * len(look.depths) * (1 + look.patches)), np.nan, "<f4"
-        )
-        if every := [view for of_object in views for view in of_object]:
+            return np.stack(seen).astype("<f4")
+        width = DINOV2_FEATURES * len(look.depths) * (1 + look.patches)
+        vectors = np.full((len(seen), width), np.nan, "<f4")
+        if every := [view for views in seen for view in views]:
             embedded = iter(self.load_network(silent).embed(every, look.depths, look.patches))
-            for vector, of_object in zip(vectors, views, strict=True):
-                if of_object:
-                    vector[:] = np.mean([next(embedded) for _ in of_object], axis=0)
+            for vector, views in zip(vectors, seen, strict=True):
+                if len(views):
+                    vector[:] = np.mean([next(embedded) for _ in views], axis=0)
         return vectors
 
 

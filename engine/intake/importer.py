@@ -1,6 +1,5 @@
 """Carries out an import. Stopped at any moment, it leaves whole images only, and can go on."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -27,12 +26,12 @@ from engine.intake.record import Registrar
 from engine.intake.report import ImportReport, read_report
 from engine.intake.revision import held_images
 from engine.intake.updates import StoredFrame, Updates, plan_updates
+from engine.pictures.stored import DECODERS
 from engine.progress import Progress, silent
 
 # Small enough that someone labelling meanwhile waits a few hundredths of a second at most.
 FILES_A_TRANSACTION = 64
 ROWS_A_TRANSACTION = 64
-DECODERS = min(4, os.cpu_count() or 1)
 FILES_AT_ONCE = 8  # so that some are decoded while others wait for the disk
 
 

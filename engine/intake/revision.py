@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from db.tables import Action, Class, Image, Import, ImportedFile, Object
 from db.words import Layout, Origin
-from engine.curation.gallery import names_of
+from engine.curation.file_names import names_of
 from engine.intake.details import Details, Pseudonym, merged, unfit_view
 
 DETAILS = ("patient", "tagged_patient", "accession", "source", "view", "device", "columns")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -13,6 +14,7 @@ from engine.masks.geometry import PROFILE_LENGTH, roughened, width_profile
 from engine.masks.rle import Box, Rle
 
 SIZE = 224
+Seen: TypeAlias = list[Pixels] | Floats  # views, or a measurement
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,11 @@ class Look:
     measure: Callable[[Cutout], Floats] | None = None
     depths: tuple[int, ...] = (12,)  # the network's blocks after which its features are taken
     patches: bool = False  # whether the mean of its patches is taken too, beside the class token
+
+    def see(self, cutout: Cutout) -> Seen:
+        see = self.measure or self.views
+        assert see is not None
+        return see(cutout)
 
 
 def _posed(cutout: Cutout) -> list[Pixels]:

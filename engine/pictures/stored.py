@@ -1,5 +1,6 @@
 """Reading a stored picture."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,6 +11,8 @@ from db.errors import UserError
 from db.workspace import Workspace
 from engine.arrays import Pixels
 from engine.intake.images.tone import in_eight_bits
+
+DECODERS = min(4, os.cpu_count() or 1)  # threads, each of which holds a whole picture
 
 
 def load_pixels(workspace: Workspace, file: str) -> Pixels:
