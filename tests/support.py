@@ -15,7 +15,7 @@ from db.words import Kind
 from engine.curation.datasets import ensure_dataset
 from engine.curation.editing import EditorAction, apply_action
 from engine.curation.gallery import ImageFilter, find_images, image_cards
-from engine.curation.queues import image_states
+from engine.curation.states import image_states
 from engine.intake.importer import import_now
 from engine.intake.plan import ImportOptions
 from engine.intake.planner import plan_import

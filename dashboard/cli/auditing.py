@@ -31,7 +31,7 @@ def audit(
     """Check a dataset for what could make a score untrue."""
     from engine.audit.checks import check_json, current_check, measurement_rows
     from engine.curation.datasets import find_dataset
-    from engine.curation.gallery import file_names
+    from engine.curation.file_names import file_names
     from engine.wording import listed
 
     workspace = open_workspace(context)

@@ -112,7 +112,7 @@ def _trial(figures: "Figures", asked: dict[str, float]) -> dict[str, Any]:
 def _predictions(
     workspace: "Workspace", figures: "Figures", method: str | None, masks: MaskOrigin
 ) -> bytes:
-    from engine.curation.gallery import file_names
+    from engine.curation.file_names import file_names
     from engine.results.downloads import predictions_csv
     from engine.wording import listed
 

@@ -23,7 +23,8 @@ from engine.curation.blackout import black_out
 from engine.curation.bulk import Selection
 from engine.curation.classes import list_classes
 from engine.curation.editing import EditorAction, Key, Receipt, RowId, apply_action
-from engine.curation.undo import object_history
+from engine.curation.states import image_states, object_id_of
+from engine.curation.versions import object_history
 from engine.masks.rle import Box
 from engine.segmenters.contract import Click, Prompt
 
@@ -80,7 +81,7 @@ def editor_routes(assistant: Assistant) -> list[Route]:
         classes = sorted(list_classes(workspace, body.dataset), key=lambda row: row.id)
         return {
             "images": [
-                asdict(state) for state in queues.image_states(workspace, body.dataset, body.images)
+                asdict(state) for state in image_states(workspace, body.dataset, body.images)
             ],
             "classes": [
                 {"id": c.id, "name": c.name, "colour": palette.class_colour(c.colour)}
@@ -115,7 +116,7 @@ def editor_routes(assistant: Assistant) -> list[Route]:
         return None
 
     def history(body: HistoryRequest, workspace: Workspace, user_id: int) -> object:
-        object_id = queues.object_id_of(workspace, body.key)
+        object_id = object_id_of(workspace, body.key)
         versions = object_history(workspace, object_id) if object_id else []
         return [asdict(version) | {"at": version.at.isoformat()} for version in versions]
 

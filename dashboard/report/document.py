@@ -15,7 +15,7 @@ from dashboard.markup import table_html
 from db.words import FINAL, UserRole
 from db.workspace import Workspace
 from engine.comparing.folds import curves_of
-from engine.curation.gallery import file_names
+from engine.curation.file_names import file_names
 from engine.pictures import views
 from engine.progress import Progress
 from engine.results.background import background_sections

@@ -7,11 +7,10 @@ import streamlit as st
 from dashboard.editor.component import editor
 from dashboard.views.suggested_masks import review_masks
 from dashboard.widgets import address, navigation, text
-from dashboard.widgets.header import dataset_header
+from dashboard.widgets.header import dataset_header, require_images
 from dashboard.widgets.visit import Visit
 from db.words import Kind, UserRole
 from engine.curation.datasets import Dataset, set_label_suggestions
-from engine.curation.gallery import ImageFilter, count_images
 
 VIEWS = {"editor": "One by one", "masks": "Suggested masks"}
 
@@ -19,10 +18,7 @@ VIEWS = {"editor": "One by one", "masks": "Suggested masks"}
 def show(visit: Visit) -> None:
     dataset, bar = dataset_header(visit, "Annotate")
     visit.user.require(UserRole.ANNOTATOR)
-    if not count_images(visit.workspace, dataset.id, ImageFilter()):
-        text.note(f"This dataset has no {dataset.image_noun}s yet.")
-        navigation.button(visit, "Import images", "import", primary=True, dataset=dataset.id)
-        return
+    require_images(visit, dataset)
     with bar:
         if (back := st.query_params.get("back")) and st.button(
             "Back to the review", type="primary"

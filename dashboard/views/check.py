@@ -8,7 +8,7 @@ from dashboard.charts.image_map import image_map
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import lasso_chart
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.header import dataset_header
+from dashboard.widgets.header import dataset_header, require_images
 from dashboard.widgets.image_dialog import image_dialog
 from dashboard.widgets.jobs import watch_job
 from dashboard.widgets.tiles import image_tile, tile_grid
@@ -16,7 +16,7 @@ from dashboard.widgets.visit import Visit
 from db.words import JobKind
 from engine.audit.checks import latest_check, map_points, measurement_rows, start_check
 from engine.audit.findings import Check, Finding, Severity
-from engine.curation.datasets import Dataset, count_contents
+from engine.curation.datasets import Dataset
 from engine.curation.gallery import image_cards
 from engine.jobs import queue
 from engine.wording import counted, moment
@@ -30,10 +30,7 @@ TONES: dict[Severity, text.Tone] = {
 
 def show(visit: Visit) -> None:
     dataset, _ = dataset_header(visit, "Dataset check")
-    if not count_contents(visit.workspace, dataset).images:
-        text.note(f"This dataset has no {dataset.image_noun}s yet.")
-        navigation.button(visit, "Import images", "import", primary=True, dataset=dataset.id)
-        return
+    require_images(visit, dataset)
     checked = latest_check(visit.workspace, dataset)
     text.lead(
         checked.check.sentence

@@ -51,6 +51,11 @@ def select(
     return str(chosen)
 
 
+def narrow(name: str, label: str, options: Mapping[str, str], clears: Sequence[str]) -> str:
+    """Like `select`, for a filter. It is empty while anything will do."""
+    return select(name, label, {"": "Any", **options}, clears)
+
+
 def several(
     name: str, label: str, options: Mapping[str, str], default: Sequence[str], clears: Sequence[str]
 ) -> list[str]:

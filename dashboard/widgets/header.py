@@ -6,6 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.visit import Visit
 from engine.curation.datasets import Dataset, list_datasets
+from engine.curation.gallery import ImageFilter, find_images
 
 # Streamlit empties the address on the way to another page, so the choice is also kept here.
 LAST_DATASET = "last dataset"
@@ -49,6 +50,14 @@ def dataset_header(visit: Visit, title: str) -> tuple[Dataset, DeltaGenerator]:
     text.note("There is no dataset yet. Start by importing some images.")
     navigation.button(visit, "Import images", "import", primary=True)
     st.stop()
+
+
+def require_images(visit: Visit, dataset: Dataset) -> None:
+    """Without any, it ends the page."""
+    if not find_images(visit.workspace, dataset.id, ImageFilter(), limit=1):
+        text.note(f"This dataset has no {dataset.image_noun}s yet.")
+        navigation.button(visit, "Import images", "import", primary=True, dataset=dataset.id)
+        st.stop()
 
 
 def synthetic_badge(dataset: Dataset) -> None:

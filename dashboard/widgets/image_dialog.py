@@ -11,7 +11,7 @@ from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
 from engine.curation.gallery import ImageCard, ObjectCard, image_cards
 from engine.curation.labels import set_label
-from engine.curation.undo import object_history, restore_object
+from engine.curation.versions import object_history, restore_object
 from engine.wording import moment
 
 JUST_SAVED = "label just saved"

@@ -9,7 +9,7 @@ from dashboard.widgets.image_dialog import image_dialog
 from dashboard.widgets.tiles import Chip, Tile, tile_grid
 from dashboard.widgets.visit import Visit
 from db.words import Verdict
-from engine.curation.gallery import file_names
+from engine.curation.file_names import file_names
 from engine.results.figures import Evaluation
 from engine.results.predictions import Judgement, with_verdict
 from engine.runs.records import RunInfo

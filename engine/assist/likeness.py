@@ -15,7 +15,7 @@ from engine.arrays import Floats
 from engine.batches import in_batches
 from engine.curation.datasets import Dataset, get_dataset
 from engine.curation.objects import Region, live_objects
-from engine.curation.queues import may_be_suggested
+from engine.curation.states import may_be_suggested
 from engine.features import FeatureStore
 from engine.heads.logistic import fit_logistic
 from engine.heads.opinions import Opinions

@@ -14,7 +14,7 @@ from engine.audit.confounds import SUBJECTS
 from engine.audit.findings import Check
 from engine.batches import in_batches
 from engine.curation.datasets import Dataset
-from engine.curation.gallery import file_names
+from engine.curation.file_names import file_names
 from engine.curation.objects import live_objects
 from engine.curation.snapshots import NOT_RECORDED
 from engine.jobs import queue

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, aliased
 from db.tables import Action, Class, Edit, Image, Object, User
 from db.words import Author
 from db.workspace import Workspace
-from engine.curation.gallery import names_of
+from engine.curation.file_names import names_of
 from engine.wording import counted, listed
 
 

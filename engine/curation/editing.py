@@ -15,7 +15,8 @@ from db.workspace import Workspace
 from engine.curation.classes import ClassFinder, live_class
 from engine.curation.history import Recorder
 from engine.curation.objects import MAX_NOTE_LENGTH, load_masks, mask_columns
-from engine.curation.undo import restore_version, revert, set_columns
+from engine.curation.undo import revert, set_columns
+from engine.curation.versions import restore_version
 from engine.masks.rle import Rle
 from engine.wording import tidy
 

@@ -33,7 +33,7 @@ from db.words import Author, JobKind, Layout, UserRole
 from db.workspace import BEFORE_MIGRATIONS, Workspace
 from engine.batches import in_batches
 from engine.curation.bin import Bin, read_bin
-from engine.curation.gallery import names_of
+from engine.curation.file_names import names_of
 from engine.curation.patients import Patient, read_patient
 from engine.curation.snapshots import blank_in_runs
 from engine.curation.strays import forget_thumbnails, mark_unsettled, remove_now

@@ -1,17 +1,16 @@
 """A dataset's images with their objects: filtered, and a page at a time."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from sqlalchemy import ColumnElement, exists, func, or_, select
-from sqlalchemy.orm import Session
 
-from db.tables import Action, Class, Edit, Image, ImportedFile, Object, User
-from db.words import Author, Layout, Origin, Outcome, Role, Status
+from db.tables import Action, Class, Edit, Image, Object, User
+from db.words import Author, Layout, Origin, Role, Status
 from db.workspace import Workspace
-from engine.batches import in_batches
+from engine.curation.file_names import names_of
 from engine.curation.objects import HAS_LABEL, MASK_IS_SUGGESTED
 from engine.curation.patients import is_of_patient
 from engine.masks.rle import Box
@@ -139,22 +138,6 @@ def list_annotators(workspace: Workspace, dataset_id: int) -> dict[int, str]:
     acted = exists().where(Action.user_id == User.id, Action.dataset_id == dataset_id, *_BY_HAND)
     with workspace.db.read() as session:
         return {user.id: user.name for user in session.scalars(select(User).where(acted))}
-
-
-def file_names(workspace: Workspace, image_ids: Collection[int]) -> dict[int, str]:
-    with workspace.db.read() as session:
-        return names_of(session, image_ids)
-
-
-def names_of(session: Session, image_ids: Collection[int]) -> dict[int, str]:
-    """The names at import. They may identify patients: keep them out of logs and downloads."""
-    query = select(ImportedFile.image_id, ImportedFile.name).filter_by(outcome=Outcome.ADDED)
-    return {
-        image_id: name
-        for some in in_batches(image_ids)
-        for image_id, name in session.execute(query.where(ImportedFile.image_id.in_(some)))
-        if image_id is not None
-    }
 
 
 _BY_HAND = (Action.author == Author.PERSON, Action.verb != "import")

@@ -14,7 +14,7 @@ from db.words import Layout, Origin, Role, Status
 from db.workspace import Workspace
 from engine.curation.classes import live_classes
 from engine.curation.datasets import Dataset
-from engine.curation.gallery import names_of
+from engine.curation.file_names import names_of
 from engine.curation.grouping import image_groups
 from engine.curation.objects import ONLY_SUGGESTED, live_objects, load_masks
 from engine.export.names import Namer

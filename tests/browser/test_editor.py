@@ -7,7 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from engine.curation.classes import add_class
-from engine.curation.undo import object_history
+from engine.curation.versions import object_history
 from engine.masks.rle import Rle
 from tests.browser.canvas import Canvas
 from tests.support import (

@@ -15,7 +15,7 @@ from db.words import Decision, UserRole
 from db.workspace import Workspace
 from engine.curation.datasets import list_datasets
 from engine.curation.labels import set_label
-from engine.curation.undo import object_history
+from engine.curation.versions import object_history
 from engine.features import FeatureStore
 from engine.people.accounts import add_account, list_accounts
 from engine.pictures.stored import load_pixels

@@ -7,13 +7,14 @@ import streamlit as st
 from dashboard.server.picture_routes import picture_url
 from dashboard.views.gallery.filters import choose_filter
 from dashboard.views.gallery.selection import selection_bar
-from dashboard.widgets import address, navigation, text
+from dashboard.widgets import address, text
+from dashboard.widgets.header import require_images
 from dashboard.widgets.image_dialog import image_dialog
 from dashboard.widgets.jobs import REFRESH_SECONDS
 from dashboard.widgets.tiles import image_tile, ticks_for, tile_grid
 from dashboard.widgets.visit import Visit
 from engine.curation.datasets import Dataset
-from engine.curation.gallery import ImageFilter, count_images, find_images, image_cards
+from engine.curation.gallery import count_images, find_images, image_cards
 from engine.wording import counted
 
 PER_PAGE = 54
@@ -22,10 +23,7 @@ MOST_ALIKE = 54
 
 def show(visit: Visit, dataset: Dataset) -> None:
     workspace = visit.workspace
-    if not count_images(workspace, dataset.id, ImageFilter()):
-        text.note(f"This dataset has no {dataset.image_noun}s yet.")
-        navigation.button(visit, "Import images", "import", primary=True, dataset=dataset.id)
-        return
+    require_images(visit, dataset)
     if (like := address.number("like")) is not None:
         _similar(visit, dataset, like)
         return

@@ -14,7 +14,7 @@ from dashboard.widgets.visit import Visit
 from db.words import Decision, Layout
 from engine.curation.classes import list_classes
 from engine.curation.datasets import Dataset
-from engine.curation.gallery import file_names
+from engine.curation.file_names import file_names
 from engine.curation.objects import MAX_NOTE_LENGTH
 from engine.results.figures import Figures
 from engine.results.predictions import Judgement

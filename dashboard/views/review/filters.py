@@ -1,6 +1,6 @@
 """Which mistakes to review."""
 
-from collections.abc import Mapping
+from functools import partial
 
 import streamlit as st
 
@@ -10,6 +10,9 @@ from engine.results.figures import Evaluation, Figures
 from engine.review.queues import Wanted
 
 FILTERS = ("cell", "class", "fold", "table", "source", "verdict")
+
+
+narrow = partial(address.narrow, clears=["item"])
 
 
 def choose_filters(figures: Figures, evaluation: Evaluation) -> Wanted:
@@ -26,14 +29,12 @@ def choose_filters(figures: Figures, evaluation: Evaluation) -> Wanted:
     with st.popover(
         f"Filters ({active})" if active else "Filters", icon=":material/filter_list:", key="filters"
     ):
-        _choose("cell", "Kind of mistake", cells)
-        label = _choose(
-            "class", "Labelled as", {str(n): name for n, name in enumerate(run.classes)}
-        )
-        fold = _choose("fold", "Judged by", {str(n): run.model_name(n) for n in evaluation.folds})
-        table = _choose("table", "Table", tables) if evaluation.split is Split.TABLE else None
-        source = _choose("source", "Source", {name: name for name in evaluation.sources})
-        verdict = _choose("verdict", "Verdict", {each.value: each.capitalize() for each in Verdict})
+        narrow("cell", "Kind of mistake", cells)
+        label = narrow("class", "Labelled as", {str(n): name for n, name in enumerate(run.classes)})
+        fold = narrow("fold", "Judged by", {str(n): run.model_name(n) for n in evaluation.folds})
+        table = narrow("table", "Table", tables) if evaluation.split is Split.TABLE else None
+        source = narrow("source", "Source", {name: name for name in evaluation.sources})
+        verdict = narrow("verdict", "Verdict", {each.value: each.capitalize() for each in Verdict})
     return Wanted(
         cell=cell,
         label=int(label) if label else None,
@@ -42,7 +43,3 @@ def choose_filters(figures: Figures, evaluation: Evaluation) -> Wanted:
         source=source or None,
         verdict=Verdict(verdict) if verdict else None,
     )
-
-
-def _choose(name: str, label: str, options: Mapping[str, str]) -> str:
-    return address.select(name, label, {"": "Any", **options}, ["item"])

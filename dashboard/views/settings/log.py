@@ -1,6 +1,6 @@
 """The audit log."""
 
-from collections.abc import Mapping
+from functools import partial
 
 import streamlit as st
 
@@ -15,14 +15,15 @@ from engine.wording import counted, moment
 A_PAGE = 50
 
 
+narrow = partial(address.narrow, clears=["page"])
+
+
 def show(visit: Visit) -> None:
     workspace, user_id = visit.workspace, visit.user_id
     with st.container(horizontal=True):
-        kind = _choose("kind", "Kind", {each.value: each.capitalize() for each in EventKind})
-        user = _choose(
-            "user", "Who", {str(each.id): each.name for each in list_accounts(workspace)}
-        )
-        dataset = _choose(
+        kind = narrow("kind", "Kind", {each.value: each.capitalize() for each in EventKind})
+        user = narrow("user", "Who", {str(each.id): each.name for each in list_accounts(workspace)})
+        dataset = narrow(
             "of", "Dataset", {str(each.id): each.name for each in list_datasets(workspace)}
         )
         since, until = (st.date_input(label, None) for label in ("From", "To"))
@@ -44,7 +45,3 @@ def show(visit: Visit) -> None:
     if rows := log_rows(workspace, wanted, offset, A_PAGE, when=moment):
         with st.container(key="log"):
             text.table(rows)
-
-
-def _choose(name: str, label: str, options: Mapping[str, str]) -> str:
-    return address.select(name, label, {"": "Any", **options}, ["page"])

@@ -2,6 +2,9 @@
 
 import base64
 import hashlib
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
 import streamlit as st
 
@@ -13,6 +16,7 @@ from dashboard.widgets.chart import chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Verdict
+from engine.batches import in_batches
 from engine.curation.erasure import count_erasures
 from engine.intake.sources.files import InputFile
 from engine.pictures.views import preview
@@ -28,11 +32,13 @@ SIGNS = {
     Presence.TO_CHECK: "? to check",
     Presence.MISSING: "✕ missing",
 }
-LAST, LAST_HEAT = "last recognition", "last heat map"
+Value = TypeVar("Value")
 
 
 def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklist | None) -> None:
-    sightings, source, size = _recognise(visit, run, file.read())
+    data = file.read()
+    key = (run.id, hashlib.sha256(data).digest(), count_erasures(visit.workspace))
+    sightings, source, size = _last("recognition", key, lambda: _recognise(visit, run, data))
     left, right = st.columns([3, 2], gap="large")
     with left:
         marks = [
@@ -45,7 +51,8 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
             if seen.proposal
         ]
         if run.dataset.kind is Kind.RADIOGRAPH:
-            _heat(visit, run, file, source, sightings[0])
+            draw = partial(visit.assistant.heat_picture, run.id, data, sightings[0].label)
+            _heat(source, lambda: _last("heat map", key, draw))
         else:
             chart(marked_photo(source, *size, marks), "new photo")
     with right:
@@ -68,41 +75,38 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
                 visit.user_id,
             )
             navigation.go(visit, "annotate", dataset=run.dataset.id, image=image_id)
-    if run.dataset.kind is Kind.RADIOGRAPH:
-        return
-    if sightings:
-        st.header(
-            "Each answer, beside its nearest teaching images",
-            anchor=False,
-            help=explain("Verdict", "Reliability"),
-        )
-    for row in range(0, len(sightings), 3):
-        for column, (number, seen) in zip(
-            st.columns(3), enumerate(sightings[row : row + 3], row + 1), strict=False
-        ):
+    if sightings and run.dataset.kind is Kind.EQUIPMENT:
+        _each_answer(run, sightings)
+
+
+def _each_answer(run: RunInfo, sightings: list[Sighting]) -> None:
+    st.header(
+        "Each answer, beside its nearest teaching images",
+        anchor=False,
+        help=explain("Verdict", "Reliability"),
+    )
+    for row in in_batches(enumerate(sightings, start=1), 3):
+        for column, (number, seen) in zip(st.columns(3), row, strict=False):
             with column, st.container(border=True, gap="xsmall", height="stretch"):
                 text.name(f"{number} {_name(run, seen)}")
                 _evidence(run, seen)
 
 
+def _last(name: str, key: object, compute: Callable[[], Value]) -> Value:
+    """Kept for this browser tab alone, so that changing the checklist does not start again."""
+    if st.session_state.get(name, (None,))[0] != key:
+        st.session_state[name] = (key, compute())
+    value: Value = st.session_state[name][1]
+    return value
+
+
 def _recognise(
     visit: Visit, run: RunInfo, data: bytes
 ) -> tuple[list[Sighting], str, tuple[int, int]]:
-    """Kept for this browser tab alone, so that changing the checklist does not start again."""
-    key = (run.id, hashlib.sha256(data).digest(), count_erasures(visit.workspace))
-    if st.session_state.get(LAST, (None,))[0] != key:
-        pixels = decode(data)
-        with st.spinner(
-            "Looking at it. The first time also loads the model, which takes a little longer."
-        ):
-            sightings = visit.assistant.recognise(run.id, data)
-        source = _data_url(preview(pixels))
-        st.session_state[LAST] = (
-            key,
-            (sightings, source, pixels.shape[1::-1]),
-        )
-    answer: tuple[list[Sighting], str, tuple[int, int]] = st.session_state[LAST][1]
-    return answer
+    pixels = decode(data)
+    with st.spinner("Looking at it. The first time also loads the model, which takes longer."):
+        sightings = visit.assistant.recognise(run.id, data)
+    return sightings, _data_url(preview(pixels)), (pixels.shape[1], pixels.shape[0])
 
 
 def _data_url(jpeg: bytes) -> str:
@@ -120,17 +124,14 @@ def _film(run: RunInfo, seen: Sighting) -> None:
     _evidence(run, seen)
 
 
-def _heat(visit: Visit, run: RunInfo, file: InputFile, source: str, seen: Sighting) -> None:
+def _heat(source: str, draw: Callable[[], bytes]) -> None:
     plain, heated = st.columns(2)
     with plain:
         text.picture(source, "The film")
     with heated:
-        key = st.session_state[LAST][0]
-        if st.session_state.get(LAST_HEAT, (None,))[0] != key:
-            with st.spinner("Finding out where it looked"):
-                picture = visit.assistant.heat_picture(run.id, file.read(), seen.label)
-            st.session_state[LAST_HEAT] = (key, _data_url(picture))
-        text.picture(st.session_state[LAST_HEAT][1], "Where the model looked")
+        with st.spinner("Finding out where it looked"):
+            picture = draw()
+        text.picture(_data_url(picture), "Where the model looked")
         text.small(
             "Orange marks the parts whose hiding most weakens this answer. If they lie outside "
             "the lungs, the model is going by something else."

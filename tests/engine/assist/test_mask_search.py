@@ -7,7 +7,7 @@ from engine.assist.mask_jobs import queue_search
 from engine.assist.mask_review import accept_masks, count_masks, suggested_masks
 from engine.assist.mask_search import Searcher
 from engine.curation.queues import Queue, queue_of
-from engine.curation.undo import object_history
+from engine.curation.versions import object_history
 from engine.jobs import queue
 from engine.jobs.child import run_job
 from engine.masks.rle import Rle

@@ -3,7 +3,7 @@ import pytest
 from engine.curation.activity import count_actions
 from engine.curation.classes import count_classes, delete_class
 from engine.curation.queues import Queue, queue_of
-from engine.curation.undo import object_history
+from engine.curation.versions import object_history
 from engine.runs.readiness import check_readiness
 from engine.runs.recipes import RunRequest
 from tests.support import bring_in, edit, labels_of, masks_of, noise, save, state_of, write_shapes
