@@ -23,6 +23,7 @@ from engine.intake.sources.files import gather, on_disk
 from engine.jobs import queue
 from engine.jobs.child import run_job
 from engine.masks.rle import Rle
+from engine.results.predictions import load_methods
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
@@ -111,6 +112,11 @@ def train_here(workspace, dataset, **request):
     run = start_run(workspace, dataset, RunRequest(**request), workspace.owner_id)
     run_job(workspace, queue.claim(workspace, run.job.id))
     return get_run(workspace, run.id)
+
+
+def load_judgements(workspace, run):
+    """Those of the run's main method."""
+    return next(iter(load_methods(workspace, run).values()))
 
 
 def images_of(workspace, dataset):

@@ -100,11 +100,6 @@ def load_methods(workspace: Workspace, run: RunInfo, snapshot: Sequence[Example]
     return Methods(workspace, run, snapshot or load_examples(workspace, run))
 
 
-def load_judgements(workspace: Workspace, run: RunInfo) -> list[Judgement]:
-    """Those of the run's main method."""
-    return next(iter(load_methods(workspace, run).values()))
-
-
 def counted_in(judgements: Sequence[Judgement], split: Split) -> list[Judgement]:
     """One for each object of the split."""
     return [j for j in judgements if j.split is split and j.counts_once]

@@ -22,14 +22,13 @@ from engine.intake.sources.files import InputFile
 from engine.intake.uploads import queue_import
 from engine.jobs import queue
 from engine.progress import silent
-from engine.results.predictions import load_judgements
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import list_runs
 from engine.upkeep.verifying import verify
 from tests.films import cohort, fair, ward
 from tests.serving import Server, keep_labelling, signed_in
-from tests.support import encoded, eventually, images_of, noise
+from tests.support import encoded, eventually, images_of, load_judgements, noise
 
 KILLS = int(os.environ.get("WARDLENS_TEST_KILLS", 4))
 SECONDS = int(os.environ.get("WARDLENS_TEST_SECONDS", 10))

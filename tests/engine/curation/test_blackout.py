@@ -9,11 +9,19 @@ from engine.curation.erasure import count_erasures, erase_patient
 from engine.curation.patients import find_patient
 from engine.masks.rle import Box
 from engine.pictures import stored
-from engine.results.predictions import load_judgements
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from tests.hospital import bring_films, dicom, film, write
-from tests.support import bring_in, images_of, masks_of, save, shape_photo, train_here, write_shapes
+from tests.support import (
+    bring_in,
+    images_of,
+    load_judgements,
+    masks_of,
+    save,
+    shape_photo,
+    train_here,
+    write_shapes,
+)
 
 pytestmark = pytest.mark.both_databases
 

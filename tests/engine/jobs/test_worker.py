@@ -17,11 +17,18 @@ from engine.jobs import presence, queue
 from engine.jobs.running import STARTS_OF_A_CRASHING_JOB
 from engine.jobs.supervisor import supervised_worker, wait_for
 from engine.progress import silent
-from engine.results.predictions import load_judgements
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
-from tests.support import bring_in, encoded, eventually, labels_of, noise, write_shapes
+from tests.support import (
+    bring_in,
+    encoded,
+    eventually,
+    labels_of,
+    load_judgements,
+    noise,
+    write_shapes,
+)
 
 pytestmark = pytest.mark.both_databases
 

@@ -10,7 +10,6 @@ from engine.masks.rle import Rle
 from engine.progress import silent
 from engine.recognition.recogniser import Recogniser
 from engine.results.paper_tables import episode_rows
-from engine.results.predictions import load_judgements
 from engine.results.trust import load_raw_answers, score_raw
 from engine.runs import raw_photos
 from engine.runs.launch import start_grid
@@ -19,7 +18,7 @@ from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
 from engine.runs.shapes import ShapeOptions, encoder_file, queue_shape_study
 from engine.segmenters.contract import Proposal
-from tests.support import bring_in, shape_photo, train_here, write_shapes
+from tests.support import bring_in, load_judgements, shape_photo, train_here, write_shapes
 
 pytestmark = pytest.mark.usefixtures("dinov2")
 LENIENT = {"folds": 3, "error_rate": 0.4, "raw_photos": False}

@@ -7,12 +7,11 @@ from engine.jobs import queue
 from engine.jobs.child import run_job
 from engine.progress import silent
 from engine.results.figures import load_figures
-from engine.results.predictions import load_judgements
 from engine.runs.launch import start_run
 from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run, learning_curves
 from engine.runs.training import run_training_job
-from tests.support import bring_in, train_here, write_films, write_shapes
+from tests.support import bring_in, load_judgements, train_here, write_films, write_shapes
 
 pytestmark = pytest.mark.usefixtures("dinov2")
 
