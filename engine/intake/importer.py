@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from itertools import chain, pairwise
+from contextlib import closing, contextmanager
+from itertools import count
 
 from PIL import Image
 from sqlalchemy import select
@@ -21,18 +20,16 @@ from engine.curation.history import Recorder
 from engine.curation.strays import settle_files
 from engine.intake.entries import Entry, Remark
 from engine.intake.plan import ImportOptions, LooseDrawing, Plan
-from engine.intake.prepare import Prepared, outlines_of, prepare
+from engine.intake.prepare import Prepared, outlines_of, prepare_all
 from engine.intake.record import Registrar
 from engine.intake.report import ImportReport, read_report
 from engine.intake.revision import held_images
 from engine.intake.updates import StoredFrame, Updates, plan_updates
-from engine.pictures.stored import DECODERS
 from engine.progress import Progress, silent
 
 # Small enough that someone labelling meanwhile waits a few hundredths of a second at most.
-FILES_A_TRANSACTION = 64
+FILES_A_TRANSACTION = 128
 ROWS_A_TRANSACTION = 64
-FILES_AT_ONCE = 8  # so that some are decoded while others wait for the disk
 
 
 def import_now(
@@ -91,25 +88,23 @@ class _Work:
         self._entered: set[int] = set()  # the images of this attempt's files
 
     def enter_files(self, entries: list[Entry], progress: Progress) -> None:
-        def attempt(entry: Entry) -> Prepared | Remark:
-            try:
-                return prepare(
-                    self._workspace, entry, self.dataset.kind, self.options.role, decoders
-                )
-            except UserError as error:
-                return Remark(entry.file.name, str(error))
-
         names = Counter(entry.file.name for entry in entries)
         done = {file.name for file in self._earlier if names[file.name] == 1}
         waiting = [entry for entry in entries if entry.file.name not in done]
-        with ThreadPoolExecutor(DECODERS) as decoders, ThreadPoolExecutor(FILES_AT_ONCE) as pool:
-            started = (pool.map(attempt, some) for some in in_batches(waiting, FILES_A_TRANSACTION))
-            # Looking ahead starts the next batch, which is decoded while this one gets its rows.
-            for number, (batch, _) in enumerate(pairwise(chain(started, [()]))):
-                progress(
-                    "Importing images", (len(done) + number * FILES_A_TRANSACTION) / len(entries)
-                )
-                self._enter(list(batch))
+        places = count(len(done))
+        batches = prepare_all(
+            self._workspace,
+            in_batches(waiting, FILES_A_TRANSACTION),
+            self.dataset.kind,
+            self.options.role,
+        )
+        with closing(batches):
+            for batch in batches:
+                files = []
+                for file in batch:
+                    progress("Importing images", next(places) / len(entries))
+                    files.append(file)
+                self._enter(files)
         settle_files(self._workspace)
 
     def update(self, updates: Updates, progress: Progress) -> None:

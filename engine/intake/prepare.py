@@ -1,8 +1,10 @@
 """The slow half of importing a file: decode it and store its pixels. No transaction is open."""
 
 import hashlib
-from concurrent.futures import Executor
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
 from typing import Any
 
 from db.errors import UserError
@@ -10,12 +12,13 @@ from db.words import Kind, Layout, Role
 from db.workspace import Workspace
 from engine.curation.classes import checked_name
 from engine.intake.details import Details, merged, unfit_view
-from engine.intake.entries import Drawing, Entry
+from engine.intake.entries import Drawing, Entry, Remark
 from engine.intake.images.dicom import Tags
 from engine.intake.images.pixels import clean
 from engine.intake.labels.mask_files import read_mask
 from engine.intake.labels.outlines import Frame, Outline, place
 from engine.masks.rle import Rle
+from engine.pictures.stored import DECODERS
 from engine.pictures.storing import NewPicture, describe_picture
 
 
@@ -37,14 +40,27 @@ class Prepared:
         return hashlib.sha256(said.encode()).hexdigest()
 
 
-def prepare(
-    workspace: Workspace, entry: Entry, kind: Kind, role: Role | None, decoders: Executor
-) -> Prepared:
-    """Each of the `decoders` holds one whole picture in memory, and never waits for the disk."""
-    prepared, data = decoders.submit(_decoded, workspace, entry, kind, role).result()
-    if prepared.new_picture:
-        workspace.images.put(prepared.new_picture.file, data)
-    return prepared
+def prepare_all(
+    workspace: Workspace, batches: Iterable[list[Entry]], kind: Kind, role: Role | None
+) -> Generator[Iterator[Prepared | Remark], None, None]:
+    """Each batch's files as they get ready. The next batch is under way while one is used."""
+
+    def prepare(entry: Entry) -> Prepared | Remark:
+        try:
+            prepared, data = decoders.submit(_decoded, workspace, entry, kind, role).result()
+        except UserError as error:
+            return Remark(entry.file.name, str(error))
+        if prepared.new_picture:
+            workspace.images.put(prepared.new_picture.file, data)
+        return prepared
+
+    # A decoder holds a whole picture in memory, so it is other threads that wait for the disk.
+    with ThreadPoolExecutor(DECODERS) as decoders, ThreadPoolExecutor(2 * DECODERS) as pool:
+        started = (pool.map(prepare, batch) for batch in batches)
+        try:
+            yield from (files for files, _ in pairwise(chain(started, [iter(())])))
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def _decoded(

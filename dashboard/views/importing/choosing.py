@@ -53,7 +53,7 @@ def choose_files(visit: Visit) -> Chosen | None:
     folder = right.file_uploader(
         "Or a whole folder or CD", accept_multiple_files="directory", key=this_round("folder")
     )
-    text.small("DICOM and HEIC are welcome. More than a few hundred files go much faster as a zip.")
+    text.small("DICOM and HEIC are welcome. Thousands of files go faster as a zip.")
     server_folder = _choose_server_folder(visit)
     sent = sorted([*loose, *folder], key=lambda upload: upload.name)
     key = ([upload.file_id for upload in sent], server_folder)

@@ -13,12 +13,13 @@ from engine.curation import strays
 from engine.curation.grouping import image_groups
 from engine.curation.labels import set_label
 from engine.curation.undo import undo_action
+from engine.intake import importer
 from engine.intake.entries import Entry
 from engine.intake.images.pixels import NOT_AN_IMAGE
-from engine.intake.importer import FILES_A_TRANSACTION, begin_import, carry_out, import_now
+from engine.intake.importer import begin_import, carry_out, import_now
 from engine.intake.plan import ImportOptions
 from engine.intake.planner import plan_import
-from engine.intake.prepare import prepare
+from engine.intake.prepare import prepare_all
 from engine.intake.sources.files import InputFile, gather
 from engine.progress import silent
 from tests.hospital import dicom, write
@@ -127,7 +128,14 @@ def test_no_patient_id_is_anywhere_in_the_workspace(workspace, tmp_path):
     assert b"marker-77" not in all_bytes(workspace.root).lower()
 
 
-def test_an_interrupted_import_leaves_whole_images_and_a_second_completes_it(workspace, tmp_path):
+@pytest.fixture
+def in_tens(monkeypatch):
+    monkeypatch.setattr(importer, "FILES_A_TRANSACTION", 10)
+
+
+def test_an_interrupted_import_leaves_whole_images_and_a_second_completes_it(
+    workspace, tmp_path, in_tens
+):
     sheet = write_films(tmp_path / "in", [("clear", f"p{n}", "A") for n in range(80)])
     dataset, _ = bring_in(workspace, kind="radiograph")
 
@@ -166,9 +174,7 @@ def test_labelling_during_an_import_never_fails_and_each_edit_is_kept(workspace,
         assert session.scalar(select(func.count()).where(Action.verb == "label")) == edits > 0
 
 
-def test_a_job_that_resumes_reads_no_entered_file_again_and_is_still_one_action(
-    workspace, tmp_path
-):
+def test_a_job_that_resumes_reads_no_entered_file_again_and_is_still_one_action(workspace, in_tens):
     dataset, _ = bring_in(workspace, kind="radiograph")
     reads = Counter()
 
@@ -190,7 +196,7 @@ def test_a_job_that_resumes_reads_no_entered_file_again_and_is_still_one_action(
         carry_out(workspace, import_id, plan, interrupt)
     report = carry_out(workspace, import_id, plan, silent)
     assert (report.added, report.duplicates, len(report.skipped)) == (79, 0, 1)
-    assert {reads[number] for number in range(FILES_A_TRANSACTION)} == {1}
+    assert {reads[number] for number in range(40)} == {1}
     undo_action(workspace, dataset.id, report.action_id, workspace.owner_id)
     assert images_of(workspace, dataset) == []
 
@@ -202,8 +208,8 @@ def test_pixels_that_never_got_their_row_are_removed_and_no_others(
     workspace.images.put("00.png", b"of an image that another database knows")
     before = set(workspace.root.glob("*/*/*"))
     file = InputFile("lost.png", lambda: encoded(noise(1).resize((400, 300))))
-    with ThreadPoolExecutor() as decoders:
-        prepare(workspace, Entry(file), Kind.RADIOGRAPH, None, decoders)
+    for batch in prepare_all(workspace, [[Entry(file)]], Kind.RADIOGRAPH, None):
+        assert next(batch).new_picture
     strays.settle_files(workspace)
     assert len(set(workspace.root.glob("*/*/*")) - before) == 2  # its import may still go on
     monkeypatch.setattr(strays, "STRAY_AFTER_SECONDS", -1)
