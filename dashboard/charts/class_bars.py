@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from plotly.graph_objects import Bar, Figure
 
 from dashboard import palette
-from dashboard.charts.style import as_text, styled
+from dashboard.charts.style import as_text, styled, with_choices
 from engine.results.figures import Evaluation
 
 
 def class_bars(classes: Sequence[str], evaluation: Evaluation) -> Figure:
+    """A click gives a class's place."""
     own = evaluation.scores.classes
     series = {
         "Yes or no": [scores.accuracy for scores in own],
@@ -23,6 +24,7 @@ def class_bars(classes: Sequence[str], evaluation: Evaluation) -> Figure:
             Bar(
                 y=values,
                 name=name,
+                customdata=[[label] for label in range(len(classes))],
                 marker={
                     "color": palette.CLASSES[place],
                     "pattern_shape": ("", "/", "", ".", "x")[place],
@@ -36,4 +38,5 @@ def class_bars(classes: Sequence[str], evaluation: Evaluation) -> Figure:
     figure.update_xaxes(
         tickvals=list(range(len(classes))), ticktext=[as_text(name, 24) for name in classes]
     )
+    with_choices(figure, dict(enumerate(classes)))
     return figure.update_yaxes(range=[0, 1], gridcolor=palette.PANEL)

@@ -35,7 +35,7 @@ def choose_run(
     """And its split. Choosing another empties the rest of the address, but for what it `keeps`."""
     runs = runs_with_results(visit, dataset)
     clears = [key for key in st.query_params if key not in ("dataset", "run", *keeps)]
-    with st.container(width=440):
+    with st.container(width=520):
         names = {key: f"{run.title} · {run.description}" for key, run in runs.items()}
         run = runs[address.select("run", "Run", names, clears, bare=True)]
     address.put("run", run.id)

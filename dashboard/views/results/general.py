@@ -3,13 +3,15 @@
 import streamlit as st
 
 from dashboard.charts.class_bars import class_bars
-from dashboard.widgets import navigation, text
-from dashboard.widgets.chart import chart
+from dashboard.widgets import address, navigation, text
+from dashboard.widgets.chart import clickable_chart
 from dashboard.widgets.glossary import explain
+from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.visit import Visit
 from db.words import Kind
 from engine.results import tables
 from engine.results.figures import Evaluation, Figures
+from engine.results.predictions import mistakes_first
 from engine.results.sections import paper_section
 
 
@@ -20,7 +22,10 @@ def classes_and_folds(visit: Visit, figures: Figures, evaluation: Evaluation) ->
     )
     text.small(tables.describe_accuracy(evaluation))
     if run.recipe == "paper" and run.dataset.kind is Kind.EQUIPMENT:
-        chart(class_bars(run.classes, evaluation), "class bars")
+        clickable_chart(class_bars(run.classes, evaluation), "bars")
+        if (label := address.number("bars")) is not None:
+            own = [judgement for judgement in evaluation.judgements if judgement.label == label]
+            judged_tiles(visit, run, mistakes_first(own), "bars")
     text.table(tables.class_rows(run, evaluation))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(
