@@ -39,7 +39,7 @@ from engine.runs.recipes import RunRequest
 from engine.runs.records import get_run
 
 FILMS_LOOKED_AT, STEPS = 400, 25
-LARGE_FILMS, LARGE_SIDE = 150, 2048
+LARGE_SIDE = 2048
 RESNET = CONVOLUTIONAL["resnet18"]
 AS_A_JOB = SHARE_THE_PROCESSOR | KEEP_MEMORY
 Result = TypeVar("Result")
@@ -77,7 +77,7 @@ def plain_features(root: Path, files: list[str], weights: Path) -> tuple[float, 
 def features(data: Path, folder: Path) -> None:
     films = pd.read_csv(data / "chest/nih.csv")[::3]
     compare_features(data, folder, films[:FILMS_LOOKED_AT], None)
-    compare_features(data, folder, films[:LARGE_FILMS], LARGE_SIDE)
+    compare_features(data, folder, films[::3], LARGE_SIDE)
 
 
 def compare_features(data: Path, folder: Path, films: pd.DataFrame, side: int | None) -> None:
