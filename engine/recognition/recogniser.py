@@ -98,15 +98,16 @@ class Recogniser:
         sightings = []
         for row, (proposal, verdict) in enumerate(zip(found, verdicts, strict=True)):
             doubt = _doubt(proposal, row in crowded) if proposal else None
+            label, reliability = int(opinions.predicted[row]), float(opinions.reliability[row])
             sightings.append(
                 Sighting(
                     box=proposal.mask.box if proposal else whole,
                     proposal=proposal,
-                    label=int(opinions.predicted[row]),
+                    label=label,
                     scores=opinions.scores[row].tolist(),
-                    reliability=float(opinions.reliability[row]),
+                    reliability=reliability,
                     verdict=Verdict.CHECK if doubt else verdict,
-                    reason=doubt or self._reason(verdict),
+                    reason=doubt or self._reason(verdict, label, reliability),
                     nearest=[self._taught[place] for place in nearest[row]],
                 )
             )
@@ -116,13 +117,17 @@ class Recogniser:
         """A JPEG of a film, glowing where the model found its reasons for this class."""
         return preview(glowing(pixels, heat_map(self.classifier, pixels, label)))
 
-    def _reason(self, verdict: Verdict) -> str | None:
+    def _reason(self, verdict: Verdict, label: int, reliability: float) -> str | None:
         if self.run.thresholds is None:
             return "This model vouches for no answer."
         reason = UNKNOWN[self.run.dataset.kind] if verdict is Verdict.UNKNOWN else None
-        if self.run.findings:
-            return " ".join(filter(None, [reason, *self.run.findings]))
-        return "The model is not sure enough." if verdict is Verdict.CHECK else reason
+        if self.run.findings or verdict is not Verdict.CHECK:
+            return " ".join(filter(None, [reason, *self.run.findings])) or None
+        if (needed := self.run.thresholds.reliability[label]) is None:
+            return "This model has not been right often enough about that class to vouch for it."
+        if reliability < needed:
+            return "The model is not sure enough."
+        return "It is less like the teaching images than a confident answer must be."
 
 
 def _doubt(proposal: Proposal, crowded: bool) -> str | None:
