@@ -19,7 +19,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 	npx --yes @biomejs/biome@2.6.12 ci --error-on-warnings  # the JavaScript. It needs Node.js
 
-# Every figure in the docs, in about three hours: make bench DATA=folder [ONLY="speed scale"]
+# Every figure in the docs, in a few hours: make bench DATA=folder [ONLY="speed scale"]
 bench: $(VENV)/.installed-dev browser
 	@test -d "$(DATA)" || { echo "Name the folder of public data: make bench DATA=folder"; exit 1; }
 	$(BIN)/python -m benchmarks "$(DATA)" $(ONLY)
