@@ -61,6 +61,8 @@ def shape_photo(shape, seed, size=(160, 120)):
         ImageDraw.Draw(mask).ellipse([x - 30, y - 30, x + 30, y + 30], outline=1, width=10)
     pixels = rng.normal((90, 140, 120), 3, (size[1], size[0], 3))
     pixels[np.asarray(mask)] = (200, 40, 40) if shape == "bar" else (30, 40, 190)
+    top, left = rng.integers(12, size[1] - 12), rng.integers(12, 24)
+    pixels[top : top + 2, left : left + 2] = 40  # a speck, or two rings would be one photo, moved
     return Image.fromarray(pixels.astype(np.uint8)), np.asarray(mask)
 
 

@@ -46,9 +46,8 @@ class Prototypes(Method):
     def prepare(self, training: Training[EquipmentSettings], progress: Progress) -> Prepared:
         teaching = training.taught(FINAL)
         taught = [training.regions[row] for row in teaching]
-        wanted = dict.fromkeys(self.weights, training.regions) | dict.fromkeys(
-            self.variants, taught
-        )
+        wanted = dict.fromkeys(self.weights, training.regions)
+        wanted |= dict.fromkeys(self.variants, taught)
         found = _features(FeatureStore(training.workspace), wanted, progress)
         extracted = len(set().union(*(features.extracted for features in found.values())))
         blocks = [(found[look].vectors.shape[1], weight) for look, weight in self.weights.items()]
