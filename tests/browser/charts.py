@@ -1,12 +1,22 @@
 """Works Plotly charts with the mouse."""
 
-from playwright.sync_api import expect
+from tests.support import eventually
 
 
 def click_cell(page, number, hover):
     point = page.locator(".js-plotly-plot").first.locator(".scatterlayer .point").nth(number)
-    point.scroll_into_view_if_needed()
-    box = point.bounding_box()
-    page.mouse.move(box["x"] + 12, box["y"] + 8, steps=3)
-    expect(page.locator(".hovertext")).to_contain_text(hover)
-    page.mouse.click(box["x"] + 12, box["y"] + 8)
+    point.wait_for(state="attached")
+
+    def is_under_the_mouse():
+        """A chart is drawn again as the page settles, which drops its hover."""
+        box = point.evaluate(
+            "(point) => (point.scrollIntoView({block: 'center'}), point.getBoundingClientRect())"
+        )
+        page.mouse.move(0, 0)
+        page.mouse.move(box["x"] + 12, box["y"] + 8, steps=3)
+        page.wait_for_timeout(300)
+        return hover in "".join(page.locator(".hovertext").all_text_contents())
+
+    eventually(is_under_the_mouse)
+    page.mouse.down()
+    page.mouse.up()
