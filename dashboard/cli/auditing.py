@@ -1,12 +1,12 @@
 """`wardlens audit`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
-from typer import Argument
 
 from dashboard.cli.terminal import (
     AsJson,
+    DatasetName,
     open_workspace,
     print_json,
     print_rows,
@@ -25,7 +25,7 @@ FILES_SHOWN = 5
 @app.command()
 def audit(
     context: typer.Context,
-    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    dataset: DatasetName,
     as_json: AsJson = False,
 ) -> None:
     """Check a dataset for what could make a score untrue."""

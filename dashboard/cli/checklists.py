@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from dashboard.cli.terminal import AsJson, open_workspace, print_json, say
+from dashboard.cli.terminal import AsJson, DatasetName, open_workspace, print_json, say
 
 if TYPE_CHECKING:
     pass
@@ -17,7 +17,7 @@ app = typer.Typer()
 @app.command()
 def checklist(
     context: typer.Context,
-    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    dataset: DatasetName,
     name: Annotated[str, Argument(help="The checklist's name.")],
     items: Annotated[
         list[str] | None, Argument(help="CLASS or CLASS=QUANTITY. None shows the list.")

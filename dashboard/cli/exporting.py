@@ -6,7 +6,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say, showing_progress
+from dashboard.cli.terminal import (
+    AsJson,
+    DatasetName,
+    err,
+    open_workspace,
+    print_json,
+    say,
+    showing_progress,
+)
 from db.words import ExportFormat
 from engine.wording import counted
 
@@ -16,7 +24,7 @@ app = typer.Typer()
 @app.command()
 def export(
     context: typer.Context,
-    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    dataset: DatasetName,
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
     form: Annotated[ExportFormat, Option("--format")] = ExportFormat.COCO,
     original_names: Annotated[

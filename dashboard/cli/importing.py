@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from dashboard.cli.terminal import AsJson, open_workspace, print_json, say, showing_progress
+from dashboard.cli.terminal import (
+    AsJson,
+    DatasetName,
+    open_workspace,
+    print_json,
+    say,
+    showing_progress,
+)
 from db.errors import UserError
 from db.words import Kind, Role
 
@@ -22,7 +29,7 @@ app = typer.Typer()
 @app.command("import")
 def import_files(
     context: typer.Context,
-    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    dataset: DatasetName,
     paths: Annotated[
         list[Path] | None, Argument(help="Images, folders, zips, COCO files or sheets.")
     ] = None,

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from dashboard.cli.terminal import (
     AsJson,
+    RunId,
     open_workspace,
     print_json,
     print_rows,
@@ -31,7 +32,7 @@ app = typer.Typer()
 @app.command()
 def report(
     context: typer.Context,
-    run_id: Annotated[int, Argument(metavar="RUN", help="The run's number.")],
+    run_id: RunId,
     html: Annotated[Path | None, Option(metavar="FILE", help="Write a one-file report.")] = None,
     images: Annotated[bool, Option("--images", help="Put images and file names in it.")] = False,
     tables: Annotated[Path | None, Option(metavar="FILE", help="Write the tables as CSV.")] = None,

@@ -6,9 +6,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from dashboard.cli.terminal import AsJson, open_workspace, print_json, print_rows, say
-
-RunId = Annotated[int, Argument(metavar="RUN", help="The run's number.")]
+from dashboard.cli.terminal import (
+    AsJson,
+    DatasetName,
+    RunId,
+    open_workspace,
+    print_json,
+    print_rows,
+    say,
+)
 
 app = typer.Typer(name="runs", no_args_is_help=True, help="List, name, delete and move models.")
 
@@ -16,7 +22,7 @@ app = typer.Typer(name="runs", no_args_is_help=True, help="List, name, delete an
 @app.command("list")
 def list_all(
     context: typer.Context,
-    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    dataset: DatasetName,
     as_json: AsJson = False,
 ) -> None:
     """List a dataset's runs, the newest first."""

@@ -3,9 +3,16 @@
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
-from dashboard.cli.terminal import AsJson, open_workspace, print_json, say, showing_progress
+from dashboard.cli.terminal import (
+    AsJson,
+    DatasetName,
+    open_workspace,
+    print_json,
+    say,
+    showing_progress,
+)
 from engine.wording import counted
 
 app = typer.Typer()
@@ -14,7 +21,7 @@ app = typer.Typer()
 @app.command()
 def segment(
     context: typer.Context,
-    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    dataset: DatasetName,
     segmenter: Annotated[str, Option(metavar="NAME", help="sam, fastsam or opencv.")] = "sam",
     accept: Annotated[bool, Option("--accept", help="Accept all suggested masks, unseen.")] = False,
     as_json: AsJson = False,

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from db.workspace import Workspace
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+DatasetName = Annotated[str, typer.Argument(help="The dataset's name.")]
+RunId = Annotated[int, typer.Argument(metavar="RUN", help="The run's number.")]
 
 # Without markup or emoji codes, a class called "[red]" or ":skull:" is printed as it is.
 out = Console(

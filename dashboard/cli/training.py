@@ -4,10 +4,11 @@ import csv
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from dashboard.cli.terminal import (
     AsJson,
+    DatasetName,
     err,
     open_workspace,
     print_json,
@@ -22,7 +23,7 @@ app = typer.Typer()
 @app.command()
 def train(
     context: typer.Context,
-    dataset: Annotated[str, Argument(help="The dataset's name.")],
+    dataset: DatasetName,
     recipe: Annotated[str, Option(help="A named set of training settings.")] = "quick",
     classes: Annotated[str, Option(metavar="A,B", help="Train on these classes only.")] = "",
     positive: Annotated[
