@@ -1,6 +1,7 @@
 """Results laid out as the two papers have them."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from statistics import mean, pstdev, stdev
 from typing import Any
 
@@ -8,7 +9,7 @@ from db.words import JobState, Split
 from db.workspace import Workspace
 from engine.evaluation.metrics import Scores, spread
 from engine.results.figures import score_of
-from engine.results.predictions import by_fold, load_methods
+from engine.results.predictions import Judgement, by_fold, load_methods
 from engine.results.tables import Rows
 from engine.runs.recipes import BACKBONES, BASE, TREATMENTS, TWIN
 from engine.runs.records import RunInfo, learning_curves, list_runs
@@ -47,7 +48,9 @@ def twin_paper_rows(workspace: Workspace, run: RunInfo) -> Rows:
     split = Split.HOLDOUT if run.scheme is Scheme.HOLDOUT else Split.OUT_OF_FOLD
     rows = []
     for member in _family(workspace, run):
-        methods = dict(load_methods(workspace, member)) if member.has_results else {}
+        methods: Mapping[str, list[Judgement]] = (
+            load_methods(workspace, member) if member.has_results else {}
+        )
         for method in (BASE, TWIN):
             folds = [
                 _paper_figures(score_of(judged, len(run.classes)), run.positive)
