@@ -9,14 +9,14 @@ from pathlib import Path
 
 from benchmarks.command import wardlens
 from db.workspace import Workspace
-from engine.curation.datasets import find_dataset
-from engine.jobs import queue
-from engine.progress import silent
-from engine.runs.launch import start_run
-from engine.runs.methods.paper import PAPER
-from engine.runs.recipes import RunRequest
-from engine.runs.training import prepare_training
-from engine.shelf import NO_SHELF
+from engine.basics.progress import silent
+from engine.datasets.curation.datasets import find_dataset
+from engine.ml.checkpoints.store import NO_CHECKPOINTS
+from engine.platform.jobs import queue
+from engine.training.job import prepare_training
+from engine.training.launch import start_run
+from engine.training.methods.paper import PAPER
+from engine.training.recipes import RunRequest
 
 DENTAL_8 = (
     "dental_mirror,bone_rongeur,raspatory,scalpel_handle,root_elevator,retractor_a,scissors,"
@@ -86,11 +86,11 @@ def full_fold(workspace: Path, data: Path) -> None:
         opened, find_dataset(opened, imported(workspace, data, "dental")), request, opened.owner_id
     )
     queue.cancel(opened, run.job.id)
-    training, _ = prepare_training(opened, run, silent, lambda model: NO_SHELF)
+    training, _ = prepare_training(opened, run, silent, lambda model: NO_CHECKPOINTS)
     started, used = time.perf_counter(), time.process_time()
-    opinions = PAPER.prepare(training, silent).fit(1, lambda done: None).main
-    rows = training.judged(1)
-    right, held_out = opinions.predicted == training.labels[rows], training.folds[rows] == 1
+    predictions = PAPER.prepare(training, silent).fit(1, lambda done: None).main
+    rows = training.eval_rows(1)
+    right, held_out = predictions.predicted == training.labels[rows], training.folds[rows] == 1
     print(
         f"Dental-18, paper, fold 1 at full length: {right[held_out].mean():.1%} of "
         f"{held_out.sum()} singles, {right[~held_out].mean():.1%} of {(~held_out).sum()} on "

@@ -14,16 +14,16 @@ import numpy as np
 from PIL import Image
 from pycocotools import mask as coco
 
-from engine.arrays import Pixels
-from engine.jobs.processes import SHARE_THE_PROCESSOR
-from engine.masks.rle import Box, Rle
-from engine.progress import silent
-from engine.segmenters.contract import DOUBTFUL_BELOW, Click, Prompt, Proposal, Segmenter
-from engine.segmenters.registry import load_segmenter
-from engine.segmenters.shapes import deepest
+from engine.basics.progress import silent
+from engine.ml.arrays import Pixels
+from engine.ml.masks.rle import Box, Rle
+from engine.ml.segmenters.contract import DOUBTFUL_BELOW, Click, Prompt, Proposal, Segmenter
+from engine.ml.segmenters.registry import load_segmenter
+from engine.ml.segmenters.shapes import deepest
+from engine.platform.jobs.processes import SHARE_THE_PROCESSOR
 
 MATCH = 0.5  # the IoU from which a mask counts as the object's
-LESSONS = 8
+EXEMPLARS = 8
 
 
 @dataclass(frozen=True)
@@ -139,13 +139,13 @@ def tray(segmenter: Segmenter, file: Path) -> None:
     photos = list(read(file))
     scenes = [segmenter.prepare(photo.pixels) for photo in photos]
     pairs = list(zip(photos, scenes, strict=True))
-    lessons = [segmenter.learn(scene, photo.masks) for photo, scene in pairs]
-    for count in (0, LESSONS):
+    exemplars = [segmenter.learn(scene, photo.masks) for photo, scene in pairs]
+    for count in (0, EXEMPLARS):
         tally, longest = Tally(), 0.0
         for number, (photo, scene) in enumerate(pairs):
-            others = (lessons[number + 1 :] + lessons[:number])[:count]
+            others = (exemplars[number + 1 :] + exemplars[:number])[:count]
             start = perf_counter()
-            proposals = segmenter.find(scene, single=False, lessons=others.copy)
+            proposals = segmenter.find(scene, single=False, exemplars=others.copy)
             longest = max(longest, perf_counter() - start)
             tally.add(proposals, photo.masks, [True] * len(photo.masks))
         print(f"Tray, no prompt, {count} lessons: {tally}; longest search {longest:.1f} s")

@@ -11,8 +11,8 @@ import pandas as pd
 
 from benchmarks.command import wardlens
 from db.workspace import Workspace
-from engine.runs.recipes import TREATMENTS
-from engine.runs.records import learning_curves
+from engine.training.recipes import TREATMENTS
+from engine.training.records import learning_curves
 
 EPOCHS = 6  # for each base network. The paper allows 100
 ONE_SPLIT = ("--set", "split=holdout", "--set", "repeats=1")
@@ -47,8 +47,8 @@ def show(title: str, report: Any, seconds: float) -> None:
     (focus,) = split["against_the_rest"].values()
     print(f"{title}: run {report['run']}, {seconds:.0f} s. {split['summary']['headline']}")
     for method, own in focus["methods"].items():
-        figures = [f"{n} {with_interval(own['estimates'][n])}" for n in ("f1", "auprc", "auroc")]
-        print(f"  {method}: {', '.join(figures)}, within {with_interval(own['within_source'])}")
+        metrics = [f"{n} {with_interval(own['estimates'][n])}" for n in ("f1", "auprc", "auroc")]
+        print(f"  {method}: {', '.join(metrics)}, within {with_interval(own['within_source'])}")
     for method, gain in focus["twin_less"].items():
         changes = [f"{name} {with_interval(gain[name]['change'])}" for name in ("f1", "auprc")]
         print(f"  twin less {method}: {', '.join(changes)}, clear: {gain['f1']['beyond_noise']}")
@@ -112,8 +112,8 @@ def audits(workspace: Path, chest: Path) -> None:
         kinds = {finding["kind"]: finding["severity"] for finding in check["findings"]}
         print(f"{name}, {seconds:.0f} s: {kinds}")
         for each in check["measurements"]:
-            figures = [with_interval(each[key]) for key in ("tells_label", "told_by_images")]
-            print(f"  {each['of']}: tells the label {figures[0]}, told by the images {figures[1]}")
+            metrics = [with_interval(each[key]) for key in ("tells_label", "told_by_images")]
+            print(f"  {each['of']}: tells the label {metrics[0]}, told by the images {metrics[1]}")
 
 
 def copies(workspace: Path, chest: Path) -> None:

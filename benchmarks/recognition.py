@@ -16,20 +16,20 @@ import numpy as np
 from benchmarks.equipment import frozen
 from db.words import JobState, Verdict
 from db.workspace import Workspace
-from engine.arrays import Pixels
-from engine.curation.datasets import find_dataset
-from engine.features import FeatureStore
-from engine.intake.images.pixels import clean
-from engine.intake.labels.coco import read_coco
-from engine.intake.labels.outlines import place
-from engine.masks.rle import Rle
-from engine.progress import silent
-from engine.recognition.checklists import Item
-from engine.recognition.recogniser import Recogniser, Sighting
-from engine.recognition.ticking import Presence, tick
-from engine.runs.judging import verdicts_of
-from engine.runs.records import RunInfo, list_runs
-from engine.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
+from engine.basics.progress import silent
+from engine.datasets.curation.datasets import find_dataset
+from engine.datasets.decoding.pixels import clean
+from engine.datasets.intake.labels.coco import read_coco
+from engine.datasets.intake.labels.outlines import place
+from engine.inference.recognition.checklists import ChecklistItem
+from engine.inference.recognition.recogniser import Detection, Recogniser
+from engine.inference.recognition.ticking import Presence, tick
+from engine.ml.arrays import Pixels
+from engine.ml.masks.rle import Rle
+from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
+from engine.training.features import FeatureStore
+from engine.training.records import RunInfo, list_runs
+from engine.training.verdicts import verdicts_of
 
 RECIPES = ("quick", "thorough")
 LOOK_ALIKES = (
@@ -57,7 +57,7 @@ def unknown_items(recogniser: Recogniser, listing: Path) -> str:
         if others := [mask for label, mask in objects if label not in recogniser.run.classes]:
             verdicts.update(
                 verdicts_of(
-                    recogniser.classifier.judge(pixels, others)[0], recogniser.run.thresholds
+                    recogniser.classifier.predict(pixels, others)[0], recogniser.run.thresholds
                 )
             )
     return (
@@ -76,7 +76,7 @@ def rescaled(recogniser: Recogniser, listing: Path, scale: float) -> str:
     right = []
     for _, pixels, objects in tables(listing):
         masks = [Rle.encode(resized(mask.decode() * np.uint8(255)) > 127) for _, mask in objects]
-        predicted = recogniser.classifier.judge(resized(pixels), masks)[0].predicted
+        predicted = recogniser.classifier.predict(resized(pixels), masks)[0].predicted
         right += [
             recogniser.run.classes[p] == label
             for p, (label, _) in zip(predicted, objects, strict=True)
@@ -85,13 +85,16 @@ def rescaled(recogniser: Recogniser, listing: Path, scale: float) -> str:
 
 
 def tally(
-    run: RunInfo, sightings: list[Sighting], whole: set[str], there: set[str]
+    run: RunInfo, detections: list[Detection], whole: set[str], there: set[str]
 ) -> Counter[tuple[str, Presence]]:
     """Asks for one of every class. `there` also has the items that the photo's edge cuts."""
-    items = [Item(name, class_id=key) for name, key in zip(run.classes, run.class_ids, strict=True)]
+    items = [
+        ChecklistItem(name, class_id=key)
+        for name, key in zip(run.classes, run.class_ids, strict=True)
+    ]
     counts: Counter[tuple[str, Presence]] = Counter()
     for line in tick(
-        items, [(run.class_ids[s.label], s.verdict) for s in sightings], run.class_ids
+        items, [(run.class_ids[s.label], s.verdict) for s in detections], run.class_ids
     ).lines:
         if (name := line.item.name) in whole:
             counts["on the table", line.presence] += 1
@@ -138,9 +141,9 @@ def main(data: Path, workspace: Workspace) -> None:
         searching = time.perf_counter() - started
         for recipe in RECIPES:
             started = time.perf_counter()
-            sightings = models[recipe, 18].judge(pixels, found) if found else []
+            detections = models[recipe, 18].predict(pixels, found) if found else []
             counts[recipe] += tally(
-                runs[recipe, 18], sightings, {label for label, _ in objects}, everything[name]
+                runs[recipe, 18], detections, {label for label, _ in objects}, everything[name]
             )
             ratios[recipe].append((searching + time.perf_counter() - started) / encoding[-1])
     for recipe in RECIPES:

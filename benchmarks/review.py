@@ -9,23 +9,23 @@ import numpy as np
 from benchmarks.command import wardlens
 from db.words import Role
 from db.workspace import Workspace
-from engine.comparing.runs import compare_runs
-from engine.curation.labels import set_label
-from engine.results.figures import Figures, load_figures
-from engine.review.queues import doubt_queue
-from engine.runs.records import get_run
+from engine.analysis.comparing.runs import compare_runs
+from engine.analysis.results.metrics import RunMetrics, load_metrics
+from engine.analysis.review.queues import doubt_queue
+from engine.datasets.curation.labels import set_label
+from engine.training.records import get_run
 
 FLIPPED, LOOKED_AT, TRIALS, SEEDS = 0.05, 0.1, 5, 10
 
 
-def trained(workspace: Workspace, *arguments: object) -> Figures:
+def trained(workspace: Workspace, *arguments: object) -> RunMetrics:
     run, _ = wardlens(workspace.root, "train", *arguments)
-    return load_figures(workspace, get_run(workspace, run["run"]))
+    return load_metrics(workspace, get_run(workspace, run["run"]))
 
 
 def flips(workspace: Workspace) -> None:
     clean = trained(workspace, "dental")
-    run, singles = clean.run, clean.evaluations[-1].judgements
+    run, singles = clean.run, clean.evaluations[-1].predictions
 
     def label(object_id: int, place: int) -> None:
         name = run.classes[place % len(run.classes)]
@@ -38,7 +38,7 @@ def flips(workspace: Workspace) -> None:
         for object_id, place in flipped.items():
             label(object_id, place + int(rng.integers(1, len(run.classes))))
         first = doubt_queue(trained(workspace, "dental"))[: int(LOOKED_AT * len(singles))]
-        found = sum(judgement.example.object_id in flipped for judgement in first)
+        found = sum(prediction.example.object_id in flipped for prediction in first)
         print(f"Trial {trial}: {found} of {len(flipped)} flips among the first {len(first)} doubts")
         for object_id, place in flipped.items():
             label(object_id, place)

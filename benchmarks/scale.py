@@ -21,9 +21,9 @@ from db.database import insert_rows
 from db.tables import Action, Base, Class, Edit, Image, Import, ImportedFile, Object, Picture
 from db.words import Author, Kind, Layout, Origin, Outcome, Role
 from db.workspace import Workspace
-from engine.curation.datasets import ensure_dataset
-from engine.curation.snapshots import current_examples
-from engine.features import DINOV2_FEATURES, FeatureStore
+from engine.datasets.curation.datasets import ensure_dataset
+from engine.datasets.curation.snapshots import current_examples
+from engine.training.features import DINOV2_FEATURES, FeatureStore
 
 # Each page's name, and the last thing that it shows.
 PAGES = {

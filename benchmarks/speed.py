@@ -20,23 +20,23 @@ from PIL import Image
 from benchmarks.browser import served
 from benchmarks.command import WARDLENS, timed, wardlens
 from db.workspace import Workspace
-from engine.arrays import Floats, Ints, Pixels
-from engine.batches import in_batches
-from engine.curation.datasets import find_dataset
-from engine.curation.labels import set_label
-from engine.curation.snapshots import current_examples
-from engine.evaluation.confounding import giveaway
-from engine.features import FeatureStore
-from engine.jobs.processes import KEEP_MEMORY, SHARE_THE_PROCESSOR
-from engine.jobs.supervisor import supervised_worker, wait_for
-from engine.masks.crops import film_views
-from engine.networks.weights import CONVOLUTIONAL, DINOV2, fetch
-from engine.pictures.stored import load_pixels
-from engine.progress import silent
-from engine.results.figures import Figures, load_figures
-from engine.runs.launch import start_run
-from engine.runs.recipes import RunRequest
-from engine.runs.records import get_run
+from engine.analysis.results.metrics import RunMetrics, load_metrics
+from engine.basics.batches import in_batches
+from engine.basics.progress import silent
+from engine.datasets.curation.datasets import find_dataset
+from engine.datasets.curation.labels import set_label
+from engine.datasets.curation.snapshots import current_examples
+from engine.datasets.pictures.stored import load_pixels
+from engine.ml.arrays import Floats, Ints, Pixels
+from engine.ml.evaluation.confounding import giveaway
+from engine.ml.masks.crops import film_views
+from engine.ml.networks.weights import CONVOLUTIONAL, DINOV2, fetch
+from engine.operations.jobs.supervisor import supervised_worker, wait_for
+from engine.platform.jobs.processes import KEEP_MEMORY, SHARE_THE_PROCESSOR
+from engine.training.features import FeatureStore
+from engine.training.launch import start_run
+from engine.training.recipes import RunRequest
+from engine.training.records import get_run
 
 FILMS_LOOKED_AT, STEPS = 400, 25
 LARGE_SIDE = 2048
@@ -61,7 +61,7 @@ def plain_features(root: Path, files: list[str], weights: Path) -> tuple[float, 
     import timm
     import torch
 
-    from engine.networks.inputs import as_inputs
+    from engine.ml.networks.inputs import as_inputs
 
     workspace, source, vectors = Workspace(root), {"file": str(weights)}, []
     network = timm.create_model(DINOV2.name, True, pretrained_cfg_overlay=source, img_size=224)
@@ -81,7 +81,7 @@ def features(data: Path, folder: Path) -> None:
 
 
 def compare_features(data: Path, folder: Path, films: pd.DataFrame, side: int | None) -> None:
-    from engine.audit.confounds import logistic_scores
+    from engine.analysis.audit.confounds import logistic_scores
 
     with TemporaryDirectory() as temporary:
         sheet, root = Path(temporary) / "films.csv", Path(temporary) / "workspace"
@@ -118,7 +118,7 @@ def compare_features(data: Path, folder: Path, films: pd.DataFrame, side: int | 
 def plain_step(file: Path, films: Pixels, labels: Ints) -> float:
     import torch
 
-    from engine.networks.backbone import timm_network
+    from engine.ml.networks.backbone import timm_network
 
     network = torch.nn.Sequential(timm_network(RESNET, file), torch.nn.Linear(512, 2))
     optimiser = torch.optim.Adam(network.parameters())
@@ -135,9 +135,9 @@ def plain_step(file: Path, films: Pixels, labels: Ints) -> float:
 def step(data: Path, folder: Path) -> None:
     import torch
 
-    from engine.imbalance.base import BATCH, Base, fine_tune
-    from engine.networks.backbone import timm_network
-    from engine.networks.hardware import Accelerated
+    from engine.ml.imbalance.base import BATCH, Base, fine_tune
+    from engine.ml.networks.backbone import timm_network
+    from engine.ml.networks.hardware import Accelerated
 
     file, moments = fetch(RESNET, folder, silent), []
     films = np.random.default_rng(0).integers(0, 255, (STEPS * BATCH, 224, 224), dtype=np.uint8)
@@ -176,17 +176,17 @@ def again(data: Path, folder: Path) -> None:
     workspace = Workspace(folder)
     owner = workspace.owner_id
 
-    def train(name: str, request: RunRequest) -> tuple[float, Figures]:
+    def train(name: str, request: RunRequest) -> tuple[float, RunMetrics]:
         started = time.perf_counter()
         run = start_run(workspace, find_dataset(workspace, name), request, owner)
         wait_for(workspace, run.job.id, silent)
-        figures = load_figures(workspace, get_run(workspace, run.id))
-        return time.perf_counter() - started, figures
+        metrics = load_metrics(workspace, get_run(workspace, run.id))
+        return time.perf_counter() - started, metrics
 
     with supervised_worker(workspace):
         for name, request in (("dental", RunRequest()), ("covid", RunRequest(positive="covid"))):
             (_, first), times = train(name, request), []
-            run, taught = first.run, first.evaluations[-1].judgements
+            run, taught = first.run, first.evaluations[-1].predictions
             for shift in (1, 0, 1, 0):
                 for judged in taught[:: len(taught) // 10][:10]:
                     label = run.classes[(judged.label + shift) % len(run.classes)]

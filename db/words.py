@@ -145,6 +145,8 @@ class EventKind(StrEnum):
     ERASURE = "erasure"
 
 
+# The verbs of the two actions that leave no edit and cannot be undone.
+ERASE, BLACK_OUT = "erase", "black out"
 ACTIVE_JOB_STATES = (JobState.QUEUED, JobState.RUNNING)
 
 # Folds count from 1. This stands in their place for the model trained on all teaching data.

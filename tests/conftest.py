@@ -6,10 +6,10 @@ from sqlalchemy import NullPool, create_engine, make_url
 
 from db.errors import UserError
 from db.workspace import Workspace
-from engine.features import FeatureStore
-from engine.jobs.processes import SHARE_THE_PROCESSOR
-from engine.networks.weights import CONVOLUTIONAL, DINOV2, fetch
-from engine.progress import silent
+from engine.basics.progress import silent
+from engine.ml.networks.weights import CONVOLUTIONAL, DINOV2, fetch
+from engine.platform.jobs.processes import SHARE_THE_PROCESSOR
+from engine.training.features import FeatureStore
 from tests.films import Shrinker
 from tests.support import REAL_DATA
 

@@ -7,7 +7,7 @@ import numpy as np
 from openpyxl import Workbook
 from pydicom import Dataset, FileMetaDataset, uid
 
-from engine.intake.labels.sheets import SheetChoices
+from engine.datasets.intake.labels.sheets import SheetChoices
 from tests.support import bring_in
 
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from db.words import UserRole
-from engine.people.accounts import add_account
+from engine.platform.people.accounts import add_account
 from tests.support import WARDLENS
 
 PASSWORD = "correct horse battery"

@@ -12,22 +12,22 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from db.words import Kind
-from engine.curation.datasets import ensure_dataset
-from engine.curation.editing import EditorAction, apply_action
-from engine.curation.gallery import ImageFilter, find_images, image_cards
-from engine.curation.states import image_states
-from engine.intake.importer import import_now
-from engine.intake.plan import ImportOptions
-from engine.intake.planner import plan_import
-from engine.intake.sources.files import gather, on_disk
-from engine.jobs import queue
-from engine.jobs.child import run_job
-from engine.masks.rle import Rle
-from engine.results.predictions import load_methods
-from engine.runs.launch import start_run
-from engine.runs.recipes import RunRequest
-from engine.runs.records import get_run
-from engine.shelf import Shelf
+from engine.analysis.results.predictions import load_methods
+from engine.datasets.curation.datasets import ensure_dataset
+from engine.datasets.curation.editing import EditorAction, apply_action
+from engine.datasets.curation.gallery import ImageFilter, find_images, image_cards
+from engine.datasets.curation.states import image_states
+from engine.datasets.intake.importer import import_now
+from engine.datasets.intake.plan import ImportOptions
+from engine.datasets.intake.planner import plan_import
+from engine.datasets.intake.sources.files import gather, on_disk
+from engine.ml.checkpoints.store import CheckpointStore
+from engine.ml.masks.rle import Rle
+from engine.operations.jobs.child import run_job
+from engine.platform.jobs import queue
+from engine.training.launch import start_run
+from engine.training.recipes import RunRequest
+from engine.training.records import get_run
 
 WARDLENS = Path(sys.executable).with_name("wardlens")
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -116,7 +116,7 @@ def train_here(workspace, dataset, **request):
     return get_run(workspace, run.id)
 
 
-def load_judgements(workspace, run):
+def load_predictions(workspace, run):
     """Those of the run's main method."""
     return next(iter(load_methods(workspace, run).values()))
 
@@ -182,6 +182,6 @@ def interrupt_beyond(share):
     return report
 
 
-def memory_shelf():
+def memory_checkpoints():
     kept = [None]
-    return Shelf(lambda: kept[-1], kept.append)
+    return CheckpointStore(lambda: kept[-1], kept.append)

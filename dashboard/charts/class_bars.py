@@ -6,7 +6,7 @@ from plotly.graph_objects import Bar, Figure
 
 from dashboard import palette
 from dashboard.charts.style import as_text, styled, with_choices
-from engine.results.figures import Evaluation
+from engine.analysis.results.metrics import Evaluation
 
 
 def class_bars(classes: Sequence[str], evaluation: Evaluation) -> Figure:

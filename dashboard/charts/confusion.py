@@ -6,8 +6,8 @@ from plotly.graph_objects import Figure
 
 from dashboard.charts.grid import Cell, cell_grid
 from dashboard.charts.style import shortened
-from engine.evaluation.metrics import Scores
-from engine.wording import whole_percent
+from engine.basics.wording import whole_percent
+from engine.ml.evaluation.metrics import Scores
 
 FAINTEST = 0.18  # so that one mistake among hundreds still shows
 BESIDE_IMAGES = 400  # pixels: the height of two rows of them

@@ -6,7 +6,7 @@ from plotly.graph_objects import Figure, Scatter
 
 from dashboard import palette
 from dashboard.charts.style import clickable_line, styled, with_choices
-from engine.runs.contract import LearningCurve
+from engine.training.contract import LearningCurve
 
 
 def loss_curves(curves: Sequence[LearningCurve]) -> Figure:

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 from plotly.graph_objects import Figure
 
 from dashboard.charts.grid import Cell, cell_grid, share_right
-from engine.results.predictions import Judgement
+from engine.analysis.results.predictions import PredictionRow
 
-Table = Mapping[str, Sequence[Sequence[Judgement]]]  # from a row's name to each fold's objects
+Table = Mapping[str, Sequence[Sequence[PredictionRow]]]  # from a row's name to each fold's objects
 
 
 def found_by_fold(table: Table, folds: Sequence[str], selected: tuple[int, int] | None) -> Figure:
-    def cell(name: str, fold: str, judged: Sequence[Judgement]) -> Cell:
+    def cell(name: str, fold: str, judged: Sequence[PredictionRow]) -> Cell:
         if not judged:
             return Cell("", f"{fold} has no {name}", 0)
-        right = sum(judgement.right for judgement in judged)
+        right = sum(prediction.right for prediction in judged)
         hover = f"{fold}: {right:,} of {len(judged):,} {name} right"
         return Cell(f"{right:,}/{len(judged):,}", hover, share_right(right / len(judged)))
 

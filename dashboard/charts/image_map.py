@@ -7,7 +7,7 @@ from plotly.graph_objects import Figure, Scatter
 
 from dashboard import palette
 from dashboard.charts.style import as_text, styled
-from engine.audit.checks import MapPoint
+from engine.analysis.audit.checks import MapPoint
 
 SYMBOLS = ("circle", "diamond", "square", "x", "triangle-up", "cross", "star")
 

@@ -6,7 +6,7 @@ from plotly.graph_objects import Figure, Scatter
 
 from dashboard import palette
 from dashboard.charts.style import clickable_line, styled, with_choices
-from engine.evaluation.operating import Bin, Line
+from engine.ml.evaluation.operating import CalibrationBin, Line
 
 HEIGHT = 330
 GUESSING = {
@@ -26,7 +26,7 @@ def precision_chart(lines: Mapping[int, Line], prevalence: float, noun: str = ""
     return _overlaid(lines, noun, (prevalence, prevalence), "Sensitivity", "Precision", "vh")
 
 
-def calibration_chart(bins: Sequence[Bin]) -> Figure:
+def calibration_chart(bins: Sequence[CalibrationBin]) -> Figure:
     """A click gives a bin's place."""
     points = Scatter(
         x=[each.mean_score for each in bins],

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from plotly.graph_objects import Figure, Scatter
 
 from dashboard.charts.style import as_text, styled
-from engine.masks.geometry import outlines
-from engine.masks.rle import Box, Rle
+from engine.ml.masks.geometry import outlines
+from engine.ml.masks.rle import Box, Rle
 
 LONGEST_NAME = 44
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from plotly.graph_objects import Figure
 
 from dashboard.charts.grid import Cell, cell_grid, share_right
-from engine.results.figures import TableScores
-from engine.runs.records import RunInfo
-from engine.wording import percent, whole_percent
+from engine.analysis.results.metrics import TableScores
+from engine.basics.wording import percent, whole_percent
+from engine.training.records import RunInfo
 
 
 def table_accuracy(

@@ -4,7 +4,7 @@ from plotly.graph_objects import Figure, Scatter
 
 from dashboard import palette
 from dashboard.charts.style import styled
-from engine.results.trust import Trust
+from engine.analysis.results.trust import Trust
 
 
 def error_against_accepted(trust: Trust, wanted: float) -> Figure:

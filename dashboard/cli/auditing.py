@@ -29,10 +29,11 @@ def audit(
     as_json: AsJson = False,
 ) -> None:
     """Check a dataset for what could make a score untrue."""
-    from engine.audit.checks import check_json, current_check, measurement_rows
-    from engine.curation.datasets import find_dataset
-    from engine.curation.file_names import file_names
-    from engine.wording import listed
+    from engine.analysis.audit.checks import check_json, measurement_rows
+    from engine.basics.wording import listed
+    from engine.datasets.curation.datasets import find_dataset
+    from engine.datasets.curation.file_names import file_names
+    from engine.operations.current_check import current_check
 
     workspace = open_workspace(context)
     with showing_progress() as progress:

@@ -28,15 +28,19 @@ def checklist(
     as_json: AsJson = False,
 ) -> None:
     """Define or show a checklist."""
-    from engine.curation.datasets import find_dataset
-    from engine.recognition.checklists import Item, find_checklist, save_checklist
+    from engine.datasets.curation.datasets import find_dataset
+    from engine.inference.recognition.checklists import (
+        ChecklistItem,
+        find_checklist,
+        save_checklist,
+    )
 
-    def item(text: str, is_critical: bool) -> Item:
+    def item(text: str, is_critical: bool) -> ChecklistItem:
         label, _, quantity = text.rpartition("=")
         return (
-            Item(label, int(quantity), is_critical)
+            ChecklistItem(label, int(quantity), is_critical)
             if label and quantity.isdecimal()
-            else Item(text, 1, is_critical)
+            else ChecklistItem(text, 1, is_critical)
         )
 
     workspace = open_workspace(context)

@@ -28,13 +28,13 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare runs on the objects that they share."""
-    from engine.comparing import run_tables
-    from engine.comparing.runs import compare_runs
-    from engine.results.figures import load_figures
-    from engine.runs.records import get_run
+    from engine.analysis.comparing import run_tables
+    from engine.analysis.comparing.runs import compare_runs
+    from engine.analysis.results.metrics import load_metrics
+    from engine.training.records import get_run
 
     workspace = open_workspace(context)
-    comparison = compare_runs([load_figures(workspace, get_run(workspace, n)) for n in run_ids], on)
+    comparison = compare_runs([load_metrics(workspace, get_run(workspace, n)) for n in run_ids], on)
     if as_json:
         print_json(run_tables.comparison_json(comparison))
         return

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say
 from db.errors import UserError
-from engine.wording import tidy
+from engine.basics.wording import tidy
 
 app = typer.Typer()
 
@@ -24,8 +24,8 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Erase a patient's images from every dataset, for good."""
-    from engine.curation.erasure import erase_patient
-    from engine.curation.patients import find_patient
+    from engine.datasets.curation.patients import find_patient
+    from engine.operations.erasure import erase_patient
 
     workspace = open_workspace(context)
     typed = patient_id or typer.prompt("Patient id", err=True)

@@ -16,7 +16,7 @@ from dashboard.cli.terminal import (
     showing_progress,
 )
 from db.words import ExportFormat
-from engine.wording import counted
+from engine.basics.wording import counted
 
 app = typer.Typer()
 
@@ -36,10 +36,10 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a dataset's images, labels, masks, groups and folds to a folder."""
-    from engine.curation.datasets import find_dataset
-    from engine.export.contents import read_contents
-    from engine.export.writing import write_folder
-    from engine.people.events import note_export
+    from engine.datasets.curation.datasets import find_dataset
+    from engine.datasets.export.contents import read_contents
+    from engine.datasets.export.writing import write_folder
+    from engine.platform.people.events import note_export
 
     workspace = open_workspace(context)
     chosen = find_dataset(workspace, dataset)

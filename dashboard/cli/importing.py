@@ -19,9 +19,9 @@ from db.errors import UserError
 from db.words import Kind, Role
 
 if TYPE_CHECKING:
-    from engine.intake.labels.sheets import SheetChoices
-    from engine.intake.plan import Plan
-    from engine.intake.report import ImportReport
+    from engine.datasets.intake.labels.sheets import SheetChoices
+    from engine.datasets.intake.plan import Plan
+    from engine.datasets.intake.report import ImportReport
 
 app = typer.Typer()
 
@@ -72,12 +72,12 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Bring images and their labels into a dataset."""
-    from engine.curation.datasets import dataset_named, ensure_dataset
-    from engine.intake.importer import import_now
-    from engine.intake.plan import ImportOptions
-    from engine.intake.planner import plan_import
-    from engine.intake.sources.files import gather, on_disk
-    from engine.intake.updates import plan_updates
+    from engine.datasets.curation.datasets import dataset_named, ensure_dataset
+    from engine.datasets.intake.importer import import_now
+    from engine.datasets.intake.plan import ImportOptions
+    from engine.datasets.intake.planner import plan_import
+    from engine.datasets.intake.sources.files import gather, on_disk
+    from engine.datasets.intake.updates import plan_updates
 
     if test and teach:
         raise UserError("Images either teach or test: give only one of --teach and --test.")
@@ -118,7 +118,7 @@ def import_files(
 def _sheet_choices(
     columns: list[str], keep: list[str], mapping: list[str], leave_out: list[str]
 ) -> "SheetChoices":
-    from engine.intake.labels.sheets import HEADERS, SheetChoices
+    from engine.datasets.intake.labels.sheets import HEADERS, SheetChoices
 
     chosen = {word: header or None for word, _, header in (c.partition("=") for c in columns)}
     if chosen.keys() - HEADERS.keys() or not all("=" in text for text in columns):

@@ -27,9 +27,9 @@ def log(
     as_json: AsJson = False,
 ) -> None:
     """Show the audit log, the latest entry first."""
-    from engine.curation.datasets import find_dataset
-    from engine.people.accounts import list_accounts
-    from engine.people.events import LogFilter, log_csv, log_rows
+    from engine.datasets.curation.datasets import find_dataset
+    from engine.platform.people.accounts import list_accounts
+    from engine.platform.people.events import LogFilter, log_csv, log_rows
 
     workspace = open_workspace(context)
     ids = {each.name.casefold(): each.id for each in list_accounts(workspace)}

@@ -13,7 +13,7 @@ from dashboard.cli.terminal import (
     say,
     showing_progress,
 )
-from engine.wording import counted
+from engine.basics.wording import counted
 
 app = typer.Typer(name="models", help="Download the networks, or carry them to another computer.")
 
@@ -21,7 +21,7 @@ app = typer.Typer(name="models", help="Download the networks, or carry them to a
 @app.callback(invoke_without_command=True)
 def show(context: typer.Context, as_json: AsJson = False) -> None:
     """By itself, it says which networks are on this computer."""
-    from engine.upkeep.weight_packs import what_is_here
+    from engine.operations.weight_packs import what_is_here
 
     if context.invoked_subcommand:
         return
@@ -36,7 +36,7 @@ def show(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def download(context: typer.Context) -> None:
     """Download every network now, rather than at its first use."""
-    from engine.upkeep.weight_packs import download_all
+    from engine.operations.weight_packs import download_all
 
     with showing_progress() as progress:
         files = download_all(open_workspace(context), progress)
@@ -48,7 +48,7 @@ def pack(
     context: typer.Context, file: Annotated[Path, Argument(help="The file to write.")]
 ) -> None:
     """Download every network, and write them to one file."""
-    from engine.upkeep import weight_packs
+    from engine.operations import weight_packs
 
     with showing_progress() as progress:
         weight_packs.pack(open_workspace(context), file, progress)
@@ -58,7 +58,7 @@ def pack(
 @app.command()
 def load(context: typer.Context, file: Annotated[Path, Argument(help="A packed file.")]) -> None:
     """Put packed networks into this workspace."""
-    from engine.upkeep.weight_packs import unpack
+    from engine.operations.weight_packs import unpack
 
     with showing_progress() as progress:
         count = unpack(open_workspace(context), file, progress)

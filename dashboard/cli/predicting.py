@@ -12,9 +12,9 @@ from db.errors import UserError
 from db.words import Kind
 
 if TYPE_CHECKING:
-    from engine.recognition.checklists import Checklist
-    from engine.recognition.recogniser import Sighting
-    from engine.runs.records import RunInfo
+    from engine.inference.recognition.checklists import Checklist
+    from engine.inference.recognition.recogniser import Detection
+    from engine.training.records import RunInfo
 
 app = typer.Typer()
 
@@ -35,13 +35,13 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Classify new images."""
-    from engine.features import FeatureStore
-    from engine.intake.sources.files import gather, is_junk
-    from engine.recognition.checklists import find_checklist
-    from engine.recognition.recogniser import Recogniser, decode
-    from engine.results.summary import NO_DIAGNOSIS
-    from engine.runs.records import find_model
-    from engine.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
+    from engine.analysis.results.summary import NO_DIAGNOSIS
+    from engine.datasets.intake.sources.files import gather, is_junk
+    from engine.inference.recognition.checklists import find_checklist
+    from engine.inference.recognition.recogniser import Recogniser, decode
+    from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
+    from engine.training.features import FeatureStore
+    from engine.training.records import find_model
 
     workspace = open_workspace(context)
     run = find_model(workspace, model)
@@ -60,12 +60,12 @@ def predict(
             except UserError as error:
                 answers.append({"file": file.name, "objects": [], "error": str(error)})
                 continue
-            sightings = recogniser.recognise(pixels)
-            answers.append({"file": file.name} | _answer(run, sightings, wanted))
+            detections = recogniser.recognise(pixels)
+            answers.append({"file": file.name} | _answer(run, detections, wanted))
             if heat_maps:
                 heat_maps.mkdir(parents=True, exist_ok=True)
                 picture = heat_maps / f"{done + 1}-{Path(file.name).stem}.jpg"
-                picture.write_bytes(recogniser.heat_picture(pixels, sightings[0].label))
+                picture.write_bytes(recogniser.heat_picture(pixels, detections[0].label))
                 answers[-1]["heat_map"] = str(picture)
     if all("error" in answer for answer in answers):
         why = f" {answers[0]['file']}: {answers[0]['error']}" if answers else ""
@@ -80,9 +80,9 @@ def predict(
 
 
 def _answer(
-    run: "RunInfo", sightings: "list[Sighting]", wanted: "Checklist | None"
+    run: "RunInfo", detections: "list[Detection]", wanted: "Checklist | None"
 ) -> dict[str, Any]:
-    from engine.recognition.recogniser import tick_off
+    from engine.inference.recognition.recogniser import tick_off
 
     objects = [
         {
@@ -98,11 +98,11 @@ def _answer(
             ],
             "scores": dict(zip(run.classes, seen.scores, strict=True)),
         }
-        for seen in sightings
+        for seen in detections
     ]
     if wanted is None:
         return {"objects": objects}
-    ticked = tick_off(run, wanted, sightings)
+    ticked = tick_off(run, wanted, detections)
     lines = [
         {
             "item": line.item.name,

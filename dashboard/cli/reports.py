@@ -22,8 +22,8 @@ from db.words import Kind, MaskOrigin
 
 if TYPE_CHECKING:
     from db.workspace import Workspace
-    from engine.results.figures import Figures
-    from engine.results.sections import Section
+    from engine.analysis.results.metrics import RunMetrics
+    from engine.analysis.results.sections import Section
 
 
 app = typer.Typer()
@@ -53,52 +53,52 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show a finished run's figures."""
-    from engine.people.events import note_export
-    from engine.results.downloads import figures_json, tables_csv
-    from engine.results.figures import load_figures
-    from engine.results.sections import all_sections
-    from engine.runs.records import get_run
+    from engine.analysis.results.downloads import figures_json, tables_csv
+    from engine.analysis.results.metrics import load_metrics
+    from engine.analysis.results.sections import all_sections
+    from engine.platform.people.events import note_export
+    from engine.training.records import get_run
 
     workspace = open_workspace(context)
-    figures = load_figures(workspace, get_run(workspace, run_id))
+    metrics = load_metrics(workspace, get_run(workspace, run_id))
     asked = {"prevalence": prevalence, "threshold": threshold, "sensitivity": sensitivity}
-    trial = _trial(figures, {name: value for name, value in asked.items() if value is not None})
+    trial = _trial(metrics, {name: value for name, value in asked.items() if value is not None})
     if predictions:
-        predictions.write_bytes(_predictions(workspace, figures, method, masks))
+        predictions.write_bytes(_predictions(workspace, metrics, method, masks))
     if tables:
-        tables.write_bytes(tables_csv(all_sections(workspace, figures)))
+        tables.write_bytes(tables_csv(all_sections(workspace, metrics)))
     if html:
         from dashboard.report.document import html_report
 
         with showing_progress() as progress:
-            html.write_bytes(html_report(workspace, figures, progress, with_images=images))
+            html.write_bytes(html_report(workspace, metrics, progress, with_images=images))
     written = {
         "the predictions, with file names": predictions,
         "the tables": tables,
         "the report" + ", with images" * images: html,
     }
     for what in filter(written.get, written):
-        note_export(workspace, workspace.owner_id, f"Run {run_id}: {what}", figures.run.dataset.id)
+        note_export(workspace, workspace.owner_id, f"Run {run_id}: {what}", metrics.run.dataset.id)
     if as_json:
-        print_json(figures_json(workspace, figures) | ({"trade_off": trial} if trial else {}))
+        print_json(figures_json(workspace, metrics) | ({"trade_off": trial} if trial else {}))
     else:
-        _print_sections(all_sections(workspace, figures))
+        _print_sections(all_sections(workspace, metrics))
         for sentence in trial.get("summary", ()):
             say(sentence, style="bold")
 
 
-def _trial(figures: "Figures", asked: dict[str, float]) -> dict[str, Any]:
-    from engine.results.film_tables import describe_trade_off
-    from engine.results.imbalance import trade_off
+def _trial(metrics: "RunMetrics", asked: dict[str, float]) -> dict[str, Any]:
+    from engine.analysis.results.film_tables import describe_trade_off
+    from engine.analysis.results.imbalance import trade_off
 
-    run = figures.run
+    run = metrics.run
     if not asked:
         return {}
     if run.dataset.kind is not Kind.RADIOGRAPH or run.positive is None:
         raise UserError("A threshold needs a run on radiographs that has a positive class.")
     if {"threshold", "sensitivity"} <= asked.keys():
         raise UserError("Give either a threshold or a sensitivity, which picks one.")
-    trade = trade_off(figures, figures.evaluations[0], run.positive, **asked)
+    trade = trade_off(metrics, metrics.evaluations[0], run.positive, **asked)
     return {
         "threshold": trade.threshold,
         "prevalence": trade.prevalence,
@@ -111,24 +111,24 @@ def _trial(figures: "Figures", asked: dict[str, float]) -> dict[str, Any]:
 
 
 def _predictions(
-    workspace: "Workspace", figures: "Figures", method: str | None, masks: MaskOrigin
+    workspace: "Workspace", metrics: "RunMetrics", method: str | None, masks: MaskOrigin
 ) -> bytes:
-    from engine.curation.file_names import file_names
-    from engine.results.downloads import predictions_csv
-    from engine.wording import listed
+    from engine.analysis.results.downloads import predictions_csv
+    from engine.basics.wording import listed
+    from engine.datasets.curation.file_names import file_names
 
-    if method not in (None, *figures.methods):
+    if method not in (None, *metrics.methods):
         raise UserError(
-            f'This run has no method "{method}": it has {listed(list(figures.methods), 20)}.'
+            f'This run has no method "{method}": it has {listed(list(metrics.methods), 20)}.'
         )
-    if masks is MaskOrigin.AUTOMATIC and not figures.raw:
+    if masks is MaskOrigin.AUTOMATIC and not metrics.raw:
         raise UserError(
             "This run was not tested from raw photos: train with --set raw_photos=true."
         )
-    given = figures.methods[method] if method else figures.judgements
-    names = file_names(workspace, {example.image_id for example in figures.examples})
+    given = metrics.methods[method] if method else metrics.predictions
+    names = file_names(workspace, {example.image_id for example in metrics.examples})
     return predictions_csv(
-        figures.run, given if masks is MaskOrigin.GIVEN else figures.raw_answers, names
+        metrics.run, given if masks is MaskOrigin.GIVEN else metrics.raw_answers, names
     )
 
 

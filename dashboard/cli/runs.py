@@ -26,8 +26,8 @@ def list_all(
     as_json: AsJson = False,
 ) -> None:
     """List a dataset's runs, the newest first."""
-    from engine.curation.datasets import find_dataset
-    from engine.runs.records import list_runs
+    from engine.datasets.curation.datasets import find_dataset
+    from engine.training.records import list_runs
 
     workspace = open_workspace(context)
     runs = list_runs(workspace, find_dataset(workspace, dataset))
@@ -66,8 +66,8 @@ def edit(
     use: Annotated[bool, Option("--use", help="Make it the dataset's model in use.")] = False,
 ) -> None:
     """Name or annotate a run, or put it in use."""
-    from engine.runs.managing import annotate_run, put_in_use
-    from engine.runs.records import get_run
+    from engine.training.managing import annotate_run, put_in_use
+    from engine.training.records import get_run
 
     workspace = open_workspace(context)
     run = get_run(workspace, run_id)
@@ -80,8 +80,8 @@ def edit(
 @app.command()
 def delete(context: typer.Context, run_id: RunId) -> None:
     """Delete a run with its predictions and its model, for good."""
-    from engine.runs.managing import delete_run
-    from engine.runs.records import get_run
+    from engine.training.managing import delete_run
+    from engine.training.records import get_run
 
     workspace = open_workspace(context)
     delete_run(workspace, get_run(workspace, run_id), workspace.owner_id)
@@ -95,9 +95,9 @@ def export(
     file: Annotated[Path, Argument(help="The file to write, such as model.safetensors.")],
 ) -> None:
     """Write a run's final model as one file."""
-    from engine.people.events import note_export
-    from engine.runs.portable import export_model
-    from engine.runs.records import get_run
+    from engine.inference.portable import export_model
+    from engine.platform.people.events import note_export
+    from engine.training.records import get_run
 
     workspace = open_workspace(context)
     run = get_run(workspace, run_id)
@@ -114,7 +114,7 @@ def load(
     as_json: AsJson = False,
 ) -> None:
     """Load a model from another workspace."""
-    from engine.runs.portable import import_model, read_model_file
+    from engine.inference.portable import import_model, read_model_file
 
     workspace = open_workspace(context)
     run = import_model(workspace, read_model_file(file), dataset, workspace.owner_id)

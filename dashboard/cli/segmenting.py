@@ -13,7 +13,7 @@ from dashboard.cli.terminal import (
     say,
     showing_progress,
 )
-from engine.wording import counted
+from engine.basics.wording import counted
 
 app = typer.Typer()
 
@@ -27,9 +27,9 @@ def segment(
     as_json: AsJson = False,
 ) -> None:
     """Suggest masks where there are none, from boxes where they are given."""
-    from engine.assist.mask_jobs import queue_search
-    from engine.curation.datasets import find_dataset
-    from engine.jobs.supervisor import wait_for
+    from engine.datasets.curation.datasets import find_dataset
+    from engine.datasets.curation.mask_jobs import queue_search
+    from engine.operations.jobs.supervisor import wait_for
 
     workspace = open_workspace(context)
     job_id = queue_search(

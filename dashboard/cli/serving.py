@@ -49,10 +49,10 @@ def serve(
 ) -> None:
     """Start the dashboard and a worker, and print a sign-in link."""
     from dashboard.server.app import run_server
-    from engine.intake.sources.server_folders import allow_folders
-    from engine.jobs.supervisor import supervised_worker
-    from engine.people import access
-    from engine.sample import load_sample
+    from engine.datasets.intake.sources.server_folders import allow_folders
+    from engine.operations.jobs.supervisor import supervised_worker
+    from engine.operations.sample import load_sample
+    from engine.platform.people import access
 
     workspace = open_workspace(context)
     site = Site(host, port, url, Protection(certificate, key, behind_proxy, in_container))
@@ -77,7 +77,7 @@ def serve(
 @app.command()
 def link(context: typer.Context, as_json: AsJson = False) -> None:
     """Print a new one-time sign-in link for the owner."""
-    from engine.people import access
+    from engine.platform.people import access
 
     workspace = open_workspace(context)
     url = access.last_address(workspace) or f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
@@ -91,7 +91,7 @@ def link(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def worker(context: typer.Context) -> None:
     """Run one more worker, until Ctrl+C."""
-    from engine.jobs.worker import work
+    from engine.operations.jobs.worker import work
 
     workspace = open_workspace(context)
     stopping = threading.Event()

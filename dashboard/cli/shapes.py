@@ -25,10 +25,10 @@ def shapes(
     as_json: AsJson = False,
 ) -> None:
     """Train and score the paper recipe's shape autoencoder."""
-    from engine.curation.datasets import find_dataset
-    from engine.jobs.supervisor import wait_for
-    from engine.results.paper_tables import encoder_rows
-    from engine.runs.shapes import ShapeOptions, queue_shape_study
+    from engine.analysis.results.paper_tables import encoder_rows
+    from engine.datasets.curation.datasets import find_dataset
+    from engine.operations.jobs.supervisor import wait_for
+    from engine.training.shapes import ShapeOptions, queue_shape_study
 
     workspace = open_workspace(context)
     options = ShapeOptions(epochs=epochs, search=search)

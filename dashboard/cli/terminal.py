@@ -15,7 +15,7 @@ from rich.console import Console
 from rich.table import Table
 
 from db.errors import UserError
-from engine.progress import Progress
+from engine.basics.progress import Progress
 
 if TYPE_CHECKING:
     from db.workspace import Workspace
@@ -38,7 +38,7 @@ def workspace_folder(context: typer.Context) -> Path:
 
 def open_workspace(context: typer.Context, *, must_exist: bool = False) -> "Workspace":
     from db.workspace import Workspace
-    from engine.logs import log_to_workspace
+    from engine.platform.logs import log_to_workspace
 
     if must_exist and not any(workspace_folder(context).expanduser().glob("*")):
         raise UserError(f"There is no workspace at {workspace_folder(context)}.")

@@ -39,14 +39,14 @@ def train(
     as_json: AsJson = False,
 ) -> None:
     """Train a model, test it in folds, and wait for the result."""
-    from engine.curation.datasets import find_dataset
-    from engine.jobs import queue
-    from engine.jobs.supervisor import wait_for
-    from engine.results.figures import load_figures
-    from engine.results.summary import summarise
-    from engine.runs.launch import start_grid, start_run
-    from engine.runs.recipes import RunRequest
-    from engine.runs.records import get_run
+    from engine.analysis.results.metrics import load_metrics
+    from engine.analysis.results.summary import summarise
+    from engine.datasets.curation.datasets import find_dataset
+    from engine.operations.jobs.supervisor import wait_for
+    from engine.platform.jobs import queue
+    from engine.training.launch import start_grid, start_run
+    from engine.training.recipes import RunRequest
+    from engine.training.records import get_run
 
     names = tuple(name for row in csv.reader([classes]) for name in row if name.strip())
     request = RunRequest(recipe, names, positive, seed, dict(map(_pair, settings or [])))
@@ -64,8 +64,8 @@ def train(
         raise
 
     run, job = get_run(workspace, runs[0].id), jobs[0]
-    figures = load_figures(workspace, run)
-    sentences = summarise(figures, figures.evaluations[0]).sentences
+    metrics = load_metrics(workspace, run)
+    sentences = summarise(metrics, metrics.evaluations[0]).sentences
     if as_json:
         print_json(
             {

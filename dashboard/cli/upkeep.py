@@ -16,7 +16,7 @@ from dashboard.cli.terminal import (
     workspace_folder,
 )
 from db.errors import UserError
-from engine.wording import counted
+from engine.basics.wording import counted
 
 app = typer.Typer()
 
@@ -28,7 +28,7 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Write the whole workspace to one file, while people go on working."""
-    from engine.upkeep.backups import write_backup
+    from engine.operations.backups import write_backup
 
     workspace = open_workspace(context, must_exist=True)
     with showing_progress() as progress:
@@ -49,7 +49,7 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Bring a backup back, into an empty workspace."""
-    from engine.upkeep.backups import restore_backup
+    from engine.operations.backups import restore_backup
 
     with showing_progress() as progress:
         restore_backup(file, workspace_folder(context), progress)
@@ -63,7 +63,7 @@ def restore(
 @app.command()
 def check(context: typer.Context, as_json: AsJson = False) -> None:
     """Verify the database against the stored files."""
-    from engine.upkeep.verifying import verify
+    from engine.operations.verifying import verify
 
     with showing_progress() as progress:
         found = verify(open_workspace(context, must_exist=True), progress)

@@ -18,7 +18,7 @@ app = typer.Typer(name="users", no_args_is_help=True, help="Manage the accounts.
 @app.command("list")
 def list_all(context: typer.Context, as_json: AsJson = False) -> None:
     """List the accounts."""
-    from engine.people.accounts import list_accounts
+    from engine.platform.people.accounts import list_accounts
 
     accounts = [each for each in list_accounts(open_workspace(context)) if each.active]
     if as_json:
@@ -34,7 +34,7 @@ def add(
     role: Annotated[UserRole, Option(help="What it may do.")] = UserRole.ANNOTATOR,
 ) -> None:
     """Add an account. It asks for the password."""
-    from engine.people.accounts import add_account
+    from engine.platform.people.accounts import add_account
 
     workspace = open_workspace(context)
     add_account(workspace, name, role, _new_password(), workspace.owner_id)
@@ -44,7 +44,7 @@ def add(
 @app.command()
 def role(context: typer.Context, name: Name, role: Annotated[UserRole, Argument()]) -> None:
     """Change what an account may do."""
-    from engine.people.accounts import set_role
+    from engine.platform.people.accounts import set_role
 
     workspace = open_workspace(context)
     set_role(workspace, name, role, workspace.owner_id)
@@ -54,7 +54,7 @@ def role(context: typer.Context, name: Name, role: Annotated[UserRole, Argument(
 @app.command()
 def password(context: typer.Context, name: Name) -> None:
     """Set an account's password, and sign it out everywhere."""
-    from engine.people.accounts import set_password
+    from engine.platform.people.accounts import set_password
 
     workspace = open_workspace(context)
     set_password(workspace, name, _new_password(), workspace.owner_id)
@@ -64,7 +64,7 @@ def password(context: typer.Context, name: Name) -> None:
 @app.command()
 def remove(context: typer.Context, name: Name) -> None:
     """Remove an account, and end its sessions. Its work stays, under its name."""
-    from engine.people.accounts import remove_account
+    from engine.platform.people.accounts import remove_account
 
     workspace = open_workspace(context)
     remove_account(workspace, name, workspace.owner_id)

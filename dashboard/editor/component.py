@@ -8,7 +8,7 @@ from streamlit.components.v2.types import ComponentRenderer
 from dashboard.editor.routes import CODE
 from db.words import Kind
 from db.workspace import Workspace
-from engine.curation.datasets import Dataset
+from engine.datasets.curation.datasets import Dataset
 
 LOADER = """
 export default function ({ parentElement, data }) {

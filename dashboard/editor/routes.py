@@ -17,16 +17,16 @@ from dashboard.server.picture_routes import Digest
 from db.errors import NotAllowed, UserError, describe_fault
 from db.words import UserRole
 from db.workspace import Workspace
-from engine.assist.assistant import Assistant, Attention
-from engine.curation import queues
-from engine.curation.blackout import black_out
-from engine.curation.bulk import Selection
-from engine.curation.classes import list_classes
-from engine.curation.editing import EditorAction, Key, Receipt, RowId, apply_action
-from engine.curation.states import image_states, object_id_of
-from engine.curation.versions import object_history
-from engine.masks.rle import Box
-from engine.segmenters.contract import Click, Prompt
+from engine.datasets.curation import queues
+from engine.datasets.curation.bulk import Selection
+from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.editing import EditorAction, Key, Receipt, RowId, apply_action
+from engine.datasets.curation.states import image_states, object_id_of
+from engine.datasets.curation.versions import object_history
+from engine.inference.assist.assistant import Assistant, Attention
+from engine.ml.masks.rle import Box
+from engine.ml.segmenters.contract import Click, Prompt
+from engine.operations.blackout import black_out
 
 log = logging.getLogger(__name__)
 

@@ -14,15 +14,15 @@ from dashboard.charts.lines import calibration_chart, precision_chart, roc_chart
 from dashboard.markup import table_html
 from db.words import FINAL, UserRole
 from db.workspace import Workspace
-from engine.comparing.folds import curves_of
-from engine.curation.file_names import file_names
-from engine.pictures import views
-from engine.progress import Progress
-from engine.results.background import background_sections
-from engine.results.figures import Evaluation, Figures
-from engine.results.imbalance import calibration_of
-from engine.results.predictions import mistakes
-from engine.results.sections import Section, all_sections
+from engine.analysis.comparing.folds import curves_of
+from engine.analysis.results.imbalance import calibration_of
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import mistakes
+from engine.analysis.results.sections import Section, all_sections
+from engine.basics.progress import Progress
+from engine.datasets.curation.file_names import file_names
+from engine.datasets.pictures import views
+from engine.operations.report_background import background_sections
 
 POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 PAGE_WIDTH = 680  # what fits both A4 and Letter. A chart cannot shrink while it is being printed
@@ -30,20 +30,20 @@ MOST_IMAGES = 40
 
 
 def html_report(
-    workspace: Workspace, figures: Figures, progress: Progress, *, with_images: bool
+    workspace: Workspace, metrics: RunMetrics, progress: Progress, *, with_images: bool
 ) -> bytes:
     if with_images:
         workspace.db.require(UserRole.ADMINISTRATOR)
     sections = [
-        *all_sections(workspace, figures),
-        *background_sections(workspace, figures, progress),
+        *all_sections(workspace, metrics),
+        *background_sections(workspace, metrics, progress),
     ]
     parts: list[str] = []
     for place, section in enumerate(sections):
         parts += _section(section, 1 if place == 0 else 2 if section.opens_part else 3)
         if evaluation := section.evaluation:
-            parts.append(f'<div class="charts">{"".join(_charts(figures, evaluation))}</div>')
-            parts += _mistakes(workspace, figures, evaluation) if with_images else []
+            parts.append(f'<div class="charts">{"".join(_charts(metrics, evaluation))}</div>')
+            parts += _mistakes(workspace, metrics, evaluation) if with_images else []
     return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
@@ -65,12 +65,12 @@ def _section(section: Section, level: int) -> Iterator[str]:
         yield table_html(section.rows)
 
 
-def _charts(figures: Figures, evaluation: Evaluation) -> Iterator[str]:
-    classes = figures.run.classes
+def _charts(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[str]:
+    classes = metrics.run.classes
     matrix = confusion_matrix(evaluation.scores, classes, selected=None, small=len(classes) > 25)
     yield _chart(matrix, PAGE_WIDTH if len(classes) > 3 else PAGE_WIDTH // 2)
     for label in evaluation.focus:
-        roc, precision, share = curves_of({FINAL: evaluation.judgements}, label)
+        roc, precision, share = curves_of({FINAL: evaluation.predictions}, label)
         if roc:
             bins = [each for each, _ in calibration_of(evaluation, label).values()]
             for figure in (
@@ -88,18 +88,18 @@ def _chart(figure: Figure, width: int, caption: str = "") -> str:
     return f"<figure>{drawn}<figcaption>{escape(caption)}</figcaption></figure>"
 
 
-def _mistakes(workspace: Workspace, figures: Figures, evaluation: Evaluation) -> Iterator[str]:
+def _mistakes(workspace: Workspace, metrics: RunMetrics, evaluation: Evaluation) -> Iterator[str]:
     wrong = [
-        j for j in mistakes(evaluation.judgements, evaluation.split) if j.example.picture_digest
+        j for j in mistakes(evaluation.predictions, evaluation.split) if j.example.picture_digest
     ]
-    shown, classes = wrong[:MOST_IMAGES], figures.run.classes
-    names = file_names(workspace, {judgement.example.image_id for judgement in shown})
+    shown, classes = wrong[:MOST_IMAGES], metrics.run.classes
+    names = file_names(workspace, {prediction.example.image_id for prediction in shown})
     yield f'<h3>The {len(shown)} surest mistakes</h3><div class="mistakes">'
-    for judgement in shown:
-        item = judgement.example
+    for prediction in shown:
+        item = prediction.example
         jpeg = views.thumbnail(workspace, item.picture_digest, item.box, item.mask_digest)
         caption = (
-            f"{classes[judgement.label]}, called {classes[judgement.predicted]}. "
+            f"{classes[prediction.label]}, called {classes[prediction.predicted]}. "
             f"{names.get(item.image_id, '')}"
         )
         yield (

@@ -19,8 +19,8 @@ from dashboard.server.picture_routes import picture_routes
 from dashboard.views.frame import show_fault, show_page
 from dashboard.widgets.visit import Visit
 from db.workspace import Workspace
-from engine.assist.assistant import Assistant
-from engine.intake.limits import MAX_UPLOAD_MEGABYTES
+from engine.datasets.decoding.limits import MAX_UPLOAD_MEGABYTES
+from engine.inference.assist.assistant import Assistant
 
 STREAMLIT = {
     "browser.gatherUsageStats": False,

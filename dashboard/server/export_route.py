@@ -9,10 +9,10 @@ from starlette.routing import Route
 
 from db.errors import NotAllowed, UserError
 from db.words import ExportFormat, UserRole
-from engine.curation.datasets import list_datasets
-from engine.export.contents import read_contents
-from engine.export.writing import zip_pieces
-from engine.people.events import note_export
+from engine.datasets.curation.datasets import list_datasets
+from engine.datasets.export.contents import read_contents
+from engine.datasets.export.writing import zip_pieces
+from engine.platform.people.events import note_export
 
 
 class WantedExport(BaseModel):

@@ -14,7 +14,7 @@ from dashboard.server.addresses import SIGN_IN_PATH, Site
 from dashboard.server.sign_in_page import refusal_page, sign_in_page
 from db.errors import UserError, describe_fault, is_disk_full
 from db.workspace import Workspace
-from engine.people import access
+from engine.platform.people import access
 
 STREAMLIT_INLINE_SCRIPT = "sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA="
 HEADERS = {

@@ -10,8 +10,8 @@ from starlette.routing import Route
 
 from db.errors import UserError
 from db.workspace import Workspace
-from engine.masks.rle import Box
-from engine.pictures import views
+from engine.datasets.pictures import views
+from engine.ml.masks.rle import Box
 
 Digest = Annotated[str, Field(pattern=r"^[0-9a-f]{64}$")]
 Share = Annotated[float, Field(ge=-1, le=2)]

@@ -10,7 +10,7 @@ from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import dataset_header, require_images
 from dashboard.widgets.visit import Visit
 from db.words import Kind, UserRole
-from engine.curation.datasets import Dataset, set_label_suggestions
+from engine.datasets.curation.datasets import Dataset, set_label_suggestions
 
 VIEWS = {"editor": "One by one", "masks": "Suggested masks"}
 

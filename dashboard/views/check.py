@@ -14,12 +14,12 @@ from dashboard.widgets.jobs import watch_job
 from dashboard.widgets.tiles import image_tile, tile_grid
 from dashboard.widgets.visit import Visit
 from db.words import JobKind
-from engine.audit.checks import latest_check, map_points, measurement_rows, start_check
-from engine.audit.findings import Check, Finding, Severity
-from engine.curation.datasets import Dataset
-from engine.curation.gallery import image_cards
-from engine.jobs import queue
-from engine.wording import counted, moment
+from engine.analysis.audit.checks import latest_check, map_points, measurement_rows, start_check
+from engine.analysis.audit.concerns import Check, Concern, Severity
+from engine.basics.wording import counted, moment
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.gallery import image_cards
+from engine.platform.jobs import queue
 
 TONES: dict[Severity, text.Tone] = {
     Severity.SERIOUS: "error",
@@ -67,7 +67,7 @@ def show(visit: Visit) -> None:
             text.table(rows)
 
 
-def _finding(visit: Visit, dataset: Dataset, finding: Finding) -> None:
+def _finding(visit: Visit, dataset: Dataset, finding: Concern) -> None:
     with st.container(border=True):
         left, right = st.columns(2, gap="large")
         with left:

@@ -8,13 +8,13 @@ from dashboard.widgets import navigation, text
 from dashboard.widgets.header import synthetic_badge
 from dashboard.widgets.runs import model_loader
 from dashboard.widgets.visit import Visit
-from engine.batches import in_batches
-from engine.curation.classes import count_classes
-from engine.curation.datasets import Dataset, count_contents, list_datasets
-from engine.curation.gallery import cover_pictures
-from engine.jobs import queue
-from engine.next_step import Step, next_step
-from engine.wording import counted
+from engine.basics.batches import in_batches
+from engine.basics.wording import counted
+from engine.datasets.curation.classes import count_classes
+from engine.datasets.curation.datasets import Dataset, count_contents, list_datasets
+from engine.datasets.curation.gallery import cover_pictures
+from engine.operations.next_step import Step, next_step
+from engine.platform.jobs import queue
 
 BUTTONS = {
     Step.IMPORT: ("Import images", "import"),

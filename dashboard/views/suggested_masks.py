@@ -9,18 +9,18 @@ from dashboard.widgets.outcome import announce, show_outcome
 from dashboard.widgets.tiles import Tile, ticks_for, tile_grid
 from dashboard.widgets.visit import Visit
 from db.words import JobKind
-from engine.assist.mask_jobs import queue_search
-from engine.assist.mask_review import (
+from engine.basics.wording import counted
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.mask_jobs import queue_search
+from engine.datasets.curation.mask_review import (
     MaskCounts,
     SuggestedMask,
     accept_masks,
     count_masks,
     suggested_masks,
 )
-from engine.curation.datasets import Dataset
-from engine.jobs import queue
-from engine.segmenters.registry import SEGMENTERS
-from engine.wording import counted
+from engine.ml.segmenters.registry import SEGMENTERS
+from engine.platform.jobs import queue
 
 SCREENFUL = 24
 SHOWN = "masks on screen"

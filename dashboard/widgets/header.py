@@ -5,8 +5,8 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.visit import Visit
-from engine.curation.datasets import Dataset, list_datasets
-from engine.curation.gallery import ImageFilter, find_images
+from engine.datasets.curation.datasets import Dataset, list_datasets
+from engine.datasets.curation.gallery import ImageFilter, find_images
 
 # Streamlit empties the address on the way to another page, so the choice is also kept here.
 LAST_DATASET = "last dataset"

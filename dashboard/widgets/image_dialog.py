@@ -7,12 +7,12 @@ from dashboard.widgets import navigation, text
 from dashboard.widgets.visit import Visit
 from db.errors import UserError
 from db.words import Layout, Role, Status
-from engine.curation.classes import list_classes
-from engine.curation.datasets import Dataset
-from engine.curation.gallery import ImageCard, ObjectCard, image_cards
-from engine.curation.labels import set_label
-from engine.curation.versions import object_history, restore_object
-from engine.wording import moment
+from engine.basics.wording import moment
+from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.gallery import ImageCard, ObjectCard, image_cards
+from engine.datasets.curation.labels import set_label
+from engine.datasets.curation.versions import object_history, restore_object
 
 JUST_SAVED = "label just saved"
 

@@ -5,9 +5,9 @@ import streamlit as st
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from db.words import JobState
-from engine.jobs import presence, queue
-from engine.jobs.queue import JobInfo
-from engine.wording import duration
+from engine.basics.wording import duration
+from engine.platform.jobs import presence, queue
+from engine.platform.jobs.queue import JobInfo
 
 REFRESH_SECONDS = 1
 

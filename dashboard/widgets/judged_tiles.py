@@ -9,10 +9,10 @@ from dashboard.widgets.image_dialog import image_dialog
 from dashboard.widgets.tiles import Chip, Tile, tile_grid
 from dashboard.widgets.visit import Visit
 from db.words import Verdict
-from engine.curation.file_names import file_names
-from engine.results.figures import Evaluation
-from engine.results.predictions import Judgement, with_verdict
-from engine.runs.records import RunInfo
+from engine.analysis.results.metrics import Evaluation
+from engine.analysis.results.predictions import PredictionRow, with_verdict
+from engine.datasets.curation.file_names import file_names
+from engine.training.records import RunInfo
 
 VERDICTS = {
     Verdict.CHECK.value: "To check",
@@ -24,16 +24,16 @@ VERDICTS = {
 def judged_tiles(
     visit: Visit,
     run: RunInfo,
-    judgements: Sequence[Judgement],
+    predictions: Sequence[PredictionRow],
     key: str,
     per_page: int = 8,
     remarks: Mapping[int, str] | None = None,
 ) -> None:
-    if not judgements:
+    if not predictions:
         text.small("There are none.")
         return
-    offset = address.pager(f"{key}_page", len(judgements), per_page)
-    shown = {j.example.object_id: j for j in judgements[offset : offset + per_page]}
+    offset = address.pager(f"{key}_page", len(predictions), per_page)
+    shown = {j.example.object_id: j for j in predictions[offset : offset + per_page]}
     names = file_names(visit.workspace, {j.example.image_id for j in shown.values()})
     tiles = [
         _tile(run, j, names.get(j.example.image_id, ""), (remarks or {}).get(key))
@@ -46,17 +46,17 @@ def judged_tiles(
 def tiles_by_verdict(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
     verdict = Verdict(address.switch("verdict", "Verdict", VERDICTS, ["verdict_page"]))
     judged_tiles(
-        visit, run, with_verdict(evaluation.judgements, evaluation.split, verdict), "verdict", 4
+        visit, run, with_verdict(evaluation.predictions, evaluation.split, verdict), "verdict", 4
     )
 
 
-def _tile(run: RunInfo, judgement: Judgement, name: str, remark: str | None) -> Tile:
-    item = judgement.example
-    label, answer = run.classes[judgement.label], run.classes[judgement.predicted]
-    chips = [Chip(label, palette.class_colour(run.colours[judgement.label]))]
-    if not judgement.right:
+def _tile(run: RunInfo, prediction: PredictionRow, name: str, remark: str | None) -> Tile:
+    item = prediction.example
+    label, answer = run.classes[prediction.label], run.classes[prediction.predicted]
+    chips = [Chip(label, palette.class_colour(run.colours[prediction.label]))]
+    if not prediction.right:
         chips.append(
-            Chip(f"✕ called {answer}", palette.class_colour(run.colours[judgement.predicted]))
+            Chip(f"✕ called {answer}", palette.class_colour(run.colours[prediction.predicted]))
         )
     if remark:
         chips.append(Chip(remark, palette.class_colour(None)))

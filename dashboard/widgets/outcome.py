@@ -6,9 +6,9 @@ import streamlit as st
 
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
-from engine.curation.datasets import Dataset
-from engine.curation.history import Done
-from engine.curation.undo import undo_action
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.history import Done
+from engine.datasets.curation.undo import undo_action
 
 LAST = "last outcome"
 

@@ -9,13 +9,13 @@ import streamlit as st
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.visit import Visit
 from db.words import JobState
-from engine.curation.datasets import Dataset
-from engine.curation.erasure import count_erasures
-from engine.results.figures import Evaluation, Figures, load_figures
-from engine.results.summary import split_title
-from engine.runs.managing import MAX_NAME_LENGTH, annotate_run, delete_run, put_in_use
-from engine.runs.portable import MAX_MEGABYTES, import_model
-from engine.runs.records import RunInfo, list_runs
+from engine.analysis.results.metrics import Evaluation, RunMetrics, load_metrics
+from engine.analysis.results.summary import split_title
+from engine.datasets.curation.datasets import Dataset
+from engine.inference.portable import MAX_MEGABYTES, import_model
+from engine.operations.erasure import count_erasures
+from engine.training.managing import MAX_NAME_LENGTH, annotate_run, delete_run, put_in_use
+from engine.training.records import RunInfo, list_runs
 
 Value = TypeVar("Value")
 
@@ -31,7 +31,7 @@ def runs_with_results(visit: Visit, dataset: Dataset) -> dict[str, RunInfo]:
 
 def choose_run(
     visit: Visit, dataset: Dataset, keeps: Sequence[str] = ()
-) -> tuple[Figures, Evaluation]:
+) -> tuple[RunMetrics, Evaluation]:
     """And its split. Choosing another empties the rest of the address, but for what it `keeps`."""
     runs = runs_with_results(visit, dataset)
     clears = [key for key in st.query_params if key not in ("dataset", "run", *keeps)]
@@ -39,17 +39,17 @@ def choose_run(
         names = {key: f"{run.title} · {run.description}" for key, run in runs.items()}
         run = runs[address.select("run", "Run", names, clears, bare=True)]
     address.put("run", run.id)
-    figures = figures_of(visit, run)
-    splits = {evaluation.split.value: evaluation for evaluation in figures.evaluations}
+    metrics = metrics_of(visit, run)
+    splits = {evaluation.split.value: evaluation for evaluation in metrics.evaluations}
     if len(splits) == 1:
-        return figures, figures.evaluations[0]
+        return metrics, metrics.evaluations[0]
     titles = {key: split_title(run, each.split) for key, each in splits.items()}
-    return figures, splits[address.switch("split", "Tested on", titles, clears)]
+    return metrics, splits[address.switch("split", "Tested on", titles, clears)]
 
 
-def figures_of(visit: Visit, run: RunInfo) -> Figures:
+def metrics_of(visit: Visit, run: RunInfo) -> RunMetrics:
     return replace(
-        kept(visit, (run.id, "figures"), lambda: load_figures(visit.workspace, run)), run=run
+        kept(visit, (run.id, "figures"), lambda: load_metrics(visit.workspace, run)), run=run
     )
 
 

@@ -11,8 +11,8 @@ from dashboard import palette
 from dashboard.assets import asset
 from dashboard.server.picture_routes import picture_url
 from db.words import Role, Status
-from engine.curation.gallery import ImageCard
-from engine.wording import counted
+from engine.basics.wording import counted
+from engine.datasets.curation.gallery import ImageCard
 
 CLASSES_A_TILE = 2
 

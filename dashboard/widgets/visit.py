@@ -10,8 +10,8 @@ from dashboard.server.gate import cookie_name
 from dashboard.widgets import text
 from db.errors import NotAllowed, UserError
 from db.workspace import Workspace
-from engine.assist.assistant import Assistant
-from engine.people import access
+from engine.inference.assist.assistant import Assistant
+from engine.platform.people import access
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
 
-from engine.assist.mask_jobs import queue_search
-from engine.assist.mask_review import count_masks
-from engine.curation.classes import count_classes
-from engine.jobs.supervisor import wait_for
-from engine.progress import silent
+from engine.basics.progress import silent
+from engine.datasets.curation.classes import count_classes
+from engine.datasets.curation.mask_jobs import queue_search
+from engine.datasets.curation.mask_review import count_masks
+from engine.operations.jobs.supervisor import wait_for
 from tests.support import all_bytes, bring_in, images_of, labels_of, write_films, write_shapes
 
 ROWS = [("covid" if n < 3 else "clear", f"MRN-{n // 2}", "A") for n in range(8)]

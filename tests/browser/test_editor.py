@@ -6,9 +6,9 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from engine.curation.classes import add_class
-from engine.curation.versions import object_history
-from engine.masks.rle import Rle
+from engine.datasets.curation.classes import add_class
+from engine.datasets.curation.versions import object_history
+from engine.ml.masks.rle import Rle
 from tests.browser.canvas import Canvas
 from tests.support import (
     bring_in,

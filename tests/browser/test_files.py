@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 from sqlalchemy import select
 
 from db.tables import Picture
-from engine.intake.sources.server_folders import allow_folders
-from engine.pictures.stored import stored_image
+from engine.datasets.intake.sources.server_folders import allow_folders
+from engine.datasets.pictures.stored import stored_image
 from tests.browser.canvas import Canvas
 from tests.hospital import bring_films, dicom, film, workbook, write, zipped
 from tests.support import all_bytes, eventually, images_of, labels_of

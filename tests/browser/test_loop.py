@@ -7,13 +7,13 @@ from sqlalchemy import delete
 
 from db.tables import Token
 from db.words import JobKind
-from engine.audit.checks import current_check
-from engine.jobs import queue
-from engine.jobs.supervisor import wait_for
-from engine.progress import silent
-from engine.runs.launch import start_run
-from engine.runs.recipes import RunRequest
-from engine.runs.records import get_run
+from engine.basics.progress import silent
+from engine.operations.current_check import current_check
+from engine.operations.jobs.supervisor import wait_for
+from engine.platform.jobs import queue
+from engine.training.launch import start_run
+from engine.training.recipes import RunRequest
+from engine.training.records import get_run
 from tests.browser.charts import click_cell
 from tests.support import bring_in, labels_of, write_films, write_shapes
 

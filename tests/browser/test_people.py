@@ -16,8 +16,8 @@ from dashboard.server.picture_routes import picture_routes
 from dashboard.widgets.navigation import PAGES
 from db.tables import Action, Job
 from db.words import UserRole
-from engine.people.accounts import add_account, remove_account
-from engine.review.second_reading import readings
+from engine.analysis.review.second_reading import readings
+from engine.platform.people.accounts import add_account, remove_account
 from tests.films import cohort, fair, ward
 from tests.serving import PASSWORD, PATIENCE_MS, QUIET, Server, labelling, signed_in
 from tests.support import bring_in, images_of, state_of, train_here, wardlens, write_shapes

@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 from db.words import Decision, Role
-from engine.results.downloads import figures_json
-from engine.results.figures import load_figures
-from engine.review.decisions import decisions
-from engine.runs.records import get_run
+from engine.analysis.results.downloads import figures_json
+from engine.analysis.results.metrics import load_metrics
+from engine.analysis.review.decisions import decisions
+from engine.training.records import get_run
 from tests.browser.charts import click_cell
 from tests.films import cohort, confounded, fair, ward
 from tests.support import (
@@ -39,7 +39,7 @@ def first(workspace, tmp_path, shrinker):
 
 def test_from_a_cell_to_a_fix_by_key_to_the_next_run(first, page, workspace):
     dataset = first.dataset
-    before = figures_json(workspace, load_figures(workspace, first))["splits"]
+    before = figures_json(workspace, load_metrics(workspace, first))["splits"]
     headline = "Of 25 other films, it wrongly called 1 covid."
 
     page.goto("/results")
@@ -65,7 +65,7 @@ def test_from_a_cell_to_a_fix_by_key_to_the_next_run(first, page, workspace):
     expect(page.get_by_text(headline)).to_be_visible()
     expect(page.get_by_text("Since this run: 1 label changed.")).to_be_visible()
     assert (
-        figures_json(workspace, load_figures(workspace, get_run(workspace, 1)))["splits"] == before
+        figures_json(workspace, load_metrics(workspace, get_run(workspace, 1)))["splits"] == before
     )
 
 

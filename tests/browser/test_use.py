@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from engine.curation.gallery import ImageFilter, find_images
+from engine.datasets.curation.gallery import ImageFilter, find_images
 from tests.support import bring_in, shape_photo, state_of, wardlens, write_shapes
 
 

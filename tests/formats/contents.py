@@ -13,18 +13,18 @@ from unittest.mock import patch
 from db.migrations import format_of
 from db.words import Decision, UserRole
 from db.workspace import Workspace
-from engine.curation.datasets import list_datasets
-from engine.curation.labels import set_label
-from engine.curation.versions import object_history
-from engine.features import FeatureStore
-from engine.people.accounts import add_account, list_accounts
-from engine.pictures.stored import load_pixels
-from engine.recognition.checklists import Item, find_checklist, save_checklist
-from engine.results.predictions import load_examples, load_methods
-from engine.review.decisions import decisions, settle
-from engine.runs.managing import annotate_run
-from engine.runs.model_files import read_model
-from engine.runs.records import list_runs
+from engine.analysis.results.predictions import load_examples, load_methods
+from engine.analysis.review.decisions import decisions, settle
+from engine.datasets.curation.datasets import list_datasets
+from engine.datasets.curation.labels import set_label
+from engine.datasets.curation.versions import object_history
+from engine.datasets.pictures.stored import load_pixels
+from engine.inference.recognition.checklists import ChecklistItem, find_checklist, save_checklist
+from engine.platform.people.accounts import add_account, list_accounts
+from engine.training.features import FeatureStore
+from engine.training.managing import annotate_run
+from engine.training.model_files import read_model
+from engine.training.records import list_runs
 from tests.films import Shrinker, cohort, ward
 from tests.serving import PASSWORD
 from tests.support import bring_in, images_of, masks_of, train_here, write_shapes
@@ -42,7 +42,7 @@ def fill(workspace, folder):
     annotate_run(workspace, run, "First", "A note")
     set_label(workspace, films.id, [1], "clear", sam)
     settle(workspace, films.id, 2, Decision.EXCLUDED, sam, note="Blurred")
-    save_checklist(workspace, kit, "Tray", [Item("bar", 2, True)], replace=False)
+    save_checklist(workspace, kit, "Tray", [ChecklistItem("bar", 2, True)], replace=False)
 
 
 def contents(workspace):

@@ -5,9 +5,9 @@ import pytest
 
 from db.migrations import format_of
 from db.workspace import Workspace
-from engine.people.access import sign_in
-from engine.progress import silent
-from engine.upkeep.verifying import verify
+from engine.basics.progress import silent
+from engine.operations.verifying import verify
+from engine.platform.people.access import sign_in
 from tests.formats.contents import FOLDER, contents
 from tests.serving import PASSWORD
 

@@ -6,11 +6,11 @@ from sqlalchemy import select
 
 from db.tables import Job, Part
 from db.words import JobKind
-from engine.jobs import presence, queue
-from engine.results.predictions import load_methods
-from engine.runs.launch import start_run
-from engine.runs.recipes import RunRequest
-from engine.runs.records import get_run
+from engine.analysis.results.predictions import load_methods
+from engine.platform.jobs import presence, queue
+from engine.training.launch import start_run
+from engine.training.recipes import RunRequest
+from engine.training.records import get_run
 from tests.films import fair, ward
 from tests.support import WARDLENS, eventually
 

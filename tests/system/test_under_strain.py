@@ -16,19 +16,19 @@ from sqlalchemy import select
 
 from db.tables import Action, Job
 from db.words import JobKind, JobState, Kind
-from engine.curation.datasets import count_contents, ensure_dataset
-from engine.intake.plan import ImportOptions
-from engine.intake.sources.files import InputFile
-from engine.intake.uploads import queue_import
-from engine.jobs import queue
-from engine.progress import silent
-from engine.runs.launch import start_run
-from engine.runs.recipes import RunRequest
-from engine.runs.records import list_runs
-from engine.upkeep.verifying import verify
+from engine.basics.progress import silent
+from engine.datasets.curation.datasets import count_contents, ensure_dataset
+from engine.datasets.intake.plan import ImportOptions
+from engine.datasets.intake.sources.files import InputFile
+from engine.datasets.intake.uploads import queue_import
+from engine.operations.verifying import verify
+from engine.platform.jobs import queue
+from engine.training.launch import start_run
+from engine.training.recipes import RunRequest
+from engine.training.records import list_runs
 from tests.films import cohort, fair, ward
 from tests.serving import Server, keep_labelling, signed_in
-from tests.support import encoded, eventually, images_of, load_judgements, noise
+from tests.support import encoded, eventually, images_of, load_predictions, noise
 
 KILLS = int(os.environ.get("WARDLENS_TEST_KILLS", 4))
 SECONDS = int(os.environ.get("WARDLENS_TEST_SECONDS", 10))
@@ -84,7 +84,7 @@ class Department:
         assert set(jobs) == {(JobState.DONE, None)}
         assert count_contents(workspace, self.filled).images == self.imports * FILES_AN_IMPORT
         first, *others = (
-            load_judgements(workspace, run) for run in list_runs(workspace, self.trained)
+            load_predictions(workspace, run) for run in list_runs(workspace, self.trained)
         )
         assert all(other == first for other in others)
         assert verify(workspace, silent).problems == []
@@ -98,7 +98,9 @@ def test_killing_the_server_or_the_worker_loses_nothing(workspace, tmp_path, din
     def workers():
         with suppress(psutil.Error):
             children = psutil.Process(server.process.pid).children()
-            return [child for child in children if "engine.jobs.worker" in child.cmdline()]
+            return [
+                child for child in children if "engine.operations.jobs.worker" in child.cmdline()
+            ]
 
     with Server(workspace) as server, department.labelling(server, 2, patient=True):
         for number in range(KILLS):

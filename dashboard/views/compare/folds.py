@@ -17,14 +17,14 @@ from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.runs import choose_run
 from dashboard.widgets.visit import Visit
 from db.words import Split
-from engine.batches import in_batches
-from engine.comparing.folds import across_folds, curves_of
-from engine.curation.datasets import Dataset
-from engine.results.figures import Evaluation, Figures
-from engine.results.predictions import by_fold, mistakes_first
-from engine.results.standouts import weakest_fold
-from engine.runs.records import main_curves
-from engine.wording import percent
+from engine.analysis.comparing.folds import across_folds, curves_of
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import by_fold, mistakes_first
+from engine.analysis.results.standouts import weakest_fold
+from engine.basics.batches import in_batches
+from engine.basics.wording import percent
+from engine.datasets.curation.datasets import Dataset
+from engine.training.records import main_curves
 
 PARTS = {
     "matrices": "Matrices",
@@ -37,9 +37,9 @@ PARTS = {
 
 def show(visit: Visit, dataset: Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        figures, evaluation = choose_run(visit, dataset, keeps=["view", "part"])
-    run = figures.run
-    if weakest := weakest_fold(figures, evaluation):
+        metrics, evaluation = choose_run(visit, dataset, keeps=["view", "part"])
+    run = metrics.run
+    if weakest := weakest_fold(metrics, evaluation):
         text.lead(weakest.sentence)
         with st.expander("The images behind that", expanded=weakest.stands_out):
             judged_tiles(visit, run, weakest.causes, "causes")
@@ -50,7 +50,7 @@ def show(visit: Visit, dataset: Dataset) -> None:
         "part", "Part", {k: v for k, v in PARTS.items() if k != "tables" or on_tables}
     )
     if part == "tables":
-        each_table(visit, figures)
+        each_table(visit, metrics)
     else:
         parts = {
             "matrices": _matrices,
@@ -58,11 +58,11 @@ def show(visit: Visit, dataset: Dataset) -> None:
             "curves": _curves,
             "contents": _contents,
         }
-        parts[part](visit, figures, evaluation)
+        parts[part](visit, metrics, evaluation)
 
 
-def _matrices(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
-    run, count = figures.run, len(figures.run.classes)
+def _matrices(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
+    run, count = metrics.run, len(metrics.run.classes)
     text.small(
         "A row for each true class, and a column for each answer. All are shaded on one scale: "
         "the share of the row. Click a cell for its images."
@@ -81,7 +81,7 @@ def _matrices(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
                 clickable_chart(figure, names[fold], clears=list(names.values()))
         for fold, cell in cells.items():
             if cell:
-                judged = by_fold(figures.judgements, evaluation.split)[fold]
+                judged = by_fold(metrics.predictions, evaluation.split)[fold]
                 text.small(
                     f"{run.model_name(fold)}: labelled {run.classes[cell[0]]}, and called "
                     f"{run.classes[cell[1]]}."
@@ -91,35 +91,35 @@ def _matrices(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
                 )
 
 
-def _classes(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
+def _classes(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
     text.small("How many of each class were named correctly. Click a cell for its images.")
-    folds = by_fold(figures.judgements, evaluation.split)
-    table = across_folds(folds, lambda judgement: figures.run.classes[judgement.label])
-    _heat_map(visit, figures, "found", table, list(folds), found_by_fold)
+    folds = by_fold(metrics.predictions, evaluation.split)
+    table = across_folds(folds, lambda prediction: metrics.run.classes[prediction.label])
+    _heat_map(visit, metrics, "found", table, list(folds), found_by_fold)
 
 
-def _contents(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
-    run, folds = figures.run, by_fold(figures.judgements, figures.evaluations[-1].split)
+def _contents(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
+    run, folds = metrics.run, by_fold(metrics.predictions, metrics.evaluations[-1].split)
     text.small(
         f"The teaching {run.dataset.object_noun}s that each holds out. Click a cell for its images."
     )
     st.subheader("By class", anchor=False)
-    table = across_folds(folds, lambda judgement: run.classes[judgement.label])
-    _heat_map(visit, figures, "held", table, list(folds), held_by_fold)
+    table = across_folds(folds, lambda prediction: run.classes[prediction.label])
+    _heat_map(visit, metrics, "held", table, list(folds), held_by_fold)
     st.subheader("By source", anchor=False)
-    table = across_folds(folds, lambda judgement: judgement.example.detail("source"))
-    _heat_map(visit, figures, "sources", table, list(folds), held_by_fold)
+    table = across_folds(folds, lambda prediction: prediction.example.detail("source"))
+    _heat_map(visit, metrics, "sources", table, list(folds), held_by_fold)
 
 
 def _heat_map(
     visit: Visit,
-    figures: Figures,
+    metrics: RunMetrics,
     name: str,
     table: Table,
     folds: Sequence[int],
     draw: Callable[[Table, Sequence[str], tuple[int, int] | None], Figure],
 ) -> None:
-    run, cell = figures.run, address.cell(name, len(table), len(folds))
+    run, cell = metrics.run, address.cell(name, len(table), len(folds))
     left, right = st.columns(2, gap="large")
     with left, st.container(height=640 if len(table) > 24 else "content", border=False):
         clickable_chart(draw(table, [run.model_name(fold) for fold in folds], cell), name)
@@ -130,8 +130,8 @@ def _heat_map(
             judged_tiles(visit, run, mistakes_first(judged[cell[1]]), name)
 
 
-def _curves(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
-    run, folds = figures.run, by_fold(figures.judgements, evaluation.split)
+def _curves(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
+    run, folds = metrics.run, by_fold(metrics.predictions, evaluation.split)
     places = sorted(range(len(run.classes)), key=lambda place: place != run.positive)
     with st.container(width=360):
         names = {str(place): f"{run.classes[place]} against the rest" for place in places}

@@ -9,12 +9,18 @@ from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart_and_images, clickable_chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.judged_tiles import judged_tiles
-from dashboard.widgets.runs import figures_of, kept, runs_with_results
+from dashboard.widgets.runs import kept, metrics_of, runs_with_results
 from dashboard.widgets.visit import Visit
 from db.words import Role
-from engine.comparing import run_tables
-from engine.comparing.runs import Comparison, Pair, compare_runs, moved_in_cell, shared_roles
-from engine.curation.datasets import Dataset
+from engine.analysis.comparing import run_tables
+from engine.analysis.comparing.runs import (
+    Comparison,
+    Pair,
+    compare_runs,
+    moved_in_cell,
+    shared_roles,
+)
+from engine.datasets.curation.datasets import Dataset
 
 CLICKED = ("pair", "change", "change_page", "gallery_page")
 
@@ -31,11 +37,11 @@ def show(visit: Visit, dataset: Dataset) -> None:
         )
         navigation.button(visit, "Train another", "train", dataset=dataset.id)
         return
-    figures, noun = [figures_of(visit, runs[key]) for key in chosen], dataset.image_noun
+    metrics, noun = [metrics_of(visit, runs[key]) for key in chosen], dataset.image_noun
     titles = {Role.TEST: f"Test {noun}s", Role.TEACH: f"Teaching {noun}s, held out in turn"}
-    roles = {role.value: titles[role] for role in shared_roles(figures)}
+    roles = {role.value: titles[role] for role in shared_roles(metrics)}
     role = Role(address.switch("on", "Tested on", roles, CLICKED)) if len(roles) > 1 else None
-    comparison = kept(visit, (*sorted(chosen), role), lambda: compare_runs(figures, role))
+    comparison = kept(visit, (*sorted(chosen), role), lambda: compare_runs(metrics, role))
 
     for caution in run_tables.cautions(comparison):
         text.note(caution, "warning")
@@ -86,10 +92,10 @@ def _changes(visit: Visit, comparison: Comparison, pair: Pair) -> None:
         galleries = {
             "right": ("Now right", pair.now_right),
             "wrong": ("Now wrong", pair.now_wrong),
-            "relabelled": ("Label changed", [judgement for judgement, _ in pair.relabelled]),
+            "relabelled": ("Label changed", [prediction for prediction, _ in pair.relabelled]),
             "excluded": ("Excluded", pair.excluded),
         }
         titles = {key: f"{title} ({len(own):,})" for key, (title, own) in galleries.items()}
         chosen = address.switch("gallery", "Show", titles, ["gallery_page"])
-        was = {judgement.example.object_id: f"Was {name}" for judgement, name in pair.relabelled}
+        was = {prediction.example.object_id: f"Was {name}" for prediction, name in pair.relabelled}
         judged_tiles(visit, named, galleries[chosen][1], "gallery", remarks=was)

@@ -8,9 +8,9 @@ from dashboard.widgets import address, text
 from dashboard.widgets.outcome import announce
 from dashboard.widgets.tiles import Tile, image_tile, ticks_for, tile_grid
 from dashboard.widgets.visit import Visit
-from engine.curation.bin import look_in_bin, restore, restore_class
-from engine.curation.datasets import Dataset
-from engine.curation.gallery import image_cards
+from engine.datasets.curation.bin import look_in_bin, restore, restore_class
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.gallery import image_cards
 
 PER_PAGE = 27
 

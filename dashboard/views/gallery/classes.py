@@ -6,10 +6,10 @@ from dashboard import palette
 from dashboard.widgets import text
 from dashboard.widgets.outcome import announce
 from dashboard.widgets.visit import Visit
-from engine.curation import classes
-from engine.curation.classes import CountedClass
-from engine.curation.datasets import Dataset
-from engine.wording import counted
+from engine.basics.wording import counted
+from engine.datasets.curation import classes
+from engine.datasets.curation.classes import CountedClass
+from engine.datasets.curation.datasets import Dataset
 
 
 def show(visit: Visit, dataset: Dataset) -> None:

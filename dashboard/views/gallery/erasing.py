@@ -7,11 +7,11 @@ import streamlit as st
 from dashboard.widgets import text
 from dashboard.widgets.outcome import announce
 from dashboard.widgets.visit import Visit
-from engine.curation.bin import Bin
-from engine.curation.datasets import Dataset
-from engine.curation.erasure import empty_bin, erase_patient
-from engine.curation.history import Done
-from engine.curation.patients import Patient
+from engine.datasets.curation.bin import Bin
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.history import Done
+from engine.datasets.curation.patients import Patient
+from engine.operations.erasure import empty_bin, erase_patient
 
 
 def confirm_bin(visit: Visit, dataset: Dataset, binned: Bin) -> None:

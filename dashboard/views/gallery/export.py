@@ -6,9 +6,9 @@ from dashboard.server.export_route import WantedExport
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from db.words import ExportFormat, UserRole
-from engine.curation.datasets import Dataset
-from engine.curation.gallery import ImageFilter, State, count_images
-from engine.wording import counted
+from engine.basics.wording import counted
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.gallery import ImageFilter, State, count_images
 
 FORMATS = {
     ExportFormat.COCO: (

@@ -6,11 +6,11 @@ from dashboard.views.gallery.erasing import confirm_patient
 from dashboard.widgets import address
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Layout
-from engine.curation.classes import count_classes
-from engine.curation.datasets import Dataset
-from engine.curation.gallery import ImageFilter, State, list_annotators, list_sources
-from engine.curation.patients import find_patient, patient_code
-from engine.wording import tidy
+from engine.basics.wording import tidy
+from engine.datasets.curation.classes import count_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.gallery import ImageFilter, State, list_annotators, list_sources
+from engine.datasets.curation.patients import find_patient, patient_code
 
 STATES = {
     State.UNLABELLED: "Not labelled yet",

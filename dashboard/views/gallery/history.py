@@ -5,10 +5,10 @@ import streamlit as st
 from dashboard.widgets import address, text
 from dashboard.widgets.outcome import announce
 from dashboard.widgets.visit import Visit
-from engine.curation.activity import count_actions, recent_actions
-from engine.curation.datasets import Dataset
-from engine.curation.undo import undo_action
-from engine.wording import counted, moment
+from engine.basics.wording import counted, moment
+from engine.datasets.curation.activity import count_actions, recent_actions
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.undo import undo_action
 
 PER_PAGE = 20
 

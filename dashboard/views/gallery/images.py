@@ -13,9 +13,9 @@ from dashboard.widgets.image_dialog import image_dialog
 from dashboard.widgets.jobs import REFRESH_SECONDS
 from dashboard.widgets.tiles import image_tile, ticks_for, tile_grid
 from dashboard.widgets.visit import Visit
-from engine.curation.datasets import Dataset
-from engine.curation.gallery import count_images, find_images, image_cards
-from engine.wording import counted
+from engine.basics.wording import counted
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.gallery import count_images, find_images, image_cards
 
 PER_PAGE = 54
 MOST_ALIKE = 54

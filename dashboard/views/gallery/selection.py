@@ -7,11 +7,11 @@ from dashboard.widgets.outcome import announce
 from dashboard.widgets.tiles import Ticks
 from dashboard.widgets.visit import Visit
 from db.words import Role
-from engine.curation.bulk import Selection
-from engine.curation.classes import list_classes
-from engine.curation.datasets import Dataset
-from engine.curation.gallery import list_sources
-from engine.curation.history import Done
+from engine.datasets.curation.bulk import Selection
+from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.gallery import list_sources
+from engine.datasets.curation.history import Done
 
 
 def selection_bar(visit: Visit, dataset: Dataset, ticks: Ticks) -> None:

@@ -11,12 +11,12 @@ from dashboard.widgets.header import remember_dataset, remembered_dataset
 from dashboard.widgets.visit import Visit
 from db.errors import UserError
 from db.words import Kind, Role
-from engine.curation.classes import list_classes
-from engine.curation.datasets import Dataset, dataset_named, ensure_dataset, list_datasets
-from engine.intake.plan import ImportOptions
-from engine.intake.updates import plan_updates
-from engine.intake.uploads import latest_upload, queue_import
-from engine.wording import counted
+from engine.basics.wording import counted
+from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.datasets import Dataset, dataset_named, ensure_dataset, list_datasets
+from engine.datasets.intake.plan import ImportOptions
+from engine.datasets.intake.updates import plan_updates
+from engine.datasets.intake.uploads import latest_upload, queue_import
 
 KINDS = {Kind.EQUIPMENT: "Equipment photos", Kind.RADIOGRAPH: "Radiographs"}
 FOLDER_NAMES = {

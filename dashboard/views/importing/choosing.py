@@ -8,11 +8,11 @@ import streamlit as st
 
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
-from engine.intake.limits import check_upload_size
-from engine.intake.plan import ImportOptions, Plan
-from engine.intake.planner import plan_import
-from engine.intake.sources.files import InputFile, unpack
-from engine.intake.sources.server_folders import allowed_folders, choices_in, files_in
+from engine.datasets.decoding.limits import check_upload_size
+from engine.datasets.intake.plan import ImportOptions, Plan
+from engine.datasets.intake.planner import plan_import
+from engine.datasets.intake.sources.files import InputFile, unpack
+from engine.datasets.intake.sources.server_folders import allowed_folders, choices_in, files_in
 
 ROUND, CHOSEN = "upload round", "chosen files"
 PLANS_KEPT = 4

@@ -7,10 +7,10 @@ from dashboard.widgets import navigation, text
 from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
 from dashboard.widgets.visit import Visit
 from db.words import JobState
-from engine.curation.datasets import Dataset
-from engine.curation.undo import undo_action
-from engine.intake.report import ImportReport
-from engine.intake.uploads import Upload, latest_upload
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.undo import undo_action
+from engine.datasets.intake.report import ImportReport
+from engine.datasets.intake.uploads import Upload, latest_upload
 
 
 def show_latest(visit: Visit, dataset: Dataset, upload: Upload) -> None:

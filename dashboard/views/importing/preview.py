@@ -2,9 +2,9 @@
 
 from dashboard.views.importing.remarks import show_remarks
 from dashboard.widgets import text
-from engine.intake.plan import Plan
-from engine.intake.updates import Updates
-from engine.wording import counted
+from engine.basics.wording import counted
+from engine.datasets.intake.plan import Plan
+from engine.datasets.intake.updates import Updates
 
 
 def preview(plan: Plan, updates: Updates) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 import streamlit as st
 
 from dashboard.widgets import text
-from engine.intake.entries import Remark
+from engine.datasets.intake.entries import Remark
 
 MOST_SHOWN, WITHOUT_SCROLLING = 2000, 6
 

@@ -7,12 +7,12 @@ import streamlit as st
 from dashboard.views.importing.choosing import Chosen, this_round
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
-from engine.curation.classes import list_classes
-from engine.curation.datasets import Dataset
-from engine.intake.labels.mapping import ANY_OTHER
-from engine.intake.labels.sheets import Sheet, SheetChoices, Word
-from engine.intake.plan import ImportOptions
-from engine.wording import counted
+from engine.basics.wording import counted
+from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.intake.labels.mapping import ANY_OTHER
+from engine.datasets.intake.labels.sheets import Sheet, SheetChoices, Word
+from engine.datasets.intake.plan import ImportOptions
 
 COLUMNS: dict[Word, str] = {
     "file": "File name",

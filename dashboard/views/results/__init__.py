@@ -12,49 +12,49 @@ from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.runs import choose_run, run_menu
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Split
-from engine.results import summary
-from engine.results.figures import Evaluation, Figures
-from engine.results.predictions import in_cell, mistakes
-from engine.review.changes import changes_since, describe_changes
+from engine.analysis.results import summary
+from engine.analysis.results.changes import changes_since, describe_changes
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import in_cell, mistakes
 
 
 def show(visit: Visit) -> None:
     dataset, _ = dataset_header(visit, "Results")
     with st.container(horizontal=True, vertical_alignment="center"):
-        figures, evaluation = choose_run(visit, dataset, keeps=["part"])
+        metrics, evaluation = choose_run(visit, dataset, keeps=["part"])
         st.space("stretch")
-        run_menu(visit, figures.run)
-        hand_over(visit, figures)
-    _summary(visit, figures, evaluation)
-    _confusion(visit, figures, evaluation)
+        run_menu(visit, metrics.run)
+        hand_over(visit, metrics)
+    _summary(visit, metrics, evaluation)
+    _confusion(visit, metrics, evaluation)
     if dataset.kind is Kind.RADIOGRAPH:
-        films.show(visit, figures, evaluation)
+        films.show(visit, metrics, evaluation)
     else:
-        equipment.verdicts(visit, figures.run, evaluation)
+        equipment.verdicts(visit, metrics.run, evaluation)
         if evaluation.split is Split.TABLE:
-            equipment.raw_photos(visit, figures)
-        general.classes_and_folds(visit, figures, evaluation)
+            equipment.raw_photos(visit, metrics)
+        general.classes_and_folds(visit, metrics, evaluation)
         if evaluation.split is Split.TABLE:
-            equipment.each_table(visit, figures)
-        general.paper_table(visit, figures)
+            equipment.each_table(visit, metrics)
+        general.paper_table(visit, metrics)
     text.small(summary.NO_DIAGNOSIS)
 
 
-def _summary(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
-    run, said = figures.run, summary.summarise(figures, evaluation)
+def _summary(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
+    run, said = metrics.run, summary.summarise(metrics, evaluation)
     for warning in said.warnings:
         text.note(warning, "warning")
     text.lead(said.headline)
     if said.hindsight:
         text.note(said.hindsight, "warning")
     text.plain(" ".join([*said.details, *([summary.SYNTHETIC] if run.dataset.synthetic else [])]))
-    changed = describe_changes(run, changes_since(visit.workspace, figures))
+    changed = describe_changes(run, changes_since(visit.workspace, metrics))
     for note in filter(None, [run.remark, changed, *run.notes]):
         text.note(note)
 
 
-def _confusion(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
-    run, count = figures.run, len(figures.run.classes)
+def _confusion(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
+    run, count = metrics.run, len(metrics.run.classes)
     cell = address.cell("cell", count, count)
     left, right = chart_and_images(count)
     with left:
@@ -70,7 +70,7 @@ def _confusion(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
         figure = confusion_matrix(evaluation.scores, run.classes, shares=shares, selected=cell)
         clickable_chart(figure, "cell")
     with right:
-        judged, split = evaluation.judgements, evaluation.split
+        judged, split = evaluation.predictions, evaluation.split
         behind = mistakes(judged, split) if cell is None else in_cell(judged, split, *cell)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(

@@ -13,13 +13,13 @@ from dashboard.widgets.glossary import explain
 from dashboard.widgets.judged_tiles import judged_tiles, tiles_by_verdict
 from dashboard.widgets.visit import Visit
 from db.words import FINAL
-from engine.pictures.views import shapes_on
-from engine.results import tables
-from engine.results.figures import Evaluation, Figures
-from engine.results.predictions import Judgement, on_table
-from engine.results.trust import describe_raw, describe_trust, wrong_from_raw
-from engine.runs.launch import start_run
-from engine.runs.records import RunInfo, request_of
+from engine.analysis.results import tables
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import PredictionRow, on_table
+from engine.analysis.results.trust import describe_raw, describe_trust, wrong_from_raw
+from engine.datasets.pictures.views import shapes_on
+from engine.training.launch import start_run
+from engine.training.records import RunInfo, request_of
 
 
 def verdicts(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
@@ -32,10 +32,10 @@ def verdicts(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
         tiles_by_verdict(visit, run, evaluation)
 
 
-def raw_photos(visit: Visit, figures: Figures) -> None:
-    run = figures.run
+def raw_photos(visit: Visit, metrics: RunMetrics) -> None:
+    run = metrics.run
     st.header("From raw photos", anchor=False, help=explain("Strays"))
-    if not figures.raw:
+    if not metrics.raw:
         text.plain(
             "The figures above are with the given masks. In use, Wardlens has to find the items "
             "itself."
@@ -45,12 +45,12 @@ def raw_photos(visit: Visit, figures: Figures) -> None:
             start_run(visit.workspace, run.dataset, request, visit.user_id)
             navigation.go(visit, "train", dataset=run.dataset.id)
         return
-    text.plain(describe_raw(figures.raw))
+    text.plain(describe_raw(metrics.raw))
     left, right = st.columns(2, gap="large")
     with left:
-        text.table(tables.raw_rows(figures))
+        text.table(tables.raw_rows(metrics))
     with right:
-        missed, misnamed = wrong_from_raw(figures.raw_answers)
+        missed, misnamed = wrong_from_raw(metrics.raw_answers)
         kind = address.switch(
             "raw",
             "Show",
@@ -60,24 +60,24 @@ def raw_photos(visit: Visit, figures: Figures) -> None:
         judged_tiles(visit, run, misnamed if kind == "misnamed" else missed, "raw", 4)
 
 
-def each_table(visit: Visit, figures: Figures) -> None:
+def each_table(visit: Visit, metrics: RunMetrics) -> None:
     st.header("Each table", anchor=False, help=explain("Fold"))
     text.small("Objects named correctly, of those on the table. Click a cell to see the photo.")
-    models = [*figures.tables[0].accuracy, FINAL]  # the median's column opens the final model
-    cell = address.cell("table", len(figures.tables), len(models))
+    models = [*metrics.tables[0].accuracy, FINAL]  # the median's column opens the final model
+    cell = address.cell("table", len(metrics.tables), len(models))
     left, right = st.columns(2, gap="large")
-    with left, st.container(height=640 if len(figures.tables) > 18 else "content", border=False):
-        clickable_chart(table_accuracy(figures.run, figures.tables, cell), "table")
+    with left, st.container(height=640 if len(metrics.tables) > 18 else "content", border=False):
+        clickable_chart(table_accuracy(metrics.run, metrics.tables, cell), "table")
     row, column = cell or (0, len(models) - 1)
-    table, model = figures.tables[row], models[column]
-    objects = on_table(figures.judgements, table.image_id, model)
+    table, model = metrics.tables[row], models[column]
+    objects = on_table(metrics.predictions, table.image_id, model)
     with right:
-        text.name(f"Table {table.number}, {figures.run.model_name(model).lower()}")
-        _photo(visit, figures.run, [j for j in objects if j.example.picture_digest])
-        judged_tiles(visit, figures.run, objects, "table", 4)
+        text.name(f"Table {table.number}, {metrics.run.model_name(model).lower()}")
+        _photo(visit, metrics.run, [j for j in objects if j.example.picture_digest])
+        judged_tiles(visit, metrics.run, objects, "table", 4)
 
 
-def _photo(visit: Visit, run: RunInfo, objects: list[Judgement]) -> None:
+def _photo(visit: Visit, run: RunInfo, objects: list[PredictionRow]) -> None:
     if not objects:
         return
     objects = sorted(objects, key=lambda j: j.example.box or ())

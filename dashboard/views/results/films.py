@@ -12,10 +12,10 @@ from dashboard.widgets.judged_tiles import judged_tiles, tiles_by_verdict
 from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
 from db.words import FINAL
-from engine.comparing.folds import curves_of
-from engine.results import film_tables, imbalance, tables
-from engine.results.figures import Evaluation, Figures
-from engine.results.predictions import mistakes_first
+from engine.analysis.comparing.folds import curves_of
+from engine.analysis.results import film_tables, imbalance, tables
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import mistakes_first
 
 PARTS = {
     "figures": "Figures",
@@ -27,8 +27,8 @@ PARTS = {
 }
 
 
-def show(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
-    run, label = figures.run, next(iter(evaluation.focus))
+def show(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
+    run, label = metrics.run, next(iter(evaluation.focus))
     with st.container(horizontal=True, vertical_alignment="center"):
         part = address.switch("part", "Part", PARTS)
         if len(evaluation.focus) > 1 and part != "classes":
@@ -38,7 +38,7 @@ def show(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
             with st.container(width=300):
                 label = int(address.select("class", "Class", names, bare=True))
     if part == "classes":
-        general.classes_and_folds(visit, figures, evaluation)
+        general.classes_and_folds(visit, metrics, evaluation)
         return
     sections = {
         "figures": _figures,
@@ -47,16 +47,16 @@ def show(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
         "methods": _methods,
         "verdicts": _verdicts,
     }
-    sections[part](visit, figures, evaluation, label)
+    sections[part](visit, metrics, evaluation, label)
 
 
-def _figures(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
-    run = figures.run
+def _figures(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:
+    run = metrics.run
     (roc, precision, share), bins = kept(
         visit,
         (run.id, evaluation.split, label, "curves"),
         lambda: (
-            curves_of({FINAL: evaluation.judgements}, label),
+            curves_of({FINAL: evaluation.predictions}, label),
             imbalance.calibration_of(evaluation, label),
         ),
     )
@@ -95,8 +95,8 @@ def _figures(visit: Visit, figures: Figures, evaluation: Evaluation, label: int)
         text.table(tables.baseline_rows(run, evaluation))
 
 
-def _by_detail(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
-    run = figures.run
+def _by_detail(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:
+    run = metrics.run
     left, right = st.columns(2, gap="large")
     with left:
         details = {name: name for name in imbalance.details_known(evaluation)}
@@ -110,11 +110,11 @@ def _by_detail(visit: Visit, figures: Figures, evaluation: Evaluation, label: in
         values = {str(place): stratum.value for place, stratum in enumerate(strata)}
         chosen = strata[int(address.select("value", "Show the films of", values, ["value_page"]))]
     text.table(film_tables.detail_rows(detail, strata))
-    judged_tiles(visit, run, mistakes_first(chosen.judgements), "value")
+    judged_tiles(visit, run, mistakes_first(chosen.predictions), "value")
 
 
-def _methods(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
-    run, on = figures.run, (figures, evaluation, label)
+def _methods(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:
+    run, on = metrics.run, (metrics, evaluation, label)
     methods, gains = kept(
         visit,
         (run.id, evaluation.split, label, "methods"),
@@ -124,13 +124,13 @@ def _methods(visit: Visit, figures: Figures, evaluation: Evaluation, label: int)
     text.table(film_tables.method_rows(run, methods))
     st.subheader("What Twin adds", anchor=False)
     text.table(film_tables.twin_rows(gains))
-    general.paper_table(visit, figures)
+    general.paper_table(visit, metrics)
 
 
-def _verdicts(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
-    text.plain(film_tables.describe_verdicts(figures.run, evaluation, label))
+def _verdicts(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:
+    text.plain(film_tables.describe_verdicts(metrics.run, evaluation, label))
     left, right = st.columns(2, gap="large")
     with left:
-        text.table(film_tables.verdict_rows(figures.run, evaluation))
+        text.table(film_tables.verdict_rows(metrics.run, evaluation))
     with right:
-        tiles_by_verdict(visit, figures.run, evaluation)
+        tiles_by_verdict(visit, metrics.run, evaluation)

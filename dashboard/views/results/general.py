@@ -9,14 +9,14 @@ from dashboard.widgets.glossary import explain
 from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.visit import Visit
 from db.words import Kind
-from engine.results import tables
-from engine.results.figures import Evaluation, Figures
-from engine.results.predictions import mistakes_first
-from engine.results.sections import paper_section
+from engine.analysis.results import tables
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import mistakes_first
+from engine.analysis.results.sections import paper_section
 
 
-def classes_and_folds(visit: Visit, figures: Figures, evaluation: Evaluation) -> None:
-    run = figures.run
+def classes_and_folds(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
+    run = metrics.run
     st.header(
         "Each class", anchor=False, help=explain("Precision", "Recall", "F1", "AUROC", "AUPRC")
     )
@@ -24,7 +24,7 @@ def classes_and_folds(visit: Visit, figures: Figures, evaluation: Evaluation) ->
     if run.recipe == "paper" and run.dataset.kind is Kind.EQUIPMENT:
         clickable_chart(class_bars(run.classes, evaluation), "bars")
         if (label := address.number("bars")) is not None:
-            own = [judgement for judgement in evaluation.judgements if judgement.label == label]
+            own = [prediction for prediction in evaluation.predictions if prediction.label == label]
             judged_tiles(visit, run, mistakes_first(own), "bars")
     text.table(tables.class_rows(run, evaluation))
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -39,12 +39,12 @@ def classes_and_folds(visit: Visit, figures: Figures, evaluation: Evaluation) ->
             run=run.id,
             split=evaluation.split.value,
         )
-    text.table(tables.fold_rows(figures, evaluation))
+    text.table(tables.fold_rows(metrics, evaluation))
 
 
-def paper_table(visit: Visit, figures: Figures) -> None:
-    if figures.run.recipe == "paper":
-        section = paper_section(visit.workspace, figures)
+def paper_table(visit: Visit, metrics: RunMetrics) -> None:
+    if metrics.run.recipe == "paper":
+        section = paper_section(visit.workspace, metrics)
         st.header(section.title, anchor=False)
         text.small(" ".join(section.sentences))
         text.table(section.rows)

@@ -8,15 +8,15 @@ from dashboard.report.document import html_report
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from db.words import UserRole
-from engine.people.events import note_export
-from engine.progress import silent
-from engine.results.downloads import predictions_csv, tables_csv
-from engine.results.figures import Figures
-from engine.results.sections import all_sections
+from engine.analysis.results.downloads import predictions_csv, tables_csv
+from engine.analysis.results.metrics import RunMetrics
+from engine.analysis.results.sections import all_sections
+from engine.basics.progress import silent
+from engine.platform.people.events import note_export
 
 
-def hand_over(visit: Visit, figures: Figures) -> None:
-    run, workspace = figures.run, visit.workspace
+def hand_over(visit: Visit, metrics: RunMetrics) -> None:
+    run, workspace = metrics.run, visit.workspace
 
     def download(label: str, name: str, media_type: str, content: Callable[[], bytes]) -> None:
         def noted() -> bytes:
@@ -44,19 +44,19 @@ def hand_over(visit: Visit, figures: Figures) -> None:
             "The report (HTML)",
             "report-with-images.html" if images else "report.html",
             "text/html",
-            lambda: html_report(workspace, figures, silent, with_images=images),
+            lambda: html_report(workspace, metrics, silent, with_images=images),
         )
         download(
             "The predictions (CSV)",
             "predictions.csv",
             "text/csv",
-            lambda: predictions_csv(run, figures.judgements, names={}),
+            lambda: predictions_csv(run, metrics.predictions, names={}),
         )
         download(
             "The tables (CSV)",
             "tables.csv",
             "text/csv",
-            lambda: tables_csv(all_sections(workspace, figures)),
+            lambda: tables_csv(all_sections(workspace, metrics)),
         )
         download(
             "The model, for another workspace",

@@ -6,18 +6,20 @@ from dashboard.widgets import address, navigation, text
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.visit import Visit
-from engine.evaluation.operating import USUAL_THRESHOLD
-from engine.results.figures import Evaluation, Figures
-from engine.results.film_tables import describe_trade_off
-from engine.results.imbalance import trade_off
-from engine.runs.launch import start_run
-from engine.runs.records import request_of
+from engine.analysis.results.film_tables import describe_trade_off
+from engine.analysis.results.imbalance import trade_off
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.ml.evaluation.operating import USUAL_THRESHOLD
+from engine.training.launch import start_run
+from engine.training.records import request_of
 
 WAYS = {"threshold": "Set the threshold", "sensitivity": "Pick it for a sensitivity"}
 
 
-def threshold_control(visit: Visit, figures: Figures, evaluation: Evaluation, label: int) -> None:
-    run, share = figures.run, evaluation.scores.classes[label].count / evaluation.scores.count
+def threshold_control(
+    visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int
+) -> None:
+    run, share = metrics.run, evaluation.scores.classes[label].count / evaluation.scores.count
     left, right = st.columns([2, 3], gap="large")
     with left:
         prevalence = st.number_input(
@@ -51,7 +53,7 @@ def threshold_control(visit: Visit, figures: Figures, evaluation: Evaluation, la
                 )
                 navigation.go(visit, "train", dataset=run.dataset.id)
     with right, visit.guard():
-        trade = trade_off(figures, evaluation, label, prevalence=prevalence / 100, **asked)
+        trade = trade_off(metrics, evaluation, label, prevalence=prevalence / 100, **asked)
         outcome, basis = describe_trade_off(run.classes[label], trade)
         text.lead(outcome)
         text.plain(basis)

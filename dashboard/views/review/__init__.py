@@ -11,14 +11,14 @@ from dashboard.widgets.header import dataset_header
 from dashboard.widgets.runs import choose_run, kept
 from dashboard.widgets.visit import Visit
 from db.words import Role
-from engine.curation.bulk import Selection
-from engine.results.figures import Figures
-from engine.review.changes import Changes, changes_since, describe_reach
-from engine.review.decisions import decisions
-from engine.review.queues import doubt_queue, mistake_queue, still_open
-from engine.runs.launch import start_run
-from engine.runs.records import request_of
-from engine.wording import counted
+from engine.analysis.results.changes import Changes, changes_since, describe_reach
+from engine.analysis.results.metrics import RunMetrics
+from engine.analysis.review.decisions import decisions
+from engine.analysis.review.queues import doubt_queue, mistake_queue, still_open
+from engine.basics.wording import counted
+from engine.datasets.curation.bulk import Selection
+from engine.training.launch import start_run
+from engine.training.records import request_of
 
 VIEWS = {
     "mistakes": "Mistakes",
@@ -40,17 +40,17 @@ def show(visit: Visit) -> None:
         show_reviewed(visit, dataset, settled)
         return
     with st.container(horizontal=True, vertical_alignment="center"):
-        figures, evaluation = choose_run(visit, dataset, keeps=["view"])
+        metrics, evaluation = choose_run(visit, dataset, keeps=["view"])
         if view == "doubts":
-            queue = kept(visit, (figures.run.id, "doubts"), lambda: doubt_queue(figures))
+            queue = kept(visit, (metrics.run.id, "doubts"), lambda: doubt_queue(metrics))
         else:
-            wanted = choose_filters(figures, evaluation)
-            key = (figures.run.id, evaluation.split, wanted)
-            queue = kept(visit, key, lambda: mistake_queue(figures, evaluation, wanted))
-    changes = changes_since(visit.workspace, figures)
+            wanted = choose_filters(metrics, evaluation)
+            key = (metrics.run.id, evaluation.split, wanted)
+            queue = kept(visit, key, lambda: mistake_queue(metrics, evaluation, wanted))
+    changes = changes_since(visit.workspace, metrics)
     done = {each.object_id for each in settled} | changes.relabelled | changes.removed
     if waiting := still_open(queue, done):
-        below = show_case(visit, figures, waiting, len(queue))
+        below = show_case(visit, metrics, waiting, len(queue))
     else:
         text.lead(
             f"All {len(queue):,} are settled." if queue else "There is nothing to review here."
@@ -58,11 +58,11 @@ def show(visit: Visit) -> None:
         take_back(visit, dataset)
         below = st.container()
     with below, st.container(border=True):
-        _train_again(visit, figures, changes)
+        _train_again(visit, metrics, changes)
 
 
-def _train_again(visit: Visit, figures: Figures, changes: Changes) -> None:
-    run, tables = figures.run, changes.test_tables
+def _train_again(visit: Visit, metrics: RunMetrics, changes: Changes) -> None:
+    run, tables = metrics.run, changes.test_tables
     with st.container(horizontal=True, vertical_alignment="center"):
         text.plain(describe_reach(changes))
         if tables and st.button(

@@ -12,26 +12,26 @@ from dashboard.widgets import address, navigation, text
 from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
 from db.words import Decision, Layout
-from engine.curation.classes import list_classes
-from engine.curation.datasets import Dataset
-from engine.curation.file_names import file_names
-from engine.curation.objects import MAX_NOTE_LENGTH
-from engine.results.figures import Figures
-from engine.results.predictions import Judgement
-from engine.review.decisions import reopen, settle
-from engine.review.neighbours import Neighbours
-from engine.review.queues import rival_of, votes_on
-from engine.wording import decimal
+from engine.analysis.results.metrics import RunMetrics
+from engine.analysis.results.predictions import PredictionRow
+from engine.analysis.review.decisions import reopen, settle
+from engine.analysis.review.neighbours import Neighbours
+from engine.analysis.review.queues import rival_of, votes_on
+from engine.basics.wording import decimal
+from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.file_names import file_names
+from engine.datasets.curation.objects import MAX_NOTE_LENGTH
 
 REASONS = ("The image is too poor", "It is of none of the classes", "Its class cannot be told")
 EXCLUDING, SETTLED = "object being excluded", "objects settled in this tab"
 
 
 def show_case(
-    visit: Visit, figures: Figures, waiting: Sequence[Judgement], total: int
+    visit: Visit, metrics: RunMetrics, waiting: Sequence[PredictionRow], total: int
 ) -> DeltaGenerator:
     """Returns the place below the keys."""
-    run, ids = figures.run, [judgement.example.object_id for judgement in waiting]
+    run, ids = metrics.run, [prediction.example.object_id for prediction in waiting]
     place = ids.index(item) if (item := address.number("item")) in ids else 0
     case, example = waiting[place], waiting[place].example
     following = ids[(place + 1) % len(ids)]
@@ -41,7 +41,7 @@ def show_case(
         text.picture(
             picture_url(example.picture_digest, "screen", example.box, example.mask_digest), name
         )
-        _neighbours(visit, figures, case)
+        _neighbours(visit, metrics, case)
     with right:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             text.small(f"{len(waiting):,} of {total:,} left · {name.rpartition('/')[2]}")
@@ -56,8 +56,8 @@ def show_case(
                     args=("item", target),
                     type="tertiary",
                 )
-        _evidence(figures, case)
-        _Keys(visit, figures, case, following).show()
+        _evidence(metrics, case)
+        _Keys(visit, metrics, case, following).show()
         take_back(visit, run.dataset)
     return right
 
@@ -75,8 +75,8 @@ def take_back(visit: Visit, dataset: Dataset) -> None:
         st.button("Take back the last decision", shortcut="U", on_click=undo, type="tertiary")
 
 
-def _evidence(figures: Figures, case: Judgement) -> None:
-    run = figures.run
+def _evidence(metrics: RunMetrics, case: PredictionRow) -> None:
+    run = metrics.run
     label, answer = run.classes[case.label], run.classes[case.predicted]
     if case.right:
         text.lead(f'Labelled "{label}", and the model agrees. Is that right?')
@@ -89,14 +89,14 @@ def _evidence(figures: Figures, case: Judgement) -> None:
             f"{run.model_name(vote.fold)}: {run.classes[vote.predicted]}",
             palette.class_colour(run.colours[vote.predicted]),
         )
-        for vote in votes_on(figures, case)
+        for vote in votes_on(metrics, case)
     )
 
 
-def _neighbours(visit: Visit, figures: Figures, case: Judgement) -> None:
-    run = figures.run
+def _neighbours(visit: Visit, metrics: RunMetrics, case: PredictionRow) -> None:
+    run = metrics.run
     neighbours = kept(
-        visit, (run.id, "neighbours"), lambda: Neighbours(visit.workspace, figures.examples)
+        visit, (run.id, "neighbours"), lambda: Neighbours(visit.workspace, metrics.examples)
     )
     for column, label in zip(st.columns(2), (case.label, rival_of(case)), strict=True):
         with column:
@@ -111,8 +111,10 @@ def _neighbours(visit: Visit, figures: Figures, case: Judgement) -> None:
 class _Keys:
     """Every widget's key holds the object's id, so a key pressed twice never settles the next."""
 
-    def __init__(self, visit: Visit, figures: Figures, case: Judgement, following: int) -> None:
-        self._visit, self._run, self._case, self._following = visit, figures.run, case, following
+    def __init__(
+        self, visit: Visit, metrics: RunMetrics, case: PredictionRow, following: int
+    ) -> None:
+        self._visit, self._run, self._case, self._following = visit, metrics.run, case, following
         self._id = case.example.object_id
 
     def show(self) -> None:

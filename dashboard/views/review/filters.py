@@ -6,8 +6,8 @@ import streamlit as st
 
 from dashboard.widgets import address
 from db.words import Split, Verdict
-from engine.results.figures import Evaluation, Figures
-from engine.review.queues import Wanted
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.review.queues import Wanted
 
 FILTERS = ("cell", "class", "fold", "table", "source", "verdict")
 
@@ -15,8 +15,8 @@ FILTERS = ("cell", "class", "fold", "table", "source", "verdict")
 narrow = partial(address.narrow, clears=["item"])
 
 
-def choose_filters(figures: Figures, evaluation: Evaluation) -> Wanted:
-    run, count = figures.run, len(figures.run.classes)
+def choose_filters(metrics: RunMetrics, evaluation: Evaluation) -> Wanted:
+    run, count = metrics.run, len(metrics.run.classes)
     cell = address.cell("cell", count, count)
     cells = {
         f"{label}-{answer}": f"{run.classes[label]}, called {run.classes[answer]} ({objects:,})"
@@ -24,7 +24,7 @@ def choose_filters(figures: Figures, evaluation: Evaluation) -> Wanted:
         for answer, objects in enumerate(row)
         if (objects and label != answer) or (label, answer) == cell
     }
-    tables = {str(t.image_id): f"Table {t.number}" for t in figures.tables}
+    tables = {str(t.image_id): f"Table {t.number}" for t in metrics.tables}
     active = sum(name in st.query_params for name in FILTERS)
     with st.popover(
         f"Filters ({active})" if active else "Filters", icon=":material/filter_list:", key="filters"

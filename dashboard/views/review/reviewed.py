@@ -8,10 +8,10 @@ from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import address, text
 from dashboard.widgets.visit import Visit
 from db.words import Decision
-from engine.curation.datasets import Dataset
-from engine.curation.gallery import image_cards
-from engine.review.decisions import Settled, reopen
-from engine.wording import counted, moment
+from engine.analysis.review.decisions import Settled, reopen
+from engine.basics.wording import counted, moment
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.gallery import image_cards
 
 A_PAGE = 10
 WORDS = {

@@ -10,11 +10,11 @@ from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import text
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
-from engine.curation.classes import list_classes
-from engine.curation.datasets import Dataset
-from engine.review import second_reading as reading
-from engine.review.second_reading import MOST_IN_A_SAMPLE, Item
-from engine.wording import counted
+from engine.analysis.review import second_reading as reading
+from engine.analysis.review.second_reading import MOST_IN_A_SAMPLE, SampledObject
+from engine.basics.wording import counted
+from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.datasets import Dataset
 
 DIGITS = 9
 
@@ -63,7 +63,7 @@ def show_second_reading(visit: Visit, dataset: Dataset) -> None:
             )
 
 
-def _beside_picture(item: Item) -> DeltaGenerator:
+def _beside_picture(item: SampledObject) -> DeltaGenerator:
     left, right = st.columns([5, 4], gap="large")
     with left:
         text.picture(

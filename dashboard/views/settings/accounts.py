@@ -5,9 +5,9 @@ import streamlit as st
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from db.words import UserRole
-from engine.people import accounts
-from engine.people.accounts import MAX_NAME_LENGTH, Account
-from engine.people.passwords import SHORTEST
+from engine.platform.people import accounts
+from engine.platform.people.accounts import MAX_NAME_LENGTH, Account
+from engine.platform.people.passwords import SHORTEST
 
 ROLES = {
     UserRole.VIEWER: "sees images and results, and uses models.",

@@ -7,10 +7,10 @@ import streamlit as st
 from dashboard.widgets import address, text
 from dashboard.widgets.visit import Visit
 from db.words import EventKind
-from engine.curation.datasets import list_datasets
-from engine.people.accounts import list_accounts
-from engine.people.events import LogFilter, count_entries, log_csv, log_rows
-from engine.wording import counted, moment
+from engine.basics.wording import counted, moment
+from engine.datasets.curation.datasets import list_datasets
+from engine.platform.people.accounts import list_accounts
+from engine.platform.people.events import LogFilter, count_entries, log_csv, log_rows
 
 A_PAGE = 50
 

@@ -6,9 +6,9 @@ from dashboard.views.settings.accounts import ROLES
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from db.errors import UserError
-from engine.people.access import sign_out
-from engine.people.accounts import change_own_password, list_accounts
-from engine.people.passwords import SHORTEST
+from engine.platform.people.access import sign_out
+from engine.platform.people.accounts import change_own_password, list_accounts
+from engine.platform.people.passwords import SHORTEST
 
 
 def show(visit: Visit) -> None:

@@ -13,8 +13,8 @@ from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
 from dashboard.widgets.runs import run_menu
 from dashboard.widgets.visit import Visit
 from db.words import Kind
-from engine.runs.records import RunInfo, list_runs, main_curves, training_queue
-from engine.wording import duration
+from engine.basics.wording import duration
+from engine.training.records import RunInfo, list_runs, main_curves, training_queue
 
 RUNS_SHOWN = 5
 

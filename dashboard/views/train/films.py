@@ -7,9 +7,9 @@ import streamlit as st
 from dashboard.widgets import navigation, text
 from dashboard.widgets.visit import Visit
 from db.words import Kind
-from engine.curation.datasets import Dataset, count_contents
-from engine.runs.recipes import BACKBONES, GRIDS, TREATMENTS
-from engine.runs.settings import HOLDOUT_PARTS, FilmSettings, Scheme, TwinPaperSettings
+from engine.datasets.curation.datasets import Dataset, count_contents
+from engine.training.recipes import BACKBONES, GRIDS, TREATMENTS
+from engine.training.settings import HOLDOUT_PARTS, FilmSettings, Scheme, TwinPaperSettings
 
 SCHEMES = {
     Scheme.FOLDS: "On each fold of the patients in turn",

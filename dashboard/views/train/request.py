@@ -9,20 +9,20 @@ from dashboard.widgets import text
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Role
-from engine.curation.classes import count_classes
-from engine.curation.datasets import Dataset
-from engine.runs.launch import start_grid, start_run
-from engine.runs.readiness import Readiness, check_readiness
-from engine.runs.recipes import BACKBONES, GRIDS, MAX_SEED, RECIPES, SHOTS, RunRequest
-from engine.runs.records import RunInfo
-from engine.runs.settings import (
+from engine.basics.wording import counted
+from engine.datasets.curation.classes import count_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.training.launch import start_grid, start_run
+from engine.training.readiness import Readiness, check_readiness
+from engine.training.recipes import BACKBONES, GRIDS, MAX_SEED, RECIPES, SHOTS, RunRequest
+from engine.training.records import RunInfo
+from engine.training.settings import (
     EquipmentSettings,
     FilmSettings,
     PaperSettings,
     Settings,
     TwinPaperSettings,
 )
-from engine.wording import counted
 
 ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10"}
 STARTING = "Looking for copies, which must share a fold"

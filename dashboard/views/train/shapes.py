@@ -7,10 +7,10 @@ from dashboard.widgets.glossary import explain
 from dashboard.widgets.jobs import watch_job
 from dashboard.widgets.visit import Visit
 from db.words import JobKind
-from engine.curation.datasets import Dataset
-from engine.jobs import queue
-from engine.results.paper_tables import encoder_rows
-from engine.runs.shapes import PAPER_EPOCHS, ShapeOptions, queue_shape_study
+from engine.analysis.results.paper_tables import encoder_rows
+from engine.datasets.curation.datasets import Dataset
+from engine.platform.jobs import queue
+from engine.training.shapes import PAPER_EPOCHS, ShapeOptions, queue_shape_study
 
 
 def shape_encoder(visit: Visit, dataset: Dataset) -> None:

@@ -9,12 +9,12 @@ from dashboard.widgets.header import dataset_header
 from dashboard.widgets.runs import model_loader
 from dashboard.widgets.visit import Visit
 from db.words import Kind
-from engine.curation.classes import count_classes
-from engine.curation.datasets import Dataset
-from engine.intake.sources.files import InputFile
-from engine.results.summary import NO_DIAGNOSIS
-from engine.runs.records import RunInfo, usable_models
-from engine.wording import listed
+from engine.analysis.results.summary import NO_DIAGNOSIS
+from engine.basics.wording import listed
+from engine.datasets.curation.classes import count_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.intake.sources.files import InputFile
+from engine.training.records import RunInfo, usable_models
 
 
 def show(visit: Visit) -> None:

@@ -16,16 +16,16 @@ from dashboard.widgets.chart import chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Verdict
-from engine.batches import in_batches
-from engine.curation.erasure import count_erasures
-from engine.intake.sources.files import InputFile
-from engine.pictures.views import preview
-from engine.recognition.checklists import Checklist
-from engine.recognition.keeping import keep_photo
-from engine.recognition.recogniser import Sighting, decode, tick_off
-from engine.recognition.ticking import Presence
-from engine.runs.records import RunInfo
-from engine.wording import counted, decimal
+from engine.basics.batches import in_batches
+from engine.basics.wording import counted, decimal
+from engine.datasets.intake.sources.files import InputFile
+from engine.datasets.pictures.views import preview
+from engine.inference.recognition.checklists import Checklist
+from engine.inference.recognition.keeping import keep_photo
+from engine.inference.recognition.recogniser import Detection, decode, tick_off
+from engine.inference.recognition.ticking import Presence
+from engine.operations.erasure import count_erasures
+from engine.training.records import RunInfo
 
 SIGNS = {
     Presence.PRESENT: "✓ present",
@@ -38,7 +38,7 @@ Value = TypeVar("Value")
 def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklist | None) -> None:
     data = file.read()
     key = (run.id, hashlib.sha256(data).digest(), count_erasures(visit.workspace))
-    sightings, source, size = _last("recognition", key, lambda: _recognise(visit, run, data))
+    detections, source, size = _last("recognition", key, lambda: _recognise(visit, run, data))
     left, right = st.columns([3, 2], gap="large")
     with left:
         marks = [
@@ -47,22 +47,22 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
                 f"{number} {_name(run, seen)}",
                 palette.RIGHT if seen.verdict is Verdict.CONFIDENT else palette.WRONG,
             )
-            for number, seen in enumerate(sightings, start=1)
+            for number, seen in enumerate(detections, start=1)
             if seen.proposal
         ]
         if run.dataset.kind is Kind.RADIOGRAPH:
-            draw = partial(visit.assistant.heat_picture, run.id, data, sightings[0].label)
+            draw = partial(visit.assistant.heat_picture, run.id, data, detections[0].label)
             _heat(source, lambda: _last("heat map", key, draw))
         else:
             chart(marked_photo(source, *size, marks), "new photo")
     with right:
         if checklist:
-            _checklist(run, sightings, checklist)
-        elif sightings and sightings[0].proposal is None:
-            _film(run, sightings[0])
+            _checklist(run, detections, checklist)
+        elif detections and detections[0].proposal is None:
+            _film(run, detections[0])
         else:
-            sure = sum(seen.verdict is Verdict.CONFIDENT for seen in sightings)
-            text.lead(f"Found {counted(len(sightings), 'item')}, and is confident of {sure}.")
+            sure = sum(seen.verdict is Verdict.CONFIDENT for seen in detections)
+            text.lead(f"Found {counted(len(detections), 'item')}, and is confident of {sure}.")
         if st.button(
             f"Add this {run.dataset.image_noun} to the dataset",
             help="You then correct and label it, and it teaches the next model.",
@@ -71,21 +71,21 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
                 visit.workspace,
                 run.dataset,
                 file,
-                [s.proposal for s in sightings if s.proposal],
+                [s.proposal for s in detections if s.proposal],
                 visit.user_id,
             )
             navigation.go(visit, "annotate", dataset=run.dataset.id, image=image_id)
-    if sightings and run.dataset.kind is Kind.EQUIPMENT:
-        _each_answer(run, sightings)
+    if detections and run.dataset.kind is Kind.EQUIPMENT:
+        _each_answer(run, detections)
 
 
-def _each_answer(run: RunInfo, sightings: list[Sighting]) -> None:
+def _each_answer(run: RunInfo, detections: list[Detection]) -> None:
     st.header(
         "Each answer, beside its nearest teaching images",
         anchor=False,
         help=explain("Verdict", "Reliability"),
     )
-    for row in in_batches(enumerate(sightings, start=1), 3):
+    for row in in_batches(enumerate(detections, start=1), 3):
         for column, (number, seen) in zip(st.columns(3), row, strict=False):
             with column, st.container(border=True, gap="xsmall", height="stretch"):
                 text.name(f"{number} {_name(run, seen)}")
@@ -102,18 +102,18 @@ def _last(name: str, key: object, compute: Callable[[], Value]) -> Value:
 
 def _recognise(
     visit: Visit, run: RunInfo, data: bytes
-) -> tuple[list[Sighting], str, tuple[int, int]]:
+) -> tuple[list[Detection], str, tuple[int, int]]:
     pixels = decode(data)
     with st.spinner("Looking at it. The first time also loads the model, which takes longer."):
-        sightings = visit.assistant.recognise(run.id, data)
-    return sightings, _data_url(preview(pixels)), (pixels.shape[1], pixels.shape[0])
+        detections = visit.assistant.recognise(run.id, data)
+    return detections, _data_url(preview(pixels)), (pixels.shape[1], pixels.shape[0])
 
 
 def _data_url(jpeg: bytes) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
-def _film(run: RunInfo, seen: Sighting) -> None:
+def _film(run: RunInfo, seen: Detection) -> None:
     name = run.classes[seen.label]
     sentences = {
         Verdict.CONFIDENT: f"The model is confident that this is {name}.",
@@ -138,14 +138,14 @@ def _heat(source: str, draw: Callable[[], bytes]) -> None:
         )
 
 
-def _name(run: RunInfo, seen: Sighting) -> str:
+def _name(run: RunInfo, seen: Detection) -> str:
     name = run.classes[seen.label]
     words = {Verdict.CONFIDENT: f"✓ {name}", Verdict.CHECK: f"{name}?", Verdict.UNKNOWN: "unknown"}
     return words[seen.verdict]
 
 
-def _checklist(run: RunInfo, sightings: list[Sighting], checklist: Checklist) -> None:
-    ticked = tick_off(run, checklist, sightings)
+def _checklist(run: RunInfo, detections: list[Detection], checklist: Checklist) -> None:
+    ticked = tick_off(run, checklist, detections)
     missing = any(line.presence is Presence.MISSING for line in ticked.lines)
     text.note(ticked.sentence, "success" if ticked.complete else "error" if missing else "warning")
     rows = [
@@ -170,7 +170,7 @@ def _checklist(run: RunInfo, sightings: list[Sighting], checklist: Checklist) ->
             text.small(f"{line.item.name}: {line.remark}")
 
 
-def _evidence(run: RunInfo, seen: Sighting) -> None:
+def _evidence(run: RunInfo, seen: Detection) -> None:
     threshold = run.thresholds.reliability[seen.label] if run.thresholds else None
     needed = "" if threshold is None else f" (it takes {decimal(threshold)})"
     text.small(

@@ -4,12 +4,12 @@ import streamlit as st
 
 from dashboard.widgets import address, text
 from dashboard.widgets.visit import Visit
-from engine.curation.classes import list_classes
-from engine.curation.datasets import Dataset
-from engine.recognition.checklists import (
+from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.inference.recognition.checklists import (
     MAX_QUANTITY,
     Checklist,
-    Item,
+    ChecklistItem,
     delete_checklist,
     list_checklists,
     save_checklist,
@@ -39,7 +39,7 @@ def _define(visit: Visit, dataset: Dataset, checklist: Checklist | None) -> None
         items = []
         with st.container(gap="xsmall"):
             for row in list_classes(visit.workspace, dataset.id):
-                item = listed.get(row.id, Item(row.name, 0 if checklist else 1))
+                item = listed.get(row.id, ChecklistItem(row.name, 0 if checklist else 1))
                 with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                     text.plain(row.name)
                     quantity = st.number_input(
@@ -52,7 +52,7 @@ def _define(visit: Visit, dataset: Dataset, checklist: Checklist | None) -> None
                         width=130,
                     )
                     critical = st.checkbox("Critical", item.critical, key=f"critical {row.id}")
-                items.append(Item(row.name, quantity, critical))
+                items.append(ChecklistItem(row.name, quantity, critical))
         with st.container(horizontal=True):
             if st.form_submit_button("Save the checklist", type="primary"):
                 saved = save_checklist(

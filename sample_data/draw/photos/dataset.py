@@ -23,7 +23,7 @@ def write_singles(folder: Path, rng: np.random.Generator) -> None:
     shots = list(product(ITEMS, range(SINGLES_PER_ITEM)))
     rng.shuffle(shots)
     photos = (
-        draw_single(name, LIGHTS[take % len(LIGHTS)], tilted=take % 2 == 1, rng=stream)
+        draw_single(name, LIGHTS[take % len(LIGHTS)], shift_threshold=take % 2 == 1, rng=stream)
         for (name, take), stream in zip(shots, rng.spawn(len(shots)), strict=True)
     )
     _write_coco(photos, folder / "singles.json", "single")
@@ -31,7 +31,7 @@ def write_singles(folder: Path, rng: np.random.Generator) -> None:
 
 def write_tables(folder: Path, rng: np.random.Generator) -> None:
     photos = (
-        draw_table(LIGHTS[take % len(LIGHTS)], tilted=take % 2 == 1, rng=stream)
+        draw_table(LIGHTS[take % len(LIGHTS)], shift_threshold=take % 2 == 1, rng=stream)
         for take, stream in enumerate(rng.spawn(TABLES))
     )
     _write_coco(photos, folder / "tables.json", "table")

@@ -40,9 +40,9 @@ class Photo:
     """By the name of the item."""
 
 
-def draw_single(name: str, light: Light, tilted: bool, rng: Generator) -> Photo:
+def draw_single(name: str, light: Light, shift_threshold: bool, rng: Generator) -> Photo:
     lamp = _lamp(rng)
-    parts = _posed(ITEMS[name](rng, False), tilted, rng)
+    parts = _posed(ITEMS[name](rng, False), shift_threshold, rng)
     extent = np.ptp(np.vstack([part.points for part in parts]), axis=0)
     extent += 2 * max(part.radius for part in parts)
     pixels_per_mm = min(float((SINGLE_SIZE / extent).min()), 5) * rng.uniform(0.66, 0.88)
@@ -55,7 +55,7 @@ def draw_single(name: str, light: Light, tilted: bool, rng: Generator) -> Photo:
     return Photo(_exposed(picture, light, rng.uniform(0.4, 0.7), rng), {name: sprite.mask})
 
 
-def draw_table(light: Light, tilted: bool, rng: Generator) -> Photo:
+def draw_table(light: Light, shift_threshold: bool, rng: Generator) -> Photo:
     lamp = _lamp(rng)
     pixels_per_mm = rng.uniform(1.6, 1.75)
     names = [str(name) for name in rng.permutation(list(ITEMS))[: rng.choice([6, 7, 8, 8, 8])]]
@@ -63,7 +63,7 @@ def draw_table(light: Light, tilted: bool, rng: Generator) -> Photo:
     sprites = {}
     for name in names:
         parts = ITEMS[name](rng, rng.random() < other_brand_share)
-        sprites[name] = render(_posed(parts, tilted, rng), pixels_per_mm, lamp)
+        sprites[name] = render(_posed(parts, shift_threshold, rng), pixels_per_mm, lamp)
     sprites = _arranged(sprites, names[0] if rng.random() < 0.5 else None, rng)
 
     picture = draw_drape(TABLE_SIZE, rng)
@@ -78,9 +78,9 @@ def _lamp(rng: Generator) -> Floats:
     return np.append(turn((0, -0.6), rng.uniform(-1.2, 1.2)), 0.8)
 
 
-def _posed(parts: list[Part], tilted: bool, rng: Generator) -> list[Part]:
+def _posed(parts: list[Part], shift_threshold: bool, rng: Generator) -> list[Part]:
     """The item at any rotation, and foreshortened if the camera is tilted."""
-    squash = rng.uniform(0.72, 0.82) if tilted else 1.0
+    squash = rng.uniform(0.72, 0.82) if shift_threshold else 1.0
     parts = moved(parts, (0, 0), rng.uniform(0, 2 * np.pi))
     return [replace(part, points=part.points * (1, squash)) for part in parts]
 

@@ -1,0 +1,116 @@
+"""Asking for a dataset check, and reading the latest."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from db.tables import Action, Class, Edit, Image, Job, Object
+from db.words import Author, JobKind, JobState, UserRole
+from db.workspace import Workspace
+from engine.analysis.audit.concerns import Check
+from engine.analysis.audit.confounds import SUBJECTS
+from engine.analysis.results.tables import Rows, written
+from engine.basics.batches import in_batches
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.file_names import file_names
+from engine.datasets.curation.objects import live_objects
+from engine.datasets.curation.snapshots import NOT_RECORDED
+from engine.platform.jobs import queue
+
+
+@dataclass(frozen=True)
+class Checked:
+    check: Check
+    at: datetime
+    outdated: bool  # by edits since
+
+
+@dataclass(frozen=True)
+class MapPoint:
+    image_id: int
+    x: float
+    y: float
+    label: str
+    colour: int
+    source: str
+
+
+def start_check(workspace: Workspace, dataset: Dataset) -> int:
+    """The job's id. One that is already waiting will do. It changes nothing, so anyone may ask."""
+    waiting = select(Job.id).filter_by(
+        dataset_id=dataset.id, kind=JobKind.AUDIT, state=JobState.QUEUED
+    )
+    with workspace.db.write(UserRole.VIEWER) as session:
+        return session.scalar(waiting) or queue.add(session, JobKind.AUDIT, dataset.id)
+
+
+def latest_check(workspace: Workspace, dataset: Dataset) -> Checked | None:
+    query = select(Job).filter_by(dataset_id=dataset.id, kind=JobKind.AUDIT, state=JobState.DONE)
+    with workspace.db.read() as session:
+        if (job := session.scalar(query.order_by(Job.id.desc()).limit(1))) is None:
+            return None
+        check = Check.model_validate(job.result)
+        outdated = check.last_change != last_change(session, dataset.id)
+        return Checked(check, job.ended_at or job.created_at, outdated)
+
+
+def last_change(session: Session, dataset_id: int) -> tuple[int, int]:
+    """The latest action and edit: an erasure has no edit, and a whole import is one action.
+
+    A model's suggestions do not count, since they change nothing that is checked.
+    """
+    ours = (Action.dataset_id == dataset_id, Action.author == Author.PERSON)
+    action = session.scalar(select(func.max(Action.id)).where(*ours)) or 0
+    edit = session.scalar(
+        select(Edit.id).join(Action).where(*ours).order_by(Edit.id.desc()).limit(1)
+    )
+    return action, edit or 0
+
+
+def map_points(workspace: Workspace, dataset: Dataset, check: Check) -> list[MapPoint]:
+    """With the classes and sources that they have now."""
+    places = {object_id: (x, y) for object_id, x, y in check.points}
+    query = live_objects(dataset.id, Object.id, Image.id, Class.name, Class.colour, Image.source)
+    query = query.join(Class, Class.id == Object.class_id).order_by(Object.id)
+    with workspace.db.read() as session:
+        return [
+            MapPoint(image_id, *places[object_id], name, colour, source or NOT_RECORDED)
+            for some in in_batches(places)
+            for object_id, image_id, name, colour, source in session.execute(
+                query.where(Object.id.in_(some))
+            )
+        ]
+
+
+def measurement_rows(check: Check) -> Rows:
+    return [
+        {
+            "Alone": SUBJECTS[each.of],
+            "Tells best": each.label or "",
+            "From the rest, as AUROC": written("auroc", each.tells_label)
+            if each.label
+            else "does not vary",
+            "The images reveal it, as AUROC": written("auroc", each.told_by_images)
+            if each.label and each.of != "border"
+            else "",
+        }
+        for each in check.measurements
+    ]
+
+
+def check_json(workspace: Workspace, check: Check) -> dict[str, Any]:
+    """With file names. Each set of copies is an entry of its own."""
+    names = file_names(workspace, {i for finding in check.findings for i in finding.image_ids})
+    return {
+        "objects": check.objects,
+        "findings": [
+            finding.model_dump(exclude={"sets"})
+            | {"files": [names[i] for i in dict.fromkeys(each) if i in names]}
+            for finding in check.findings
+            for each in finding.sets
+        ],
+        "measurements": [measurement.model_dump() for measurement in check.measurements],
+    }

@@ -1,0 +1,66 @@
+"""What a dataset check comes back with."""
+
+from collections import Counter
+from enum import StrEnum
+
+from pydantic import BaseModel, ConfigDict
+
+from engine.basics.wording import counted, listed
+from engine.ml.evaluation.intervals import Estimate
+
+
+class Severity(StrEnum):
+    SERIOUS = "serious"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Concern(Frozen):
+    kind: str
+    severity: Severity
+    message: str  # one sentence, with its evidence
+    advice: str
+    sets: list[list[int]]  # of images, the worst first. Copies have a set each
+
+    @property
+    def image_ids(self) -> list[int]:
+        return list(dict.fromkeys(image_id for each in self.sets for image_id in each))
+
+
+class Measurement(Frozen):
+    """How far one thing about an image gives the label away, whether or not that is a finding."""
+
+    of: str
+    label: str | None = None  # the class that it tells best, if it can be measured
+    tells_label: Estimate = Estimate()
+    told_by_images: Estimate = Estimate()
+
+
+class Check(Frozen):
+    """It is kept as its job's result, and so holds ids and never file names."""
+
+    last_change: tuple[int, int]  # the dataset's, when the check began
+    objects: int
+    findings: list[Concern]
+    measurements: list[Measurement]
+    points: list[tuple[int, float, float]]  # objects on the map
+    doubted: list[tuple[int, int]]  # objects, each with the class that it had
+
+    @property
+    def sentence(self) -> str:
+        if not self.objects:
+            return "Nothing is labelled yet, so only copies and patient ids could be checked."
+        counts = Counter(finding.severity for finding in self.findings)
+        nouns = {
+            Severity.SERIOUS: "serious finding",
+            Severity.WARNING: "warning",
+            Severity.NOTE: "note",
+        }
+        found = [counted(counts[each], noun) for each, noun in nouns.items() if counts[each]]
+        return (
+            f"The check of {counted(self.objects, 'label')} has {listed(found or ['no findings'])}."
+        )

@@ -1,0 +1,31 @@
+"""A run's folds side by side."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from engine.analysis.results.predictions import PredictionRow, answers_of
+from engine.ml.evaluation.operating import Line, precision_line, roc_line
+
+
+def across_folds(
+    folds: Mapping[int, Sequence[PredictionRow]], row_of: Callable[[PredictionRow], str]
+) -> dict[str, list[list[PredictionRow]]]:
+    """For each row that occurs, such as a class or a source, each fold's objects of it."""
+    rows: dict[str, list[list[PredictionRow]]] = {}
+    for place, judged in enumerate(folds.values()):
+        for prediction in judged:
+            rows.setdefault(row_of(prediction), [[] for _ in folds])[place].append(prediction)
+    return dict(sorted(rows.items(), key=lambda row: row[0].casefold()))
+
+
+def curves_of(
+    folds: Mapping[int, Sequence[PredictionRow]], label: int
+) -> tuple[dict[int, Line], dict[int, Line], float]:
+    """ROC and precision lines of the folds that have the class and others, and its share."""
+    roc, precision, truths = {}, {}, []
+    for fold, judged in folds.items():
+        answers = answers_of(judged)
+        truth, scores = answers.labels == label, answers.scores[:, label]
+        truths += truth.tolist()
+        if truth.any() and not truth.all():
+            roc[fold], precision[fold] = roc_line(truth, scores), precision_line(truth, scores)
+    return roc, precision, sum(truths) / len(truths)

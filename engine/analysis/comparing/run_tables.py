@@ -1,0 +1,127 @@
+"""A comparison of runs as sentences, rows of text and JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from db.words import Role
+from engine.analysis.comparing.runs import Comparison, Pair
+from engine.analysis.results.tables import FIGURES, Rows, written, written_change
+from engine.basics.wording import counted, listed
+from engine.ml.evaluation.intervals import FEWEST_GROUPS
+from engine.training.records import RunInfo
+
+
+def cautions(comparison: Comparison) -> list[str]:
+    return [f"Run {run.id}: {finding}" for run in comparison.runs for finding in run.findings[:1]]
+
+
+def describe_basis(comparison: Comparison) -> str:
+    latest, judged = comparison.runs[-1], comparison.shared[0]
+    kind = "test" if comparison.role is Role.TEST else "held-out teaching"
+    return (
+        f"All figures are on the {counted(len(judged), f'{kind} {latest.dataset.object_noun}')} "
+        f"that these runs share, in {counted(len({j.example.group_id for j in judged}), 'group')}, "
+        f"and against the labels of run {latest.id}."
+    )
+
+
+def describe_difference(comparison: Comparison, pair: Pair) -> str:
+    name = comparison.deciding_figure
+    difference, (title, write) = pair.differences[name], FIGURES[name]
+    metrics = (
+        f"{title} is {write(difference.second)} against {write(difference.first)}, a change of "
+        f"{written_change(name, difference.change)}."
+    )
+    later, earlier = f"run {pair.later.id}", f"run {pair.earlier.id}"
+    if difference.change.low is None:
+        return (
+            f"Whether {later} differs from {earlier} cannot be told from fewer than "
+            f"{FEWEST_GROUPS} groups of each kind. {metrics}"
+        )
+    if not difference.beyond_noise:
+        return f"The difference between {later} and {earlier} does not exceed noise. {metrics}"
+    way = "better" if (difference.change.value or 0) > 0 else "worse"
+    return f"{later.capitalize()} is {way} than {earlier}, by more than noise. {metrics}"
+
+
+def describe_data(pair: Pair) -> str:
+    noun = pair.later.dataset.object_noun
+    parts = [
+        pair.relabelled and f"{counted(len(pair.relabelled), 'label')} changed",
+        pair.remasked and f"{counted(pair.remasked, 'mask')} changed",
+        pair.excluded and f"{counted(len(pair.excluded), noun)} left out",
+        pair.added and f"{counted(pair.added, noun)} added",
+    ]
+    if not any(parts):
+        return f"Runs {pair.earlier.id} and {pair.later.id} had the same labels and masks."
+    said = f"From run {pair.earlier.id} to run {pair.later.id}: {listed([p for p in parts if p])}."
+    if pair.relabelled or pair.excluded:
+        said += " Labels that were corrected where a model disagreed favour models like it."
+    return said
+
+
+def setting_rows(comparison: Comparison) -> Rows:
+    """Only those that differ."""
+    each = [_settings(run) for run in comparison.runs]
+    rows = [
+        {"Setting": key}
+        | {
+            f"Run {run.id}": str(own.get(key, ""))
+            for run, own in zip(comparison.runs, each, strict=True)
+        }
+        for key in dict.fromkeys(key for own in each for key in own)
+    ]
+    return [row for row in rows if len(set(list(row.values())[1:])) > 1]
+
+
+def figure_rows(comparison: Comparison) -> Rows:
+    return [
+        {"Figure": FIGURES[name][0]}
+        | {
+            f"Run {run.id}": written(name, own[name])
+            for run, own in zip(comparison.runs, comparison.estimates, strict=True)
+        }
+        | {
+            f"Run {pair.later.id} less run {pair.earlier.id}": written_change(
+                name, pair.differences[name].change
+            )
+            for pair in comparison.pairs
+        }
+        for name in comparison.estimates[0]
+    ]
+
+
+def comparison_json(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "runs": [run.id for run in comparison.runs],
+        "on": comparison.role,
+        "objects": len(comparison.shared[0]),
+        "classes": comparison.classes,
+        "settings": setting_rows(comparison),
+        "deciding_figure": comparison.deciding_figure,
+        "pairs": [
+            {
+                "runs": [pair.earlier.id, pair.later.id],
+                "summary": describe_difference(comparison, pair),
+                "different": pair.differences[comparison.deciding_figure].beyond_noise,
+                "figures": {name: asdict(each) for name, each in pair.differences.items()},
+                "confusion": pair.confusion,
+                "now_right": [j.example.object_id for j in pair.now_right],
+                "now_wrong": [j.example.object_id for j in pair.now_wrong],
+                "label_changed": [j.example.object_id for j, _ in pair.relabelled],
+                "excluded": [j.example.object_id for j in pair.excluded],
+            }
+            for pair in comparison.pairs
+        ],
+    }
+
+
+def _settings(run: RunInfo) -> dict[str, Any]:
+    return {
+        "recipe": run.recipe,
+        "seed": run.seed,
+        "classes": listed(run.classes, 4),
+        "positive": run.positive_name or "",
+        **{key: value for key, value in run.settings.items() if value is not None},
+        **{f"{name} version": version for name, version in (run.versions or {}).items()},
+    }

@@ -1,0 +1,153 @@
+"""A run for other programs: its predictions as CSV, and its figures as JSON."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from db.words import FINAL, Split
+from db.workspace import Workspace
+from engine.analysis.results import imbalance
+from engine.analysis.results.changes import changes_since
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import PredictionRow
+from engine.analysis.results.sections import Section, paper_section
+from engine.analysis.results.summary import summarise
+from engine.analysis.results.trust import RawAnswer
+from engine.basics.spreadsheets import as_text, sheet_of
+from engine.ml.evaluation.metrics import Scores
+from engine.training.records import RunInfo
+
+
+def predictions_csv(
+    run: RunInfo, answers: Sequence[PredictionRow | RawAnswer], names: Mapping[int, str]
+) -> bytes:
+    """One row for each object and model that judged it. An image not in `names` gets its number."""
+    file = io.StringIO()
+    columns = [
+        *("file", "object", "group", "source", "split", "fold", "label", "predicted"),
+        *(scores := [f"score_{name}" for name in run.classes]),
+        *("reliability", "verdict"),
+        *(["finding"] if run.findings else []),
+    ]
+    writer = csv.DictWriter(file, columns)
+    writer.writeheader()
+    for answer in answers:
+        truth = answer if isinstance(answer, PredictionRow) else answer.truth
+        image_id = answer.example.image_id if isinstance(answer, PredictionRow) else answer.image_id
+        row: dict[str, object] = {
+            "file": as_text(names.get(image_id, f"image-{image_id}")),
+            "split": truth.split if truth else Split.TABLE,
+            "fold": "final" if answer.fold == FINAL else answer.fold,
+            "reliability": answer.reliability,
+            "verdict": answer.verdict,
+        }
+        if run.findings:
+            row["finding"] = " ".join(run.findings)
+        if truth:
+            item = truth.example
+            row |= {
+                "object": item.object_id,
+                "group": item.group_id,
+                "source": as_text(item.source or ""),
+                "label": as_text(run.classes[truth.label]),
+            }
+        if answer.predicted is not None and answer.scores:
+            row |= {
+                "predicted": as_text(run.classes[answer.predicted]),
+                **dict(zip(scores, answer.scores, strict=True)),
+            }
+        writer.writerow(row)
+    return file.getvalue().encode()
+
+
+def tables_csv(sections: Iterable[Section]) -> bytes:
+    """Each table under its title, with an empty row between them."""
+    lines: list[Iterable[str]] = []
+    for section in sections:
+        lines += [[text] for text in (section.title, *section.warnings, *section.sentences)]
+        lines += [*section.rows[:1], *(row.values() for row in section.rows), []]
+    return sheet_of(lines)
+
+
+def figures_json(workspace: Workspace, metrics: RunMetrics) -> dict[str, Any]:
+    run, changes = metrics.run, changes_since(workspace, metrics)
+
+    def named(scores: Scores) -> dict[str, Any]:
+        plain = asdict(scores)
+        return plain | {"classes": dict(zip(run.classes, plain["classes"], strict=True))}
+
+    splits = {
+        evaluation.split.value: named(evaluation.scores)
+        | {
+            "summary": asdict(summarise(metrics, evaluation)),
+            "verdicts": asdict(evaluation.trust),
+            "reliability": dict(zip(run.classes, evaluation.reliability, strict=True)),
+            "accuracy_interval": [evaluation.accuracy.low, evaluation.accuracy.high],
+            "against_the_rest": {
+                run.classes[label]: _focus_json(metrics, evaluation, label)
+                for label in evaluation.focus
+            },
+            "images": evaluation.images,
+            "groups": evaluation.groups,
+            "folds": {fold: named(scores) for fold, scores in evaluation.folds.items()},
+            "over_folds": {name: s and asdict(s) for name, s in evaluation.spreads.items()},
+            "always_majority": named(evaluation.majority),
+            "source_alone": evaluation.source_alone and named(evaluation.source_alone),
+        }
+        for evaluation in metrics.evaluations
+    }
+    tables = [
+        {
+            "table": table.number,
+            "objects": table.objects,
+            "accuracy": {"final" if m == FINAL else m: a for m, a in table.accuracy.items()},
+            "over_folds": asdict(table.spread),
+        }
+        for table in metrics.tables
+    ]
+    return {
+        "run": run.id,
+        "dataset": run.dataset.name,
+        "synthetic": run.dataset.synthetic,
+        "recipe": run.recipe,
+        "method": run.main_method,
+        "settings": run.settings,
+        "seed": run.seed,
+        "classes": run.classes,
+        "positive": run.positive_name,
+        "name": run.name,
+        "findings": run.findings,
+        "hindsight": {role: asdict(counts) for role, counts in run.hindsight.items()},
+        "changed_since": {
+            name: len(getattr(changes, name)) for name in ("relabelled", "remasked", "removed")
+        },
+        "notes": run.notes,
+        "headline": metrics.evaluations[0].split.value,
+        "splits": splits,
+        "tables": tables,
+        "raw_photos": {"final" if m == FINAL else m: asdict(s) for m, s in metrics.raw.items()},
+        "paper_table": paper_section(workspace, metrics).rows if run.recipe == "paper" else [],
+        "thresholds": run.thresholds and asdict(run.thresholds),
+        "versions": run.versions,
+    }
+
+
+def _focus_json(metrics: RunMetrics, evaluation: Evaluation, label: int) -> dict[str, Any]:
+    def each(found: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: asdict(value) for name, value in found.items()}
+
+    gains = imbalance.twin_less_others(metrics, evaluation, label)
+    return asdict(evaluation.focus[label]) | {
+        "methods": each(imbalance.each_method(metrics, evaluation, label)),
+        "twin_less": {method: each(gain) for method, gain in gains.items()},
+        "by": {
+            detail: {
+                stratum.value: {"count": len(stratum.predictions), "positives": stratum.positives}
+                | each(stratum.estimates)
+                for stratum in imbalance.by_detail(evaluation, label, detail)
+            }
+            for detail in imbalance.details_known(evaluation)
+        },
+    }

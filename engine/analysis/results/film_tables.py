@@ -1,0 +1,144 @@
+"""The figures of imbalanced films as sentences and rows of text."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import mean
+
+from db.words import Verdict
+from engine.analysis.results.imbalance import PER, Stratum, TradeOff
+from engine.analysis.results.metrics import Evaluation, Focus
+from engine.analysis.results.tables import FIGURES, Rows, written, written_change
+from engine.basics.wording import counted, decimal, listed, percent
+from engine.ml.evaluation.intervals import Difference
+from engine.training.contract import LearningCurve
+from engine.training.recipes import BASE, METHODS, TWIN
+from engine.training.records import RunInfo
+
+EVERY_FIGURE = (
+    *("sensitivity", "specificity", "precision", "npv", "f1"),
+    *("balanced_accuracy", "mcc", "auroc", "auprc"),
+)
+WITHIN_SOURCE = "AUROC within source"
+
+
+def describe_counts(run: RunInfo, evaluation: Evaluation) -> str:
+    counts = [own.count for own in evaluation.scores.classes]
+    each = listed(
+        [f"{count:,} {name}" for name, count in zip(run.classes, counts, strict=True)], 12
+    )
+    ratio = (
+        f" The commonest class outnumbers the rarest {max(counts) / min(counts):.1f} to 1."
+        if min(counts)
+        else ""
+    )
+    return f"These films, of {counted(evaluation.groups, 'patient')}, are {each}.{ratio}"
+
+
+def figure_rows(focus: Focus) -> Rows:
+    cells = {FIGURES[name][0]: written(name, focus.estimates[name]) for name in EVERY_FIGURE}
+    cells[WITHIN_SOURCE] = written("auroc", focus.within_source)
+    return [{"Figure": title, "Value (95% interval)": cell} for title, cell in cells.items()]
+
+
+def method_rows(run: RunInfo, methods: dict[str, Focus]) -> Rows:
+    return [
+        {"Method": METHODS[method] + (" (this run's answer)" if method == run.main_method else "")}
+        | {
+            FIGURES[name][0]: written(name, focus.estimates[name])
+            for name in ("sensitivity", "specificity", "f1", "auprc", "auroc")
+        }
+        | {WITHIN_SOURCE: written("auroc", focus.within_source)}
+        for method, focus in methods.items()
+    ]
+
+
+def twin_rows(gains: dict[str, dict[str, Difference]]) -> Rows:
+    return [
+        {"Twin less": METHODS[method]}
+        | {FIGURES[name][0]: written_change(name, gain[name].change) for name in ("f1", "auprc")}
+        | {"By F1, Twin is": _better_or_worse(gain["f1"])}
+        for method, gain in gains.items()
+    ]
+
+
+def describe_epochs(curves: Sequence[LearningCurve]) -> list[str]:
+    base, twin = ([s for c in curves if c.method == m for s in c.seconds] for m in (BASE, TWIN))
+    if not (base and twin):
+        return []
+    return [
+        f"An epoch took {mean(base):.1f} s for the base network and {mean(twin):.3f} s for Twin, "
+        f"which is {mean(twin) / mean(base):.2%} of that."
+    ]
+
+
+def detail_rows(detail: str, strata: Sequence[Stratum]) -> Rows:
+    """A row for each figure, since there are usually more of those than of strata."""
+    titles = [f"{detail}: {stratum.value}" for stratum in strata]
+    rows = {
+        "Films": [f"{len(stratum.predictions):,}" for stratum in strata],
+        "Positives": [f"{stratum.positives:,}" for stratum in strata],
+    } | {
+        FIGURES[name][0]: [written(name, stratum.estimates[name]) for stratum in strata]
+        for name in EVERY_FIGURE
+    }
+    return [
+        {"Figure": name} | dict(zip(titles, cells, strict=True)) for name, cells in rows.items()
+    ]
+
+
+def describe_trade_off(name: str, trade: TradeOff) -> list[str]:
+    missed, alarms = trade.missed_per_thousand, trade.false_alarms_per_thousand
+    outcomes = (
+        "How many it would miss cannot be measured."
+        if missed is None
+        else f"It would miss {missed:.0f} of them.",
+        "False alarms cannot be measured."
+        if alarms is None
+        else f"It would raise {alarms:.0f} false alarms.",
+    )
+    where = f"At a threshold of {decimal(trade.threshold)},"
+    if trade.wanted is not None:
+        where = (
+            f"Each model's threshold was set to find {trade.wanted:.0%} on its validation films, "
+            f"the final model's at {decimal(trade.threshold)}. On the films tested here,"
+        )
+    return [
+        f"Of {PER:,} films, say that {PER * trade.prevalence:.0f} are {name}. {' '.join(outcomes)}",
+        f"{where} sensitivity is {written('sensitivity', trade.sensitivity)} and specificity "
+        f"{written('specificity', trade.specificity)}.",
+    ]
+
+
+def verdict_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
+    rows = []
+    for label, name in enumerate(run.classes):
+        called = [j for j in evaluation.predictions if j.predicted == label]
+        verdicts = Counter(j.verdict for j in called)
+        wrong = sum(j.verdict is Verdict.CONFIDENT and not j.right for j in called)
+        rows.append(
+            {"The model answered": name}
+            | {verdict.capitalize(): f"{verdicts[verdict]:,}" for verdict in Verdict}
+            | {"Confident, but wrong": f"{wrong:,}"}
+        )
+    return rows
+
+
+def describe_verdicts(run: RunInfo, evaluation: Evaluation, label: int) -> str:
+    trust, films = evaluation.trust, evaluation.scores.classes[label].count
+    why = (
+        "A model whose score is explained by something other than the film is never confident."
+        if run.findings
+        else f"You asked for at most {percent(run.settings['error_rate'])} errors in each class."
+    )
+    return (
+        f"Of {counted(trust.count, 'film')}, the model was confident of {trust.confident:,}, left "
+        f"{trust.check:,} to check, and called {trust.unknown:,} unknown. It confidently missed "
+        f"{evaluation.focus[label].confidently_missed:,} of "
+        f"{counted(films, f'{run.classes[label]} film')}. {why}"
+    )
+
+
+def _better_or_worse(difference: Difference) -> str:
+    if not difference.beyond_noise:
+        return "cannot tell"
+    return "better" if (difference.change.value or 0) > 0 else "worse"

@@ -1,0 +1,168 @@
+"""One class of films against the rest: by method, by any detail, and at any threshold."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from db.errors import UserError
+from db.words import FINAL
+from engine.analysis.results.metrics import Evaluation, Focus, RunMetrics, focus_on
+from engine.analysis.results.predictions import PredictionRow, answers_of, counted_in
+from engine.datasets.curation.snapshots import NOT_RECORDED, RECORDED
+from engine.ml.evaluation.intervals import Difference, Estimate, differences, estimates
+from engine.ml.evaluation.operating import (
+    USUAL_THRESHOLD,
+    CalibrationBin,
+    calibration,
+    one_vs_best_score,
+)
+from engine.training.recipes import SOURCE_ALONE, TWIN
+
+MOST_VALUES = 12  # of one detail, before numbers go into quarters and rare words together
+FEWEST_TO_NAME = 5  # patients. A sheet's rarer value could identify one
+PER = 1000  # films
+
+
+@dataclass(frozen=True)
+class Stratum:
+    value: str
+    predictions: list[PredictionRow]
+    positives: int
+    estimates: dict[str, Estimate]
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    threshold: float  # the final model's
+    wanted: float | None  # the sensitivity for which each model's threshold was picked
+    prevalence: float
+    sensitivity: Estimate
+    specificity: Estimate
+    missed: list[PredictionRow]
+    false_alarms: list[PredictionRow]
+
+    @property
+    def missed_per_thousand(self) -> float | None:
+        share = self.sensitivity.value
+        return None if share is None else PER * self.prevalence * (1 - share)
+
+    @property
+    def false_alarms_per_thousand(self) -> float | None:
+        share = self.specificity.value
+        return None if share is None else PER * (1 - self.prevalence) * (1 - share)
+
+
+def each_method(metrics: RunMetrics, evaluation: Evaluation, label: int) -> dict[str, Focus]:
+    methods = {
+        method: focus_on(counted_in(predictions, evaluation.split), label)
+        for method, predictions in metrics.methods.items()
+    }
+    if source := methods.get(SOURCE_ALONE):  # within a source, its scores differ only by fold
+        methods[SOURCE_ALONE] = replace(source, within_source=Estimate())
+    return methods
+
+
+def twin_less_others(
+    metrics: RunMetrics, evaluation: Evaluation, label: int
+) -> dict[str, dict[str, Difference]]:
+    """For each method that is no Twin, what Twin adds on the same films."""
+    answers = {
+        method: answers_of(counted_in(predictions, evaluation.split))
+        for method, predictions in metrics.methods.items()
+    }
+    return {
+        method: differences(answers[method], answers[TWIN], label)
+        for method in answers
+        if not method.startswith(TWIN) and method != SOURCE_ALONE
+    }
+
+
+def calibration_of(
+    evaluation: Evaluation, label: int
+) -> dict[int, tuple[CalibrationBin, list[PredictionRow]]]:
+    """Each bin under its place, with its films."""
+    answers = answers_of(evaluation.predictions)
+    bins = calibration(answers.labels == label, answers.scores[:, label])
+    return {b.place: (b, [evaluation.predictions[row] for row in b.rows]) for b in bins}
+
+
+def details_known(evaluation: Evaluation) -> list[str]:
+    """The source, and whatever else is recorded of any film."""
+    examples = [prediction.example for prediction in evaluation.predictions]
+    columns = sorted({name for example in examples for name in example.columns or ()})
+    return [
+        name
+        for name in dict.fromkeys((*RECORDED, *columns))
+        if name == "source" or any(example.detail(name) != NOT_RECORDED for example in examples)
+    ]
+
+
+def by_detail(evaluation: Evaluation, label: int, detail: str) -> list[Stratum]:
+    values = _few_values(evaluation.predictions, detail)
+    strata = []
+    for value in sorted(set(values), key=lambda value: (value.startswith("("), value.casefold())):
+        own = [j for j, each in zip(evaluation.predictions, values, strict=True) if each == value]
+        positives = sum(prediction.label == label for prediction in own)
+        found = estimates(answers_of(own), label)
+        if not 0 < positives < len(own):
+            # These would come out as a flawless or a hopeless model, by the lack of a class alone.
+            found |= dict.fromkeys(("precision", "npv", "f1", "balanced_accuracy"), Estimate())
+        strata.append(Stratum(value, own, positives, found))
+    return strata
+
+
+def trade_off(
+    metrics: RunMetrics,
+    evaluation: Evaluation,
+    label: int,
+    *,
+    prevalence: float | None = None,
+    threshold: float = USUAL_THRESHOLD,
+    sensitivity: float | None = None,
+) -> TradeOff:
+    """At a `threshold`, or at each model's own for a `sensitivity` on its validation films."""
+    judged, answers = evaluation.predictions, answers_of(evaluation.predictions)
+    thresholds = dict.fromkeys(metrics.run.cutoffs, threshold)
+    if sensitivity is not None:
+        if not all(cutoffs[label] for cutoffs in metrics.run.cutoffs.values()):
+            raise UserError("No threshold can be picked: a model had no such film to validate on.")
+        percent = round(100 * sensitivity)
+        thresholds = {model: each[label][percent] for model, each in metrics.run.cutoffs.items()}
+    called = one_vs_best_score(answers.scores, label) > [thresholds[j.fold] for j in judged]
+    is_own = np.arange(answers.scores.shape[1]) == label
+    rivals = np.where(is_own, -1, answers.scores).argmax(axis=1)
+    moved = replace(answers, predicted=np.where(called, label, rivals))
+    truth, found = answers.labels == label, estimates(moved, label)
+    missed, false_alarms = (
+        [replace(judged[row], predicted=int(moved.predicted[row])) for row in np.flatnonzero(rows)]
+        for rows in (truth & ~called, ~truth & called)
+    )
+    return TradeOff(
+        thresholds[FINAL],
+        sensitivity,
+        float(truth.mean()) if prevalence is None else prevalence,
+        found["sensitivity"],
+        found["specificity"],
+        missed,
+        false_alarms,
+    )
+
+
+def _few_values(judged: Sequence[PredictionRow], detail: str) -> list[str]:
+    values = [prediction.example.detail(detail) for prediction in judged]
+    numbers = pd.to_numeric(pd.Series(values), errors="coerce")
+    all_numbers = numbers.count() == len(values) - values.count(NOT_RECORDED)
+    if all_numbers and numbers.nunique() > MOST_VALUES:
+        quarters = numbers.groupby(pd.qcut(numbers.rank(method="min"), 4, duplicates="drop"))
+        ends = zip(quarters.transform("min"), quarters.transform("max"), strict=True)
+        return [NOT_RECORDED if pd.isna(low) else f"{low:g} to {high:g}" for low, high in ends]
+    patients = Counter(
+        v for v, _ in {(v, j.example.group_id) for v, j in zip(values, judged, strict=True)}
+    )
+    fewest = 1 if detail in RECORDED else FEWEST_TO_NAME
+    commonest = sorted(patients, key=lambda value: (-patients[value], value))[:MOST_VALUES]
+    named = {NOT_RECORDED, *(value for value in commonest if patients[value] >= fewest)}
+    return [value if value in named else "(all others)" for value in values]

@@ -1,0 +1,150 @@
+"""A finished run's predictions, each beside the object as its snapshot had it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Select, func, select
+
+from db.tables import Prediction, Run
+from db.words import FINAL, MaskOrigin, Role, Split, Verdict
+from db.workspace import Workspace
+from engine.datasets.curation.snapshots import Example, thaw
+from engine.ml.evaluation.weighted import LabelledPredictions
+from engine.training.records import RunInfo, require_results
+
+ROLES = {
+    Split.TABLE: Role.TEST,
+    Split.EXTERNAL: Role.TEST,
+    Split.OUT_OF_FOLD: Role.TEACH,
+    Split.HOLDOUT: Role.TEACH,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class PredictionRow:
+    """One model's answer for one object. Classes are places in the run's list of them."""
+
+    example: Example
+    split: Split
+    fold: int
+    label: int
+    predicted: int
+    scores: list[float]
+    reliability: float
+    verdict: Verdict
+
+    @property
+    def right(self) -> bool:
+        return self.label == self.predicted
+
+    @property
+    def counts_once(self) -> bool:
+        """True for exactly one judgement of each object: every model judges the test objects."""
+        return ROLES[self.split] is Role.TEACH or self.fold == FINAL
+
+
+def load_examples(workspace: Workspace, run: RunInfo) -> list[Example]:
+    with workspace.db.read() as session:
+        return thaw(session, session.get_one(Run, run.id).snapshot)
+
+
+class Methods(Mapping[str, list[PredictionRow]]):
+    """The judgements of each method, with the given masks. The main method is first.
+
+    All are in the same order. Each is read when it is first asked for.
+    """
+
+    def __init__(self, workspace: Workspace, run: RunInfo, snapshot: Sequence[Example]) -> None:
+        self._workspace, self._run, self._snapshot = workspace, run, snapshot
+        names = select(Prediction.method).filter_by(run_id=run.id).group_by(Prediction.method)
+        with workspace.db.read() as session:
+            self._names = session.scalars(names.order_by(func.min(Prediction.id))).all()
+        self._read: dict[str, list[PredictionRow]] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __getitem__(self, method: str) -> list[PredictionRow]:
+        if method not in self._names:
+            raise KeyError(method)
+        if method not in self._read:
+            self._read[method] = self._load(method)
+        return self._read[method]
+
+    def _load(self, method: str) -> list[PredictionRow]:
+        examples = {example.object_id: example for example in self._snapshot}
+        places = {class_id: place for place, class_id in enumerate(self._run.class_ids)}
+        query: Select[*tuple[Any, ...]] = (
+            select(
+                *(Prediction.object_id, Prediction.split, Prediction.fold, Prediction.predicted),
+                *(Prediction.scores, Prediction.reliability, Prediction.verdict),
+            )
+            .filter_by(run_id=self._run.id, method=method, mask_origin=MaskOrigin.GIVEN)
+            .order_by(Prediction.id)
+        )
+        with self._workspace.db.read() as session:
+            return [
+                PredictionRow(examples[key], split, fold, places[examples[key].class_id], *answer)
+                for key, split, fold, *answer in session.connection().execute(query).all()
+            ]
+
+
+def load_methods(workspace: Workspace, run: RunInfo, snapshot: Sequence[Example] = ()) -> Methods:
+    require_results(run)
+    return Methods(workspace, run, snapshot or load_examples(workspace, run))
+
+
+def counted_in(predictions: Sequence[PredictionRow], split: Split) -> list[PredictionRow]:
+    """One for each object of the split."""
+    return [j for j in predictions if j.split is split and j.counts_once]
+
+
+def by_fold(predictions: Sequence[PredictionRow], split: Split) -> dict[int, list[PredictionRow]]:
+    folds = defaultdict(list)
+    for prediction in predictions:
+        if prediction.split is split and prediction.fold != FINAL:
+            folds[prediction.fold].append(prediction)
+    return dict(sorted(folds.items()))
+
+
+def answers_of(predictions: Sequence[PredictionRow]) -> LabelledPredictions:
+    labels, predicted, groups = np.array(
+        [(j.label, j.predicted, j.example.group_id) for j in predictions]
+    ).T
+    return LabelledPredictions(labels, predicted, np.array([j.scores for j in predictions]), groups)
+
+
+def in_cell(
+    predictions: Sequence[PredictionRow], split: Split, label: int, predicted: int
+) -> list[PredictionRow]:
+    """The objects behind one cell of a confusion matrix."""
+    inside = [j for j in predictions if j.label == label and j.predicted == predicted]
+    return mistakes_first(counted_in(inside, split))
+
+
+def mistakes(predictions: Sequence[PredictionRow], split: Split) -> list[PredictionRow]:
+    return mistakes_first(counted_in([j for j in predictions if j.label != j.predicted], split))
+
+
+def with_verdict(
+    predictions: Sequence[PredictionRow], split: Split, verdict: Verdict
+) -> list[PredictionRow]:
+    return mistakes_first([j for j in counted_in(predictions, split) if j.verdict is verdict])
+
+
+def on_table(predictions: Sequence[PredictionRow], image_id: int, fold: int) -> list[PredictionRow]:
+    """What one model made of the objects on one table."""
+    return mistakes_first(
+        [j for j in predictions if (j.example.image_id, j.fold) == (image_id, fold)]
+    )
+
+
+def mistakes_first(predictions: Sequence[PredictionRow]) -> list[PredictionRow]:
+    """And among those, the surest first."""
+    return sorted(predictions, key=lambda prediction: (prediction.right, -prediction.reliability))

@@ -1,0 +1,113 @@
+"""All that is said of a run, in order, for the command, the report and the download of tables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from db.words import Kind
+from db.workspace import Workspace
+from engine.analysis.results import film_tables, imbalance, summary, tables, trust
+from engine.analysis.results.changes import changes_since, describe_changes
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.paper_tables import episode_rows, twin_paper_rows
+from engine.analysis.results.standouts import weakest_fold
+from engine.analysis.results.tables import Rows
+from engine.training.records import learning_curves
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    sentences: list[str] = field(default_factory=list)
+    rows: Rows = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # to be read before the sentences
+    opens_part: bool = False
+    evaluation: Evaluation | None = None  # the split, if it opens that split's part
+
+
+def all_sections(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section]:
+    run = metrics.run
+    about = [
+        run.description,
+        *filter(None, [run.remark, summary.SYNTHETIC if run.dataset.synthetic else None]),
+    ]
+    yield Section(f"{run.dataset.name}: {run.title}", about, warnings=run.findings, opens_part=True)
+    for evaluation in metrics.evaluations:
+        yield from _split_sections(metrics, evaluation)
+    yield from _run_sections(workspace, metrics)
+    changed = describe_changes(run, changes_since(workspace, metrics))
+    yield Section("Notes", [*run.notes, *filter(None, [changed]), summary.NO_DIAGNOSIS])
+
+
+def _split_sections(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[Section]:
+    run, said = metrics.run, summary.summarise(metrics, evaluation)
+    title = summary.split_title(run, evaluation.split)
+    yield Section(
+        title, said.sentences[len(said.warnings) :], opens_part=True, evaluation=evaluation
+    )
+    if run.dataset.kind is Kind.RADIOGRAPH:
+        counts = film_tables.describe_counts(run, evaluation)
+        yield Section("Beside guessing", [counts], tables.baseline_rows(run, evaluation))
+        for label in evaluation.focus:
+            yield from _on_one_class(metrics, evaluation, label)
+    else:
+        yield Section("When it is sure", [trust.describe_trust(run, evaluation.trust)])
+    yield Section(
+        "Each class", [tables.describe_accuracy(evaluation)], tables.class_rows(run, evaluation)
+    )
+    weakest = weakest_fold(metrics, evaluation)
+    yield Section(
+        f"Each {run.fold_noun}",
+        [weakest.sentence] if weakest else [],
+        tables.fold_rows(metrics, evaluation),
+    )
+
+
+def _run_sections(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section]:
+    """Those that belong to no one split."""
+    run = metrics.run
+    if metrics.raw:
+        yield Section(
+            "From raw photos", [trust.describe_raw(metrics.raw)], tables.raw_rows(metrics)
+        )
+    if metrics.tables:
+        yield Section("Objects named correctly on each table", [], tables.table_rows(metrics))
+    if run.recipe == "paper":
+        yield paper_section(workspace, metrics)
+
+
+def paper_section(workspace: Workspace, metrics: RunMetrics) -> Section:
+    run = metrics.run
+    if run.dataset.kind is Kind.EQUIPMENT:
+        said = (
+            "Accuracy in percent, as mean (sd), laid out as in the paper. An episode has at most "
+            "8 classes, so these run higher than the other figures."
+        )
+        return Section("Validation episodes", [said], episode_rows(workspace, run))
+    of = run.positive_name or "the classes on average"
+    said = f"Mean ± sd over the {run.fold_noun}s, for {of}. Each Twin is on the base above it."
+    times = film_tables.describe_epochs(learning_curves(workspace, run.id))
+    return Section("The paper's table", [said, *times], twin_paper_rows(workspace, run))
+
+
+def _on_one_class(metrics: RunMetrics, evaluation: Evaluation, label: int) -> Iterator[Section]:
+    run, name = metrics.run, metrics.run.classes[label]
+    on = (metrics, evaluation, label)
+    yield Section(
+        f"{name} against the rest",
+        film_tables.describe_trade_off(name, imbalance.trade_off(*on))[:1],
+        film_tables.figure_rows(evaluation.focus[label]),
+    )
+    for detail in imbalance.details_known(evaluation):
+        strata = imbalance.by_detail(evaluation, label, detail)
+        yield Section(f"{name}, by {detail}", [], film_tables.detail_rows(detail, strata))
+    yield Section(
+        f"{name}, by method", [], film_tables.method_rows(run, imbalance.each_method(*on))
+    )
+    yield Section(
+        f"{name}, what Twin adds", [], film_tables.twin_rows(imbalance.twin_less_others(*on))
+    )
+    yield Section(
+        f"{name}, when it is sure",
+        [film_tables.describe_verdicts(run, evaluation, label)],
+        film_tables.verdict_rows(run, evaluation),
+    )

@@ -1,0 +1,168 @@
+"""A run's figures as rows of text, the same on the page and in the command."""
+
+from collections.abc import Callable
+from statistics import mode
+from typing import TypeAlias
+
+from db.words import FINAL, Kind, Split
+from engine.analysis.results.metrics import Evaluation, RunMetrics, fold_figures
+from engine.analysis.results.predictions import by_fold
+from engine.basics.wording import counted, decimal, percent
+from engine.ml.evaluation.intervals import FEWEST_GROUPS, Estimate
+from engine.ml.evaluation.metrics import Scores, Spread, spread
+from engine.training.records import RunInfo
+from engine.training.settings import Scheme
+
+Rows: TypeAlias = list[dict[str, str]]
+
+FIGURES: dict[str, tuple[str, Callable[[float | None], str]]] = {
+    "accuracy": ("Accuracy", percent),
+    "balanced_accuracy": ("Balanced accuracy", percent),
+    "sensitivity": ("Sensitivity", percent),
+    "specificity": ("Specificity", percent),
+    "precision": ("Precision", percent),
+    "npv": ("NPV", percent),
+    "f1": ("F1", decimal),
+    "mcc": ("MCC", decimal),
+    "auroc": ("AUROC", decimal),
+    "auprc": ("AUPRC", decimal),
+}
+
+
+def written(name: str, estimate: Estimate) -> str:
+    """One of the FIGURES, with its interval if it has one."""
+    write = FIGURES[name][1]
+    if estimate.low is None:
+        return write(estimate.value)
+    return f"{write(estimate.value)} ({write(estimate.low)} to {write(estimate.high)})"
+
+
+def written_change(name: str, change: Estimate) -> str:
+    if change.value is None:
+        return decimal(None)
+    points = FIGURES[name][1] is percent
+    value, low, high = (
+        f"{100 * (each or 0):+z.1f}" if points else f"{each or 0:+z.2f}"
+        for each in (change.value, change.low, change.high)
+    )
+    return (
+        value
+        + (" points" if points else "")
+        + ("" if change.low is None else f" ({low} to {high})")
+    )
+
+
+def describe_accuracy(evaluation: Evaluation) -> str:
+    groups = counted(evaluation.groups, "group")
+    how = (
+        f"An interval takes {FEWEST_GROUPS} groups of images, and here there are "
+        f"{evaluation.groups}."
+        if evaluation.accuracy.low is None
+        else f"The 95% interval resamples {groups} of images."
+    )
+    return f"Accuracy over all classes is {written('accuracy', evaluation.accuracy)}. {how}"
+
+
+def written_figures(run: RunInfo, scores: Scores) -> dict[str, str]:
+    return {
+        FIGURES[name][0]: FIGURES[name][1](value)
+        for name, value in fold_figures(scores, run.positive).items()
+    }
+
+
+def class_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
+    rows = []
+    for name, own, reliability in zip(
+        run.classes, evaluation.scores.classes, evaluation.reliability, strict=True
+    ):
+        row = {
+            "Class": name,
+            "Count": f"{own.count:,}",
+            "Found": f"{own.found:,}",
+            "Precision": percent(own.precision),
+            "Recall": percent(own.recall),
+            "F1": decimal(own.f1),
+            "AUROC": decimal(own.auroc),
+            "AUPRC": decimal(own.auprc),
+        }
+        if run.dataset.kind is Kind.EQUIPMENT:
+            row |= {"Yes or no": percent(own.accuracy), "Reliability": decimal(reliability)}
+        if run.recipe == "paper" and run.dataset.kind is Kind.EQUIPMENT:
+            row["RS"] = decimal(None if reliability is None else 1 - reliability)
+        rows.append(row)
+    return rows
+
+
+def raw_rows(metrics: RunMetrics) -> Rows:
+    rows = [
+        {
+            "Model": metrics.run.model_name(model),
+            "Count": f"{scores.count:,}",
+            "Given masks": percent(scores.accuracy_with_given_masks),
+            "Raw photos": percent(scores.accuracy),
+            "Missed": f"{scores.missed:,}",
+            "Strays": f"{scores.strays:,}",
+        }
+        for model, scores in metrics.raw.items()
+    ]
+    folds = [scores for model, scores in metrics.raw.items() if model != FINAL]
+    middle = {
+        "Model": "Folds' median (IQR)",
+        "Given masks": _median_and_iqr(
+            spread([s.accuracy_with_given_masks for s in folds]), percent
+        ),
+        "Raw photos": _median_and_iqr(spread([s.accuracy for s in folds]), percent),
+    }
+    return [*rows, dict.fromkeys(rows[0], "") | middle]
+
+
+def fold_rows(metrics: RunMetrics, evaluation: Evaluation) -> Rows:
+    run, rows = metrics.run, []
+    heading = run.fold_noun.capitalize()
+    for fold, scores in evaluation.folds.items():
+        row = {heading: str(fold)}
+        if run.scheme is Scheme.SOURCES:
+            held_out = by_fold(metrics.predictions, Split.OUT_OF_FOLD)[fold]
+            row["Source held out"] = mode(j.example.detail("source") for j in held_out)
+        row["Count"] = f"{scores.count:,}"
+        if run.positive is not None:
+            row["Positives"] = f"{scores.classes[run.positive].count:,}"
+        rows.append(row | written_figures(run, scores))
+    middle = {
+        FIGURES[name][0]: _median_and_iqr(over_folds, FIGURES[name][1])
+        for name, over_folds in evaluation.spreads.items()
+    }
+    return [*rows, dict.fromkeys(rows[0], "") | {heading: "Median (IQR)"} | middle]
+
+
+def baseline_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
+    answerers = {
+        "The model": evaluation.scores,
+        f'Always "{run.classes[evaluation.majority_class]}"': evaluation.majority,
+        "The source alone": evaluation.source_alone,
+    }
+    return [
+        {"Answers from": name} | written_figures(run, scores)
+        for name, scores in answerers.items()
+        if scores
+    ]
+
+
+def table_rows(metrics: RunMetrics) -> Rows:
+    return [
+        {"Table": str(table.number)}
+        | {
+            metrics.run.model_name(fold): f"{right}/{table.objects}"
+            for fold, right in table.correct.items()
+        }
+        | {"Median (IQR)": _median_and_iqr(table.spread, percent)}
+        for table in metrics.tables
+    ]
+
+
+def _median_and_iqr(middle: Spread | None, write: Callable[[float | None], str]) -> str:
+    if middle is None:
+        return write(None)
+    return (
+        f"{write(middle.median)} ({write(middle.lower_quartile)} to {write(middle.upper_quartile)})"
+    )

@@ -1,0 +1,5 @@
+"""Images and their labels, from import to export.
+
+`decoding` turns a file into clean pixels, and `pictures` stores and shows them. `curation` holds
+classes, labels, history and snapshots. `intake` imports, and `export` exports.
+"""

@@ -1,0 +1,126 @@
+"""Creating, finding and counting datasets."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from db import tables
+from db.errors import UserError
+from db.tables import Image, Object
+from db.words import Kind, Layout, Role
+from db.workspace import Workspace
+from engine.basics.wording import listed, tidy
+from engine.datasets.curation.objects import HAS_LABEL, live_objects
+
+MAX_NAME_LENGTH = 80
+
+
+@dataclass(frozen=True)
+class Dataset:
+    id: int
+    name: str
+    kind: Kind
+    synthetic: bool
+    suggest_labels: bool = False
+    suggest_on_test_images: bool = False
+
+    @property
+    def image_noun(self) -> str:
+        return "film" if self.kind is Kind.RADIOGRAPH else "photo"
+
+    @property
+    def object_noun(self) -> str:
+        return "film" if self.kind is Kind.RADIOGRAPH else "object"
+
+
+@dataclass(frozen=True)
+class Contents:
+    images: int
+    tables: int
+    test_images: int
+    objects: int
+    labelled: int
+
+
+def list_datasets(workspace: Workspace) -> list[Dataset]:
+    with workspace.db.read() as session:
+        return _all(session)
+
+
+def get_dataset(session: Session, dataset_id: int) -> Dataset:
+    return _value(session.get_one(tables.Dataset, dataset_id))
+
+
+def dataset_named(workspace: Workspace, name: str) -> Dataset | None:
+    return _named(list_datasets(workspace), name)
+
+
+def find_dataset(workspace: Workspace, name: str) -> Dataset:
+    datasets = list_datasets(workspace)
+    if dataset := _named(datasets, name):
+        return dataset
+    others = (
+        f"there is {listed([d.name for d in datasets])}" if datasets else "import some images first"
+    )
+    raise UserError(f'No dataset is called "{name}": {others}.')
+
+
+def ensure_dataset(
+    workspace: Workspace, name: str, kind: Kind | None, user_id: int, *, synthetic: bool = False
+) -> Dataset:
+    """The dataset of this name, which is created if it is new and `kind` is given."""
+    name = tidy(name)
+    if not 0 < len(name) <= MAX_NAME_LENGTH:
+        raise UserError(f"Give the dataset a name of 1 to {MAX_NAME_LENGTH} characters.")
+    with workspace.db.write() as session:
+        if dataset := _named(_all(session), name):
+            if kind not in (None, dataset.kind):
+                raise UserError(f'"{dataset.name}" already exists, and its kind is {dataset.kind}.')
+            return dataset
+        if kind is None:
+            raise UserError(
+                f'No dataset is called "{name}": to create it, give its kind, equipment or '
+                "radiograph."
+            )
+        # On films, a suggested label would write the model's bias into the truth.
+        suggest = kind is Kind.EQUIPMENT
+        row = tables.Dataset(
+            name=name, kind=kind, created_by=user_id, synthetic=synthetic, suggest_labels=suggest
+        )
+        session.add(row)
+        session.flush()
+        return _value(row)
+
+
+def set_label_suggestions(
+    workspace: Workspace, dataset_id: int, *, on: bool, on_test_images: bool
+) -> None:
+    with workspace.db.write() as session:
+        row = session.get_one(tables.Dataset, dataset_id)
+        row.suggest_labels, row.suggest_on_test_images = on, on_test_images
+
+
+def count_contents(workspace: Workspace, dataset: Dataset) -> Contents:
+    images = select(
+        func.count(),
+        func.count().filter(Image.layout == Layout.TABLE),
+        func.count().filter(Image.role == Role.TEST),
+    ).where(Image.dataset_id == dataset.id, ~Image.deleted)
+    objects = live_objects(dataset.id, func.count(Object.id), func.count().filter(HAS_LABEL))
+    with workspace.db.read() as session:
+        return Contents(*session.execute(images).one(), *session.execute(objects).one())
+
+
+def _all(session: Session) -> list[Dataset]:
+    return [_value(row) for row in session.scalars(select(tables.Dataset).order_by("id"))]
+
+
+def _named(datasets: list[Dataset], name: str) -> Dataset | None:
+    return next((d for d in datasets if d.name.casefold() == tidy(name).casefold()), None)
+
+
+def _value(row: tables.Dataset) -> Dataset:
+    return Dataset(
+        row.id, row.name, row.kind, row.synthetic, row.suggest_labels, row.suggest_on_test_images
+    )

@@ -1,0 +1,185 @@
+"""Applies what the editor sends: each action once, in order, and never at the cost of another's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from db.errors import NotAllowed, UserError
+from db.tables import Action, Edit, Image, Object, User
+from db.words import Author, Origin, Status
+from db.workspace import Workspace
+from engine.basics.wording import tidy
+from engine.datasets.curation.classes import ClassFinder, live_class
+from engine.datasets.curation.history import Recorder
+from engine.datasets.curation.objects import MAX_NOTE_LENGTH, mask_columns
+from engine.datasets.curation.undo import revert, set_columns
+from engine.datasets.curation.versions import restore_version
+from engine.datasets.pictures.regions import load_masks
+from engine.ml.masks.rle import Rle
+
+Key = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
+RowId = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Change(BaseModel):
+    """To one object, which is created if its key is new. A field that is left out stays."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    key: Key
+    label: RowId | str | None = None  # a class's id, or the name of one that may be new
+    label_was_suggested: bool = False
+    mask: list[int] | None = None  # COCO's run lengths, uncompressed
+    accept_mask: str | None = None  # the digest of the suggestion that the user saw
+    status: Status = Status.ACTIVE
+    note: Annotated[str, Field(max_length=MAX_NOTE_LENGTH)] | None = None
+    deleted: bool = False
+    restore: RowId | None = None  # an edit in its history
+
+
+class EditorAction(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    key: Key
+    tab: Key
+    image: RowId
+    seen: RowId  # the latest edit that the tab knew of when it showed the image
+    verb: Literal[
+        "label",
+        "accept",
+        "mask",
+        "split",
+        "merge",
+        "delete",
+        "unsure",
+        "exclude",
+        "include",
+        "restore",
+        "undo",
+        "redo",
+    ]
+    changes: list[Change] = []
+    undoes: Key | None = None
+
+
+@dataclass(frozen=True)
+class Clash:
+    """Someone else changed an object first. Their version is in its history."""
+
+    object_key: str
+    who: str
+    edit_id: int
+
+
+@dataclass(frozen=True)
+class Receipt:
+    key: str
+    image: int
+    clashes: Sequence[Clash] = ()
+    refusal: str | None = None  # why it was not done, or not all of it
+
+
+def apply_action(workspace: Workspace, action: EditorAction, user_id: int) -> Receipt:
+    """Returns after the commit. Of two edits to one object the later stands, and both are kept."""
+    try:
+        with workspace.db.write() as session:
+            image = session.get(Image, action.image)
+            if image is None or image.erased:
+                raise UserError("This image has been erased.")
+            clashes = _clashes(session, action)
+            if _action(session, action.key) is not None:
+                return Receipt(action.key, image.id, clashes)
+            recorder = Recorder(
+                session, image.dataset_id, user_id, action.verb, tab=action.tab, key=action.key
+            )
+            for change in action.changes:
+                _apply(recorder, image, change)
+            undone = _action(session, action.undoes) if action.undoes else None
+            if undone and undone.dataset_id == image.dataset_id and revert(recorder, undone):
+                return Receipt(
+                    action.key,
+                    image.id,
+                    clashes,
+                    "It was changed elsewhere since, so that was left as it is.",
+                )
+            return Receipt(action.key, image.id, clashes)
+    except NotAllowed:
+        raise  # so that the editor keeps the edit
+    except UserError as error:
+        return Receipt(action.key, action.image, refusal=str(error))
+
+
+def _action(session: Session, key: str) -> Action | None:
+    return session.scalar(select(Action).where(Action.key == key))
+
+
+def _clashes(session: Session, action: EditorAction) -> list[Clash]:
+    query = (
+        select(Object.key, User.name, Edit.id)
+        .join(Edit, (Edit.subject == Object.__tablename__) & (Edit.subject_id == Object.id))
+        .join(Action, Action.id == Edit.action_id)
+        .join(User)
+        .where(Object.key.in_(change.key for change in action.changes if change.restore is None))
+        .where(Edit.id > action.seen, Action.author == Author.PERSON)
+        .where(Action.tab.is_distinct_from(action.tab))
+        .order_by(Edit.id)
+    )
+    return list({row.key: Clash(*row) for row in session.execute(query)}.values())
+
+
+def _apply(recorder: Recorder, image: Image, change: Change) -> None:
+    row = recorder.session.scalar(select(Object).where(Object.key == change.key))
+    if row is not None and (row.erased or row.image_id != image.id):
+        raise UserError("This object has been erased.")
+    if row is not None and change.restore is not None:
+        restore_version(recorder, row, change.restore)
+        return
+    values = _label(recorder, change) | _mask(recorder.session, image, row, change)
+    if "status" in change.model_fields_set:
+        values |= {"status": change.status, "note": tidy(change.note or "") or None}
+    if row is None:
+        recorder.create(Object(key=change.key, image_id=image.id, deleted=change.deleted, **values))
+    else:
+        # Work on an object that another tab deleted meanwhile brings it back.
+        set_columns(recorder, row, values | {"deleted": change.deleted})
+
+
+def _label(recorder: Recorder, change: Change) -> dict[str, Any]:
+    if "label" not in change.model_fields_set:
+        return {}
+    if change.label is None:
+        return {"class_id": None, "label_origin": None}
+    if isinstance(change.label, str):
+        class_id = ClassFinder(recorder).find_or_create(change.label)
+    else:
+        class_id = live_class(recorder.session, recorder.dataset_id, change.label).id
+    origin = Origin.ACCEPTED if change.label_was_suggested else Origin.PERSON
+    return {"class_id": class_id, "label_origin": origin}
+
+
+def _mask(session: Session, image: Image, row: Object | None, change: Change) -> dict[str, Any]:
+    size = (image.picture.width, image.picture.height)
+    if change.accept_mask:
+        seen = load_masks(session, [change.accept_mask]).get(change.accept_mask)
+        # A mask that a person has drawn meanwhile is worth more than the suggestion.
+        if (
+            seen
+            and (seen.width, seen.height) == size
+            and row
+            and row.mask_origin is Origin.SUGGESTED
+        ):
+            return mask_columns(session, seen, Origin.ACCEPTED)
+    if "mask" not in change.model_fields_set:
+        return {}
+    try:
+        mask = Rle.of_runs(change.mask, *size) if change.mask else None
+    except ValueError as error:
+        raise UserError("The mask does not fit the image.") from error
+    values = mask_columns(session, mask if mask and mask.area else None, Origin.PERSON)
+    if values["box"] is None and row and row.mask_origin is Origin.SUGGESTED:
+        del values["box"]  # turning a suggestion down keeps the box that it was made from
+    return values

@@ -1,0 +1,87 @@
+"""Which of a dataset's images must stay on one side of every split."""
+
+import io
+from collections import Counter, defaultdict
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image as Pillow
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from db.database import insert_rows
+from db.tables import Compared, Dataset, Image, NearCopy, Picture
+from db.words import Kind, UserRole
+from db.workspace import Workspace
+from engine.basics.progress import Progress, silent
+from engine.datasets.pictures.views import thumbnail
+from engine.ml.arrays import Pixels
+from engine.ml.evaluation.copies import alike_pairs, same_film, same_photo
+from engine.ml.evaluation.groups import connect
+
+# A sheet may call a DICOM file's patient something else. An id in the tags that stands for more
+# than so many of a sheet's is an anonymiser's, and links nobody.
+ALIASES = 3
+
+
+def image_groups(workspace: Workspace, dataset_id: int) -> dict[int, int]:
+    """From each image to its group."""
+    find_near_copies(workspace, dataset_id)
+    with workspace.db.read() as session:
+        return stored_groups(session, dataset_id)
+
+
+def stored_groups(session: Session, dataset_id: int, *, by_patient: bool = True) -> dict[int, int]:
+    """Unlabelled images count, because they can be the link between two labelled ones."""
+    copies: dict[str | None, list[str]] = defaultdict(list)
+    for first, second in session.execute(select(NearCopy.first, NearCopy.second)):
+        copies[first].append(second)
+    query = select(Image.id, Image.picture_digest, Image.patient, Image.tagged_patient)
+    images = session.execute(query.where(Image.dataset_id == dataset_id, ~Image.deleted)).all()
+    patients_under = Counter(
+        tagged for _, tagged in {(i.patient, i.tagged_patient) for i in images}
+    )
+    links = {}
+    for image_id, digest, patient, tagged in images:
+        people = [patient, tagged if patients_under[tagged] <= ALIASES else None]
+        links[image_id] = filter(
+            None, [digest, *copies.get(digest, ()), *(people if by_patient else ())]
+        )
+    return connect(links)
+
+
+def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress = silent) -> None:
+    """Hold each picture that is new to the dataset against all its others, and keep the result."""
+    in_dataset = Picture.digest.in_(select(Image.picture_digest).filter_by(dataset_id=dataset_id))
+    is_new = ~exists().where(
+        Compared.picture_digest == Picture.digest, Compared.dataset_id == dataset_id
+    )
+    with workspace.db.read() as session:
+        if not session.scalar(select(exists().where(in_dataset, is_new))):
+            return
+        query = select(Picture.digest, Picture.sketch, is_new).where(in_dataset)
+        digests, sketches, news = zip(*session.execute(query.order_by(Picture.digest)), strict=True)
+        films = session.get_one(Dataset, dataset_id).kind is Kind.RADIOGRAPH
+
+    @lru_cache(maxsize=64)
+    def grey(digest: str) -> Pixels:
+        file = io.BytesIO(thumbnail(workspace, digest, None, None))
+        return np.asarray(Pillow.open(file).convert("L"))
+
+    new, same = np.flatnonzero(news).tolist(), same_film if films else same_photo
+    alike = sorted(set(alike_pairs(sketches, new)))
+    copies = set()
+    for done, (a, b, pose) in enumerate(alike):
+        progress("Looking for copies", done / len(alike))
+        if same(grey(digests[a]), grey(digests[b]), pose):
+            copies.add((digests[a], digests[b]))
+    with workspace.db.write(UserRole.VIEWER) as session:  # it is only a cache
+        # Meanwhile a picture may have been erased, or compared by another page.
+        present = set(session.scalars(select(Picture.digest).where(in_dataset)))
+        waiting = set(session.scalars(select(Picture.digest).where(in_dataset, is_new)))
+        for first, second in copies:
+            if {first, second} <= present:
+                session.merge(NearCopy(first=first, second=second))
+        done_now = waiting & {digests[place] for place in new}
+        rows = [{"picture_digest": digest, "dataset_id": dataset_id} for digest in done_now]
+        insert_rows(session, Compared, rows)

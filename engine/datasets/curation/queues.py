@@ -1,0 +1,50 @@
+"""Which images the editor shows, and in what order."""
+
+from enum import StrEnum
+
+from sqlalchemy import and_, case, func, or_, select
+
+from db.tables import Image, LabelSuggestion, Object
+from db.words import Layout, Search, Status
+from db.workspace import Workspace
+from engine.datasets.curation.objects import HAS_LABEL, MASK_IS_SUGGESTED
+from engine.ml.segmenters.contract import DOUBTFUL_BELOW
+
+
+class Queue(StrEnum):
+    TO_DO = "todo"
+    LEAST_CERTAIN = "uncertain"
+    UNSURE = "unsure"
+    BURNED_IN = "text"
+    ALL = "all"
+
+
+def queue_of(workspace: Workspace, dataset_id: int, queue: Queue) -> list[int]:
+    lacks_mask = and_(
+        Image.layout != Layout.FILM, or_(Object.mask_digest.is_(None), MASK_IS_SUGGESTED)
+    )
+    needs_work = or_(
+        Object.id.is_(None), and_(Object.status == Status.ACTIVE, or_(~HAS_LABEL, lacks_mask))
+    )
+    query = (
+        select(Image.id)
+        .outerjoin(Object, and_(Object.image_id == Image.id, ~Object.deleted))
+        .where(Image.dataset_id == dataset_id, ~Image.deleted)
+        .group_by(Image.id)
+    )
+    if queue is Queue.TO_DO:
+        doubt = case(
+            (Object.confidence < DOUBTFUL_BELOW, Object.confidence),
+            (and_(Image.search == Search.FAILED, Object.mask_digest.is_(None)), DOUBTFUL_BELOW),
+            else_=1.0,
+        )
+        query = query.where(needs_work).order_by(func.min(doubt))
+    elif queue is Queue.LEAST_CERTAIN:
+        certainty = func.coalesce(func.min(LabelSuggestion.certainty), 2)
+        query = query.outerjoin(LabelSuggestion).where(needs_work, ~HAS_LABEL).order_by(certainty)
+    elif queue is Queue.UNSURE:
+        query = query.where(Object.status == Status.UNSURE)
+    elif queue is Queue.BURNED_IN:
+        query = query.where(Image.burned_in)
+    with workspace.db.read() as session:
+        return list(session.scalars(query.order_by(Image.id)))

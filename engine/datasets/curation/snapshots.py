@@ -1,0 +1,146 @@
+"""The labelled objects of a dataset: as they are now, and frozen for a run."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from sqlalchemy import delete, func, select, update
+from sqlalchemy.orm import Session
+
+from db.database import insert_rows
+from db.tables import Class, Image, Object, Picture, Reading, Review, Snapshot, SnapshotObject
+from db.words import Layout, Origin, Role
+from engine.datasets.curation.grouping import stored_groups
+from engine.datasets.curation.objects import USABLE, live_objects
+from engine.datasets.pictures.regions import Region
+from engine.ml.masks.rle import Box
+
+RECORDED = ("source", "view", "device")  # what an image may have, besides a sheet's columns
+NOT_RECORDED = "(not recorded)"
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A labelled object, with all that training and scoring need to know of it."""
+
+    object_id: int
+    image_id: int
+    class_id: int
+    label_origin: Origin
+    box: Box | None
+    mask_digest: str | None
+    mask_origin: Origin | None
+    layout: Layout
+    role: Role
+    group_id: int
+    source: str | None
+    view: str | None
+    device: str | None
+    columns: Mapping[str, str] | None = field(hash=False)
+    picture_digest: str  # both empty once the object has been erased
+    picture_file: str
+
+    def detail(self, name: str) -> str:
+        """Its source, view or device, or its value in a further column of its sheet."""
+        value = getattr(self, name) if name in RECORDED else (self.columns or {}).get(name)
+        return value or NOT_RECORDED
+
+    @property
+    def region(self) -> Region:
+        return Region(
+            self.layout,
+            self.picture_digest,
+            self.picture_file,
+            self.box,
+            self.mask_digest,
+            by_model=self.mask_origin is Origin.ACCEPTED,
+        )
+
+
+# In the order of an Example's fields. Reading columns is several times faster than reading rows.
+_OF_OBJECT = (
+    Object.id,
+    Object.image_id,
+    Object.class_id,
+    Object.label_origin,
+    Object.box,
+    Object.mask_digest,
+    Object.mask_origin,
+)
+_OF_IMAGE = (Image.layout, Image.role, Image.source, Image.view, Image.device, Image.columns)
+
+
+def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], set[int]]:
+    """The usable objects, and the groups that hold a test image. Find near-copies first."""
+    groups = stored_groups(session, dataset_id)
+    query = live_objects(dataset_id, *_OF_OBJECT, *_OF_IMAGE, Picture.digest, Picture.file)
+    examples = []
+    for row in session.connection().execute(query.join(Picture).where(USABLE).order_by(Object.id)):
+        key, image_id, class_id, origin, box, mask, mask_origin, layout, role, *details = row
+        if layout is Layout.FILM:  # always shown whole: having a mask can give its label away
+            box = mask = mask_origin = None
+        elif mask_origin is Origin.SUGGESTED:
+            mask = mask_origin = None
+        shape = (Box(*box) if box else None, mask, mask_origin)
+        examples.append(
+            Example(
+                key, image_id, class_id, origin, *shape, layout, role, groups[image_id], *details
+            )
+        )
+    tests = select(Image.id).filter_by(dataset_id=dataset_id, role=Role.TEST, deleted=False)
+    return examples, {groups[image_id] for image_id in session.scalars(tests)}
+
+
+# A snapshot's columns, in the order of an Example's fields. Its label is a place, and no id.
+_FROZEN = (
+    *("object_id", "image_id", "label", "label_origin", "box", "mask_digest", "mask_origin"),
+    *("layout", "role", "group_id", "source", "view", "device", "columns"),
+)
+
+
+def freeze(
+    session: Session, dataset_id: int, classes: Sequence[Class], examples: Sequence[Example]
+) -> int:
+    """The id of a snapshot of these examples, which is stored unless an equal one exists."""
+    class_ids, names = [row.id for row in classes], [row.name for row in classes]
+    digest = hashlib.sha256(repr((class_ids, names, examples)).encode()).hexdigest()
+    equal = select(Snapshot.id).where(Snapshot.dataset_id == dataset_id, Snapshot.digest == digest)
+    if (snapshot_id := session.scalar(equal)) is not None:
+        return snapshot_id
+    snapshot = Snapshot(
+        dataset_id=dataset_id, digest=digest, class_ids=class_ids, class_names=names
+    )
+    session.add(snapshot)
+    session.flush()
+    rows = [
+        {name: getattr(example, name) for name in _FROZEN if name != "label"}
+        | {"snapshot_id": snapshot.id, "label": class_ids.index(example.class_id)}
+        for example in examples
+    ]
+    insert_rows(session, SnapshotObject, rows)
+    return snapshot.id
+
+
+def thaw(session: Session, snapshot: Snapshot) -> list[Example]:
+    frozen = SnapshotObject.__table__.c[_FROZEN]
+    query = (
+        select(*frozen, func.coalesce(Picture.digest, ""), func.coalesce(Picture.file, ""))
+        .join(Object, Object.id == SnapshotObject.object_id)
+        .join(Image, Image.id == SnapshotObject.image_id)
+        .outerjoin(Picture, (Picture.digest == Image.picture_digest) & ~Object.erased)
+        .where(SnapshotObject.snapshot_id == snapshot.id)
+        .order_by(SnapshotObject.object_id)
+    )
+    class_ids = snapshot.class_ids
+    return [
+        Example(key, image_id, class_ids[label], origin, Box(*box) if box else None, *rest)
+        for key, image_id, label, origin, box, *rest in session.connection().execute(query).all()
+    ]
+
+
+def blank_in_runs(session: Session, object_ids: Sequence[int]) -> None:
+    """Leave only an anonymous row of erased objects."""
+    frozen = update(SnapshotObject).where(SnapshotObject.object_id.in_(object_ids))
+    session.execute(frozen.values(box=None, mask_digest=None, columns=None))
+    for table in (Review, Reading):
+        session.execute(delete(table).where(table.object_id.in_(object_ids)))

@@ -1,0 +1,96 @@
+"""One object's history, and going back to a version in it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from db.errors import UserError
+from db.tables import Action, Class, Edit, Object, User
+from db.words import Author, Origin, Status
+from db.workspace import Workspace
+from engine.datasets.curation.history import Recorder
+from engine.datasets.curation.undo import check_class_names, set_columns
+
+
+@dataclass(frozen=True)
+class Version:
+    """An object as one edit left it."""
+
+    edit_id: int
+    who: str
+    at: datetime
+    verb: str
+    description: str
+    mask_digest: str | None
+
+
+def restore_object(workspace: Workspace, object_id: int, edit_id: int, user_id: int) -> None:
+    with workspace.db.write() as session:
+        row = session.get_one(Object, object_id)
+        restore_version(Recorder(session, row.image.dataset_id, user_id, "restore"), row, edit_id)
+
+
+def restore_version(recorder: Recorder, row: Object, edit_id: int) -> None:
+    states = {edit.id: state for edit, _, _, state in _states(recorder.session, row.id)}
+    if edit_id not in states:
+        raise UserError("That version is not in this object's history.")
+    set_columns(recorder, row, states[edit_id])
+    check_class_names(recorder)
+
+
+def object_history(workspace: Workspace, object_id: int) -> list[Version]:
+    """Newest first."""
+    with workspace.db.read() as session:
+        versions = [
+            Version(
+                edit.id,
+                "a model" if action.author is Author.MODEL else user,
+                action.at,
+                action.verb,
+                _describe(session, state),
+                state["mask_digest"],
+            )
+            for edit, action, user, state in _states(session, object_id)
+        ]
+    return versions[::-1]
+
+
+def _states(session: Session, object_id: int) -> Iterator[tuple[Edit, Action, str, dict[str, Any]]]:
+    query = (
+        select(Edit, Action, User.name)
+        .join(Action, Action.id == Edit.action_id)
+        .join(User)
+        .where(Edit.subject == Object.__tablename__, Edit.subject_id == object_id)
+        .order_by(Edit.id)
+    )
+    state: dict[str, Any] = {}
+    for edit, action, user in session.execute(query).all():
+        state = state | edit.after
+        yield edit, action, user, state
+
+
+def _describe(session: Session, state: dict[str, Any]) -> str:
+    if state["deleted"]:
+        return "Deleted"
+    label = (
+        session.get_one(Class, state["class_id"]).name or "An erased class"
+        if state["class_id"]
+        else "No label"
+    )
+    masks = {
+        Origin.SUGGESTED: "suggested mask",
+        Origin.ACCEPTED: "accepted mask",
+        Origin.PERSON: "drawn mask",
+        Origin.IMPORTED: "imported mask",
+    }
+    parts = [
+        f"{label} (began as a suggestion)" if state["label_origin"] == Origin.ACCEPTED else label,
+        masks.get(state["mask_origin"]),
+        state["status"] if state["status"] != Status.ACTIVE else None,
+        state["note"] and f'"{state["note"]}"',
+    ]
+    return ", ".join(filter(None, parts))

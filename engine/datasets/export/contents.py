@@ -1,0 +1,171 @@
+"""What an export holds, whatever its format. It is read at one moment, and has no real id in it."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import PurePosixPath
+from typing import TypeAlias
+
+from sqlalchemy import select
+
+from db.errors import UserError
+from db.tables import Image, Object, Picture
+from db.words import Layout, Origin, Role, Status
+from db.workspace import Workspace
+from engine.basics.wording import counted
+from engine.datasets.curation.classes import live_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.file_names import names_of
+from engine.datasets.curation.fold_plans import latest_folds
+from engine.datasets.curation.grouping import image_groups
+from engine.datasets.curation.objects import ONLY_SUGGESTED, live_objects
+from engine.datasets.export.names import Namer
+from engine.datasets.intake.names import without_extension
+from engine.datasets.pictures.regions import load_masks
+from engine.ml.masks.rle import Box, Rle
+
+File: TypeAlias = tuple[str, bytes]  # a path within the export, and what is in it
+
+FOLDS_WITHOUT_A_RUN = 5
+PATIENT_CODE_LENGTH = 16
+
+
+class Use(StrEnum):
+    TEACH = "teach"
+    TEST = "test"  # a test image, or one in its group
+    UNLABELLED = "unlabelled"
+    SET_ASIDE = "set-aside"  # unsure or excluded
+
+
+@dataclass(frozen=True)
+class ExportedObject:
+    label: str | None
+    box: Box | None  # with none, it is the whole image
+    mask: Rle | None
+    status: Status
+
+    @property
+    def is_usable(self) -> bool:
+        return self.label is not None and self.status is Status.ACTIVE
+
+
+@dataclass(frozen=True)
+class ExportedImage:
+    id: int
+    stem: str  # its path without a suffix, which is unique and valid on any system
+    stored: str  # its file in the image store
+    width: int
+    height: int
+    bits: int
+    layout: Layout
+    role: Role
+    use: Use
+    patient: str | None  # a part of the keyed hash
+    source: str | None
+    view: str | None
+    device: str | None
+    columns: dict[str, str]
+    burned_in: bool
+    items: list[ExportedObject]
+    group: int
+    fold: int | None = None  # of an image that teaches
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.stored).suffix
+
+
+@dataclass(frozen=True)
+class ExportContents:
+    classes: list[str]
+    images: list[ExportedImage]
+    held_back: int  # images that are marked as having burned-in text
+    has_original_names: bool
+
+    def describe(self, form: str) -> str:
+        names = ", with their file names" if self.has_original_names else ""
+        return f"{counted(len(self.images), 'image')} as {form}{names}"
+
+
+def read_contents(
+    workspace: Workspace, dataset: Dataset, *, original_names: bool, with_burned_in: bool
+) -> ExportContents:
+    """Suggestions are no ground truth, and notes may name anyone, so both stay behind."""
+    groups = image_groups(workspace, dataset.id)
+    run_folds = latest_folds(workspace, dataset.id)
+    live = (
+        select(Image, Picture).join(Picture).where(Image.dataset_id == dataset.id, ~Image.deleted)
+    )
+    with workspace.db.read() as session:
+        classes = {row.id: row.name for row in live_classes(session, dataset.id)}
+        rows = [row for row in session.execute(live.order_by(Image.id)) if row.Image.id in groups]
+        objects = session.scalars(
+            live_objects(dataset.id, Object).where(~ONLY_SUGGESTED).order_by(Object.id)
+        ).all()
+        given = {o.id: o.mask_digest for o in objects if o.mask_origin is not Origin.SUGGESTED}
+        masks = load_masks(session, list(filter(None, given.values())))
+        names = names_of(session, list(groups)) if original_names else {}
+
+    items = defaultdict(list)
+    folds: dict[int, int] = {}
+    for row in objects:
+        box, mask = Box(*row.box) if row.box else None, masks.get(given.get(row.id) or "")
+        items[row.image_id].append(ExportedObject(classes.get(row.class_id), box, mask, row.status))
+        if row.id in run_folds and row.image_id in groups:
+            folds.setdefault(groups[row.image_id], run_folds[row.id])
+    tested = {groups[image.id] for image, _ in rows if image.role is Role.TEST}
+    namer = Namer()
+    images = [
+        ExportedImage(
+            id=image.id,
+            stem=namer.path(without_extension(names.get(image.id, f"image-{image.id}"))),
+            stored=picture.file,
+            width=picture.width,
+            height=picture.height,
+            bits=picture.bits,
+            layout=image.layout,
+            role=image.role,
+            use=_use(items[image.id], groups[image.id] in tested),
+            patient=image.patient and f"p{image.patient[:PATIENT_CODE_LENGTH]}",
+            source=image.source,
+            view=image.view,
+            device=image.device,
+            columns=image.columns or {},
+            burned_in=image.burned_in,
+            items=items[image.id],
+            group=groups[image.id],
+        )
+        for image, picture in rows
+        if with_burned_in or not image.burned_in
+    ]
+    if not images:
+        but = ", but for those marked as having burned-in text" if rows else ""
+        raise UserError(f'"{dataset.name}" has no image to export{but}.')
+    return ExportContents(
+        list(classes.values()), _in_folds(images, folds), len(rows) - len(images), original_names
+    )
+
+
+def _use(items: list[ExportedObject], is_tested: bool) -> Use:
+    if any(item.is_usable for item in items):
+        return Use.TEST if is_tested else Use.TEACH
+    is_set_aside = any(item.status is not Status.ACTIVE for item in items)
+    return Use.SET_ASIDE if is_set_aside else Use.UNLABELLED
+
+
+def _in_folds(images: list[ExportedImage], of_run: dict[int, int]) -> list[ExportedImage]:
+    """A group keeps its fold in the latest run. A new one goes where its class is scarcest."""
+    labels: dict[int, Counter[str | None]] = defaultdict(Counter)
+    for image in images:
+        if image.use is Use.TEACH:
+            labels[image.group].update(item.label for item in image.items if item.is_usable)
+    numbers = range(1, max(of_run.values(), default=0) + 1) or range(1, FOLDS_WITHOUT_A_RUN + 1)
+    held: dict[int, Counter[str | None]] = {number: Counter() for number in numbers}
+    folds = {}
+    for group in sorted(labels, key=lambda group: (group not in of_run, -labels[group].total())):
+        ((label, _),) = labels[group].most_common(1)
+        folds[group] = of_run.get(group) or min(
+            held, key=lambda n: (held[n][label], held[n].total())
+        )
+        held[folds[group]] += labels[group]
+    return [replace(i, fold=folds[i.group]) if i.use is Use.TEACH else i for i in images]

@@ -1,0 +1,54 @@
+"""From the labels as sheets spell them to classes."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from db.errors import UserError
+from engine.basics.wording import listed, tidy
+from engine.datasets.intake.labels.sheets import Row
+
+ANY_OTHER = "*"
+
+
+def folded(text: str | None) -> str:
+    """Without letter case, or a full stop at the end."""
+    text = unicodedata.normalize("NFKC", tidy(text or "")).casefold()
+    return text.rstrip(".") or text
+
+
+def in_one_spelling(rows: Sequence[Row]) -> list[Row]:
+    """Each label, source and view in the commonest of its spellings."""
+    usual = {
+        word: usual_spellings([getattr(row, word) for row in rows])
+        for word in ("label", "source", "view")
+    }
+
+    def respelled(row: Row) -> dict[str, Any]:
+        return {word: usual[word].get(folded(getattr(row, word))) for word in usual}
+
+    return [replace(row, **respelled(row)) for row in rows]
+
+
+def usual_spellings(texts: Sequence[str | None]) -> dict[str, str]:
+    spellings = Counter(filter(None, texts))
+    return {folded(text): text for text, _ in reversed(spellings.most_common())}
+
+
+def with_classes(rows: Sequence[Row], classes: Mapping[str, str | None]) -> list[Row]:
+    wanted = {folded(label): name and tidy(name) for label, name in classes.items()}
+    labels = {folded(row.label): row.label for row in rows if row.label}
+    # A slip in typing would otherwise put a class among the others without a word.
+    if unknown := [label for label in classes if folded(label) not in {*labels, ANY_OTHER}]:
+        known = f": there is {listed(sorted(labels.values()), 12)}" if labels else ""
+        raise UserError(f'No row has the label "{unknown[0]}"{known}.')
+
+    def mapped(row: Row) -> Row:
+        if row.label is None:
+            return row
+        name = wanted.get(folded(row.label), wanted.get(ANY_OTHER, row.label))
+        return replace(row, label=name) if name else replace(row, left_out=True)
+
+    return [mapped(row) for row in rows]

@@ -1,0 +1,58 @@
+"""What a user asks of an import, and what it would then bring in."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from pydantic import BaseModel, ConfigDict
+
+from db.words import Kind, Role
+from engine.datasets.intake.entries import Drawing, Entry, Remark
+from engine.datasets.intake.labels.sheets import Row, Sheet, SheetChoices
+
+LEFT_OUT = "Its label is one that you chose to leave out."
+
+
+class ImportOptions(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: Kind | None = None  # of the dataset, where that is known
+    tables: bool = False
+    role: Role | None = None  # by default tables test, and the rest teach
+    label: str | None = None  # for images that get none from a sheet or a COCO file
+    folder_classes: bool | None = None  # by default, unless they look like patients
+    suggest_masks: bool = True
+    overwrite: bool = False  # a sheet also replaces details, and labels that people gave
+    sheet: SheetChoices = SheetChoices()
+
+
+@dataclass(frozen=True)
+class LooseDrawing:
+    """Objects that came without their image."""
+
+    file: str  # what to call it
+    names: list[str]  # what its image may be called, the likeliest first
+    drawing: Drawing
+
+
+@dataclass
+class Plan:
+    entries: list[Entry] = field(default_factory=list)
+    skipped: list[Remark] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    unlisted: list[str] = field(default_factory=list)  # images that no row or COCO entry is about
+    sheets: list[Sheet] = field(default_factory=list)
+    labels: Counter[str] = field(default_factory=Counter)  # the rows of each, before any mapping
+    brings_images: bool = True
+    # These found no file. If no image came at all, they are about the dataset's.
+    rows: list[Row] = field(default_factory=list)
+    drawings: list[LooseDrawing] = field(default_factory=list)
+
+    @property
+    def image_count(self) -> int:
+        return len({entry.file for entry in self.entries})
+
+    @property
+    def class_counts(self) -> Counter[str]:
+        labels = [label for entry in self.entries for label in entry.labels]
+        first = {label.casefold(): label for label in reversed(labels)}  # as classes are made
+        return Counter(first[label.casefold()] for label in labels)

@@ -1,0 +1,119 @@
+"""The slow half of importing a file: decode it and store its pixels. No transaction is open."""
+
+import hashlib
+from collections.abc import Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from itertools import chain, pairwise
+from typing import Any
+
+from db.errors import UserError
+from db.words import Kind, Layout, Role
+from db.workspace import Workspace
+from engine.datasets.curation.classes import checked_name
+from engine.datasets.decoding.details import Details, merged, unfit_view
+from engine.datasets.decoding.dicom import Tags
+from engine.datasets.decoding.pixels import clean
+from engine.datasets.intake.entries import Drawing, Entry, Remark
+from engine.datasets.intake.labels.mask_files import read_mask
+from engine.datasets.intake.labels.outlines import Frame, Outline, place
+from engine.datasets.pictures.stored import DECODERS
+from engine.datasets.pictures.storing import NewPicture, describe_picture
+from engine.ml.masks.rle import Rle
+
+
+@dataclass(frozen=True)
+class PreparedImage:
+    entry: Entry = field(repr=False)
+    digest: str
+    new_picture: NewPicture | None
+    layout: Layout
+    role: Role
+    columns: dict[str, Any]  # of a new image, from the file's tags and its listing
+    outlines: tuple[Outline, ...]
+    unfit: str | None  # why it should not train
+
+    @property
+    def claim(self) -> str:
+        """Equal for two imports that say the same about a file's objects."""
+        said = f"{self.layout} {self.role} {self.outlines}".casefold()
+        return hashlib.sha256(said.encode()).hexdigest()
+
+
+def prepare_all(
+    workspace: Workspace, batches: Iterable[list[Entry]], kind: Kind, role: Role | None
+) -> Generator[Iterator[PreparedImage | Remark], None, None]:
+    """Each batch's files as they get ready. The next batch is under way while one is used."""
+
+    def prepare(entry: Entry) -> PreparedImage | Remark:
+        try:
+            prepared, data = decoders.submit(_decoded, workspace, entry, kind, role).result()
+        except UserError as error:
+            return Remark(entry.file.name, str(error))
+        if prepared.new_picture:
+            workspace.images.put(prepared.new_picture.file, data)
+        return prepared
+
+    # A decoder holds a whole picture in memory, so it is other threads that wait for the disk.
+    with ThreadPoolExecutor(DECODERS) as decoders, ThreadPoolExecutor(2 * DECODERS) as pool:
+        started = (pool.map(prepare, batch) for batch in batches)
+        try:
+            yield from (files for files, _ in pairwise(chain(started, [iter(())])))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _decoded(
+    workspace: Workspace, entry: Entry, kind: Kind, role: Role | None
+) -> tuple[PreparedImage, bytes]:
+    for label in entry.labels:
+        checked_name(label)
+    cleaned = clean(entry.file.read(), lossless=kind is Kind.RADIOGRAPH)
+    layout = Layout.TABLE if entry.is_table else Layout.SINGLE
+    if kind is Kind.RADIOGRAPH:
+        layout = Layout.FILM
+    outlines = outlines_of(entry.drawing, entry.label, layout, cleaned)
+    tags = cleaned.tags or Tags()
+    columns = _columns(workspace, tags, entry.details)
+    prepared = PreparedImage(
+        entry,
+        *describe_picture(workspace, cleaned),
+        layout,
+        role or entry.role or (Role.TEST if layout is Layout.TABLE else Role.TEACH),
+        columns | {"turn": None if cleaned.turn is None else cleaned.turn.value},
+        outlines,
+        (tags.unfit or unfit_view(columns.get("view"))) if layout is Layout.FILM else None,
+    )
+    return prepared, cleaned.data
+
+
+def outlines_of(
+    drawing: Drawing, label: str | None, layout: Layout, picture: Frame
+) -> tuple[Outline, ...]:
+    """`label` is for the objects that have none of their own, or else for the whole image."""
+    if drawing.mask:
+        drawing = read_mask(drawing.mask, is_table=layout is Layout.TABLE)
+    placed = [place(item, drawing.size, picture) for item in drawing.annotations]
+    if label and len(placed) == 1 and (placed[0].label or label).casefold() != label.casefold():
+        raise UserError("The sheet and the COCO file disagree about its label.")
+    outlines = tuple(replace(outline, label=outline.label or label) for outline in placed)
+    if not outlines:
+        return (Outline(label),) if label else ()
+    return _as_one_film(outlines) if layout is Layout.FILM else outlines
+
+
+def _columns(workspace: Workspace, tags: Tags, listed: Details) -> dict[str, Any]:
+    """What the listing says goes before the tags."""
+    tagged, _ = merged({}, tags, workspace.pseudonym, replace=True)
+    tagged["tagged_patient"] = tags.patient and workspace.pseudonym(tags.patient)
+    changes, _ = merged(tagged, listed, workspace.pseudonym, replace=True)
+    return tagged | changes | {"burned_in": tags.burned_in or listed.burned_in}
+
+
+def _as_one_film(outlines: tuple[Outline, ...]) -> tuple[Outline, ...]:
+    """A film is one object, so its outlines must agree on a label, and their masks are joined."""
+    if len({(outline.label or "").casefold() for outline in outlines}) > 1:
+        raise UserError("It has objects of several classes, but a film takes one label.")
+    masks = [outline.mask for outline in outlines if outline.mask]
+    mask = Rle.union(masks) if masks else None
+    return (replace(outlines[0], box=mask.box if mask else None, mask=mask),)

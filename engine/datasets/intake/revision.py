@@ -1,0 +1,104 @@
+"""What a sheet would change about an image that is here already, and where the two conflict."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import exists, select
+from sqlalchemy.orm import Session
+
+from db.tables import Action, Class, Image, Import, ImportedFile, Object
+from db.words import Layout, Origin
+from engine.datasets.curation.file_names import names_of
+from engine.datasets.decoding.details import Details, Pseudonym, merged, unfit_view
+
+DETAILS = ("patient", "tagged_patient", "accession", "source", "view", "device", "columns")
+IS_UNDONE = exists().where(Action.undoes_id == Import.action_id)
+
+
+@dataclass(frozen=True)
+class HeldImage:
+    row: Image
+    name: str = field(repr=False)
+    objects: list[tuple[Object, str | None]]  # each with its class's name
+    label_claim: str | None  # of the latest import that gave it a label, and was not undone
+
+
+@dataclass
+class Revision:
+    columns: dict[str, Any] = field(default_factory=dict)
+    label: str | None = None
+    unfit: str | None = None
+    conflicts: list[str] = field(default_factory=list)
+    label_claim: str | None = None  # to remember, unless it was turned down or is no news
+
+    @property
+    def changes(self) -> bool:
+        return bool(self.columns or self.label)
+
+
+def label_claim(label: str) -> str:
+    return hashlib.sha256(label.casefold().encode()).hexdigest()
+
+
+def held_images(
+    session: Session, dataset_id: int, ids: Collection[int] | None = None
+) -> list[HeldImage]:
+    """All of a dataset's, or a few."""
+    wanted = [Image.dataset_id == dataset_id, ~Image.deleted]
+    if ids is not None:
+        wanted.append(Image.id.in_(ids))
+    images = session.scalars(select(Image).where(*wanted).order_by(Image.id)).all()
+    names = names_of(session, [image.id for image in images])
+    objects: dict[int, list[tuple[Object, str | None]]] = defaultdict(list)
+    labelled = select(Object, Class.name).join(Image).outerjoin(Class, Object.class_id == Class.id)
+    for item, name in session.execute(labelled.where(*wanted, ~Object.deleted)):
+        objects[item.image_id].append((item, name))
+    claims = (
+        select(ImportedFile.image_id, ImportedFile.label_claim)
+        .join(Image)
+        .join(Import, Import.id == ImportedFile.import_id)
+        .where(*wanted, ImportedFile.label_claim.is_not(None), ~IS_UNDONE)
+        .order_by(ImportedFile.id)
+    )
+    latest = {image_id: claim for image_id, claim in session.execute(claims)}
+    return [HeldImage(i, names[i.id], objects[i.id], latest.get(i.id)) for i in images]
+
+
+def compare(
+    image: HeldImage, label: str | None, said: Details, pseudonym: Pseudonym, *, overwrite: bool
+) -> Revision:
+    """A sheet replaces a label that came from an import. All else it replaces only if told to."""
+    known = {name: getattr(image.row, name) for name in DETAILS}
+    columns, disputed = merged(known, said, pseudonym, replace=overwrite)
+    if "patient" in disputed and not overwrite:
+        # Most likely another film of the same name, so nothing of the row applies.
+        return Revision(conflicts=["The sheet gives it another patient, so it was left as it is."])
+    result = "which replaces the one that it had" if overwrite else "but it keeps its own"
+    revision = Revision(
+        columns,
+        unfit=unfit_view(columns.get("view")) if image.row.layout is Layout.FILM else None,
+        conflicts=[f"The sheet gives it another {name}, {result}." for name in disputed],
+    )
+    # The same word again is no news, though the label was corrected or its class renamed since.
+    if label and (overwrite or label_claim(label) != image.label_claim):
+        _compare_label(revision, image, label, overwrite)
+    return revision
+
+
+def _compare_label(revision: Revision, image: HeldImage, label: str, overwrite: bool) -> None:
+    if {(name or "").casefold() for _, name in image.objects} == {label.casefold()}:
+        revision.label_claim = label_claim(label)
+        return
+    if len(image.objects) > 1:
+        revision.conflicts.append("It has several objects, and a row cannot tell which it means.")
+        return
+    item, name = image.objects[0] if image.objects else (None, None)
+    if item and name and item.label_origin is not Origin.IMPORTED and not overwrite:
+        revision.conflicts.append(f'The sheet says "{label}", but it keeps "{name}", given here.')
+        return
+    if name:
+        revision.conflicts.append(f'The sheet says "{label}", which replaces "{name}".')
+    revision.label, revision.label_claim = label, label_claim(label)

@@ -1,0 +1,159 @@
+"""The files of one import, wherever they lie: on disk, in an upload or in a zip."""
+
+import io
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from db.errors import UserError
+from engine.datasets.decoding import dicom
+from engine.datasets.decoding.limits import check_file_size
+from engine.datasets.intake.names import name_parts
+from engine.datasets.intake.sources.archives import Archives
+
+JUNK = {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information"}
+
+
+@dataclass(frozen=True, eq=False)
+class InputFile:
+    name: str = field(repr=False)  # with forward slashes, from the folder or zip that was given
+    read: Callable[[], bytes] = field(repr=False)
+    stream: Callable[[], IO[bytes]] | None = field(default=None, repr=False)  # for a part of it
+    path: Path | None = field(default=None, repr=False)
+    was_named: bool = False  # by the user, at the command line. Such a listing may name others
+    refusal: str | None = None  # why it cannot go in, where that is known before it is read
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    def open(self) -> IO[bytes]:
+        return self.stream() if self.stream else io.BytesIO(self.read())
+
+    @cached_property
+    def tags(self) -> dicom.Tags | None:
+        """Of a DICOM file, without its pixels. Any damage is told when the file is read."""
+        try:
+            with dicom.reporting_damage(), self.open() as file:
+                if dicom.is_dicom(file.read(dicom.MARK_ENDS_AT)):
+                    file.seek(0)
+                    return dicom.read_tags(dicom.read_dicom(file, pixels=False))
+        except UserError:
+            pass
+        return None
+
+
+def on_disk(path: Path, name: str | None = None) -> InputFile:
+    readable = os.fsencode(name or path.name).decode(errors="replace")
+    return InputFile(
+        readable,
+        partial(_read, path),
+        lambda: path.open("rb"),
+        path.resolve(),
+        was_named=name is None,
+    )
+
+
+def _read(path: Path) -> bytes:
+    try:
+        check_file_size(path.stat().st_size)
+        return path.read_bytes()
+    except OSError as error:
+        raise UserError(f"It cannot be read: {error.strerror}.") from error
+
+
+def refused(name: str, reason: str) -> InputFile:
+    def read() -> bytes:
+        raise UserError(reason)
+
+    return InputFile(name, read, refusal=reason)
+
+
+def gather(paths: Sequence[Path], within: Path | None = None) -> list[InputFile]:
+    """Every file at or below these paths or in a zip there, in a fixed order.
+
+    With `within`, no link or listing leads out of that folder.
+    """
+    files: list[InputFile] = []
+    for path in paths:
+        if path.is_dir():
+            files += _walk(path, within)
+        elif path.is_file():
+            files.append(replace(on_disk(path), was_named=within is None))
+        else:
+            raise UserError(f"There is no file or folder at {path}.")
+    return unpack(files)
+
+
+def _walk(root: Path, within: Path | None) -> Iterator[InputFile]:
+    def name_of(path: Path) -> str:
+        return os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace")
+
+    def leads_out(path: Path) -> bool:
+        return within is not None and not Path(os.path.realpath(path)).is_relative_to(within)
+
+    seen: set[Path] = set()
+    closed: list[OSError] = []
+    for folder, subfolders, names in os.walk(root, onerror=closed.append, followlinks=True):
+        here = Path(folder)
+        seen.add(here.resolve())
+        outside = {name for name in (*subfolders, *names) if leads_out(here / name)}
+        for name in sorted(outside):
+            yield refused(name_of(here / name), "It is a link that leads out of the folder.")
+        subfolders[:] = sorted(
+            name for name in {*subfolders} - outside if (here / name).resolve() not in seen
+        )
+        for path in (here / name for name in sorted({*names} - outside)):
+            try:
+                if path.is_file():
+                    yield on_disk(path, name_of(path))
+            except OSError as error:
+                yield refused(name_of(path), f"It cannot be read: {error.strerror}.")
+    for fault in closed:
+        reason = f"The folder cannot be read: {fault.strerror}."
+        if Path(fault.filename) == root:
+            raise UserError(reason)
+        yield refused(name_of(Path(fault.filename)), reason)
+
+
+def unpack(files: Sequence[InputFile]) -> list[InputFile]:
+    """With each zip's files in its place. They are read from it, and never written anywhere."""
+    zips = {f for f in files if f.suffix == ".zip" and not (f.refusal or is_junk(f.name))}
+    archives = Archives()
+    unpacked = []
+    for file in files:
+        if file not in zips:
+            unpacked.append(file)
+            continue
+        # Two zips can hold the same names.
+        folder = PurePosixPath(file.name) if len(zips) > 1 else PurePosixPath(file.name).parent
+        try:
+            unpacked += [
+                refused(str(folder / member.name), "It is a zip inside a zip: unpack it first.")
+                if member.name.lower().endswith(".zip")
+                else InputFile(str(folder / member.name), member.read, member.open)
+                for member in archives.members(file.open)
+            ]
+        except UserError as error:
+            unpacked.append(refused(file.name, str(error)))
+    return unpacked
+
+
+def is_junk(name: str) -> bool:
+    """What Windows, macOS and Office leave in folders unasked."""
+    return any(part.startswith((".", "~$")) or part in JUNK for part in name_parts(name))
+
+
+def beside(listing: InputFile, reference: str) -> Path | None:
+    """Where listings keep their images: beside them, or in an `images` folder next to them."""
+    if not (listing.was_named and listing.path):
+        return None
+    folder = listing.path.parent
+    for base in (folder, folder / "images", folder.parent / "images"):
+        # os.path answers False for a name that is too long or malformed, where Path raises.
+        if os.path.isfile(path := base / reference.replace("\\", "/")):  # noqa: PTH113
+            return path
+    return None

@@ -1,0 +1,103 @@
+"""Imports that run as jobs, so that they go on when the browser closes or the server restarts.
+
+Uploaded files wait in the workspace under numbers. Their names, and the path of a folder on the
+server, wait beside them and never in the job's row. All of it is removed when the job ends.
+"""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from db.store import write_whole
+from db.tables import Import, Job, new_key
+from db.words import JobKind, UserRole
+from db.workspace import Workspace
+from engine.basics.progress import Progress
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.intake.importer import begin_import, carry_out
+from engine.datasets.intake.plan import ImportOptions
+from engine.datasets.intake.planner import plan_import
+from engine.datasets.intake.report import ImportReport, read_report
+from engine.datasets.intake.revision import IS_UNDONE
+from engine.datasets.intake.sources.files import InputFile, on_disk
+from engine.datasets.intake.sources.server_folders import files_in
+from engine.platform.jobs import queue
+from engine.platform.jobs.queue import JobInfo
+
+REQUEST = "request.json"
+
+
+class _Request(BaseModel):
+    names: list[str]
+    server_folder: str | None  # in hexadecimal, as a path need not be valid text
+    options: ImportOptions
+
+
+@dataclass(frozen=True)
+class Upload:
+    job: JobInfo
+    report: ImportReport | None  # once the job is done
+    is_undone: bool
+
+
+def queue_import(
+    workspace: Workspace,
+    dataset: Dataset,
+    files: Sequence[InputFile],
+    options: ImportOptions,
+    user_id: int,
+    server_folder: Path | None = None,
+) -> int:
+    """Keep the files, and return the id of the job that will import them."""
+    workspace.db.require(UserRole.ANNOTATOR)
+    key = new_key()
+    folder = queue.scratch_folder(workspace, key)
+    request = _Request(
+        names=[file.name for file in files],
+        server_folder=os.fsencode(server_folder).hex() if server_folder else None,
+        options=options,
+    )
+    try:
+        for number, file in enumerate(files):
+            write_whole(folder / str(number), file.read(), sync=False)
+        write_whole(folder / REQUEST, request.model_dump_json().encode())
+        with workspace.db.write() as session:
+            job_id = queue.add(session, JobKind.IMPORT, dataset.id, key)
+            begin_import(session, dataset, options, user_id).job_id = job_id
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    return job_id
+
+
+def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
+    with workspace.db.read() as session:
+        import_id = session.scalars(select(Import.id).where(Import.job_id == job.id)).one()
+    folder = queue.scratch_folder(workspace, job.key)
+    request = _Request.model_validate_json((folder / REQUEST).read_bytes())
+    progress("Looking through the files", 0)
+    files = [
+        replace(on_disk(folder / str(number), name), path=None)
+        for number, name in enumerate(request.names)
+    ]
+    if request.server_folder:
+        files += files_in(workspace, Path(os.fsdecode(bytes.fromhex(request.server_folder))))
+    report = carry_out(workspace, import_id, plan_import(files, request.options), progress)
+    return {"added": report.added, "duplicates": report.duplicates, "updated": report.updated}
+
+
+def latest_upload(workspace: Workspace, dataset: Dataset) -> Upload | None:
+    uploads = select(Import.id, Job, IS_UNDONE).join(Job).where(Import.dataset_id == dataset.id)
+    with workspace.db.read() as session:
+        latest = session.execute(uploads.order_by(Import.id.desc()).limit(1)).first()
+        if latest is None:
+            return None
+        import_id, row, is_undone = latest
+        report = read_report(session, import_id, **row.result) if row.result else None
+        return Upload(queue.info(row), report, is_undone)

@@ -1,0 +1,5 @@
+"""Models at work.
+
+`recognition` applies a final model to new images and checklists. `assist` suggests masks and labels
+from the inference process. `portable` exports and loads a model as one file.
+"""

@@ -1,0 +1,125 @@
+"""The job that suggests masks: from an object's box where it has one, and else by a search."""
+
+from typing import Any
+
+from sqlalchemy import select
+
+from db.tables import Image, Object, Picture
+from db.words import Author, JobKind, JobState, Lane, Layout, Search
+from db.workspace import Workspace
+from engine.basics.progress import Progress
+from engine.datasets.curation.history import Recorder
+from engine.datasets.curation.mask_jobs import SearchOptions, awaiting_search
+from engine.datasets.curation.mask_review import accept_masks, count_masks, suggested_masks
+from engine.datasets.curation.objects import objects_of, suggested_columns
+from engine.datasets.pictures.stored import load_pixels
+from engine.inference.recognition.exemplars import ExemplarSource
+from engine.ml.masks.rle import Box
+from engine.ml.segmenters.contract import Prompt, Proposal, Segmenter
+from engine.ml.segmenters.registry import load_segmenter
+from engine.platform.jobs import queue
+from engine.platform.jobs.queue import JobInfo
+
+
+def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
+    options = SearchOptions.model_validate(job.options)
+    awaiting = select(Image.id).where(awaiting_search(job.dataset_id)).order_by(Image.id)
+    with workspace.db.read() as session:
+        image_ids = list(session.scalars(awaiting))
+    if image_ids:
+        progress("Loading the segmenter", 0)
+        segmenter = load_segmenter(options.segmenter, workspace.models_folder, progress)
+        searcher = Searcher(workspace, job.dataset_id, options.user_id, segmenter)
+        for done, image_id in enumerate(image_ids):
+            progress("Looking for masks", done / len(image_ids))
+            searcher.search(image_id)
+            if done + 1 < len(image_ids) and _is_in_the_way(workspace, options):
+                raise queue.GiveWay
+    counts = count_masks(workspace, job.dataset_id)
+    if options.accept:
+        everything = suggested_masks(workspace, job.dataset_id, doubtful_too=True)
+        accept_masks(workspace, job.dataset_id, everything, [], options.user_id)
+    suggested = counts.good + counts.doubtful
+    return {
+        "suggested": suggested,
+        "doubtful": counts.doubtful,
+        "accepted": suggested if options.accept else 0,
+        "not_found": counts.not_found,
+    }
+
+
+def _is_in_the_way(workspace: Workspace, options: SearchOptions) -> bool:
+    """A search can take an hour. It steps aside for work that someone is waiting for."""
+    return any(
+        job.kind is not JobKind.SEGMENT or (job.options.get("asked_for") and not options.asked_for)
+        for job in queue.active(workspace)
+        if job.state is JobState.QUEUED and job.kind.lane is Lane.SHORT
+    )
+
+
+class Searcher:
+    def __init__(
+        self, workspace: Workspace, dataset_id: int, user_id: int, segmenter: Segmenter
+    ) -> None:
+        self._workspace, self._dataset_id, self._user_id = workspace, dataset_id, user_id
+        self._segmenter = segmenter
+        self._exemplar_source = ExemplarSource(workspace, dataset_id, segmenter)
+
+    def search(self, image_id: int) -> None:
+        with self._workspace.db.read() as session:
+            query = select(Image, Picture.file).join(Picture).where(Image.id == image_id)
+            found = session.execute(query.where(awaiting_search(self._dataset_id))).first()
+            objects = objects_of(session, image_id)
+        if found is None:
+            return  # someone has dealt with it meanwhile
+        image, file = found
+        scene = self._segmenter.prepare(load_pixels(self._workspace, file))
+        for_objects = {
+            row.id: self._segmenter.outline(scene, Prompt(box=Box(*row.box)))
+            for row in objects
+            if row.box and row.mask_digest is None
+        }
+        new: list[Proposal] = []
+        whole_photo = (
+            len(objects) == 1 and objects[0].box is None and objects[0].mask_digest is None
+        )
+        if whole_photo or not objects:
+            single = whole_photo or image.layout is Layout.SINGLE
+            new = self._segmenter.find(
+                scene,
+                single=single,
+                exemplars=lambda: self._exemplar_source.exemplars(image.layout),
+            )
+            if whole_photo and new:
+                for_objects[objects[0].id] = new.pop()
+        self._record(image_id, objects, for_objects, new)
+
+    def _record(
+        self,
+        image_id: int,
+        before: list[Object],
+        for_objects: dict[int, Proposal | None],
+        new: list[Proposal],
+    ) -> None:
+        with self._workspace.db.write() as session:
+            image = session.get_one(Image, image_id)
+            objects = objects_of(session, image_id)
+            image.search = Search.FOUND if new or any(for_objects.values()) else Search.FAILED
+            if image.deleted or _shapes(objects) != _shapes(before):
+                return  # a person drew on it while the search ran, and their work comes first
+
+            def columns(proposal: Proposal) -> dict[str, Any]:
+                return suggested_columns(session, proposal.mask, proposal.confidence)
+
+            recorder = Recorder(
+                session, self._dataset_id, self._user_id, "suggest mask", Author.MODEL
+            )
+            for row in objects:
+                if proposal := for_objects.get(row.id):
+                    recorder.change(row, **columns(proposal))
+            for proposal in sorted(new, key=lambda proposal: proposal.mask.box):
+                recorder.create(Object(image_id=image_id, **columns(proposal)))
+
+
+def _shapes(objects: list[Object]) -> list[object]:
+    return [(row.id, row.box, row.mask_digest) for row in objects]

@@ -1,0 +1,182 @@
+"""Inside the inference process: networks that stay loaded, and work done ahead of the user.
+
+Requests are answered on the main thread. One more thread prepares the photos that are coming up,
+and keeps label suggestions fresh.
+"""
+
+import logging
+import os
+import sys
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Sequence
+
+from db.errors import UserError, describe_fault
+from db.tables import Picture
+from db.workspace import Workspace
+from engine.basics.progress import silent
+from engine.datasets.pictures.stored import load_pixels
+from engine.inference.assist.assistant import AssistantStatus, Attention, Similar
+from engine.inference.assist.label_suggester import LabelSuggester
+from engine.inference.portable import export_model
+from engine.inference.recognition.recogniser import Detection, Recogniser, decode
+from engine.ml.masks.rle import Rle
+from engine.ml.segmenters.contract import Prompt, Scene, Segmenter
+from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
+from engine.training.features import FeatureStore
+from engine.training.records import get_run
+
+log = logging.getLogger(__name__)
+
+SCENES_KEPT = 16
+FALLBACK_SEGMENTER = "opencv"
+PATIENCE_SECONDS = 30  # with a click on a photo that is not prepared yet
+ATTENTION_LASTS_SECONDS = 15  # an open editor renews it every few seconds
+REST_SECONDS = 0.5
+RETRY_AFTER_SECONDS = 60
+
+
+class Resident:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._store = FeatureStore(workspace)
+        self._suggester: LabelSuggester | None = None
+        self._segmenter: Segmenter | None = None
+        self._loading = threading.Lock()
+        self._recogniser: Recogniser | None = None
+        self._scenes: OrderedDict[str, Scene | UserError] = OrderedDict()
+        self._news = threading.Condition()  # guards the scenes and the attention
+        self._attention, self._attended_at = Attention(0), float("-inf")
+        self._urgent: str | None = None
+        self._activity: str | None = None
+        self._problems: dict[str, str] = {}
+        self._retry_suggester_at = float("-inf")
+        threading.Thread(target=self._work_ahead, daemon=True).start()
+
+    def attend(self, attention: Attention) -> AssistantStatus:
+        with self._news:
+            self._attention, self._attended_at = attention, time.monotonic()
+            self._news.notify_all()
+            prepared = [digest for digest in attention.pictures if digest in self._scenes]
+        return AssistantStatus(prepared, self._activity, list(self._problems.values()))
+
+    def outline(self, picture_digest: str, prompt: Prompt) -> Rle | None:
+        with self._news:
+            self._urgent = picture_digest
+            self._news.notify_all()
+            arrived = self._news.wait_for(lambda: picture_digest in self._scenes, PATIENCE_SECONDS)
+            self._urgent = None
+            if not arrived:
+                raise UserError(f"Click to select is not ready yet. {self._activity or ''}".strip())
+            self._scenes.move_to_end(picture_digest)
+            if isinstance(scene := self._scenes[picture_digest], UserError):
+                del self._scenes[picture_digest]  # so that the next click tries again
+                raise scene
+        assert self._segmenter is not None
+        proposal = self._segmenter.outline(scene, prompt)
+        return proposal.mask if proposal else None
+
+    def similar(self, dataset_id: int, image_id: int) -> Similar:
+        ready = self.attend(Attention(dataset_id, images=(image_id,), compare_all=True))
+        suggester = self._suggester
+        if suggester is None or suggester.dataset_id != dataset_id:
+            return Similar([], 0, ready.activity, None)
+        return Similar(*suggester.similar(image_id), ready.activity, self._problems.get("likeness"))
+
+    def recognise(self, run_id: int, data: bytes) -> list[Detection]:
+        return self._recogniser_of(run_id).recognise(decode(data))
+
+    def heat_picture(self, run_id: int, data: bytes, label: int) -> bytes:
+        return self._recogniser_of(run_id).heat_picture(decode(data), label)
+
+    def export_model(self, run_id: int) -> bytes:
+        return export_model(self._workspace, get_run(self._workspace, run_id))
+
+    def _recogniser_of(self, run_id: int) -> Recogniser:
+        if self._recogniser is None or self._recogniser.run.id != run_id:
+            run = get_run(self._workspace, run_id)
+            self._recogniser = Recogniser(self._store, run, self._loaded_segmenter, silent)
+        return self._recogniser
+
+    def _work_ahead(self) -> None:
+        if sys.platform == "linux":
+            os.nice(10)  # this thread alone: behind clicks and the browser, but ahead of training
+        while True:
+            with self._news:
+                attention = self._attention
+                watched = time.monotonic() - self._attended_at < ATTENTION_LASTS_SECONDS
+                wanted = [self._urgent, *(attention.pictures if watched else ())]
+                missing = self._first_missing(wanted)
+            if missing:
+                self._prepare(missing)
+            elif not (watched and self._compare(attention)):
+                with self._news:
+                    if self._first_missing([self._urgent]) is None:
+                        self._news.wait(REST_SECONDS)
+
+    def _first_missing(self, digests: Sequence[str | None]) -> str | None:
+        return next((d for d in digests[: SCENES_KEPT // 2] if d and d not in self._scenes), None)
+
+    def _prepare(self, digest: str) -> None:
+        scene: Scene | UserError
+        try:
+            segmenter = self._loaded_segmenter()
+            with self._workspace.db.read() as session:
+                picture = session.get(Picture, digest)
+            if picture is None:
+                raise UserError("This image has been erased.")
+            scene = segmenter.prepare(load_pixels(self._workspace, picture.file))
+        except Exception as error:
+            scene = UserError(_reason(error))
+        with self._news:
+            self._activity = None
+            self._scenes[digest] = scene
+            if len(self._scenes) > SCENES_KEPT:
+                self._scenes.popitem(last=False)
+            self._news.notify_all()
+
+    def _loaded_segmenter(self) -> Segmenter:
+        with self._loading:
+            self._segmenter = self._segmenter or self._load_segmenter()
+            self._activity = None
+            return self._segmenter
+
+    def _load_segmenter(self) -> Segmenter:
+        folder = self._workspace.models_folder
+        self._report("Getting click to select ready", 0)
+        try:
+            return load_segmenter(DEFAULT_SEGMENTER, folder, self._report)
+        except UserError as error:
+            self._problems["segmenter"] = (
+                f"Clicks use a rougher method until Wardlens starts again. {error}"
+            )
+            return load_segmenter(FALLBACK_SEGMENTER, folder, self._report)
+
+    def _compare(self, attention: Attention) -> bool:
+        if time.monotonic() < self._retry_suggester_at:
+            return False
+        if self._suggester is None or self._suggester.dataset_id != attention.dataset_id:
+            self._suggester = LabelSuggester(self._workspace, attention.dataset_id, self._store)
+        try:
+            busy = self._suggester.step(
+                attention.images, self._report, everything=attention.compare_all
+            )
+            self._problems.pop("likeness", None)
+            return busy
+        except Exception as error:
+            self._problems["likeness"] = f"Images cannot be compared. {_reason(error)}"
+            self._retry_suggester_at = time.monotonic() + RETRY_AFTER_SECONDS
+            return False
+        finally:
+            self._activity = None
+
+    def _report(self, stage: str, done: float) -> None:
+        self._activity = f"{stage}: {done:.0%}" if done else stage
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    log.error("The inference process met a fault", exc_info=error)
+    return describe_fault(error)

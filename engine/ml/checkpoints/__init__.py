@@ -1,0 +1,1 @@
+"""Saves a training loop after each epoch, so that it can resume."""

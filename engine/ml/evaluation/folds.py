@@ -1,0 +1,96 @@
+"""Stratified folds that keep groups whole, and objects where they were."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.ml.arrays import Ints
+
+UNPLACED = 0
+
+
+def assign_folds(
+    labels: Ints, groups: Ints, n_folds: int, seed: int, earlier: Ints | None = None
+) -> Ints:
+    """The fold, from 1, in which each object is held out. All arrays are (objects,).
+
+    `earlier` gives the folds of a previous run, with UNPLACED for new objects. They are kept, so
+    that runs stay comparable, unless edits have left them lopsided.
+    """
+    _, label_of = np.unique(labels, return_inverse=True)
+    _, group_of = np.unique(groups, return_inverse=True)
+    counts = _tally(group_of, label_of, label_of.max() + 1)
+    fresh = _deal(counts, np.full(len(counts), UNPLACED), n_folds, seed)
+    if earlier is None:
+        return fresh[group_of]
+
+    votes = _tally(group_of, earlier, n_folds + 1)
+    votes[:, UNPLACED] = 0
+    kept = _deal(counts, votes.argmax(axis=1), n_folds, seed)
+    lopsided = _largest_share(counts, kept) > max(2 / n_folds, _largest_share(counts, fresh))
+    return (fresh if lopsided or len(set(kept)) < n_folds else kept)[group_of]
+
+
+def strata_of(labels: Ints, sources: Sequence[str]) -> Ints:
+    """A number for each pair of class and source, to be dealt as if it were a class."""
+    return np.asarray(np.unique(sources, return_inverse=True)[1] * (labels.max() + 1) + labels)
+
+
+def validation_rows(
+    labels: Ints, sources: Sequence[str], groups: Ints, parts: int, seed: int
+) -> np.ndarray:
+    """True for one part in `parts`: the one with most classes, of those that take none whole."""
+    folds = assign_folds(strata_of(labels, sources), groups, parts, seed)
+    n_classes = len(set(labels))
+
+    def merit(fold: int) -> tuple[bool, int]:
+        return len(set(labels[folds != fold])) == n_classes, len(set(labels[folds == fold]))
+
+    return np.asarray(folds == max(np.unique(folds), key=merit))
+
+
+def balanced_by_source(labels: Ints, sources: Ints, order: Ints) -> Ints:
+    """The most rows among which every source has the same mix of classes. Early in `order` wins.
+
+    A source that lacks a class gives none.
+    """
+    counts = _tally(sources, labels, labels.max() + 1)
+    complete = counts.all(axis=1)
+    if not complete.any():
+        return np.empty(0, int)
+    mix = counts[complete].sum(axis=0)
+    quotas = np.ceil((counts / mix).min(axis=1, keepdims=True) * mix - 1e-9).astype(int)
+    kept = [
+        order[(sources[order] == source) & (labels[order] == label)][:quota]
+        for (source, label), quota in np.ndenumerate(quotas)
+    ]
+    return np.sort(np.concatenate(kept))
+
+
+def _tally(rows: Ints, columns: Ints, width: int) -> Ints:
+    table = np.zeros((rows.max() + 1, width), dtype=int)
+    np.add.at(table, (rows, columns), 1)
+    return table
+
+
+def _deal(counts: Ints, folds: Ints, n_folds: int, seed: int) -> Ints:
+    """Put each unplaced group where its classes are scarcest. `counts` is (groups, classes)."""
+    folds = folds.copy()
+    totals = counts.sum(axis=0)
+    held = np.array([counts[folds == fold].sum(axis=0) for fold in range(1, n_folds + 1)])
+    shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(folds == UNPLACED))
+    # Groups that hold much of a class go first, while there is still room to even them out.
+    weight = (counts[shuffled] / totals).max(axis=1)
+    for group in shuffled[np.argsort(-weight, kind="stable")]:
+        crowding = held @ (counts[group] / totals**2)
+        best = np.lexsort((held.sum(axis=1), crowding))[0]
+        held[best] += counts[group]
+        folds[group] = best + 1
+    return folds
+
+
+def _largest_share(counts: Ints, folds: Ints) -> float:
+    """The most of any one class that a single fold holds."""
+    return max(
+        float((counts[folds == f].sum(axis=0) / counts.sum(axis=0)).max()) for f in set(folds)
+    )

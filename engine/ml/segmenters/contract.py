@@ -1,0 +1,60 @@
+"""What every segmenter takes and returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from engine.ml.arrays import Pixels
+from engine.ml.masks.rle import Box, Rle
+
+# Proposals under this confidence are shown first for checking, and are never accepted in bulk.
+DOUBTFUL_BELOW = 0.7
+
+# Each segmenter has its own kind of these two, and only the one that made them can read them.
+Scene: TypeAlias = Any
+Exemplar: TypeAlias = Any
+
+
+class Click(NamedTuple):
+    """In the image's pixels. A click that is not `inside` removes a part."""
+
+    x: float
+    y: float
+    inside: bool
+
+
+@dataclass(frozen=True)
+class Prompt:
+    clicks: tuple[Click, ...] = ()
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    mask: Rle  # of the image's full size, with its holes
+    confidence: float  # from 0 to 1; the higher, the likelier the mask is right as it is
+
+
+class Segmenter(Protocol):
+    """One thread may call `outline` while another prepares a different photo."""
+
+    def prepare(self, pixels: Pixels) -> Scene:
+        """The slow step. A scene holds some megabytes, however large the photo."""
+
+    def outline(self, scene: Scene, prompt: Prompt) -> Proposal | None:
+        """The item that the prompt points at, or None if nothing is there."""
+
+    def learn(self, scene: Scene, masks: Sequence[Rle]) -> Exemplar:
+        """What items look like, from all the masks of one finished photo.
+
+        Whatever the masks leave out is taken for background.
+        """
+
+    def find(
+        self, scene: Scene, *, single: bool, exemplars: Callable[[], Sequence[Exemplar]] = tuple
+    ) -> list[Proposal]:
+        """Every item in the photo, or with `single` its one item. Empty if the search failed.
+
+        Each lesson costs a `prepare`, so `exemplars` is called only when the cheap search has
+        failed, and at most once.
+        """

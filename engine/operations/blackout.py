@@ -1,0 +1,87 @@
+"""Blacking out a part of a picture for good, such as a name that is burned into a film."""
+
+from dataclasses import asdict
+
+import numpy as np
+from PIL import Image as Pillow
+from sqlalchemy import exists, select, update
+from sqlalchemy.orm import Session
+
+from db.errors import UserError
+from db.tables import Action, Blackout, Image, NearCopy, Picture
+from db.words import BLACK_OUT, Author, Layout, UserRole
+from db.workspace import Workspace
+from engine.datasets.decoding.pixels import CleanPicture, stored_as
+from engine.datasets.decoding.tone import CHUNK, tone_of
+from engine.datasets.pictures.orphan_files import mark_unsettled
+from engine.datasets.pictures.stored import stored_bytes, stored_image
+from engine.datasets.pictures.storing import describe_picture
+from engine.ml.masks.rle import Box
+from engine.operations.erasure import forget_derived, leave_no_trace, require_no_run
+
+CHANGED = "The image was changed or erased meanwhile: look at it again."
+
+
+def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None:
+    """Every image of these pixels, in any dataset or finished run, has the new ones afterwards."""
+    workspace.db.require(UserRole.ADMINISTRATOR)
+    of_picture = Image.picture_digest == digest
+    with workspace.db.read() as session:
+        if (old := session.get(Picture, digest)) is None:
+            raise UserError(CHANGED)
+        require_no_run(session, session.scalars(select(Image.dataset_id).where(of_picture)).all())
+        is_film = session.scalar(select(exists().where(of_picture, Image.layout == Layout.FILM)))
+    if min(box.width, box.height) < 1 or box.padded(0, old.width, old.height) != box:
+        raise UserError("That box is not in the picture.")
+    image = _blackened(stored_image(workspace, old.file), box)
+    stays_jpeg = old.file.endswith(".jpg") and not is_film
+    size = len(stored_bytes(workspace, old.file)) if stays_jpeg else None
+    cleaned = CleanPicture(image, *stored_as(image, size))
+    blackened, new = describe_picture(workspace, cleaned)
+    if blackened == digest:
+        return  # it was black already
+    if new:
+        workspace.images.put(new.file, cleaned.data)
+
+    with workspace.db.write(UserRole.ADMINISTRATOR) as session:
+        if (row := session.get(Picture, digest)) is None:
+            raise UserError(CHANGED)
+        datasets = set(session.scalars(select(Image.dataset_id).where(of_picture)))
+        require_no_run(session, datasets)
+        if session.get(Picture, blackened) is None:
+            if new is None:
+                raise UserError(CHANGED)
+            session.add(Picture(**asdict(new)))
+        session.execute(update(Image).where(of_picture).values(picture_digest=blackened))
+        session.execute(
+            update(Blackout).filter_by(picture_digest=digest).values(picture_digest=blackened)
+        )
+        session.add(Blackout(original_digest=digest, picture_digest=blackened))
+        _keep_copies(session, digest, blackened)
+        forget_derived(workspace, session, {digest})
+        session.delete(row)
+        session.add_all(
+            Action(dataset_id=key, user_id=user_id, author=Author.PERSON, verb=BLACK_OUT)
+            for key in datasets
+        )
+        mark_unsettled(workspace, digest, old.file)
+    leave_no_trace(workspace, {old.file})
+
+
+def _keep_copies(session: Session, old: str, new: str) -> None:
+    """What was a copy stays one, however little of it is left."""
+    touching = select(NearCopy).where((NearCopy.first == old) | (NearCopy.second == old))
+    for copy in session.scalars(touching).all():
+        first, second = sorted(new if each == old else each for each in (copy.first, copy.second))
+        if first != second:
+            session.merge(NearCopy(first=first, second=second))
+
+
+def _blackened(image: Pillow.Image, box: Box) -> Pillow.Image:
+    pixels = np.array(image)
+    pixels[box.slices] = 0
+    blackened = Pillow.fromarray(pixels)
+    if image.mode == "I;16":
+        # Text is often the brightest part, and the film must look the same without it.
+        blackened.info[CHUNK] = tone_of(image).model_dump_json()
+    return blackened

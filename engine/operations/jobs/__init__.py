@@ -1,0 +1,1 @@
+"""The worker, which carries out background jobs."""

@@ -1,0 +1,89 @@
+"""What a reader who was not there needs beside a run's figures: data, method, findings, limits."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from db.words import Kind, Role
+from db.workspace import Workspace
+from engine.analysis.audit.checks import measurement_rows
+from engine.analysis.results.metrics import RunMetrics
+from engine.analysis.results.sections import Section
+from engine.basics.progress import Progress
+from engine.basics.wording import counted
+from engine.operations.current_check import current_check
+from engine.training.recipes import METHODS, RECIPES
+
+LIMITS = {
+    Kind.EQUIPMENT: (
+        "The figures hold for photos like these. Another background, camera or brand can lower "
+        "them sharply.",
+        "Table photos count as independent, though several may show one arrangement. Intervals "
+        "are then too narrow.",
+    ),
+    Kind.RADIOGRAPH: (
+        "The figures hold for films like these. At another hospital, or with other devices, they "
+        "can be much lower.",
+        "Precision and NPV depend on how common the finding is. Scores are not probabilities.",
+    ),
+}
+ALWAYS = (
+    "Labels are taken as true. A figure's interval covers the choice of images, and not the "
+    "chance in training.",
+    "Whoever picks the best of many runs by these figures makes them too high.",
+)
+
+
+def background_sections(
+    workspace: Workspace, metrics: RunMetrics, progress: Progress
+) -> Iterator[Section]:
+    """It waits for a dataset check, if one is due."""
+    run = metrics.run
+    yield _data(metrics)
+    settings = {"seed": run.seed} | run.settings
+    yield Section(
+        "Method",
+        [
+            f"The {run.recipe} recipe: {RECIPES[run.dataset.kind][run.recipe].method_in_words}",
+            "Its answer comes from one method, fixed beforehand: "
+            f"{METHODS[run.main_method or '']}. "
+            "A patient's images, and copies of an image, are never on both sides of a split.",
+        ],
+        [{"Setting": k, "Value": str(v)} for k, v in settings.items() if v is not None],
+        opens_part=True,
+    )
+    check = current_check(workspace, run.dataset, progress)
+    yield Section(
+        "Dataset findings",
+        [
+            f"{check.sentence} It is of the dataset as it is today.",
+            *(f"{f.severity.capitalize()}. {f.message} {f.advice}" for f in check.findings),
+        ],
+        measurement_rows(check),
+        opens_part=True,
+    )
+    yield Section("Limits", [*LIMITS[run.dataset.kind], *ALWAYS], opens_part=True)
+    versions = [{"Program": name, "Version": each} for name, each in (run.versions or {}).items()]
+    yield Section("Versions", [], versions, opens_part=True)
+
+
+def _data(metrics: RunMetrics) -> Section:
+    run, examples = metrics.run, metrics.examples
+    counts = Counter((example.class_id, example.role) for example in examples)
+    sources = Counter(example.detail("source") for example in examples)
+    said = [
+        f"{counted(len(examples), run.dataset.object_noun)}, in "
+        f"{counted(len({example.group_id for example in examples}), 'group')} that each stay on "
+        "one side of every split.",
+        "By source: "
+        + ", ".join(f"{name} {count:,}" for name, count in sources.most_common())
+        + ".",
+    ]
+    rows = [
+        {
+            "Class": name,
+            "Teaching": f"{counts[key, Role.TEACH]:,}",
+            "Test": f"{counts[key, Role.TEST]:,}",
+        }
+        for key, name in zip(run.class_ids, run.classes, strict=True)
+    ]
+    return Section("Data", said, rows, opens_part=True)

@@ -1,1 +1,0 @@
-"""Recipes: a snapshot in, stored predictions and a model out."""

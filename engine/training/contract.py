@@ -1,0 +1,171 @@
+"""What a recipe's method is given, and what it must hand back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+
+import numpy as np
+
+from db.workspace import Workspace
+from engine.basics.progress import Progress
+from engine.datasets.curation.snapshots import Example
+from engine.datasets.pictures.regions import Region
+from engine.ml.arrays import Floats, Ints, Pixels
+from engine.ml.checkpoints.store import CheckpointStore
+from engine.ml.evaluation.folds import validation_rows
+from engine.ml.heads.predictions import Predictions
+from engine.ml.imbalance.epochs import Epoch
+from engine.ml.masks.rle import Rle
+from engine.training.features import FeatureStore
+from engine.training.settings import Settings
+
+RecipeSettings = TypeVar("RecipeSettings", bound=Settings)
+Report: TypeAlias = Callable[[float], None]  # the share of one model that is done
+
+NEVER_TEACHES = -1  # in place of a fold, for a test object
+VALIDATION_PARTS = 8  # an eighth of four fifths is the tenth of a 70/10/20 split
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    method: str
+    fold: int
+    unit: str  # what the steps count
+    steps: list[int] = field(default_factory=list)
+    training_loss: list[float] = field(default_factory=list)
+    held_out_loss: list[float] = field(default_factory=list)
+    episode_accuracies: list[float] = field(default_factory=list)  # at the last step
+    seconds: list[float] = field(default_factory=list)  # of each step, where those are epochs
+
+    def add(self, step: int, training_loss: float, held_out_loss: float) -> None:
+        self.steps.append(step)
+        self.training_loss.append(training_loss)
+        self.held_out_loss.append(held_out_loss)
+
+    def add_epoch(self, epoch: Epoch) -> None:
+        self.add(epoch.number, epoch.training_loss, epoch.validation_loss)
+        self.seconds.append(epoch.seconds)
+
+
+@dataclass(frozen=True)
+class Training(Generic[RecipeSettings]):
+    """A row for each example, and then one for each mask that was found on a raw table photo.
+
+    `regions` and `folds` have all rows. `examples` and `labels` have only the first kind, among
+    which are all that teach. A model is numbered by the fold that it holds out, or is FINAL, and
+    picks its rows with the functions here.
+    """
+
+    workspace: Workspace
+    examples: list[Example]
+    labels: Ints
+    regions: list[Region]
+    folds: Ints
+    n_classes: int
+    positive: int | None
+    settings: RecipeSettings
+    seed: int
+    show_curve: Callable[[LearningCurve], None]
+    checkpoints: Callable[[int], CheckpointStore]  # for each model's last epoch
+
+    @cached_property
+    def groups(self) -> Ints:
+        return np.array([example.group_id for example in self.examples])
+
+    def train_rows(self, model: int) -> Ints:
+        """The only rows from which this model may learn, scale or choose anything."""
+        return np.flatnonzero((self.folds != NEVER_TEACHES) & (self.folds != model))
+
+    def train_val_split(self, model: int) -> tuple[Ints, Ints]:
+        """Its taught rows as those to fit and those to validate on, alike in source and class."""
+        rows = self.train_rows(model)
+        sources = [self.examples[row].detail("source") for row in rows]
+        validating = validation_rows(
+            self.labels[rows], sources, self.groups[rows], VALIDATION_PARTS, self.seed
+        )
+        return rows[~validating], rows[validating]
+
+    def held_out(self, model: int) -> Ints:
+        return np.flatnonzero(self.folds == model)
+
+    def eval_rows(self, model: int) -> Ints:
+        """Its held-out rows, and every test row."""
+        return np.flatnonzero((self.folds == NEVER_TEACHES) | (self.folds == model))
+
+    def seed_of(self, model: int) -> int:
+        return int(np.random.default_rng([self.seed, model]).integers(2**31))
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A model. It holds nothing of any one image, so that an erasure need not touch it."""
+
+    tensors: dict[str, Any]
+    description: dict[str, Any]  # as JSON: what else it takes to use them
+
+    @classmethod
+    def of(cls, description: dict[str, Any], **parts: Mapping[str, Any]) -> "Saved":
+        tensors = {
+            f"{part}.{name}": np.asarray(tensor)
+            for part, named in parts.items()
+            for name, tensor in named.items()
+        }
+        return cls(tensors, description)
+
+    def part(self, part: str) -> dict[str, Any]:
+        return {
+            name.removeprefix(f"{part}."): tensor
+            for name, tensor in self.tensors.items()
+            if name.startswith(f"{part}.")
+        }
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The main method's answers on taught rows that it had not learned from when it gave them."""
+
+    rows: Ints
+    predictions: Predictions
+
+
+@dataclass(frozen=True)
+class Fitted:
+    answers: dict[
+        str, Predictions
+    ]  # on the `judged` rows, of each method. The first is the main one
+    saved: Saved  # the main method
+    validation: Validation | None = None  # for films
+
+    @property
+    def main(self) -> Predictions:
+        return next(iter(self.answers.values()))
+
+
+@dataclass(frozen=True)
+class PreparedMethod:
+    fit: Callable[[int, Report], Fitted]  # one model, which depends on no other
+    features_extracted: int = 0
+
+
+class Classifier(Protocol):
+    """A final model, ready for new images."""
+
+    known: Floats  # (teaching examples, features): where it places what it was taught
+
+    def predict(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Predictions, Floats]:
+        """What it makes of each mask, or of the whole picture, and where it places them."""
+
+
+class Method(Protocol):
+    def prepare(self, training: Training[Any], progress: Progress) -> PreparedMethod:
+        """The work that all models share."""
+
+    def load(
+        self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
+    ) -> Classifier:
+        """`taught` are the run's teaching examples that are at hand, which may be none."""
+
+    def standalone(self, workspace: Workspace, saved: Saved, taught: Sequence[Example]) -> Saved:
+        """The model with all that it takes to use it where its teaching images are not."""
+        return saved

@@ -1,0 +1,167 @@
+"""Features of objects, from a frozen DINOv2 or by measurement, cached by content."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import chain, groupby
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+import numpy as np
+from sqlalchemy import select
+
+from db.database import insert_rows
+from db.tables import Feature, Picture
+from db.words import Layout
+from db.workspace import Workspace
+from engine.basics.batches import in_batches
+from engine.basics.progress import Progress, silent
+from engine.datasets.pictures.regions import Region, load_masks
+from engine.datasets.pictures.stored import DECODERS, load_pixels
+from engine.ml.arrays import Floats, Pixels
+from engine.ml.masks import crops, feature_specs
+from engine.ml.masks.feature_specs import Cutout, FeatureSpec, Seen
+from engine.ml.masks.rle import Rle
+from engine.ml.networks.weights import DINOV2, fetch
+
+if TYPE_CHECKING:
+    from engine.ml.networks.backbone import Backbone
+
+EXTRACTOR = f"{DINOV2.repository} at {feature_specs.SIZE} px, crops {crops.VERSION}"
+DINOV2_FEATURES = 384
+OBJECTS_A_SAVE = 16  # what a cancel or a crash can cost
+
+
+@dataclass(frozen=True)
+class Features:
+    vectors: Floats  # (objects, features); NaN where a look has nothing to see
+    extracted: set[Region]  # those that were not in the cache
+
+
+class FeatureStore:
+    """Loads the network only when something is not in the cache, and then keeps it.
+
+    Without a `spec`, a film is seen whole and an object in its standard pose.
+    """
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self._backbone: Backbone | None = None
+
+    def of(
+        self, regions: Sequence[Region], progress: Progress, spec: FeatureSpec | None = None
+    ) -> Features:
+        vectors = self.cached(regions, spec)
+        missing = list(dict.fromkeys(region for region in regions if region not in vectors))
+        if missing and (spec is None or spec.views):
+            self.load_network(progress)
+        for number, batch in enumerate(in_batches(missing, OBJECTS_A_SAVE)):
+            progress("Looking at each image", number * OBJECTS_A_SAVE / len(missing))
+            vectors |= self.extract(batch, spec)
+        return Features(np.array([vectors[region] for region in regions]), set(missing))
+
+    def cached(
+        self, regions: Sequence[Region], spec: FeatureSpec | None = None
+    ) -> dict[Region, Floats]:
+        keys = {region: _key(region, spec) for region in regions}
+        query = select(Feature.key, Feature.vector)
+        with self.workspace.db.read() as session:
+            stored = {
+                key: np.frombuffer(vector, "<f4")
+                for some in in_batches(keys.values())
+                for key, vector in session.execute(query.where(Feature.key.in_(some)))
+            }
+        return {region: stored[key] for region, key in keys.items() if key in stored}
+
+    def load_network(self, progress: Progress) -> "Backbone":
+        if self._backbone is None:
+            file = fetch(DINOV2, self.workspace.models_folder, progress)
+            progress("Loading the network", 0)
+            # By name, because the server reads the cache and must not load torch.
+            backbone: type[Backbone] = resolve_name("engine.ml.networks.backbone:Backbone")
+            self._backbone = backbone(DINOV2, file, feature_specs.SIZE)
+        return self._backbone
+
+    def extract(
+        self, regions: Sequence[Region], spec: FeatureSpec | None = None
+    ) -> dict[Region, Floats]:
+        """Compute and cache a few, all of one dataset."""
+        way = spec or _usual(regions[0])
+
+        def see(on_picture: list[Region]) -> list[Seen]:
+            found = opened(self.workspace, on_picture)
+            return [way.see(Cutout.of(pixels, region.box, mask)) for region, pixels, mask in found]
+
+        # A film of full size takes several times as long to decode as the network takes with it.
+        pictures = [list(some) for _, some in groupby(regions, lambda region: region.picture_file)]
+        with ThreadPoolExecutor(DECODERS) as decoders:
+            seen = list(chain.from_iterable(decoders.map(see, pictures)))
+        vectors = dict(zip(regions, self._vectors(seen, way), strict=True))
+        self.keep(vectors, spec)
+        return vectors
+
+    def keep(self, vectors: Mapping[Region, Floats], spec: FeatureSpec | None = None) -> None:
+        with self.workspace.db.write() as session:
+            for some in in_batches(vectors):
+                keys = {_key(region, spec): region for region in some}
+                # Meanwhile a picture may have been erased, or another process been quicker.
+                digests = {region.picture_digest for region in some}
+                present = set(
+                    session.scalars(select(Picture.digest).where(Picture.digest.in_(digests)))
+                )
+                kept = set(session.scalars(select(Feature.key).where(Feature.key.in_(keys))))
+                rows = [
+                    {
+                        "key": key,
+                        "picture_digest": region.picture_digest,
+                        "vector": vectors[region].tobytes(),
+                    }
+                    for key, region in keys.items()
+                    if key not in kept and region.picture_digest in present
+                ]
+                insert_rows(session, Feature, rows)
+
+    def describe(self, cutouts: Iterable[Cutout], spec: FeatureSpec) -> Floats:
+        """(cutouts, features), past the cache. An object's views are averaged."""
+        return self._vectors([spec.see(cutout) for cutout in cutouts], spec)
+
+    def _vectors(self, seen: Sequence[Seen], spec: FeatureSpec) -> Floats:
+        if spec.measure:
+            return np.stack(seen).astype("<f4")
+        width = DINOV2_FEATURES * len(spec.depths) * (1 + spec.patches)
+        vectors = np.full((len(seen), width), np.nan, "<f4")
+        if every := [view for views in seen for view in views]:
+            embedded = iter(self.load_network(silent).embed(every, spec.depths, spec.patches))
+            for vector, views in zip(vectors, seen, strict=True):
+                if len(views):
+                    vector[:] = np.mean([next(embedded) for _ in views], axis=0)
+        return vectors
+
+
+def opened(
+    workspace: Workspace, regions: Sequence[Region]
+) -> Iterator[tuple[Region, Pixels, Rle | None]]:
+    """Each with its picture and its mask. One picture is in memory at a time."""
+    with workspace.db.read() as session:
+        masks = load_masks(
+            session, [r.mask_digest for r in regions if r.mask_digest and not r.found]
+        )
+    for file, on_picture in groupby(regions, lambda region: region.picture_file):
+        pixels = load_pixels(workspace, file)
+        for region in on_picture:
+            yield region, pixels, region.found or masks.get(region.mask_digest or "")
+
+
+def _usual(region: Region) -> FeatureSpec:
+    return feature_specs.FILM if region.layout is Layout.FILM else feature_specs.POSED
+
+
+def _key(region: Region, spec: FeatureSpec | None) -> str:
+    parts = (
+        EXTRACTOR,
+        (spec or _usual(region)).name,
+        region.picture_digest,
+        region.mask_digest or region.box,
+    )
+    return hashlib.sha256(repr(parts).encode()).hexdigest()

@@ -1,0 +1,54 @@
+"""Labels that a model has had a hand in. They make the next model look better than it is."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from db.tables import Class, Image, Job, Object, Snapshot, SnapshotObject
+from db.words import JobKind, JobState, Origin, Role, Status
+from engine.datasets.curation.snapshots import Example
+
+
+@dataclass(frozen=True)
+class Hindsight:
+    relabelled: int = 0
+    excluded: int = 0
+    suggested: int = 0
+
+
+def hindsight(
+    session: Session, dataset_id: int, examples: Sequence[Example]
+) -> dict[Role, Hindsight]:
+    """What was seen cannot be known, so everything that a run or a check had shown counts."""
+    shown = _labels_when_judged(session, dataset_id)
+    # Merging two classes corrects no mistake of a model's.
+    live = set(session.scalars(select(Class.id).filter_by(dataset_id=dataset_id, deleted=False)))
+    relabelled = Counter(e.role for e in examples if (shown[e.object_id] - {e.class_id}) & live)
+    suggested = Counter(e.role for e in examples if e.label_origin is Origin.ACCEPTED)
+    gone = (
+        select(Object.id, Image.role)
+        .join(Image)
+        .where(Image.dataset_id == dataset_id)
+        .where(Image.deleted | Object.deleted | (Object.status != Status.ACTIVE))
+    )
+    trained = {example.class_id for example in examples}
+    excluded = Counter(role for key, role in session.execute(gone) if shown[key] & trained)
+    return {role: Hindsight(relabelled[role], excluded[role], suggested[role]) for role in Role}
+
+
+def _labels_when_judged(session: Session, dataset_id: int) -> dict[int, set[int]]:
+    shown = defaultdict(set)
+    for snapshot in session.scalars(select(Snapshot).filter_by(dataset_id=dataset_id, judged=True)):
+        rows = select(SnapshotObject.object_id, SnapshotObject.label)
+        for key, label in session.execute(rows.filter_by(snapshot_id=snapshot.id)):
+            shown[key].add(snapshot.class_ids[label])
+    checks = select(Job.result["doubted"]).filter_by(
+        dataset_id=dataset_id, kind=JobKind.AUDIT, state=JobState.DONE
+    )
+    for doubted in session.scalars(checks):
+        for key, class_id in doubted:
+            shown[key].add(class_id)
+    return shown

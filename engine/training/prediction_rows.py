@@ -1,0 +1,70 @@
+"""From the answers of a run's models to the rows of the predictions table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from db.words import FINAL, Layout, MaskOrigin, Role, Split
+from engine.datasets.curation.snapshots import Example
+from engine.ml.evaluation.verdicts import Thresholds
+from engine.training.contract import Fitted, Training
+from engine.training.raw_photos import MatchedDetection, raw_tables
+from engine.training.records import RunInfo
+from engine.training.settings import Scheme
+from engine.training.verdicts import verdicts_of
+
+SILENCE = dict.fromkeys(("predicted", "scores", "reliability", "verdict"))
+
+
+def prediction_rows(
+    run: RunInfo,
+    training: Training[Any],
+    models: dict[int, Fitted],
+    thresholds: dict[int, Thresholds | None],
+    detections: list[MatchedDetection],
+) -> Iterator[dict[str, Any]]:
+    subjects = [_subject(e, _split(run, e), MaskOrigin.GIVEN) for e in training.examples]
+    subjects += [_subject(d, Split.TABLE, MaskOrigin.AUTOMATIC, d.region.box) for d in detections]
+    tables = raw_tables(training.examples) if run.settings.get("raw_photos") else {}
+    seen = {found.object_id for found in detections}
+    missed = [e for objects in tables.values() for e in objects if e.object_id not in seen]
+
+    for model, fitted in models.items():
+        repeat = model - 1 if run.scheme is Scheme.HOLDOUT and model != FINAL else 0
+        for place, (method, predictions) in enumerate(fitted.answers.items()):
+            key = {"run_id": run.id, "method": method, "repeat": repeat, "fold": model}
+            # The thresholds are the main method's, and vouch for no other.
+            verdicts = verdicts_of(predictions, None if place else thresholds[model])
+            for row, scores, reliability, verdict in zip(
+                training.eval_rows(model),
+                predictions.scores,
+                predictions.reliability,
+                verdicts,
+                strict=True,
+            ):
+                answer = {
+                    "predicted": int(scores.argmax()),
+                    "scores": scores.tolist(),
+                    "reliability": float(reliability),
+                    "verdict": verdict,
+                }
+                yield key | subjects[row] | answer
+            for example in missed:
+                yield key | _subject(example, Split.TABLE, MaskOrigin.AUTOMATIC) | SILENCE
+
+
+def _subject(
+    item: Example | MatchedDetection, split: Split, origin: MaskOrigin, box: object = None
+) -> dict[str, Any]:
+    return {
+        "object_id": item.object_id,
+        "image_id": item.image_id,
+        "split": split,
+        "mask_origin": origin,
+        "box": box,
+    }
+
+
+def _split(run: RunInfo, example: Example) -> Split:
+    if example.role is Role.TEACH:
+        return Split.HOLDOUT if run.scheme is Scheme.HOLDOUT else Split.OUT_OF_FOLD
+    return Split.TABLE if example.layout is Layout.TABLE else Split.EXTERNAL

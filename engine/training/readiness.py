@@ -1,0 +1,230 @@
+"""Picks the objects for a run, and says in plain words what is missing or worth knowing."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from db.errors import UserError
+from db.tables import Class, Edit, Image, Object
+from db.words import Kind, Role
+from db.workspace import Workspace
+from engine.basics.wording import counted, listed, tidy
+from engine.datasets.curation.classes import live_classes
+from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.objects import live_objects
+from engine.datasets.curation.snapshots import Example, current_examples
+from engine.ml.evaluation.confounding import numbered
+from engine.ml.evaluation.folds import balanced_by_source
+from engine.ml.evaluation.verdicts import examples_needed
+from engine.training.recipes import RunRequest
+from engine.training.schemes import deal, models_of, sources_never_held_out
+from engine.training.settings import (
+    HOLDOUT_PARTS,
+    EquipmentSettings,
+    FilmSettings,
+    PaperSettings,
+    Scheme,
+    Settings,
+    TwinPaperSettings,
+)
+from engine.training.shapes import encoder_file
+
+FEWEST_PATIENTS = 4  # of a class, so that every model has some to fit and some to validate on
+MOST_SOURCES = 30
+MOST_FOR_ADASYN = 5000  # it holds them in memory several times over, at 200 kB each
+
+
+@dataclass(frozen=True)
+class Readiness:
+    """A run can start when there are no `problems`. The `notes` stay with its results."""
+
+    classes: list[Class]
+    positive: int | None  # a place in `classes`
+    examples: list[Example]
+    problems: list[str]
+    notes: list[str]
+    last_edit: int
+
+    def count(self, role: Role) -> int:
+        return sum(example.role is role for example in self.examples)
+
+
+def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest) -> Readiness:
+    """It knows of the near-copies that have been found so far. A run looks for the rest first."""
+    settings = request.checked_settings(dataset.kind)
+    with workspace.db.read() as session:
+        last_edit = session.scalar(select(func.max(Edit.id))) or 0
+        known = live_classes(session, dataset.id)
+        usable, test_groups = current_examples(session, dataset.id)
+        objects = session.execute(live_objects(dataset.id, func.count(Object.id))).scalar_one()
+        anonymous = _images_without_patient(session, dataset)
+
+    apart = [e for e in usable if e.role is Role.TEST or e.group_id not in test_groups]
+    taught = {e.class_id for e in apart if e.role is Role.TEACH}
+    chosen = {_named(known, name).id for name in request.classes} or taught
+    classes = [row for row in known if row.id in chosen]
+    examples = of_classes = [e for e in apart if e.class_id in chosen]
+    if isinstance(settings, FilmSettings) and settings.balance_sources and taught & chosen:
+        examples = _source_balanced(of_classes, request.seed)
+
+    noun = dataset.object_noun
+    left_out = {
+        "unlabelled, unsure, excluded or only suggested": objects - len(usable),
+        "sharing a patient with a test image, or a copy of one": len(usable) - len(apart),
+        "of a class that is not being trained": len(apart) - len(of_classes),
+        "to give every source the same mix of classes": len(of_classes) - len(examples),
+    }
+    notes = [
+        f"Left out, {why}: {counted(count, noun)}." for why, count in left_out.items() if count
+    ]
+    notes += _cautions(dataset, examples, anonymous)
+    notes += _on_settings(workspace, settings, sum(e.role is Role.TEACH for e in examples))
+    problems = list(_problems(dataset, classes, examples, settings, any_test=bool(test_groups)))
+    if isinstance(settings, FilmSettings) and not problems:
+        teaching = [example for example in examples if example.role is Role.TEACH]
+        problems += _film_problems(settings, request, teaching)
+        if settings.scheme is Scheme.SOURCES and not problems:
+            notes += [
+                f'How a model does on "{name}" without having learned there cannot be measured: '
+                "the other sources lack a class."
+                for name in sources_never_held_out(teaching, settings)
+            ]
+    return Readiness(
+        classes, _positive(dataset, request, known, classes), examples, problems, notes, last_edit
+    )
+
+
+def _source_balanced(examples: list[Example], seed: int) -> list[Example]:
+    teaching = [example for example in examples if example.role is Role.TEACH]
+    _, labels = np.unique([example.class_id for example in teaching], return_inverse=True)
+    _, sources = numbered([example.detail("source") for example in teaching])
+    # An object's turn goes by its own id, so that the subset outlasts edits to others.
+    turns = np.argsort([crc32(f"{seed} {e.object_id}".encode()) for e in teaching], kind="stable")
+    kept = {teaching[row].object_id for row in balanced_by_source(labels, sources, turns)}
+    if not kept:
+        raise UserError("The sources cannot be balanced, because none of them has every class.")
+    return [e for e in examples if e.role is Role.TEST or e.object_id in kept]
+
+
+def _film_problems(
+    settings: FilmSettings, request: RunRequest, teaching: list[Example]
+) -> Iterator[str]:
+    if settings.sensitivity is not None and request.positive is None:
+        yield "A wanted sensitivity needs a positive class: name the finding to look for."
+    adasyn = isinstance(settings, TwinPaperSettings) and settings.treatment == "adasyn"
+    if adasyn and len(teaching) > MOST_FOR_ADASYN:
+        yield f"ADASYN takes at most {MOST_FOR_ADASYN:,} teaching films: choose another treatment."
+    if settings.scheme is Scheme.SOURCES:
+        sources = len({example.detail("source") for example in teaching})
+        if not 2 <= sources <= MOST_SOURCES:
+            yield f"Holding out each source takes 2 to {MOST_SOURCES} of them, not {sources}."
+        elif not models_of(teaching, deal(teaching, settings, 0, {}), settings):
+            yield (
+                "How a model does on a new source cannot be measured: whichever is held out, the "
+                "others lack a class."
+            )
+
+
+def _on_settings(workspace: Workspace, settings: Settings, teaching: int) -> Iterator[str]:
+    needed = examples_needed(settings.error_rate)
+    if isinstance(settings, EquipmentSettings) and 0 < teaching < needed:
+        yield (
+            f"Vouching for at most {settings.error_rate:.1%} errors takes {needed} teaching "
+            f"objects, and there are {teaching}. Until there are more, every answer will say "
+            '"check".'
+        )
+    if isinstance(settings, PaperSettings) and settings.shape and settings.shape_encoder == "own":
+        encoder_file(workspace, settings.shape_encoder)
+        yield (
+            "It uses this workspace's own shape encoder. If that learned from this dataset's "
+            "masks, it has seen the shapes of held-out photos, though not their labels."
+        )
+
+
+def _images_without_patient(session: Session, dataset: Dataset) -> set[int]:
+    query = select(Image.id).where(Image.dataset_id == dataset.id, Image.patient.is_(None))
+    return set(session.scalars(query))
+
+
+def _named(classes: Sequence[Class], name: str) -> Class:
+    for row in classes:
+        if row.name.casefold() == tidy(name).casefold():
+            return row
+    there = f"it has {listed([row.name for row in classes], 20)}" if classes else "it has none yet"
+    raise UserError(f'The dataset has no class "{name}": {there}.')
+
+
+def _positive(
+    dataset: Dataset, request: RunRequest, known: list[Class], classes: list[Class]
+) -> int | None:
+    if request.positive is None:
+        return None
+    if dataset.kind is not Kind.RADIOGRAPH:
+        raise UserError("Only a dataset of radiographs has a positive class.")
+    if (row := _named(known, request.positive)) not in classes:
+        raise UserError(f'The positive class "{row.name}" is not among the classes being trained.')
+    return classes.index(row)
+
+
+def _problems(
+    dataset: Dataset,
+    classes: list[Class],
+    examples: list[Example],
+    settings: Settings,
+    any_test: bool,
+) -> Iterator[str]:
+    noun = dataset.image_noun
+    if not classes:
+        aside = " Tables and other test images never teach." if any_test else ""
+        yield f"There are no labelled {noun}s to learn from: import or label some first.{aside}"
+        return
+    if len(classes) == 1:
+        yield (
+            f'There is only one class, "{classes[0].name}": a model needs {noun}s of at least two.'
+        )
+    groups = defaultdict(set)
+    for example in examples:
+        if example.role is Role.TEACH:
+            groups[example.class_id].add(example.group_id)
+    needed, unit = settings.folds, "different photo"
+    if dataset.kind is Kind.RADIOGRAPH:
+        parts = {Scheme.FOLDS: settings.folds, Scheme.HOLDOUT: HOLDOUT_PARTS, Scheme.SOURCES: 0}
+        needed, unit = max(parts[settings.scheme], FEWEST_PATIENTS), "patient"
+    if short := [row for row in classes if len(groups[row.id]) < needed]:
+        have = listed([f'"{row.name}" has {counted(len(groups[row.id]), unit)}' for row in short])
+        yield (
+            f"Each class needs at least {needed} {unit}s to learn from and be tested on, but "
+            f"{have}: add more {noun}s, or leave the class out."
+        )
+
+
+def _cautions(dataset: Dataset, examples: list[Example], anonymous: set[int]) -> Iterator[str]:
+    if dataset.kind is Kind.RADIOGRAPH:
+        if count := sum(e.image_id in anonymous for e in examples):
+            yield (
+                f"No patient id for {counted(count, 'film')}. Each counts as a patient of its own, "
+                "so the scores are too high if a patient has several: import a sheet with a "
+                "patient column."
+            )
+    else:
+        unmasked = [e for e in examples if e.mask_digest is None]
+        boxed = sum(e.box is not None for e in unmasked)
+        for count, instead in ((boxed, "its box"), (len(unmasked) - boxed, "its whole photo")):
+            if count:
+                yield (
+                    f"No mask yet for {counted(count, 'object')}. Each is learned or judged from "
+                    f"{instead}, background included."
+                )
+    labels = defaultdict(set)
+    for example in examples:
+        labels[example.picture_digest, example.box].add(example.class_id)
+    if count := sum(len(classes) > 1 for classes in labels.values()):
+        yield (
+            f"Copies under different labels: {counted(count, dataset.object_noun)}. Each copy "
+            "keeps its own label, so one of them is wrong."
+        )

@@ -1,0 +1,216 @@
+"""Looking runs up."""
+
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from db.errors import UserError
+from db.tables import Class, Curve, Run
+from db.words import FINAL, JobState, Kind, Role
+from db.workspace import Workspace
+from engine.basics.wording import moment
+from engine.datasets.curation.datasets import Dataset, find_dataset, get_dataset
+from engine.ml.evaluation.verdicts import Thresholds
+from engine.platform.jobs import queue
+from engine.platform.jobs.queue import JobInfo
+from engine.training.contract import LearningCurve
+from engine.training.hindsight import Hindsight
+from engine.training.recipes import BACKBONES, RECIPES, TREATMENTS, TWIN, RunRequest
+from engine.training.settings import Scheme, Settings
+
+MAX_ID = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    id: int
+    dataset: Dataset
+    job: JobInfo
+    recipe: str
+    settings: dict[str, Any]
+    seed: int
+    classes: list[str]
+    class_ids: list[int]
+    last_edit: int
+    chosen_classes: bool  # by the user, and so not simply all that there were
+    colours: list[int]
+    positive: int | None  # a place in `classes`
+    notes: list[str]
+    hindsight: dict[Role, Hindsight]
+    main_method: str | None
+    findings: list[str]  # to be said first, wherever its figures or its answers are shown
+    versions: dict[str, Any] | None
+    thresholds: Thresholds | None
+    cutoffs: dict[int, list[list[float]]]  # by model, class and percent of sensitivity
+    parent_id: int | None  # the first run of its grid
+    provenance: list[str] | None  # of a model that was trained in another workspace
+    name: str | None
+    remark: str | None
+    in_use: bool
+    created_at: datetime
+
+    @property
+    def title(self) -> str:
+        return " · ".join(
+            filter(None, (f"Run {self.id}", self.name, "in use" if self.in_use else None))
+        )
+
+    @property
+    def description(self) -> str:
+        return (
+            f"{moment(self.created_at)} · {self.recipe}{self.variant} recipe · "
+            f"{len(self.classes)} classes"
+        )
+
+    @property
+    def variant(self) -> str:
+        if self.recipe != "paper":
+            return ""
+        if self.dataset.kind is Kind.RADIOGRAPH:
+            treatment = TREATMENTS[self.settings["treatment"]]
+            return f" ({BACKBONES[self.settings['backbone']]}, {treatment})"
+        shape = "" if self.settings["shape"] else ", no shape"
+        return f" ({BACKBONES[self.settings['backbone']]}, {self.settings['shots']}-shot{shape})"
+
+    @property
+    def positive_name(self) -> str | None:
+        return None if self.positive is None else self.classes[self.positive]
+
+    @property
+    def checked_settings(self) -> Settings:
+        return RECIPES[self.dataset.kind][self.recipe].settings.model_validate(self.settings)
+
+    @property
+    def scheme(self) -> Scheme:
+        return self.checked_settings.scheme
+
+    @property
+    def fold_noun(self) -> str:
+        return "repeat" if self.scheme is Scheme.HOLDOUT else "fold"
+
+    @property
+    def cautions(self) -> list[str]:
+        """What must be said wherever its model is used."""
+        return [*self.findings, *(self.provenance or ())]
+
+    @property
+    def has_results(self) -> bool:
+        return self.job.state is JobState.DONE and self.provenance is None
+
+    def model_name(self, model: int) -> str:
+        return "Final model" if model == FINAL else f"{self.fold_noun.capitalize()} {model}"
+
+
+def get_run(workspace: Workspace, run_id: int) -> RunInfo:
+    with workspace.db.read() as session:
+        row = session.get(Run, run_id) if 0 < run_id <= MAX_ID else None
+        if row is None:
+            raise UserError(f"There is no run {run_id} in this workspace.")
+        return _info(session, row)
+
+
+def require_results(run: RunInfo) -> None:
+    require_model(run)
+    if run.provenance is not None:
+        raise UserError(
+            f"Run {run.id} was trained in another workspace, so it has a model but no results."
+        )
+
+
+def require_model(run: RunInfo) -> None:
+    if run.job.state is not JobState.DONE:
+        why = {
+            JobState.FAILED: f"it failed. {run.job.error}",
+            JobState.CANCELLED: "it was cancelled.",
+        }
+        raise UserError(
+            f"Run {run.id} has no results: {why.get(run.job.state, 'it has not finished.')}"
+        )
+
+
+def list_runs(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
+    """Newest first."""
+    query = select(Run).where(Run.dataset_id == dataset.id).order_by(Run.id.desc())
+    with workspace.db.read() as session:
+        return [_info(session, row) for row in session.scalars(query)]
+
+
+def usable_models(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
+    """The one in use first, and then the newest."""
+    finished = (run for run in list_runs(workspace, dataset) if run.job.state is JobState.DONE)
+    return sorted(finished, key=lambda run: not run.in_use)
+
+
+def find_model(workspace: Workspace, name: str) -> RunInfo:
+    """By a run's number, or by the name of a dataset that has a model in use."""
+    if name.isascii() and name.isdigit() and len(name) < 20:
+        return get_run(workspace, int(name))
+    if not (models := usable_models(workspace, find_dataset(workspace, name))):
+        raise UserError(f'No run of "{name}" has finished yet: train one first.')
+    return models[0]
+
+
+def request_of(workspace: Workspace, run: RunInfo, **settings: Any) -> RunRequest:
+    """What trains the same again, on its classes as they are called now."""
+    query = select(Class.id, Class.name).where(Class.id.in_(run.class_ids), ~Class.deleted)
+    with workspace.db.read() as session:
+        names = {key: name for key, name in session.execute(query)}
+    positive = None if run.positive is None else names.get(run.class_ids[run.positive])
+    classes = tuple(names.values()) if run.chosen_classes else ()
+    return RunRequest(run.recipe, classes, positive, run.seed, run.settings | settings)
+
+
+def training_queue(workspace: Workspace) -> list[RunInfo]:
+    """The runs of all datasets that are waiting or under way, in their order."""
+    query = select(Run).join(Run.job).where(queue.IS_ACTIVE).order_by(Run.job_id)
+    with workspace.db.read() as session:
+        return [_info(session, row) for row in session.scalars(query)]
+
+
+def learning_curves(workspace: Workspace, run_id: int) -> list[LearningCurve]:
+    query = select(Curve).where(Curve.run_id == run_id).order_by(Curve.method, Curve.fold)
+    with workspace.db.read() as session:
+        return [
+            LearningCurve(
+                **{field.name: getattr(row, field.name) for field in fields(LearningCurve)}
+            )
+            for row in session.scalars(query)
+        ]
+
+
+def main_curves(workspace: Workspace, run: RunInfo) -> list[LearningCurve]:
+    """Those of whatever learned from the images, and not of a Twin head on top of it."""
+    return [c for c in learning_curves(workspace, run.id) if not c.method.startswith(TWIN)]
+
+
+def _info(session: Session, row: Run) -> RunInfo:
+    return RunInfo(
+        id=row.id,
+        dataset=get_dataset(session, row.dataset_id),
+        job=queue.info(row.job),
+        recipe=row.recipe,
+        settings=row.settings,
+        seed=row.seed,
+        classes=row.snapshot.class_names,
+        colours=[session.get_one(Class, key).colour for key in row.snapshot.class_ids],
+        class_ids=row.snapshot.class_ids,
+        parent_id=row.parent_id,
+        thresholds=Thresholds(**row.thresholds) if row.thresholds else None,
+        cutoffs={int(model): each for model, each in (row.cutoffs or {}).items()},
+        positive=row.positive,
+        notes=row.notes,
+        last_edit=row.last_edit,
+        chosen_classes=row.chosen_classes,
+        hindsight={Role(role): Hindsight(**counts) for role, counts in row.hindsight.items()},
+        main_method=row.main_method,
+        findings=row.findings or [],
+        provenance=row.provenance,
+        name=row.name,
+        remark=row.remark,
+        in_use=row.in_use,
+        versions=row.versions,
+        created_at=row.created_at,
+    )

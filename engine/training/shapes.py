@@ -1,0 +1,48 @@
+"""A shape encoder of the workspace's own: asking for one, and where it is kept."""
+
+import io
+import zipfile
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from db.errors import UserError
+from db.store import write_whole
+from db.tables import new_key
+from db.words import JobKind, Kind, UserRole
+from db.workspace import Workspace
+from engine.datasets.curation.datasets import Dataset
+from engine.ml import fewshot
+from engine.platform.jobs import queue
+
+SHIPPED_ENCODER = Path(fewshot.__file__).with_name("shapes.safetensors")
+MASKS_FILE = "masks.npz"
+PAPER_EPOCHS = 50
+
+
+class ShapeOptions(BaseModel):
+    epochs: int = PAPER_EPOCHS  # with none, the shipped encoder is only scored
+    search: bool = False
+
+
+def encoder_file(workspace: Workspace, which: str, *, must_exist: bool = True) -> Path:
+    path = SHIPPED_ENCODER if which == "shipped" else workspace.models_folder / "shapes.safetensors"
+    if must_exist and not path.exists():
+        raise UserError("This workspace has no shape encoder of its own yet: train one first.")
+    return path
+
+
+def queue_shape_study(
+    workspace: Workspace, dataset: Dataset, options: ShapeOptions, masks: bytes | None = None
+) -> int:
+    """`masks` is an .npz file to learn from, in place of the dataset's own teaching masks."""
+    if dataset.kind is not Kind.EQUIPMENT:
+        raise UserError("A shape encoder is for equipment photos only.")
+    workspace.db.require(UserRole.ANNOTATOR)
+    key = new_key()
+    if masks is not None:
+        if not zipfile.is_zipfile(io.BytesIO(masks)):
+            raise UserError("The masks are not an .npz file.")
+        write_whole(queue.scratch_folder(workspace, key) / MASKS_FILE, masks)
+    with workspace.db.write() as session:
+        return queue.add(session, JobKind.SHAPES, dataset.id, key, **options.model_dump())

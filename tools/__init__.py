@@ -1,0 +1,1 @@
+"""Programs that make the weights that Wardlens ships. They are not installed with it."""
