@@ -5,6 +5,7 @@ import errno
 DISK_FULL = (
     "The disk is full, so that was not done. Nothing is damaged: free some space, and try again."
 )
+STALE = "Nothing was done, because that has changed since you saw it. Look again at how it is now."
 
 
 class UserError(Exception):

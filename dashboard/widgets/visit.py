@@ -9,6 +9,7 @@ import streamlit as st
 from dashboard.server.gate import cookie_name
 from dashboard.widgets import text
 from db.errors import NotAllowed, UserError
+from db.words import UserRole
 from db.workspace import Workspace
 from engine.inference.assist.assistant import Assistant
 from engine.platform.people import access
@@ -33,6 +34,10 @@ class Visit:
     @property
     def user_id(self) -> int:
         return self.user.id
+
+    def may(self, role: UserRole) -> bool:
+        """Whether to offer what takes this role."""
+        return self.user.role.includes(role)
 
     @contextmanager
     def guard(self) -> Iterator[None]:

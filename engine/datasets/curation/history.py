@@ -22,6 +22,7 @@ class Done:
 
     sentence: str
     action_id: int | None
+    dataset_id: int | None = None
 
 
 class Recorder:
@@ -65,7 +66,7 @@ class Recorder:
         return bool(after)
 
     def done(self, sentence: str) -> Done:
-        return Done(sentence, self.action.id)
+        return Done(sentence, self.action.id, self.dataset_id)
 
     def _edit(self, row: Subject, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
         if self.action.id is None:

@@ -1,0 +1,180 @@
+"""The one control through which a page changes anything.
+
+A control's key is made of what the page showed, and of how often the tab has used that control.
+Streamlit draws the page afresh before it reports a press. So a press on something that has changed
+meanwhile meets no control, and is refused, and a second press on a used key is passed over.
+`writes.js` stops a held key, and the second half of a double click, before they are sent.
+"""
+
+import hashlib
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any, Literal
+
+import streamlit as st
+from streamlit.components.v2.types import ComponentRenderer
+
+from dashboard.assets import asset
+from dashboard.widgets import text
+from dashboard.widgets.visit import Visit
+from db.errors import STALE, UserError
+from db.words import UserRole
+from engine.datasets.curation.history import Done
+from engine.datasets.curation.undo import undo_action
+
+Act = Callable[[], object]  # a `Done` or a sentence that it returns is shown to the user
+Scope = Literal["app", "fragment"]
+
+_form: ContextVar[str | None] = ContextVar("form", default=None)
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    place: object
+    sentence: str
+    tone: text.Tone = "success"
+    undo: Act | None = None
+
+
+@dataclass
+class _Tab:
+    """One plain object, because Streamlit may stop a script at any use of its session state."""
+
+    uses: Counter[str] = field(default_factory=Counter)
+    unanswered: object = None  # the place of a press that no control has taken yet
+    outcome: _Outcome | None = None
+    writing: threading.Lock = field(default_factory=threading.Lock)
+
+
+def button(
+    visit: Visit,
+    label: str,
+    act: Act,
+    *,
+    shown: object,
+    role: UserRole = UserRole.ANNOTATOR,
+    undo: Act | None = None,
+    confirm: str | None = None,
+    scope: Scope = "app",
+    **looks: Any,
+) -> None:
+    """A button that runs `act` once, and draws the page again. A lower role is not offered it.
+
+    `shown` names the objects and the version that the press is about, by a `repr` that stays the
+    same for as long as they do. `undo` is for what the history does not hold. `confirm` is a
+    warning to answer first. In a `form` the button submits it. `looks` go to Streamlit.
+    """
+    if not visit.may(role):
+        return
+    tab, its_form = _tab(), _form.get()
+    name = hashlib.sha256(repr((label, its_form, shown)).encode()).hexdigest()[:16]
+    use = tab.uses[name]
+
+    def pressed() -> None:
+        if tab.uses[name] == use:
+            tab.unanswered = _place()
+
+    with st.popover(label, key=f"confirm-{name}-{use}") if confirm else nullcontext():
+        if confirm:
+            text.plain(confirm)
+            label = f"Yes, {label[0].lower()}{label[1:]}"
+        draw = st.form_submit_button if its_form else st.button
+        if not draw(label, key=f"write-{name}-{use}", on_click=pressed, **looks):
+            return
+        with tab.writing:
+            tab.unanswered = tab.outcome = None
+            tab.uses[name] += 1
+            try:
+                _announce(visit, tab, act(), undo)
+            except UserError as error:
+                tab.uses[name] -= 1
+                text.note(str(error), "error")
+                return
+            tab.uses[its_form or ""] += 1
+    st.rerun(scope=scope)
+
+
+@contextmanager
+def form(name: str, **looks: Any) -> Iterator[None]:
+    """A form that keeps what was typed when it is refused, and starts afresh once it is saved."""
+    token = _form.set(name)
+    try:
+        with st.form(f"{name} {_tab().uses[name]}", **looks):
+            yield
+    finally:
+        _form.reset(token)
+
+
+@contextmanager
+def watch(visit: Visit, scope: Scope = "app") -> Iterator[None]:
+    """Guard a page or a dialog, say what its last write did, and refuse a stale press."""
+    tab = _tab()
+    with tab.writing, visit.guard():  # an earlier run of this tab may still be writing
+        pass
+    if scope == "app":
+        st.html(f"<style>{asset('writes.css')}</style>")
+        with st.container(key="writes"):
+            _browser_guard()(key="writes guard")
+    _show_outcome(visit, tab, scope)
+    with visit.guard():
+        yield
+    place, tab.unanswered = tab.unanswered, None
+    if place == _place():
+        tab.outcome = _Outcome(place, STALE, "error")
+        st.rerun(scope=scope)
+
+
+def _announce(visit: Visit, tab: _Tab, said: object, undo: Act | None) -> None:
+    if isinstance(said, Done):
+        if said.action_id and said.dataset_id:
+            undo = partial(_undo, visit, said.dataset_id, said.action_id)
+        said = said.sentence
+    if isinstance(said, str):
+        tab.outcome = _Outcome(_place(), said, undo=undo)
+
+
+def _undo(visit: Visit, dataset_id: int, action_id: int) -> str:
+    return undo_action(visit.workspace, dataset_id, action_id, visit.user_id).sentence
+
+
+def _show_outcome(visit: Visit, tab: _Tab, scope: Scope) -> None:
+    """It stays until the user closes it, or goes elsewhere."""
+    if tab.outcome and tab.outcome.place != _place():
+        tab.outcome = None
+    # The container is always there, because a component below it would otherwise start afresh.
+    with st.container(
+        horizontal=True, vertical_alignment="center", wrap=False, key=f"outcome-{scope}"
+    ):
+        if outcome := tab.outcome:
+            text.note(outcome.sentence, outcome.tone)
+            if outcome.undo:
+                shown = (scope, id(outcome))
+                button(
+                    visit, "Undo", outcome.undo, shown=shown, scope=scope, icon=":material/undo:"
+                )
+            st.button(
+                "Dismiss",
+                key=f"dismiss {scope}",
+                type="tertiary",
+                on_click=setattr,
+                args=(tab, "outcome", None),
+            )
+
+
+def _tab() -> _Tab:
+    tab: _Tab = st.session_state.setdefault("writes of this tab", _Tab())
+    return tab
+
+
+def _place() -> object:
+    return st.context.url, st.query_params.get("dataset"), st.query_params.get("view")
+
+
+@cache
+def _browser_guard() -> ComponentRenderer:
+    return st.components.v2.component("wardlens_writes", js=asset("writes.js"))
