@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ForeignKey, Index, literal_column
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id, new_key
@@ -38,6 +38,10 @@ class Class(Binnable, Base):
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
     name: Mapped[str]
     colour: Mapped[int]  # a place in the palette, kept for life
+    digit: Mapped[int | None]  # its key, from 1 to 9. No two live classes share one
+    # The class that stands for this one while it is deleted. It is no foreign key, because a
+    # database is copied in the order of its ids, and this may point at a later row.
+    merged_into: Mapped[int | None]
 
 
 class Picture(Base):
@@ -132,13 +136,15 @@ class LabelSuggestion(Base):
     certainty: Mapped[float]
 
 
-class Checklist(Base):
+class Checklist(Binnable, Base):
     __tablename__ = "checklists"
+    __table_args__ = NEVER_REUSE_IDS
 
     id: Mapped[Id]
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
     name: Mapped[str]
     items: Mapped[dict[str, Any]]  # from a class's id to its quantity, and whether it is critical
+    version: Mapped[int] = mapped_column(default=1, onupdate=literal_column("version") + 1)
 
 
 class Action(Base):
@@ -160,7 +166,7 @@ class Action(Base):
 
 
 class Edit(Base):
-    """The columns of one class, image or object that an action changed. Append-only."""
+    """The columns of one class, checklist, image or object that an action changed. Append-only."""
 
     __tablename__ = "edits"
     __table_args__ = (Index(None, "subject", "subject_id"), NEVER_REUSE_IDS)

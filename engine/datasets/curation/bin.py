@@ -10,7 +10,7 @@ from db.tables import Action, Class, Edit, Image, Object
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed
 from engine.datasets.curation.history import Done, Recorder
-from engine.datasets.curation.undo import check_class_names, revert, set_columns
+from engine.datasets.curation.undo import revert, set_columns, settle_clashes
 from engine.ml.masks.rle import Box
 
 
@@ -78,16 +78,17 @@ def restore(
         ]
         for row in rows:
             set_columns(recorder, row, {"deleted": False})
-        check_class_names(recorder)
+        settle_clashes(recorder)
         return recorder.done(f"Restored {counted(len(rows), 'item')} from the bin.")
 
 
 def restore_class(workspace: Workspace, dataset_id: int, class_id: int, user_id: int) -> Done:
-    """Undo its deletion or merger, so that it comes back with its labels."""
+    """Undo a class's deletion or merge, so that it comes back with its labels."""
     latest = (
         select(Action)
         .join(Edit, Edit.action_id == Action.id)
         .where(Edit.subject == Class.__tablename__, Edit.subject_id == class_id)
+        .where(Edit.after["deleted"].as_boolean())
         .order_by(Edit.id.desc())
         .limit(1)
     )

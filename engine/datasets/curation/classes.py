@@ -1,4 +1,8 @@
-"""A dataset's classes."""
+"""A dataset's classes.
+
+A merge moves the labels, and rewrites nothing else that names the class. Whatever reads a stored
+class id passes it through `follow_merges`, so undoing the merge brings every reference back.
+"""
 
 from dataclasses import dataclass
 
@@ -6,13 +10,14 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Class, Image, Object
+from db.tables import Checklist, Class, Image, Object
 from db.workspace import Workspace
-from engine.basics.wording import counted, tidy
+from engine.basics.wording import counted, listed, tidy
 from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import HAS_LABEL, live_objects
 
 MAX_NAME_LENGTH = 120
+DIGITS = range(1, 10)
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class ClassInfo:
     id: int
     name: str
     colour: int
+    digit: int | None  # its key, which no change to another class moves
 
 
 @dataclass(frozen=True)
@@ -27,45 +33,93 @@ class CountedClass(ClassInfo):
     objects: int
 
 
-def list_classes(workspace: Workspace, dataset_id: int) -> list[ClassInfo]:
-    """In alphabetical order."""
+def follow_merges(session: Session, dataset_id: int) -> dict[int, Class]:
+    """Map the id of every class that the dataset ever had to the class that stands for it now.
+
+    That is the class itself, or the last of those that it was merged into. It may be deleted.
+    """
+    query = select(Class).filter_by(dataset_id=dataset_id).order_by(Class.id)
+    rows = {row.id: row for row in session.scalars(query)}
+
+    def heir(row: Class) -> Class:
+        return heir(rows[row.merged_into]) if row.deleted and row.merged_into else row
+
+    return {key: heir(row) for key, row in rows.items()}
+
+
+def current_classes(workspace: Workspace, dataset_id: int) -> dict[int, ClassInfo]:
+    """Map class ids, merged ones too, to their live classes. A deleted class is left out."""
     with workspace.db.read() as session:
-        return [ClassInfo(r.id, r.name, r.colour) for r in live_classes(session, dataset_id)]
+        heirs = follow_merges(session, dataset_id)
+        return {key: _info(row) for key, row in heirs.items() if not row.deleted}
+
+
+def live_class(session: Session, dataset_id: int, class_id: int) -> Class:
+    """The class to give a label: this one, or the one that it was merged into."""
+    row = follow_merges(session, dataset_id).get(class_id)
+    if row is None or row.deleted:
+        raise UserError("That class has been deleted meanwhile.")
+    return row
+
+
+def live_classes(session: Session, dataset_id: int) -> list[Class]:
+    rows = session.scalars(select(Class).where(Class.dataset_id == dataset_id, ~Class.deleted))
+    return sorted(rows, key=lambda row: row.name.casefold())
+
+
+def list_classes(workspace: Workspace, dataset_id: int) -> list[ClassInfo]:
+    """List the live classes in alphabetical order."""
+    with workspace.db.read() as session:
+        return [_info(row) for row in live_classes(session, dataset_id)]
 
 
 def count_classes(workspace: Workspace, dataset_id: int) -> list[CountedClass]:
-    """Each with its labels, which takes a look at every object."""
+    """List the live classes with their numbers of labels. It reads every object."""
     counting = live_objects(dataset_id, Object.class_id, func.count()).where(HAS_LABEL)
     with workspace.db.read() as session:
         counts = {key: n for key, n in session.execute(counting.group_by(Object.class_id))}
         return [
-            CountedClass(row.id, row.name, row.colour, counts.get(row.id, 0))
+            CountedClass(**vars(_info(row)), objects=counts.get(row.id, 0))
             for row in live_classes(session, dataset_id)
         ]
 
 
 def add_class(workspace: Workspace, dataset_id: int, name: str, user_id: int) -> Done:
     with workspace.db.write() as session:
-        classes = ClassFinder(Recorder(session, dataset_id, user_id, "add class"))
-        if classes.find(name) is not None:
+        if _named(session, dataset_id, name):
             raise UserError(f'There is a class called "{tidy(name)}" already.')
-        classes.find_or_create(name)
+        _create(Recorder(session, dataset_id, user_id, "add class"), name)
     return Done(f'Added the class "{tidy(name)}".', None)
 
 
 def rename_class(
     workspace: Workspace, dataset_id: int, class_id: int, name: str, user_id: int
 ) -> Done:
-    """Labels point at the class, so they all follow. Finished runs keep the old name."""
+    """Rename a class. Its labels follow, and finished runs keep the old name."""
     name = checked_name(name)
     with workspace.db.write() as session:
         recorder = Recorder(session, dataset_id, user_id, "rename class")
-        row = live_class(session, dataset_id, class_id)
-        if ClassFinder(recorder).find(name) not in (None, class_id):
+        row = _unmerged(session, dataset_id, class_id)
+        if _named(session, dataset_id, name) not in (None, row):
             raise UserError(f'There is a class called "{name}" already: merge the two instead.')
         old = row.name
         recorder.change(row, name=name)
         return recorder.done(f'Renamed "{old}" to "{name}".')
+
+
+def set_digit(
+    workspace: Workspace, dataset_id: int, class_id: int, digit: int, user_id: int
+) -> Done:
+    """Put a class on a digit key. The class that had that key gets this one's in exchange."""
+    with workspace.db.write() as session:
+        recorder = Recorder(session, dataset_id, user_id, "set key")
+        row = _unmerged(session, dataset_id, class_id)
+        sentence = f'"{row.name}" is on the key {digit}.'
+        for other in live_classes(session, dataset_id):
+            if other.digit == digit and recorder.change(other, digit=row.digit):
+                sentence += f' "{other.name}" is on {row.digit or "none"}.'
+        recorder.change(row, digit=digit)
+        return recorder.done(sentence)
 
 
 def merge_classes(
@@ -75,44 +129,43 @@ def merge_classes(
         raise UserError("Choose two different classes to merge.")
     with workspace.db.write() as session:
         recorder = Recorder(session, dataset_id, user_id, "merge classes")
-        row, into = (live_class(session, dataset_id, key) for key in (class_id, into_id))
-        moved = _retire(recorder, row, class_id=into.id)
+        row, into = (_unmerged(session, dataset_id, key) for key in (class_id, into_id))
+        moved = retire_class(recorder, row, into)
         return recorder.done(
             f'Merged "{row.name}" into "{into.name}": {counted(moved, "label")} moved.'
         )
 
 
 def delete_class(workspace: Workspace, dataset_id: int, class_id: int, user_id: int) -> Done:
-    """Its images stay, without a label."""
+    """Move a class to the bin. Its images stay, without a label."""
     with workspace.db.write() as session:
         recorder = Recorder(session, dataset_id, user_id, "delete class")
-        row = live_class(session, dataset_id, class_id)
-        cleared = _retire(recorder, row, class_id=None, label_origin=None)
+        row = _unmerged(session, dataset_id, class_id)
+        cleared = retire_class(recorder, row, None)
         return recorder.done(
             f'Deleted the class "{row.name}", and took {counted(cleared, "label")} away.'
         )
 
 
-def _retire(recorder: Recorder, row: Class, **instead: int | None) -> int:
-    """Put a class in the bin, leaving no label behind, not even on what is in the bin itself."""
+def retire_class(recorder: Recorder, row: Class, into: Class | None) -> int:
+    """Bin a class, and move or clear its labels, binned ones too. Returns how many were live."""
+    if into is None:
+        _require_unlisted(recorder.session, row)
+    instead = {"class_id": into.id} if into else {"class_id": None, "label_origin": None}
     query = select(Object, Image.deleted).join(Image).where(Object.class_id == row.id)
     labelled = recorder.session.execute(query).all()
     for item, _ in labelled:
         recorder.change(item, **instead)
-    recorder.change(row, deleted=True)
+    recorder.change(row, deleted=True, merged_into=into and into.id)
     return sum(not (item.deleted or binned) for item, binned in labelled)
 
 
-def live_class(session: Session, dataset_id: int, class_id: int) -> Class:
-    row = session.get(Class, class_id)
-    if row is None or row.dataset_id != dataset_id or row.deleted:
-        raise UserError("That class has been deleted or merged meanwhile.")
-    return row
-
-
-def live_classes(session: Session, dataset_id: int) -> list[Class]:
-    rows = session.scalars(select(Class).where(Class.dataset_id == dataset_id, ~Class.deleted))
-    return sorted(rows, key=lambda row: row.name.casefold())
+def free_digit(session: Session, dataset_id: int, wanted: int | None = None) -> int | None:
+    """A key that no live class has. That of a class in the bin is the last to be given away."""
+    rows = session.scalars(select(Class).filter_by(dataset_id=dataset_id, erased=False)).all()
+    free = set(DIGITS) - {row.digit for row in rows if not row.deleted}
+    binned = {row.digit for row in rows}
+    return min(free, key=lambda digit: (digit != wanted, digit in binned, digit), default=None)
 
 
 def checked_name(name: str) -> str:
@@ -122,25 +175,60 @@ def checked_name(name: str) -> str:
 
 
 class ClassFinder:
-    """Finds classes by name, whatever the letter case, within one action."""
+    """Finds classes by name, in any letter case. A merged class's name finds its heir."""
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        rows = live_classes(recorder.session, recorder.dataset_id)
-        self._ids = {row.name.casefold(): row.id for row in rows}
+        self._ids = class_ids_by_name(recorder.session, recorder.dataset_id)
 
     def find(self, name: str) -> int | None:
         return self._ids.get(tidy(name).casefold())
 
     def find_or_create(self, name: str) -> int:
-        if (class_id := self.find(name)) is not None:
-            return class_id
-        dataset_id = self._recorder.dataset_id
-        colour = self._recorder.session.scalar(
-            select(func.count()).where(Class.dataset_id == dataset_id)
+        if (class_id := self.find(name)) is None:
+            class_id = self._ids[tidy(name).casefold()] = _create(self._recorder, name).id
+        return class_id
+
+
+def class_ids_by_name(session: Session, dataset_id: int) -> dict[str, int]:
+    """Map case-folded names to live classes. A live class's own name outranks a merged one's."""
+    heirs = follow_merges(session, dataset_id)
+    query = select(Class).filter_by(dataset_id=dataset_id, erased=False)
+    rows = session.scalars(query.order_by(Class.deleted.desc(), Class.id))
+    return {row.name.casefold(): heirs[row.id].id for row in rows if not heirs[row.id].deleted}
+
+
+def _create(recorder: Recorder, name: str) -> Class:
+    session, dataset_id = recorder.session, recorder.dataset_id
+    colour = session.scalar(select(func.count()).where(Class.dataset_id == dataset_id))
+    digit = free_digit(session, dataset_id)
+    return recorder.create(
+        Class(dataset_id=dataset_id, name=checked_name(name), colour=colour, digit=digit)
+    )
+
+
+def _require_unlisted(session: Session, row: Class) -> None:
+    heirs = follow_merges(session, row.dataset_id)
+    lists = session.scalars(select(Checklist).filter_by(dataset_id=row.dataset_id, deleted=False))
+    if names := [f'"{c.name}"' for c in lists if any(heirs[int(key)] is row for key in c.items)]:
+        raise UserError(
+            f'"{row.name}" is on the checklist {listed(names)}: take it off there first, or merge '
+            "it into another class."
         )
-        row = self._recorder.create(
-            Class(dataset_id=dataset_id, name=checked_name(name), colour=colour)
-        )
-        self._ids[row.name.casefold()] = row.id
-        return row.id
+
+
+def _unmerged(session: Session, dataset_id: int, class_id: int) -> Class:
+    """The very class that the user saw. A change meant for a merged one must not hit its heir."""
+    row = session.get(Class, class_id)
+    if row is None or row.dataset_id != dataset_id or row.deleted:
+        raise UserError("That class has been deleted or merged meanwhile.")
+    return row
+
+
+def _named(session: Session, dataset_id: int, name: str) -> Class | None:
+    rows = live_classes(session, dataset_id)
+    return next((row for row in rows if row.name.casefold() == tidy(name).casefold()), None)
+
+
+def _info(row: Class) -> ClassInfo:
+    return ClassInfo(row.id, row.name, row.colour, row.digit)

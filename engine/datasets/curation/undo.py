@@ -6,13 +6,13 @@ from typing import Any
 from sqlalchemy import Enum, select
 
 from db.errors import UserError
-from db.tables import Action, Class, Edit, Image, Object
+from db.tables import Action, Checklist, Class, Edit, Image, Object
 from db.workspace import Workspace
-from engine.datasets.curation.classes import live_classes
+from engine.datasets.curation.classes import follow_merges, free_digit, live_classes, retire_class
 from engine.datasets.curation.history import Done, Recorder
 
-SUBJECTS: dict[str, type[Class] | type[Image] | type[Object]] = {
-    table.__tablename__: table for table in (Class, Image, Object)
+SUBJECTS: dict[str, type[Checklist | Class | Image | Object]] = {
+    table.__tablename__: table for table in (Checklist, Class, Image, Object)
 }
 
 
@@ -30,45 +30,84 @@ def undo_action(workspace: Workspace, dataset_id: int, action_id: int, user_id: 
 
 
 def revert(recorder: Recorder, action: Action) -> int:
-    """Take an action back, but for what has been changed again since. Returns how much that is."""
+    """Take an action back. Returns how many of its edits were left, having been changed since."""
     session = recorder.session
     recorder.action.undoes_id = action.id
+    edits = session.scalars(select(Edit).filter_by(action_id=action.id).order_by(Edit.id.desc()))
+    heirs = follow_merges(session, recorder.dataset_id)
     kept = 0
-    edits = select(Edit).where(Edit.action_id == action.id).order_by(Edit.id.desc())
-    for edit in session.scalars(edits).all():
+    for edit in edits.all():
         row: Any = session.get_one(SUBJECTS[edit.subject], edit.subject_id)
         if isinstance(row, Class) and "dataset_id" in edit.after:
             continue  # a class that the action created stays, as other labels may be on their way
-        if row.erased or any(getattr(row, name) != edit.after[name] for name in edit.before):
+        before, after = (_followed(values, heirs) for values in (edit.before, edit.after))
+        now = {name: getattr(row, name) for name in before}
+        if now == before:
+            continue
+        if row.erased or any(value != after[name] for name, value in now.items()):
             kept += 1
+        elif isinstance(row, Class):
+            kept += not _revert_class(recorder, row, before, heirs)
+            heirs = follow_merges(session, recorder.dataset_id)
         else:
-            set_columns(recorder, row, edit.before)
-    check_class_names(recorder)
+            set_columns(recorder, row, before)
+    settle_clashes(recorder)
     return kept
 
 
 def set_columns(recorder: Recorder, row: Any, stored: dict[str, Any]) -> None:
-    """Set values as the history holds them. A label brings its class back from the bin."""
+    """Set values as the history holds them.
+
+    A label follows its class's merge, and brings a deleted class back from the bin.
+    """
     values = {
         name: kind.enum_class(value)
         if isinstance(kind := row.__table__.c[name].type, Enum) and kind.enum_class and value
         else value
         for name, value in stored.items()
     }
-    recorder.change(row, **values)
-    if isinstance(row, Object) and row.class_id is not None and not row.deleted:
-        its_class = recorder.session.get_one(Class, row.class_id)
-        if its_class.erased:
-            recorder.change(row, class_id=None, label_origin=None)
+    class_id = values.get("class_id")
+    if class_id and recorder.session.get_one(Class, class_id).deleted:
+        heir = follow_merges(recorder.session, recorder.dataset_id)[class_id]
+        if heir.erased:
+            values |= {"class_id": None, "label_origin": None}
         else:
-            recorder.change(its_class, deleted=False)
+            values["class_id"] = heir.id
+            recorder.change(heir, deleted=False)
+    recorder.change(row, **values)
 
 
-def check_class_names(recorder: Recorder) -> None:
-    names = Counter(
-        row.name.casefold() for row in live_classes(recorder.session, recorder.dataset_id)
-    )
-    if twice := [name for name, count in names.items() if count > 1]:
-        raise UserError(
-            f'That would make two classes called "{twice[0]}": rename the present one first.'
-        )
+def settle_clashes(recorder: Recorder) -> None:
+    """After something came back: refuse a name that is taken, and replace a key that is."""
+    session, dataset_id = recorder.session, recorder.dataset_id
+    classes = live_classes(session, dataset_id)
+    lists = select(Checklist.name).filter_by(dataset_id=dataset_id, deleted=False)
+    names = {"classes": [row.name for row in classes], "checklists": session.scalars(lists)}
+    for noun, among in names.items():
+        if twice := [
+            name for name, count in Counter(map(str.casefold, among)).items() if count > 1
+        ]:
+            raise UserError(
+                f'That would make two {noun} called "{twice[0]}": rename the present one first.'
+            )
+    holders = {row.digit: row for row in sorted(classes, key=lambda row: row.id)}
+    for row in classes:
+        if row.digit and holders[row.digit] is not row:
+            recorder.change(row, digit=free_digit(session, dataset_id))
+
+
+def _followed(values: dict[str, Any], heirs: dict[int, Class]) -> dict[str, Any]:
+    return values | {"class_id": heirs[key].id} if (key := values.get("class_id")) else values
+
+
+def _revert_class(
+    recorder: Recorder, row: Class, before: dict[str, Any], heirs: dict[int, Class]
+) -> bool:
+    """Set a class's columns back. False if it would be merged into itself or a deleted class."""
+    if not before.get("deleted"):
+        return recorder.change(row, **before)
+    into = heirs.get(before.get("merged_into", row.merged_into))
+    if into is row or (into and into.deleted):
+        return False
+    retire_class(recorder, row, into)
+    return True

@@ -13,7 +13,7 @@ from db.tables import Action, Class, Edit, Object, User
 from db.words import Author, Origin, Status
 from db.workspace import Workspace
 from engine.datasets.curation.history import Recorder
-from engine.datasets.curation.undo import check_class_names, set_columns
+from engine.datasets.curation.undo import set_columns, settle_clashes
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def restore_version(recorder: Recorder, row: Object, edit_id: int) -> None:
     if edit_id not in states:
         raise UserError("That version is not in this object's history.")
     set_columns(recorder, row, states[edit_id])
-    check_class_names(recorder)
+    settle_clashes(recorder)
 
 
 def object_history(workspace: Workspace, object_id: int) -> list[Version]:
