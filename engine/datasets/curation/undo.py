@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from sqlalchemy import Enum, select
+from sqlalchemy import Enum, exists, select
 
 from db.errors import UserError
 from db.tables import Action, Checklist, Class, Edit, Image, Object
@@ -36,7 +36,7 @@ def revert(recorder: Recorder, action: Action) -> int:
     edits = session.scalars(select(Edit).filter_by(action_id=action.id).order_by(Edit.id.desc()))
     heirs = follow_merges(session, recorder.dataset_id)
     kept = 0
-    for edit in edits.all():
+    for edit in sorted(edits, key=_turn):
         row: Any = session.get_one(SUBJECTS[edit.subject], edit.subject_id)
         if isinstance(row, Class) and "dataset_id" in edit.after:
             continue  # a class that the action created stays, as other labels may be on their way
@@ -66,7 +66,7 @@ def set_columns(recorder: Recorder, row: Any, stored: dict[str, Any]) -> None:
         else value
         for name, value in stored.items()
     }
-    class_id = values.get("class_id")
+    class_id = values.get("class_id", getattr(row, "class_id", None))
     if class_id and recorder.session.get_one(Class, class_id).deleted:
         heir = follow_merges(recorder.session, recorder.dataset_id)[class_id]
         if heir.erased:
@@ -84,9 +84,8 @@ def settle_clashes(recorder: Recorder) -> None:
     lists = select(Checklist.name).filter_by(dataset_id=dataset_id, deleted=False)
     names = {"classes": [row.name for row in classes], "checklists": session.scalars(lists)}
     for noun, among in names.items():
-        if twice := [
-            name for name, count in Counter(map(str.casefold, among)).items() if count > 1
-        ]:
+        counts = Counter(map(str.casefold, among))
+        if twice := [name for name, count in counts.items() if count > 1]:
             raise UserError(
                 f'That would make two {noun} called "{twice[0]}": rename the present one first.'
             )
@@ -96,6 +95,13 @@ def settle_clashes(recorder: Recorder) -> None:
             recorder.change(row, digit=free_digit(session, dataset_id))
 
 
+def _turn(edit: Edit) -> int:
+    """A class leaves the bin before its labels return, and enters it after they have gone."""
+    if edit.subject != Class.__tablename__:
+        return 0
+    return 1 if edit.before.get("deleted") else -1
+
+
 def _followed(values: dict[str, Any], heirs: dict[int, Class]) -> dict[str, Any]:
     return values | {"class_id": heirs[key].id} if (key := values.get("class_id")) else values
 
@@ -103,11 +109,12 @@ def _followed(values: dict[str, Any], heirs: dict[int, Class]) -> dict[str, Any]
 def _revert_class(
     recorder: Recorder, row: Class, before: dict[str, Any], heirs: dict[int, Class]
 ) -> bool:
-    """Set a class's columns back. False if it would be merged into itself or a deleted class."""
+    """Set a class's columns back. False if it cannot return to the bin, being needed since."""
     if not before.get("deleted"):
         return recorder.change(row, **before)
     into = heirs.get(before.get("merged_into", row.merged_into))
-    if into is row or (into and into.deleted):
+    has_labels = select(exists().where(Object.class_id == row.id))
+    if (into is row or into.deleted) if into else recorder.session.scalar(has_labels):
         return False
     retire_class(recorder, row, into)
     return True
