@@ -109,10 +109,15 @@ def bring_in(workspace, *paths, kind="equipment", name="kit", labels=None, **opt
     return dataset, import_now(workspace, dataset, plan, options, workspace.owner_id)
 
 
+def run_here(workspace, job_id):
+    """A queued job, in this process and without a worker."""
+    run_job(workspace, queue.claim(workspace, job_id))
+
+
 def train_here(workspace, dataset, **request):
     """A whole run, in this process and without a worker."""
     run = start_run(workspace, dataset, RunRequest(**request), workspace.owner_id)
-    run_job(workspace, queue.claim(workspace, run.job.id))
+    run_here(workspace, run.job.id)
     return get_run(workspace, run.id)
 
 

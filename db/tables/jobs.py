@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.tables.base import NEVER_REUSE_IDS, Base, Created, Id
+from db.tables.base import NEVER_REUSE_IDS, Base, Created, Id, new_key
 from db.words import JobKind, JobState
 
 
@@ -20,9 +20,9 @@ class Job(Base):
     # The job that this one helps.
     parent_id: Mapped[int | None] = mapped_column(ForeignKey("jobs.id"), index=True)
     options: Mapped[dict[str, Any]]
-    key: Mapped[str] = mapped_column(unique=True)  # names its scratch folder
+    key: Mapped[str] = mapped_column(unique=True, default=new_key)  # names its scratch folder
     # Random, so that a restored workspace never meets an old workflow under the same id.
-    workflow_id: Mapped[str]
+    workflow_id: Mapped[str] = mapped_column(default=new_key)
     state: Mapped[JobState] = mapped_column(default=JobState.QUEUED, index=True)
     # Counts each start. A process that holds an older number may no longer write.
     attempt: Mapped[int] = mapped_column(default=0)

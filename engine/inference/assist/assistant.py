@@ -78,6 +78,10 @@ class Assistant:
         answer: bytes = self._ask("export_model", run_id)
         return answer
 
+    def forget(self) -> None:
+        """Drop every photo that is held in memory, as after an erasure."""
+        self.close()
+
     def close(self) -> None:
         """End the process, and with it whatever it held in memory."""
         with self._starting:
