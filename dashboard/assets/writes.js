@@ -18,7 +18,7 @@ function onClick(event) {
   const writes = Boolean(event.target.closest(CONTROL));
   const second =
     lastClick &&
-    at - lastClick.at < DOUBLE_CLICK_MS &&
+    (event.detail > 1 || at - lastClick.at < DOUBLE_CLICK_MS) &&
     Math.hypot(x - lastClick.x, y - lastClick.y) < DOUBLE_CLICK_PX;
   if (second && (writes || lastClick.writes)) {
     swallow(event);
