@@ -8,7 +8,7 @@ from db.words import Origin
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.datasets.curation.classes import ClassFinder
-from engine.datasets.curation.history import Recorder
+from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import live_objects
 
 
@@ -18,7 +18,7 @@ def set_label(
     object_ids: Collection[int],
     label: str | None,
     user_id: int,
-) -> None:
+) -> Done:
     """Give objects a class, which is created if it is new, or take their class away."""
     with workspace.db.write() as session:
         query = live_objects(dataset_id, Object)
@@ -33,3 +33,4 @@ def set_label(
         class_id = None if label is None else ClassFinder(recorder).find_or_create(label)
         for row in rows:
             recorder.change(row, class_id=class_id, label_origin=Origin.PERSON if label else None)
+        return recorder.done("Saved. Finished runs stay as they were: train again to use it.")

@@ -12,7 +12,7 @@ from db.errors import UserError
 from db.tables import Action, Class, Edit, Object, User
 from db.words import Author, Origin, Status
 from db.workspace import Workspace
-from engine.datasets.curation.history import Recorder
+from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.undo import set_columns, settle_clashes
 
 
@@ -28,10 +28,12 @@ class Version:
     mask_digest: str | None
 
 
-def restore_object(workspace: Workspace, object_id: int, edit_id: int, user_id: int) -> None:
+def restore_object(workspace: Workspace, object_id: int, edit_id: int, user_id: int) -> Done:
     with workspace.db.write() as session:
         row = session.get_one(Object, object_id)
-        restore_version(Recorder(session, row.image.dataset_id, user_id, "restore"), row, edit_id)
+        recorder = Recorder(session, row.image.dataset_id, user_id, "restore")
+        restore_version(recorder, row, edit_id)
+        return recorder.done("Restored that version.")
 
 
 def restore_version(recorder: Recorder, row: Object, edit_id: int) -> None:
@@ -43,7 +45,7 @@ def restore_version(recorder: Recorder, row: Object, edit_id: int) -> None:
 
 
 def object_history(workspace: Workspace, object_id: int) -> list[Version]:
-    """Newest first."""
+    """List an object's versions, the newest first."""
     with workspace.db.read() as session:
         versions = [
             Version(
