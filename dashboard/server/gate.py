@@ -14,21 +14,30 @@ from dashboard.server.addresses import SIGN_IN_PATH, Site
 from dashboard.server.sign_in_page import refusal_page, sign_in_page
 from db.errors import UserError, describe_fault, is_disk_full
 from db.workspace import Workspace
+from engine.operations.erasure import count_erasures
 from engine.platform.people import access
 
 STREAMLIT_INLINE_SCRIPT = "sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA="
+POLICY = (
+    "default-src 'self'",
+    # Streamlit loads components from blobs, and does 64-bit sums in a WebAssembly module.
+    f"script-src 'self' blob: 'wasm-unsafe-eval' '{STREAMLIT_INLINE_SCRIPT}'",
+    "style-src 'self' 'unsafe-inline'",
+    "img-src 'self' data: blob:",
+    "font-src 'self' data:",
+    "connect-src 'self' data:",  # the camera's photo is fetched from a `data:` address
+    "object-src 'none'",
+    "base-uri 'self'",
+    "form-action 'self'",
+    "frame-ancestors 'none'",
+)
 HEADERS = {
-    # Streamlit loads components from blobs, and styles everything inline.
-    "Content-Security-Policy": (
-        f"default-src 'self'; script-src 'self' blob: '{STREAMLIT_INLINE_SCRIPT}'; style-src "
-        "'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; object-src "
-        "'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
-    ),
+    "Content-Security-Policy": "; ".join(POLICY),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-SESSION_PATH = "/session"  # which open pages ask, to learn that theirs has ended
+SESSION_PATH = "/session"  # which open pages ask, to learn of its end or of an erasure
 WATCH_EVERY_SECONDS = 2
 LONGEST_FORM = 8000  # bytes
 OUR_PAGE = re.compile(r"/[a-z]*(\?[\w=&%,.+-]*)?", re.ASCII)
@@ -68,7 +77,7 @@ class Gate:
             await self._while_signed_in(secret, scope, receive, send)
 
     async def _intercept(self, scope: Scope, receive: Receive, secret: str) -> Response | None:
-        """The gate's own answer, or None to let the request through."""
+        """Return the gate's own answer, or None to let the request through."""
         request = HTTPConnection(scope)
         if not self._site.is_own(request):
             advice = "Open Wardlens at the address that it printed when it started."
@@ -84,7 +93,8 @@ class Gate:
         if user is None:
             return sign_in_page(then=f"{scope['path']}?{request.url.query}".removesuffix("?"))
         if scope["path"] == SESSION_PATH:
-            return Response(status_code=204)
+            erasures = await run_in_threadpool(count_erasures, self._workspace)
+            return Response(status_code=204, headers={"Wardlens-Erasures": str(erasures)})
         scope["user"], scope["workspace"] = user, access.acting_for(self._workspace, secret)
         return None
 
