@@ -98,8 +98,6 @@ def import_model(
             kind=JobKind.TRAIN,
             dataset_id=dataset.id,
             options={},
-            key=new_key(),
-            workflow_id=new_key(),
             state=JobState.DONE,
             started_at=now(),
             ended_at=now(),

@@ -9,7 +9,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from db.database import insert_rows
 from db.tables import Feature, Picture
@@ -71,6 +71,7 @@ class FeatureStore:
                 key: np.frombuffer(vector, "<f4")
                 for some in in_batches(keys.values())
                 for key, vector in session.execute(query.where(Feature.key.in_(some)))
+                if vector is not None  # as a damaged one reads
             }
         return {region: stored[key] for region, key in keys.items() if key in stored}
 
@@ -110,7 +111,7 @@ class FeatureStore:
                 present = set(
                     session.scalars(select(Picture.digest).where(Picture.digest.in_(digests)))
                 )
-                kept = set(session.scalars(select(Feature.key).where(Feature.key.in_(keys))))
+                session.execute(delete(Feature).where(Feature.key.in_(keys)))
                 rows = [
                     {
                         "key": key,
@@ -118,7 +119,7 @@ class FeatureStore:
                         "vector": vectors[region].tobytes(),
                     }
                     for key, region in keys.items()
-                    if key not in kept and region.picture_digest in present
+                    if region.picture_digest in present
                 ]
                 insert_rows(session, Feature, rows)
 

@@ -10,7 +10,6 @@ from engine.inference.portable import export_model, import_model
 from engine.inference.recognition.recogniser import Recogniser
 from engine.ml.masks.rle import Rle
 from engine.ml.segmenters.contract import Proposal
-from engine.operations.jobs.child import run_job
 from engine.platform.jobs import queue
 from engine.training import raw_photos
 from engine.training.features import FeatureStore, opened
@@ -18,7 +17,14 @@ from engine.training.launch import start_grid
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run
 from engine.training.shapes import ShapeOptions, encoder_file, queue_shape_study
-from tests.support import bring_in, load_predictions, shape_photo, train_here, write_shapes
+from tests.support import (
+    bring_in,
+    load_predictions,
+    run_here,
+    shape_photo,
+    train_here,
+    write_shapes,
+)
 
 pytestmark = pytest.mark.usefixtures("dinov2")
 LENIENT = {"folds": 3, "error_rate": 0.4, "raw_photos": False}
@@ -127,7 +133,7 @@ def test_the_grid_is_six_runs_shown_as_one_table(workspace, kit, backbones):
     runs = start_grid(
         workspace, kit, RunRequest("paper", settings=LENIENT | BRIEF), workspace.owner_id
     )
-    run_job(workspace, queue.claim(workspace, runs[0].job.id))
+    run_here(workspace, runs[0].job.id)
     rows = episode_rows(workspace, get_run(workspace, runs[0].id))
     assert [(row["Backbone"], row["Fold"]) for row in rows[3:5]] == [
         ("ResNet-18", "Median [IQR]"),
@@ -142,7 +148,7 @@ def test_the_grid_is_six_runs_shown_as_one_table(workspace, kit, backbones):
 
 def test_the_shape_search_tries_six_encoders_and_keeps_one(workspace, kit):
     job_id = queue_shape_study(workspace, kit, ShapeOptions(epochs=1, search=True))
-    run_job(workspace, queue.claim(workspace, job_id))
+    run_here(workspace, job_id)
     shipped, *trained = queue.get(workspace, job_id).result["encoders"]
     assert shipped["instruments"]["count"] <= 18  # never the test photos' masks
     assert len({(row["blocks"], row["pooling"]) for row in trained}) == 6

@@ -15,15 +15,13 @@ from engine.datasets.curation.labels import set_label
 from engine.datasets.pictures.stored import load_pixels
 from engine.inference.recognition.heat import heat_map
 from engine.inference.recognition.recogniser import Recogniser
-from engine.operations.jobs.child import run_job
-from engine.platform.jobs import queue
 from engine.training.features import FeatureStore
 from engine.training.launch import start_grid
 from engine.training.methods import twin_paper
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run
 from tests.films import cohort, confounded, fair, film, ward
-from tests.support import noise, train_here
+from tests.support import noise, run_here, train_here
 
 pytestmark = pytest.mark.usefixtures("shrinker")
 
@@ -224,7 +222,7 @@ def test_the_grid_is_eight_runs_on_one_split_shown_as_the_papers_table(
 ):
     request = RunRequest("paper", positive="covid", settings=BRIEF_PAPER | {"repeats": 2})
     runs = start_grid(workspace, ward(workspace, tmp_path, fair(5, 5)), request, workspace.owner_id)
-    run_job(workspace, queue.claim(workspace, runs[1].job.id))
+    run_here(workspace, runs[1].job.id)
     rows = twin_paper_rows(workspace, get_run(workspace, runs[1].id))
     assert [(row["Backbone"], row["Trained with"]) for row in (rows[3], rows[14])] == [
         ("ResNet-18", "weighted loss + Twin"),

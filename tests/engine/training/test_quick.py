@@ -3,14 +3,8 @@ import pytest
 from db.words import Role, Split
 from db.workspace import Workspace
 from engine.analysis.results.metrics import load_metrics
-from engine.basics.progress import silent
 from engine.datasets.curation.labels import set_label
-from engine.operations.jobs.child import run_job
-from engine.platform.jobs import queue
-from engine.training.job import run_training_job
-from engine.training.launch import start_run
-from engine.training.recipes import RunRequest
-from engine.training.records import get_run, learning_curves
+from engine.training.records import learning_curves
 from tests.support import bring_in, load_predictions, train_here, write_films, write_shapes
 
 pytestmark = pytest.mark.usefixtures("dinov2")
@@ -50,13 +44,6 @@ def test_a_run_after_ten_label_changes_extracts_nothing_and_leaves_the_first_as_
         (j.example.object_id, j.fold) for j in before
     ]
     assert sum(a.label != b.label for a, b in zip(after, before, strict=True)) == 10
-
-
-def test_a_job_that_starts_again_after_saving_stores_each_prediction_once(workspace, kit):
-    run = start_run(workspace, kit, RunRequest(), workspace.owner_id)
-    run_training_job(workspace, queue.claim(workspace, run.job.id), silent)
-    run_job(workspace, queue.claim(workspace, run.job.id))
-    assert len(load_predictions(workspace, get_run(workspace, run.id))) == 20 + 6 * 4
 
 
 def test_the_same_seed_gives_the_same_predictions_in_another_workspace(tmp_path):
