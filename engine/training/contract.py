@@ -18,6 +18,7 @@ from engine.ml.heads.predictions import Predictions
 from engine.ml.imbalance.epochs import Epoch
 from engine.ml.masks.rle import Rle
 from engine.training.features import FeatureStore
+from engine.training.schemes import content_key
 from engine.training.settings import Settings
 
 RecipeSettings = TypeVar("RecipeSettings", bound=Settings)
@@ -75,7 +76,11 @@ class Training(Generic[RecipeSettings]):
 
     def train_rows(self, model: int) -> Ints:
         """The only rows from which this model may learn, scale or choose anything."""
-        return np.flatnonzero((self.folds != NEVER_TEACHES) & (self.folds != model))
+        return self.by_content(np.flatnonzero(~np.isin(self.folds, (NEVER_TEACHES, model))))
+
+    def by_content(self, rows: Ints) -> Ints:
+        """These rows of examples, in an order that is the same however they were imported."""
+        return np.array(sorted(rows, key=lambda row: content_key(self.examples[row])), int)
 
     def train_val_split(self, model: int) -> tuple[Ints, Ints]:
         """Its taught rows as those to fit and those to validate on, alike in source and class."""

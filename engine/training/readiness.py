@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from zlib import crc32
+from hashlib import sha256
 
 import numpy as np
 from sqlalchemy import func, select
@@ -22,7 +22,7 @@ from engine.ml.evaluation.confounding import numbered
 from engine.ml.evaluation.folds import balanced_by_source
 from engine.ml.evaluation.verdicts import examples_needed
 from engine.training.recipes import RunRequest
-from engine.training.schemes import deal, models_of, sources_never_held_out
+from engine.training.schemes import content_key, deal, models_of, sources_never_held_out
 from engine.training.settings import (
     HOLDOUT_PARTS,
     EquipmentSettings,
@@ -100,11 +100,12 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
 
 
 def _source_balanced(examples: list[Example], seed: int) -> list[Example]:
-    teaching = [example for example in examples if example.role is Role.TEACH]
+    teaching = sorted((e for e in examples if e.role is Role.TEACH), key=content_key)
     _, labels = np.unique([example.class_id for example in teaching], return_inverse=True)
     _, sources = numbered([example.detail("source") for example in teaching])
-    # An object's turn goes by its own id, so that the subset outlasts edits to others.
-    turns = np.argsort([crc32(f"{seed} {e.object_id}".encode()) for e in teaching], kind="stable")
+    # A film's turn goes by its own pixels, so that the subset outlasts edits to others.
+    lots = [sha256(f"{seed} {e.picture_digest}".encode()).hexdigest() for e in teaching]
+    turns = np.argsort(lots, kind="stable")
     kept = {teaching[row].object_id for row in balanced_by_source(labels, sources, turns)}
     if not kept:
         raise UserError("The sources cannot be balanced, because none of them has every class.")

@@ -10,6 +10,12 @@ from engine.ml.evaluation.folds import UNPLACED, assign_folds, strata_of
 from engine.training.settings import HOLDOUT_PARTS, Scheme, Settings
 
 
+def content_key(example: Example) -> tuple[str, tuple[int, ...], str, str]:
+    """Sorts examples by what they show, so that the order of import decides nothing."""
+    shape = tuple(example.box or ()), example.mask_digest or ""
+    return example.picture_digest, *shape, example.detail("source")
+
+
 def plan_name(settings: Settings) -> str:
     """Runs with the same name and seed divide the same data in the same way."""
     return f"{settings.folds} grouped folds" if settings.scheme is Scheme.FOLDS else settings.scheme
@@ -19,6 +25,7 @@ def deal(
     teaching: Sequence[Example], settings: Settings, seed: int, earlier: dict[int, int]
 ) -> dict[int, int]:
     """From each object to its fold, which stays the `earlier` one where it can."""
+    teaching = sorted(teaching, key=content_key)
     if settings.scheme is Scheme.SOURCES:
         homes = _home_sources(teaching)
         names = sorted(set(homes.values()))
@@ -57,6 +64,6 @@ def sources_never_held_out(teaching: Sequence[Example], settings: Settings) -> l
 def _home_sources(teaching: Sequence[Example]) -> dict[int, str]:
     """A patient who was seen in two places goes, whole, with the one that took more films."""
     counts: dict[int, Counter[str]] = defaultdict(Counter)
-    for example in teaching:
+    for example in sorted(teaching, key=content_key):
         counts[example.group_id][example.detail("source")] += 1
     return {group: sources.most_common(1)[0][0] for group, sources in counts.items()}

@@ -15,10 +15,10 @@ def assign_folds(
     """The fold, from 1, in which each object is held out. All arrays are (objects,).
 
     `earlier` gives the folds of a previous run, with UNPLACED for new objects. They are kept, so
-    that runs stay comparable, unless edits have left them lopsided.
+    that runs stay comparable, unless edits have left them lopsided. The folds depend on the order
+    of the rows, and not on how classes and groups are numbered.
     """
-    _, label_of = np.unique(labels, return_inverse=True)
-    _, group_of = np.unique(groups, return_inverse=True)
+    label_of, group_of = _renumbered(labels), _renumbered(groups)
     counts = _tally(group_of, label_of, label_of.max() + 1)
     fresh = _deal(counts, np.full(len(counts), UNPLACED), n_folds, seed)
     if earlier is None:
@@ -65,6 +65,16 @@ def balanced_by_source(labels: Ints, sources: Ints, order: Ints) -> Ints:
         for (source, label), quota in np.ndenumerate(quotas)
     ]
     return np.sort(np.concatenate(kept))
+
+
+def in_order_met(values: Ints) -> list[int]:
+    """The distinct values, in the order of their first rows."""
+    return list(dict.fromkeys(values.tolist()))
+
+
+def _renumbered(values: Ints) -> Ints:
+    numbers = {value: number for number, value in enumerate(in_order_met(values))}
+    return np.array([numbers[value] for value in values.tolist()])
 
 
 def _tally(rows: Ints, columns: Ints, width: int) -> Ints:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.ml.arrays import Ints
+from engine.ml.evaluation.folds import in_order_met
 
 MAX_WAYS = 8  # the paper's whole task. More classes are met eight at a time
 
@@ -24,9 +25,9 @@ def draw_episode(
     rng: np.random.Generator,
 ) -> Episode:
     """No photo, and no copy of it, is on both sides: a turned copy would be too easy a query."""
-    classes = rng.permutation(np.intersect1d(labels[support_rows], labels[query_rows]))[:MAX_WAYS]
+    shared = [label for label in in_order_met(labels[support_rows]) if label in labels[query_rows]]
     support, query = [], []
-    for label in classes:
+    for label in rng.permutation(shared)[:MAX_WAYS]:
         asked = rng.choice(query_rows[labels[query_rows] == label])
         others = support_rows[
             (labels[support_rows] == label) & (groups[support_rows] != groups[asked])

@@ -11,6 +11,7 @@ from engine.basics.batches import in_batches
 from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.checkpoints.checkpoint import Checkpoint
 from engine.ml.checkpoints.store import NO_CHECKPOINTS, CheckpointStore
+from engine.ml.evaluation.folds import in_order_met
 from engine.ml.fewshot.episodes import draw_episode
 from engine.ml.fewshot.preparation import AUGMENTATIONS, augmented
 from engine.ml.networks.inputs import as_inputs
@@ -131,12 +132,11 @@ def _validate(network: ProtoNet, task: Task, rng: np.random.Generator) -> list[t
     episodes = [episode for episode in drawn if len(episode.query) > 1]
     if not episodes:
         return []
-    rows = np.unique(np.concatenate([np.append(e.support, e.query) for e in episodes]))
+    rows = np.array(in_order_met(np.concatenate([np.append(e.support, e.query) for e in episodes])))
     embeddings = torch.from_numpy(network.embed(_turned(task, rows, rng)))
-    scored = (
-        _score(*(embeddings[np.searchsorted(rows, part)] for part in (e.support, e.query)))
-        for e in episodes
-    )
+    places = np.zeros(len(task.labels), int)
+    places[rows] = np.arange(len(rows))
+    scored = (_score(embeddings[places[e.support]], embeddings[places[e.query]]) for e in episodes)
     return [(loss.item(), accuracy) for loss, accuracy in scored]
 
 

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from engine.ml.arrays import Ints, Pixels
+from engine.ml.evaluation.folds import in_order_met
 
 FOCUS = 2  # the focal loss's gamma
 NEIGHBOURS = 5
@@ -36,7 +37,7 @@ def oversampled(films: Pixels, labels: Ints, seed: int) -> tuple[Pixels, Ints]:
     flat = films.reshape(len(films), -1).astype(np.float32)
     counts = np.bincount(labels)
     parts, part_labels = [films], [labels]
-    for label in np.flatnonzero((counts > 1) & (counts < counts.max())):
+    for label in (label for label in in_order_met(labels) if 1 < counts[label] < counts.max()):
         wanted, neighbours = {label: counts.max()}, min(NEIGHBOURS, counts[label] - 1)
         try:
             sampler = ADASYN(sampling_strategy=wanted, n_neighbors=neighbours, random_state=seed)

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.ml.arrays import Floats, Ints
+from engine.ml.evaluation.folds import in_order_met
 from engine.ml.evaluation.metrics import macro_f1
 from engine.ml.imbalance.epochs import Epoch
 
@@ -111,7 +112,7 @@ def fit_twin(
     shares, held_shares = (
         torch.bincount(each, minlength=n_classes) / len(each) for each in (labels, held_labels)
     )
-    _initialise(twin, encodings, generator)
+    _initialise(twin, encodings, in_order_met(np.append(training[1], range(n_classes))), generator)
     parameters = list(twin.parameters())
     best, best_weights = (-np.inf, -np.inf), twin.state_dict()
     for number in range(1, schedule.epochs + 1):
@@ -136,13 +137,14 @@ def fit_twin(
 
 
 @torch.no_grad()
-def _initialise(twin: Twin, encodings: Tensor, generator: torch.Generator) -> None:
+def _initialise(twin: Twin, encodings: Tensor, classes: list[int], rng: torch.Generator) -> None:
+    """The classes draw their weights in this order, so their numbers decide nothing."""
     twin.centre.copy_(encodings.mean(dim=0))
     twin.scale.copy_((encodings - twin.centre).square().mean().sqrt().clamp(min=TINY))
     for weight, bias in zip(twin.weights, twin.biases, strict=True):
         bound = weight.shape[1] ** -0.5
-        weight.uniform_(-bound, bound, generator=generator)
-        bias.uniform_(-bound, bound, generator=generator)
+        for parameter in (weight, bias):
+            parameter[classes] = torch.empty_like(parameter).uniform_(-bound, bound, generator=rng)
 
 
 def _tensor(encodings: Floats) -> Tensor:

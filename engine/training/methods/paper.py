@@ -16,6 +16,7 @@ from engine.basics.progress import Progress
 from engine.datasets.curation.snapshots import Example
 from engine.datasets.pictures.regions import Region
 from engine.ml.arrays import Floats, Pixels
+from engine.ml.evaluation.folds import in_order_met
 from engine.ml.fewshot.autoencoder import Architecture, ShapeAutoencoder, load_autoencoder
 from engine.ml.fewshot.episodes import draw_support
 from engine.ml.fewshot.preparation import AUGMENTATIONS, augmented, cleaned, coupled_crop
@@ -101,7 +102,7 @@ class Paper(Method):
             training.labels,
             training.groups,
             taught,
-            training.held_out(model),
+            training.by_content(training.held_out(model)),
             settings.shots,
         )
         curve = LearningCurve(NAME, model, "Epoch")
@@ -116,10 +117,10 @@ class Paper(Method):
                 training.show_curve(replace(curve, episode_accuracies=epoch.episode_accuracies))
 
         # One support set, drawn once, serves every prediction of this model (section 3.2).
-        support = []
-        for label in range(training.n_classes):
+        support: list[list[tuple[int, int]]] = [[]] * training.n_classes
+        for label in in_order_met(training.labels[taught]):
             rows = draw_support(taught[training.labels[taught] == label], settings.shots, rng)
-            support.append([(int(row), int(rng.integers(AUGMENTATIONS))) for row in rows])
+            support[label] = [(int(row), int(rng.integers(AUGMENTATIONS))) for row in rows]
         shown = [[augmented(crops[row], turn) for row, turn in shots] for shots in support]
         classifier = PaperClassifier(network, _embedded(network, shown))
         predictions = classifier.classify(
