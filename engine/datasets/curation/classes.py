@@ -184,9 +184,10 @@ class ClassFinder:
     def find(self, name: str) -> int | None:
         return self._ids.get(tidy(name).casefold())
 
-    def find_or_create(self, name: str) -> int:
+    def find_or_create(self, name: str, digit: int | None = None) -> int:
+        """A new class gets the key `digit` if that is free."""
         if (class_id := self.find(name)) is None:
-            class_id = self._ids[tidy(name).casefold()] = _create(self._recorder, name).id
+            class_id = self._ids[tidy(name).casefold()] = _create(self._recorder, name, digit).id
         return class_id
 
 
@@ -198,10 +199,10 @@ def class_ids_by_name(session: Session, dataset_id: int) -> dict[str, int]:
     return {row.name.casefold(): heirs[row.id].id for row in rows if not heirs[row.id].deleted}
 
 
-def _create(recorder: Recorder, name: str) -> Class:
+def _create(recorder: Recorder, name: str, digit: int | None = None) -> Class:
     session, dataset_id = recorder.session, recorder.dataset_id
     colour = session.scalar(select(func.count()).where(Class.dataset_id == dataset_id))
-    digit = free_digit(session, dataset_id)
+    digit = free_digit(session, dataset_id, digit)
     return recorder.create(
         Class(dataset_id=dataset_id, name=checked_name(name), colour=colour, digit=digit)
     )

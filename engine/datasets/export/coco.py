@@ -7,11 +7,9 @@ from typing import Any
 from db.words import Status
 from db.workspace import Workspace
 from engine.datasets.export.contents import ExportContents, ExportedImage, ExportedObject, File
-from engine.datasets.intake.labels.coco import GENERATOR
+from engine.datasets.intake.labels.coco import GENERATOR, UNLABELLED
 from engine.datasets.pictures.stored import stored_bytes
 from engine.ml.masks.rle import Box
-
-UNLABELLED = 0  # COCO wants a category for every object
 
 
 def coco_files(workspace: Workspace, contents: ExportContents) -> Iterator[File]:
@@ -22,7 +20,9 @@ def coco_files(workspace: Workspace, contents: ExportContents) -> Iterator[File]
         for item in image.items
         if item.label or item.box or item.status is not Status.ACTIVE
     ]
-    categories = [{"id": number, "name": name} for name, number in ids.items()]
+    categories = [
+        {"id": ids[name], "name": name, "digit": digit} for name, digit in contents.classes.items()
+    ]
     if any(not annotation["labelled"] for annotation in annotations):
         categories.insert(0, {"id": UNLABELLED, "name": "(unlabelled)"})
     for image in contents.images:
@@ -51,7 +51,7 @@ def _image(image: ExportedImage) -> dict[str, Any]:
 
 def _annotation(image: ExportedImage, item: ExportedObject, category: int) -> dict[str, Any]:
     box = item.box or Box(0, 0, image.width, image.height)
-    return {
+    annotation = {
         "image_id": image.id,
         "category_id": category,
         "bbox": list(box),
@@ -62,3 +62,7 @@ def _annotation(image: ExportedImage, item: ExportedObject, category: int) -> di
         "labelled": item.label is not None,
         "whole_image": item.box is None,
     }
+    if item.suggestion:
+        mask, confidence = item.suggestion
+        annotation["suggestion"] = {"segmentation": mask.as_coco(), "confidence": confidence}
+    return annotation

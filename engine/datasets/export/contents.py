@@ -1,12 +1,14 @@
 """What an export holds, whatever its format. It is read at one moment, and has no real id in it."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import TypeAlias
 
 from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.tables import Image, Object, Picture
@@ -43,6 +45,8 @@ class ExportedObject:
     box: Box | None  # with none, it is the whole image
     mask: Rle | None
     status: Status
+    # The mask and confidence of an unsure or excluded object that nothing else places on its table.
+    suggestion: tuple[Rle, float] | None = None
 
     @property
     def is_usable(self) -> bool:
@@ -77,7 +81,7 @@ class ExportedImage:
 
 @dataclass(frozen=True)
 class ExportContents:
-    classes: list[str]
+    classes: dict[str, int | None]  # from each name to its key
     images: list[ExportedImage]
     held_back: int  # images that are marked as having burned-in text
     has_original_names: bool
@@ -90,27 +94,22 @@ class ExportContents:
 def read_contents(
     workspace: Workspace, dataset: Dataset, *, original_names: bool, with_burned_in: bool
 ) -> ExportContents:
-    """Suggestions are no ground truth, and notes may name anyone, so both stay behind."""
+    """Read what to export. Notes may name anyone, so they stay behind."""
     groups = image_groups(workspace, dataset.id)
     run_folds = latest_folds(workspace, dataset.id)
     live = (
         select(Image, Picture).join(Picture).where(Image.dataset_id == dataset.id, ~Image.deleted)
     )
     with workspace.db.read() as session:
-        classes = {row.id: row.name for row in live_classes(session, dataset.id)}
+        classes = live_classes(session, dataset.id)
         rows = [row for row in session.execute(live.order_by(Image.id)) if row.Image.id in groups]
-        objects = session.scalars(
-            live_objects(dataset.id, Object).where(~ONLY_SUGGESTED).order_by(Object.id)
-        ).all()
-        given = {o.id: o.mask_digest for o in objects if o.mask_origin is not Origin.SUGGESTED}
-        masks = load_masks(session, list(filter(None, given.values())))
+        objects = list(_objects(session, dataset.id, {row.id: row.name for row in classes}))
         names = names_of(session, list(groups)) if original_names else {}
 
     items = defaultdict(list)
     folds: dict[int, int] = {}
-    for row in objects:
-        box, mask = Box(*row.box) if row.box else None, masks.get(given.get(row.id) or "")
-        items[row.image_id].append(ExportedObject(classes.get(row.class_id), box, mask, row.status))
+    for row, item in objects:
+        items[row.image_id].append(item)
         if row.id in run_folds and row.image_id in groups:
             folds.setdefault(groups[row.image_id], run_folds[row.id])
     tested = {groups[image.id] for image, _ in rows if image.role is Role.TEST}
@@ -142,8 +141,27 @@ def read_contents(
         but = ", but for those marked as having burned-in text" if rows else ""
         raise UserError(f'"{dataset.name}" has no image to export{but}.')
     return ExportContents(
-        list(classes.values()), _in_folds(images, folds), len(rows) - len(images), original_names
+        {row.name: row.digit for row in classes},
+        _in_folds(images, folds),
+        len(rows) - len(images),
+        original_names,
     )
+
+
+def _objects(
+    session: Session, dataset_id: int, names: dict[int, str]
+) -> Iterator[tuple[Object, ExportedObject]]:
+    """A suggestion is no ground truth, but a person's decision to set one aside is kept."""
+    query = live_objects(dataset_id, Object, ONLY_SUGGESTED).order_by(Object.id)
+    rows = session.execute(query.where(~ONLY_SUGGESTED | (Object.status != Status.ACTIVE))).all()
+    masks = load_masks(session, [row.mask_digest for row, _ in rows if row.mask_digest])
+    for row, only_suggested in rows:
+        label, mask = names.get(row.class_id), masks.get(row.mask_digest)
+        if mask and only_suggested:
+            yield row, ExportedObject(label, mask.box, None, row.status, (mask, row.confidence))
+        else:
+            given = None if row.mask_origin is Origin.SUGGESTED else mask
+            yield row, ExportedObject(label, row.box and Box(*row.box), given, row.status)
 
 
 def _use(items: list[ExportedObject], is_tested: bool) -> Use:

@@ -15,7 +15,9 @@ class Annotation:
     label: str | None
     box: tuple[float, ...] | None
     segmentation: Any
-    status: Status | None = None  # only an export says
+    # Only an export says these. With a confidence, the segmentation is only a suggestion.
+    status: Status | None = None
+    confidence: float | None = None
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from engine.basics.progress import Progress, silent
 from engine.datasets.curation.datasets import Dataset, get_dataset
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.mask_jobs import queue_search_if_needed
-from engine.datasets.intake.entries import Entry, Remark
+from engine.datasets.intake.entries import Remark
 from engine.datasets.intake.plan import ImportOptions, LooseDrawing, Plan
 from engine.datasets.intake.prepare import PreparedImage, outlines_of, prepare_all
 from engine.datasets.intake.record import Registrar
@@ -60,19 +60,19 @@ def begin_import(
 
 
 def carry_out(workspace: Workspace, import_id: int, plan: Plan, progress: Progress) -> ImportReport:
-    """Called again for the same import, it passes over the files that it has dealt with."""
-    work = _Work(workspace, import_id)
-    work.enter_files(plan.entries, progress)
+    """Do a begun import. Called again, it passes over the files that it has dealt with."""
+    work = _Work(workspace, import_id, plan)
+    work.enter_files(progress)
     updates = plan_updates(workspace, work.dataset, plan, overwrite=work.options.overwrite)
     work.update(updates, progress)
-    report = work.finish(plan, updates)
+    report = work.finish(updates)
     progress("Importing images", 1)
     return report
 
 
 class _Work:
-    def __init__(self, workspace: Workspace, import_id: int) -> None:
-        self._workspace, self._import_id = workspace, import_id
+    def __init__(self, workspace: Workspace, import_id: int, plan: Plan) -> None:
+        self._workspace, self._import_id, self._plan = workspace, import_id, plan
         with workspace.db.read() as session:
             row = session.get_one(Import, import_id)
             self.dataset = get_dataset(session, row.dataset_id)
@@ -87,7 +87,8 @@ class _Work:
                 self._count(file.image_id, file.outcome)
         self._entered: set[int] = set()  # the images of this attempt's files
 
-    def enter_files(self, entries: list[Entry], progress: Progress) -> None:
+    def enter_files(self, progress: Progress) -> None:
+        entries = self._plan.entries
         names = Counter(entry.file.name for entry in entries)
         done = {file.name for file in self._earlier if names[file.name] == 1}
         waiting = [entry for entry in entries if entry.file.name not in done]
@@ -122,8 +123,11 @@ class _Work:
             except UserError as error:
                 updates.skipped.append(Remark(loose.file, str(error)))
 
-    def finish(self, plan: Plan, updates: Updates) -> ImportReport:
+    def finish(self, updates: Updates) -> ImportReport:
+        plan = self._plan
         with self._registrar() as (_, registrar):
+            revised = (row.label for row in updates.rows.values() if row.label)
+            registrar.remark_on_merged(sorted({*plan.class_counts, *revised}))
             for remark in (*plan.skipped, *updates.skipped):
                 registrar.remark(remark.file, Outcome.SKIPPED, remark.reason)
             for remark in updates.missing:
@@ -179,13 +183,16 @@ class _Work:
 
     @contextmanager
     def _registrar(self) -> Iterator[tuple[Session, Registrar]]:
-        """One transaction. All of an import's are one action in the history."""
+        """Open a transaction. All those of one import are one action in the history."""
         with self._workspace.db.write() as session:
             row = session.get_one(Import, self._import_id)
             recorder = Recorder(session, self.dataset.id, self._user_id, "import")
             if row.action_id:
                 recorder.action = session.get_one(Action, row.action_id)
-            yield session, Registrar(self._workspace, recorder, row.id, self.options)
+            yield (
+                session,
+                Registrar(self._workspace, recorder, row.id, self.options, self._plan.classes),
+            )
             row.action_id = recorder.action.id
 
 

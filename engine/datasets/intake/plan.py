@@ -42,6 +42,7 @@ class Plan:
     unlisted: list[str] = field(default_factory=list)  # images that no row or COCO entry is about
     sheets: list[Sheet] = field(default_factory=list)
     labels: Counter[str] = field(default_factory=Counter)  # the rows of each, before any mapping
+    classes: dict[str, int | None] = field(default_factory=dict)  # an export's, with their keys
     brings_images: bool = True
     # These found no file. If no image came at all, they are about the dataset's.
     rows: list[Row] = field(default_factory=list)

@@ -1,6 +1,6 @@
 """The quick half of importing a file: its rows, and what to do if it was imported before."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,12 +8,13 @@ from sqlalchemy import select
 
 from db.database import insert_rows
 from db.errors import UserError
-from db.tables import Image, Import, ImportedFile, Object, Picture
+from db.tables import Class, Image, Import, ImportedFile, Object, Picture
 from db.words import Layout, Origin, Outcome, Role, Status
 from db.workspace import Workspace
+from engine.basics.wording import tidy
 from engine.datasets.curation.classes import ClassFinder, checked_name
 from engine.datasets.curation.history import Recorder
-from engine.datasets.curation.objects import mask_columns, objects_of
+from engine.datasets.curation.objects import mask_columns, objects_of, suggested_columns
 from engine.datasets.decoding.details import Details
 from engine.datasets.intake.labels.outlines import Outline
 from engine.datasets.intake.names import same_name
@@ -35,7 +36,12 @@ class Registrar:
     """
 
     def __init__(
-        self, workspace: Workspace, recorder: Recorder, import_id: int, options: ImportOptions
+        self,
+        workspace: Workspace,
+        recorder: Recorder,
+        import_id: int,
+        options: ImportOptions,
+        listed_classes: Mapping[str, int | None],
     ) -> None:
         self._workspace = workspace
         self._recorder = recorder
@@ -43,9 +49,10 @@ class Registrar:
         self._import_id = import_id
         self._options = options
         self._classes = ClassFinder(recorder)
+        self._listed_classes = listed_classes
 
     def enter_if_all_new(self, files: Sequence[PreparedImage]) -> list[int] | None:
-        """Their images' ids. None, with nothing done, if any pixels are known or come twice."""
+        """Add the files and return their ids, or do nothing if any pixels are known or repeat."""
         digests = {file.digest for file in files}
         known = select(Picture.digest).where(Picture.digest.in_(digests)).limit(1)
         if len(digests) < len(files) or self._session.scalar(known):
@@ -55,7 +62,7 @@ class Registrar:
         return None
 
     def enter(self, file: PreparedImage) -> tuple[int, Outcome]:
-        """The image's id, and what became of the file."""
+        """Add or update one file. Returns its image's id, and what became of it."""
         entry, earlier = file.entry, self._earlier_imports(file)
         if not earlier:
             return self._add([file])[0], Outcome.ADDED
@@ -114,6 +121,15 @@ class Registrar:
         self._write(image.name, Outcome.UPDATED, image.row)
         return Outcome.UPDATED
 
+    def remark_on_merged(self, labels: Iterable[str]) -> None:
+        """Say which of these labels name a merged class, and where they went."""
+        for label in labels:
+            if (class_id := self._classes.find(label)) is not None:
+                heir = self._session.get_one(Class, class_id).name
+                if heir.casefold() != tidy(label).casefold():
+                    went = f'This class was merged into "{heir}", so its labels went there.'
+                    self.remark(label, Outcome.FLAGGED, went)
+
     def remark(self, name: str, outcome: Outcome, reason: str) -> None:
         self._session.add(
             ImportedFile(import_id=self._import_id, name=name, outcome=outcome, reason=reason)
@@ -158,8 +174,9 @@ class Registrar:
         ]
 
     def _add(self, files: Sequence[PreparedImage]) -> list[int]:
-        """As new images. Their rows are written table by table, which is several times faster."""
+        """Add files as new images, table by table, which is several times faster."""
         self._add_pictures(files)
+        self._add_listed_classes()
         images = self._recorder.create_all(
             [
                 Image(
@@ -190,6 +207,12 @@ class Registrar:
             if image.burned_in:
                 self.remark(file.entry.file.name, Outcome.FLAGGED, BURNED_IN)
         return [image.id for image in images]
+
+    def _add_listed_classes(self) -> None:
+        """Create an export's classes, empty ones too. Those that had a key choose first."""
+        for name, digit in sorted(self._listed_classes.items(), key=lambda pair: pair[1] is None):
+            with suppress(UserError):  # a bad name is reported with each image that has it
+                self._classes.find_or_create(name, digit)
 
     def _add_pictures(self, files: Sequence[PreparedImage]) -> None:
         known = select(Picture.digest).where(Picture.digest.in_([file.digest for file in files]))
@@ -226,6 +249,8 @@ class Registrar:
         return {"class_id": class_id, "label_origin": Origin.IMPORTED}
 
     def _shape(self, outline: Outline) -> dict[str, object]:
+        if outline.mask and outline.confidence is not None:
+            return suggested_columns(self._session, outline.mask, outline.confidence)
         if outline.mask:
             return mask_columns(self._session, outline.mask, Origin.IMPORTED)
         return {"box": list(outline.box)} if outline.box else {}

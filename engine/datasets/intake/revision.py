@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 
 from db.tables import Action, Class, Image, Import, ImportedFile, Object
 from db.words import Layout, Origin
+from engine.datasets.curation.classes import class_ids_by_name
 from engine.datasets.curation.file_names import names_of
 from engine.datasets.decoding.details import Details, Pseudonym, merged, unfit_view
 
@@ -24,6 +25,7 @@ class HeldImage:
     name: str = field(repr=False)
     objects: list[tuple[Object, str | None]]  # each with its class's name
     label_claim: str | None  # of the latest import that gave it a label, and was not undone
+    class_ids: dict[str, int] = field(repr=False)  # by case-folded name, merged classes' too
 
 
 @dataclass
@@ -64,7 +66,8 @@ def held_images(
         .order_by(ImportedFile.id)
     )
     latest = {image_id: claim for image_id, claim in session.execute(claims)}
-    return [HeldImage(i, names[i.id], objects[i.id], latest.get(i.id)) for i in images]
+    class_ids = class_ids_by_name(session, dataset_id)
+    return [HeldImage(i, names[i.id], objects[i.id], latest.get(i.id), class_ids) for i in images]
 
 
 def compare(
@@ -89,7 +92,8 @@ def compare(
 
 
 def _compare_label(revision: Revision, image: HeldImage, label: str, overwrite: bool) -> None:
-    if {(name or "").casefold() for _, name in image.objects} == {label.casefold()}:
+    class_id = image.class_ids.get(label.casefold())
+    if class_id and {item.class_id for item, _ in image.objects} == {class_id}:
         revision.label_claim = label_claim(label)
         return
     if len(image.objects) > 1:

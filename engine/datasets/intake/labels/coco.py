@@ -2,14 +2,10 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    ValidationError,
-)
+from pydantic import BaseModel, ConfigDict, FiniteFloat, ValidationError
 
 from db.errors import UserError
 from db.words import Layout, Role, Status
@@ -18,6 +14,7 @@ from engine.datasets.decoding.details import Details
 from engine.datasets.intake.entries import Annotation
 
 GENERATOR = "Wardlens"
+UNLABELLED = 0  # in an export, because COCO wants a category for every object
 
 
 class _Record(BaseModel):
@@ -63,15 +60,26 @@ class _OurImage(_Record):
     burned_in: bool
 
 
+class _OurCategory(_Category):
+    digit: int | None = None
+
+
+class _Suggestion(_Record):
+    segmentation: Any
+    confidence: FiniteFloat
+
+
 class _OurAnnotation(_Record):
     status: Status
     whole_image: bool
     labelled: bool
+    suggestion: _Suggestion | None = None
 
 
 class _OurFile(_Record):
     images: list[_OurImage]
     annotations: list[_OurAnnotation]
+    categories: list[_OurCategory]
 
 
 @dataclass(frozen=True)
@@ -80,9 +88,10 @@ class CocoImage:
     size: tuple[int, int] | None
     annotations: tuple[Annotation, ...]
     # Only an export says these.
-    details: Details
+    details: Details = field(default_factory=Details)
     is_table: bool | None = None
     role: Role | None = None
+    classes: dict[str, int | None] = field(default_factory=dict)  # all its dataset's, with keys
 
 
 def read_coco(data: bytes) -> list[CocoImage]:
@@ -109,24 +118,37 @@ def read_coco(data: bytes) -> list[CocoImage]:
         box = tuple(item.bbox) if item.bbox else None
         annotation = Annotation(label, box, item.segmentation or None)
         if ours:
-            more = ours.annotations[number]
-            annotation = Annotation(
-                label if more.labelled else None,
-                None if more.whole_image else box,
-                annotation.segmentation,
-                more.status,
-            )
+            annotation = _as_exported(annotation, ours.annotations[number])
         annotations[item.image_id].append(annotation)
-    return [
-        _image(image, tuple(annotations[image.id]), ours.images[number] if ours else None)
-        for number, image in enumerate(file.images)
+    images = [
+        CocoImage(
+            image.file_name,
+            (image.width, image.height) if image.width and image.height else None,
+            tuple(annotations[image.id]),
+        )
+        for image in file.images
     ]
+    return _with_details(images, ours) if ours else images
 
 
-def _image(image: _Image, annotations: tuple[Annotation, ...], more: _OurImage | None) -> CocoImage:
-    size = (image.width, image.height) if image.width and image.height else None
-    if more is None:
-        return CocoImage(image.file_name, size, annotations, Details())
-    details = Details(**more.model_dump(exclude={"layout", "role"}))
-    is_table = more.layout is Layout.TABLE
-    return CocoImage(image.file_name, size, annotations, details, is_table, more.role)
+def _as_exported(plain: Annotation, more: _OurAnnotation) -> Annotation:
+    label = plain.label if more.labelled else None
+    if guess := more.suggestion:
+        return Annotation(label, None, guess.segmentation, more.status, guess.confidence)
+    return replace(
+        plain, label=label, box=None if more.whole_image else plain.box, status=more.status
+    )
+
+
+def _with_details(images: list[CocoImage], ours: _OurFile) -> list[CocoImage]:
+    classes = {c.name: c.digit for c in ours.categories if c.id != str(UNLABELLED)}
+    return [
+        replace(
+            image,
+            details=Details(**more.model_dump(exclude={"layout", "role"})),
+            is_table=more.layout is Layout.TABLE,
+            role=more.role,
+            classes=classes,
+        )
+        for image, more in zip(images, ours.images, strict=True)
+    ]

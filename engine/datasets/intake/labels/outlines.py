@@ -1,7 +1,7 @@
 """Puts an annotation's box, polygons or run lengths on the upright picture."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import numpy as np
@@ -44,6 +44,8 @@ class Outline:
     box: Box | None = None
     mask: Rle | None = None
     status: Status | None = None  # only an export says
+    # Of a mask that is only suggested. The `repr` is hashed into stored claims, so it stays.
+    confidence: float | None = field(default=None, repr=False)
 
 
 def place(annotation: Annotation, size: tuple[int, int] | None, picture: Frame) -> Outline:
@@ -68,7 +70,9 @@ def place(annotation: Annotation, size: tuple[int, int] | None, picture: Frame) 
     if annotation.segmentation:
         mask = upright(_bitmap(annotation.segmentation, width, height))
         if mask.area:
-            return Outline(annotation.label, mask.box, mask, annotation.status)
+            return Outline(
+                annotation.label, mask.box, mask, annotation.status, annotation.confidence
+            )
     if annotation.box:
         filled = np.zeros((height, width), dtype=bool)
         filled[_box(annotation.box, width, height).slices] = True
