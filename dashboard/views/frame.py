@@ -8,7 +8,7 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from dashboard import palette
 from dashboard.assets import asset
-from dashboard.widgets import navigation, text
+from dashboard.widgets import navigation, text, writes
 from dashboard.widgets.visit import Visit
 from db.errors import UserError, describe_fault
 
@@ -24,7 +24,7 @@ def show_page(visit: Visit) -> None:
     )
     with st.container(key="unseen"):
         _session_watch()(key="session")
-    with visit.guard():
+    with writes.watch(visit):
         if visit.workspace.is_short_of_space:
             text.note(
                 "The disk is nearly full. Free some space, or changes will not be saved.", "error"

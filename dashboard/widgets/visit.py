@@ -1,6 +1,6 @@
 """Who is looking, and at which workspace. Every page is handed this."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -38,6 +38,13 @@ class Visit:
     def may(self, role: UserRole) -> bool:
         """Whether to offer what takes this role."""
         return self.user.role.includes(role)
+
+    def views(self, titles: Mapping[str, str], roles: Mapping[str, UserRole]) -> dict[str, str]:
+        """The views to offer. An address that names a forbidden one ends the page with why."""
+        self.user.require(roles.get(st.query_params.get("view", ""), UserRole.VIEWER))
+        return {
+            key: title for key, title in titles.items() if key not in roles or self.may(roles[key])
+        }
 
     @contextmanager
     def guard(self) -> Iterator[None]:

@@ -23,9 +23,10 @@ from dashboard.assets import asset
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from db.errors import STALE, UserError
+from db.tables import new_key
 from db.words import UserRole
+from engine.datasets.curation import undo as undoing
 from engine.datasets.curation.history import Done
-from engine.datasets.curation.undo import undo_action
 
 Act = Callable[[], object]  # a `Done` or a sentence that it returns is shown to the user
 Scope = Literal["app", "fragment"]
@@ -33,12 +34,14 @@ Scope = Literal["app", "fragment"]
 _form: ContextVar[str | None] = ContextVar("form", default=None)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Outcome:
     place: object
     sentence: str
     tone: text.Tone = "success"
     undo: Act | None = None
+    scope: Scope = "app"  # a dialog tells only of what was done in it
+    key: str = field(default_factory=new_key)
 
 
 @dataclass
@@ -61,18 +64,20 @@ def button(
     undo: Act | None = None,
     confirm: str | None = None,
     scope: Scope = "app",
+    key: str | None = None,
     **looks: Any,
 ) -> None:
     """A button that runs `act` once, and draws the page again. A lower role is not offered it.
 
     `shown` names the objects and the version that the press is about, by a `repr` that stays the
     same for as long as they do. `undo` is for what the history does not hold. `confirm` is a
-    warning to answer first. In a `form` the button submits it. `looks` go to Streamlit.
+    warning to answer first. `key` stands in for a label that changes as the user ticks or types.
+    In a `form` the button submits it. `looks` go to Streamlit.
     """
     if not visit.may(role):
         return
     tab, its_form = _tab(), _form.get()
-    name = hashlib.sha256(repr((label, its_form, shown)).encode()).hexdigest()[:16]
+    name = hashlib.sha256(repr((key or label, its_form, shown)).encode()).hexdigest()[:16]
     use = tab.uses[name]
 
     def pressed() -> None:
@@ -90,7 +95,7 @@ def button(
             tab.unanswered = tab.outcome = None
             tab.uses[name] += 1
             try:
-                _announce(visit, tab, act(), undo)
+                tab.outcome = _outcome_of(visit, act(), undo, scope)
             except UserError as error:
                 tab.uses[name] -= 1
                 text.note(str(error), "error")
@@ -126,20 +131,20 @@ def watch(visit: Visit, scope: Scope = "app") -> Iterator[None]:
     place, tab.unanswered = tab.unanswered, None
     if place == _place():
         tab.outcome = _Outcome(place, STALE, "error")
-        st.rerun(scope=scope)
+        st.rerun()
 
 
-def _announce(visit: Visit, tab: _Tab, said: object, undo: Act | None) -> None:
+def undo_action(visit: Visit, dataset_id: int, action_id: int) -> str:
+    """An act for an Undo button. It offers no Undo of its own, which would read as a repeat."""
+    return undoing.undo_action(visit.workspace, dataset_id, action_id, visit.user_id).sentence
+
+
+def _outcome_of(visit: Visit, said: object, undo: Act | None, scope: Scope) -> _Outcome | None:
     if isinstance(said, Done):
         if said.action_id and said.dataset_id:
-            undo = partial(_undo, visit, said.dataset_id, said.action_id)
+            undo = partial(undo_action, visit, said.dataset_id, said.action_id)
         said = said.sentence
-    if isinstance(said, str):
-        tab.outcome = _Outcome(_place(), said, undo=undo)
-
-
-def _undo(visit: Visit, dataset_id: int, action_id: int) -> str:
-    return undo_action(visit.workspace, dataset_id, action_id, visit.user_id).sentence
+    return _Outcome(_place(), said, undo=undo, scope=scope) if isinstance(said, str) else None
 
 
 def _show_outcome(visit: Visit, tab: _Tab, scope: Scope) -> None:
@@ -150,12 +155,17 @@ def _show_outcome(visit: Visit, tab: _Tab, scope: Scope) -> None:
     with st.container(
         horizontal=True, vertical_alignment="center", wrap=False, key=f"outcome-{scope}"
     ):
-        if outcome := tab.outcome:
+        if (outcome := tab.outcome) and scope in ("app", outcome.scope):
+            outcome.scope = scope
             text.note(outcome.sentence, outcome.tone)
             if outcome.undo:
-                shown = (scope, id(outcome))
                 button(
-                    visit, "Undo", outcome.undo, shown=shown, scope=scope, icon=":material/undo:"
+                    visit,
+                    "Undo",
+                    outcome.undo,
+                    shown=outcome.key,
+                    scope=scope,
+                    icon=":material/undo:",
                 )
             st.button(
                 "Dismiss",
