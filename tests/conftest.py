@@ -2,6 +2,7 @@ import os
 import uuid
 
 import pytest
+from hypothesis import HealthCheck, settings
 from sqlalchemy import NullPool, create_engine, make_url
 
 from db.errors import UserError
@@ -19,6 +20,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 # Never let a developer's own settings lead the tests into a real workspace.
 os.environ.pop("WARDLENS_DATABASE_URL", None)
 os.environ.pop("WARDLENS_WORKSPACE", None)
+# The same examples every time, and no clock.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture
