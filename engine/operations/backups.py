@@ -16,7 +16,7 @@ from db.database import Database, sqlite_at
 from db.errors import UserError
 from db.migrations import copy_database, format_of, migrate, save_copy
 from db.store import copy_whole, drafting, sync_folder
-from db.tables import Guess, Job, Part, Picture, Run, Token, Worker, new_key, now
+from db.tables import Guess, Job, Picture, Run, Token, Worker, now
 from db.words import JobKind, JobState
 from db.workspace import DATABASE, KEY, RESTORING, Workspace, database_for
 from engine.basics.progress import Progress
@@ -127,10 +127,10 @@ def _unpack(path: Path, folder: Path, progress: Progress) -> None:
 
 def _forget_what_was_going_on(session: Session) -> None:
     """Nobody is signed in, no worker runs, and what can start again does."""
-    for table in (Token, Guess, Worker, Part):
+    for table in (Token, Guess, Worker):
         session.execute(delete(table))
     for job in session.scalars(select(Job).where(queue.IS_ACTIVE)):
-        job.state, job.workflow_id = JobState.QUEUED, new_key()
+        job.state = JobState.QUEUED
         if job.kind not in RESUMABLE:
             job.state, job.ended_at = JobState.FAILED, now()
             job.error = "It was under way when the backup was made: start it again."
