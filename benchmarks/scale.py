@@ -23,7 +23,7 @@ from db.words import Author, Kind, Layout, Origin, Outcome, Role
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import ensure_dataset
 from engine.datasets.curation.snapshots import current_examples
-from engine.training.features import DINOV2_FEATURES, FeatureStore
+from engine.training.features import FeatureStore
 
 # Each page's name, and the last thing that it shows.
 PAGES = {
@@ -90,8 +90,9 @@ def fill(workspace: Workspace, count: int) -> None:
         for table, rows in tables.items():
             insert_rows(session, table, rows)
         examples, _ = current_examples(session, dataset.id)
-    vectors = (rng.normal(size=(count, DINOV2_FEATURES)) + 0.15 * ill[:, None]).astype("<f4")
-    FeatureStore(workspace).keep({e.region: v for e, v in zip(examples, vectors, strict=True)})
+    store = FeatureStore(workspace)
+    vectors = (rng.normal(size=(count, store.network.width)) + 0.15 * ill[:, None]).astype("<f4")
+    store.keep({e.region: v for e, v in zip(examples, vectors, strict=True)})
 
 
 def jobs(folder: Path, count: int) -> None:

@@ -30,7 +30,8 @@ from engine.datasets.pictures.stored import load_pixels
 from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.evaluation.confounding import giveaway
 from engine.ml.masks.crops import film_views
-from engine.ml.networks.weights import CONVOLUTIONAL, DINOV2, fetch
+from engine.ml.networks.registry import FINE_TUNED, FROZEN
+from engine.ml.networks.weights import fetch
 from engine.operations.jobs.supervisor import supervised_worker, wait_for
 from engine.platform.jobs.processes import KEEP_MEMORY, SHARE_THE_PROCESSOR
 from engine.training.features import FeatureStore
@@ -40,7 +41,7 @@ from engine.training.records import get_run
 
 FILMS_LOOKED_AT, STEPS = 400, 25
 LARGE_SIDE = 2048
-RESNET = CONVOLUTIONAL["resnet18"]
+DINOV2, RESNET = FROZEN["dinov2-small"], FINE_TUNED["resnet18"]
 AS_A_JOB = SHARE_THE_PROCESSOR | KEEP_MEMORY
 Result = TypeVar("Result")
 WITHOUT_BFLOAT16 = {
@@ -70,7 +71,7 @@ def plain_features(root: Path, files: list[str], weights: Path) -> tuple[float, 
     for batch in in_batches(files, 16):
         films = [film_views(load_pixels(workspace, file), 224)[0] for file in batch]
         with torch.inference_mode():
-            vectors.append(network(as_inputs(np.stack(films))))
+            vectors.append(network(as_inputs(np.stack(films), DINOV2)))
     return time.perf_counter() - started, torch.cat(vectors).numpy()
 
 
@@ -136,8 +137,7 @@ def step(data: Path, folder: Path) -> None:
     import torch
 
     from engine.ml.imbalance.base import BATCH, Base, fine_tune
-    from engine.ml.networks.backbone import timm_network
-    from engine.ml.networks.hardware import Accelerated
+    from engine.ml.networks.backbone import Encoder, timm_network
 
     file, moments = fetch(RESNET, folder, silent), []
     films = np.random.default_rng(0).integers(0, 255, (STEPS * BATCH, 224, 224), dtype=np.uint8)
@@ -145,7 +145,7 @@ def step(data: Path, folder: Path) -> None:
     baseline = in_plain_process(plain_step, file, films[:BATCH], labels[:BATCH])
     tuned = plain_step(file, films[:BATCH], labels[:BATCH])
     fine_tune(
-        Base(Accelerated(timm_network(RESNET, file)), 512, 2),
+        Base(Encoder(RESNET, timm_network(RESNET, file)), 2),
         (films, labels),
         (films[:2], labels[:2]),
         torch.nn.functional.cross_entropy,

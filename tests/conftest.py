@@ -8,7 +8,8 @@ from sqlalchemy import NullPool, create_engine, make_url
 from db.errors import UserError
 from db.workspace import Workspace
 from engine.basics.progress import silent
-from engine.ml.networks.weights import CONVOLUTIONAL, DINOV2, fetch
+from engine.ml.networks.registry import FINE_TUNED, FROZEN
+from engine.ml.networks.weights import fetch
 from engine.platform.jobs.processes import SHARE_THE_PROCESSOR
 from engine.training.features import FeatureStore
 from tests.films import Shrinker
@@ -70,21 +71,21 @@ def workspace(request, tmp_path, monkeypatch, another_postgres):
 
 def download_or_skip(folder, *networks):
     try:
-        for weights in networks:
-            fetch(weights, folder, silent)
+        for network in networks:
+            fetch(network, folder, silent)
     except UserError as error:
         pytest.skip(str(error))
 
 
 @pytest.fixture(scope="session")
 def dinov2(tmp_path_factory):
-    download_or_skip(tmp_path_factory.mktemp("models"), DINOV2)
+    download_or_skip(tmp_path_factory.mktemp("models"), FROZEN["dinov2-small"])
 
 
 @pytest.fixture(scope="session")
 def backbones(tmp_path_factory):
     download_or_skip(
-        tmp_path_factory.mktemp("models"), CONVOLUTIONAL["resnet18"], CONVOLUTIONAL["mobilenetv2"]
+        tmp_path_factory.mktemp("models"), FINE_TUNED["resnet18"], FINE_TUNED["mobilenetv2"]
     )
 
 
@@ -98,4 +99,6 @@ def real_data():
 @pytest.fixture
 def shrinker(monkeypatch):
     """For this process only. A worker finds what it left in the cache."""
-    monkeypatch.setattr(FeatureStore, "load_network", lambda store, progress: Shrinker())
+    monkeypatch.setattr(
+        FeatureStore, "load_network", lambda store, progress: Shrinker(store.network.width)
+    )

@@ -66,11 +66,14 @@ def confounded():
 
 
 class Shrinker:
-    """In DINOv2's place: a film's own pixels, at 16 by 24."""
+    """In DINOv2's place: a film's own pixels, in rows of 16."""
+
+    def __init__(self, width=384):
+        self._shape = 16, width // 16
 
     def embed(self, views, depths, patches):
         small = [
-            cv2.resize(v[..., 0], (16, 24), interpolation=cv2.INTER_AREA).ravel() for v in views
+            cv2.resize(v[..., 0], self._shape, interpolation=cv2.INTER_AREA).ravel() for v in views
         ]
         centred = np.array(small, np.float32) - np.median(small, axis=1, keepdims=True)
         return np.tile(centred, len(depths) * (1 + patches))

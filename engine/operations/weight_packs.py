@@ -8,19 +8,20 @@ from db.errors import UserError
 from db.store import copy_whole, drafting
 from db.workspace import Workspace
 from engine.basics.progress import Progress
-from engine.ml.networks.weights import EVERY_NETWORK, FASTSAM_FILES, fetch, on_this_computer
+from engine.ml.networks.registry import EVERY_NETWORK, FASTSAM_FILES
+from engine.ml.networks.weights import fetch, on_this_computer
 
 
 def what_is_here(workspace: Workspace) -> dict[str, bool]:
     folder = workspace.models_folder
-    return {weights.title: bool(on_this_computer(weights, folder)) for weights in EVERY_NETWORK}
+    return {network.title: bool(on_this_computer(network, folder)) for network in EVERY_NETWORK}
 
 
 def download_all(workspace: Workspace, progress: Progress) -> dict[str, Path]:
-    """Each file, under the name that it has in a workspace."""
+    """Fetch every network. The keys are the files' names in a workspace."""
     folder = workspace.models_folder
     by_hand = {name: folder / name for name in FASTSAM_FILES if (folder / name).exists()}
-    return {weights.file: fetch(weights, folder, progress) for weights in EVERY_NETWORK} | by_hand
+    return {network.file: fetch(network, folder, progress) for network in EVERY_NETWORK} | by_hand
 
 
 def pack(workspace: Workspace, path: Path, progress: Progress) -> None:
@@ -32,7 +33,7 @@ def pack(workspace: Workspace, path: Path, progress: Progress) -> None:
 
 
 def unpack(workspace: Workspace, path: Path, progress: Progress) -> int:
-    known = {*FASTSAM_FILES, *(weights.file for weights in EVERY_NETWORK)}
+    known = {*FASTSAM_FILES, *(network.file for network in EVERY_NETWORK)}
     try:
         with zipfile.ZipFile(path) as archive:
             if not (names := sorted(known.intersection(archive.namelist()))):

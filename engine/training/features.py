@@ -1,17 +1,17 @@
-"""Features of objects, from a frozen DINOv2 or by measurement, cached by content."""
+"""Features of objects, from a frozen network or by measurement, cached by content."""
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, groupby
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 import numpy as np
 from sqlalchemy import delete, select
 
 from db.database import insert_rows
+from db.errors import UserError
 from db.tables import Feature, Picture
 from db.words import Layout
 from db.workspace import Workspace
@@ -23,31 +23,53 @@ from engine.ml.arrays import Floats, Pixels
 from engine.ml.masks import crops, feature_specs
 from engine.ml.masks.feature_specs import Cutout, FeatureSpec, Seen
 from engine.ml.masks.rle import Rle
-from engine.ml.networks.weights import DINOV2, fetch
+from engine.ml.networks.registry import DEFAULT_BACKBONE, FROZEN, Network
+from engine.ml.networks.weights import fetch
 
 if TYPE_CHECKING:
     from engine.ml.networks.backbone import Backbone
 
-EXTRACTOR = f"{DINOV2.repository} at {feature_specs.SIZE} px, crops {crops.VERSION}"
-DINOV2_FEATURES = 384
 OBJECTS_A_SAVE = 16  # what a cancel or a crash can cost
 
 
 @dataclass(frozen=True)
 class Features:
-    vectors: Floats  # (objects, features); NaN where a look has nothing to see
+    vectors: Floats  # (objects, features); NaN where a spec has nothing to see
     extracted: set[Region]  # those that were not in the cache
 
 
+def extractor_name(network: Network) -> str:
+    """Name the path from pixels to features. It is part of each cache key and stored model."""
+    return f"{network.repository} at {network.size} px, crops {crops.VERSION}"
+
+
+EXTRACTOR = extractor_name(FROZEN[DEFAULT_BACKBONE])
+
+
+def network_of(extractor: str) -> Network:
+    """Find the network whose features a stored model takes."""
+    for network in FROZEN.values():
+        if extractor_name(network) == extractor:
+            return network
+    raise UserError("That model looks at images in a way that this version of Wardlens lacks.")
+
+
 class FeatureStore:
-    """Loads the network only when something is not in the cache, and then keeps it.
+    """One network's cached features. It loads the network when something is missing, and keeps it.
 
     Without a `spec`, a film is seen whole and an object in its standard pose.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, network: Network = FROZEN[DEFAULT_BACKBONE]) -> None:
+        self.workspace, self.network = workspace, network
         self._backbone: Backbone | None = None
+        self._siblings: dict[Network, FeatureStore] = {}
+
+    def using(self, network: Network) -> "FeatureStore":
+        """Give the store of any network, which is kept for as long as this one."""
+        if network == self.network:
+            return self
+        return self._siblings.setdefault(network, FeatureStore(self.workspace, network))
 
     def of(
         self, regions: Sequence[Region], progress: Progress, spec: FeatureSpec | None = None
@@ -64,7 +86,7 @@ class FeatureStore:
     def cached(
         self, regions: Sequence[Region], spec: FeatureSpec | None = None
     ) -> dict[Region, Floats]:
-        keys = {region: _key(region, spec) for region in regions}
+        keys = {region: self._key(region, spec) for region in regions}
         query = select(Feature.key, Feature.vector)
         with self.workspace.db.read() as session:
             stored = {
@@ -77,35 +99,35 @@ class FeatureStore:
 
     def load_network(self, progress: Progress) -> "Backbone":
         if self._backbone is None:
-            file = fetch(DINOV2, self.workspace.models_folder, progress)
+            file = fetch(self.network, self.workspace.models_folder, progress)
             progress("Loading the network", 0)
-            # By name, because the server reads the cache and must not load torch.
-            backbone: type[Backbone] = resolve_name("engine.ml.networks.backbone:Backbone")
-            self._backbone = backbone(DINOV2, file, feature_specs.SIZE)
+            from engine.ml.networks.backbone import Backbone  # only now, since it loads torch
+
+            self._backbone = Backbone(self.network, file)
         return self._backbone
 
     def extract(
         self, regions: Sequence[Region], spec: FeatureSpec | None = None
     ) -> dict[Region, Floats]:
         """Compute and cache a few, all of one dataset."""
-        way = spec or _usual(regions[0])
+        spec, size = spec or _usual(regions[0]), self.network.size
 
         def see(on_picture: list[Region]) -> list[Seen]:
             found = opened(self.workspace, on_picture)
-            return [way.see(Cutout.of(pixels, region.box, mask)) for region, pixels, mask in found]
+            return [spec.see(Cutout.of(pixels, r.box, mask), size) for r, pixels, mask in found]
 
         # A film of full size takes several times as long to decode as the network takes with it.
         pictures = [list(some) for _, some in groupby(regions, lambda region: region.picture_file)]
         with ThreadPoolExecutor(DECODERS) as decoders:
             seen = list(chain.from_iterable(decoders.map(see, pictures)))
-        vectors = dict(zip(regions, self._vectors(seen, way), strict=True))
+        vectors = dict(zip(regions, self._vectors(seen, spec), strict=True))
         self.keep(vectors, spec)
         return vectors
 
     def keep(self, vectors: Mapping[Region, Floats], spec: FeatureSpec | None = None) -> None:
         with self.workspace.db.write() as session:
             for some in in_batches(vectors):
-                keys = {_key(region, spec): region for region in some}
+                keys = {self._key(region, spec): region for region in some}
                 # Meanwhile a picture may have been erased, or another process been quicker.
                 digests = {region.picture_digest for region in some}
                 present = set(
@@ -124,26 +146,32 @@ class FeatureStore:
                 insert_rows(session, Feature, rows)
 
     def describe(self, cutouts: Iterable[Cutout], spec: FeatureSpec) -> Floats:
-        """(cutouts, features), past the cache. An object's views are averaged."""
-        return self._vectors([spec.see(cutout) for cutout in cutouts], spec)
+        """Compute (cutouts, features) without the cache. An object's views are averaged."""
+        return self._vectors([spec.see(cutout, self.network.size) for cutout in cutouts], spec)
 
     def _vectors(self, seen: Sequence[Seen], spec: FeatureSpec) -> Floats:
         if spec.measure:
             return np.stack(seen).astype("<f4")
-        width = DINOV2_FEATURES * len(spec.depths) * (1 + spec.patches)
+        depths = self.network.depths if spec.in_depth else self.network.depths[-1:]
+        width = self.network.width * len(depths) * (1 + spec.in_depth)
         vectors = np.full((len(seen), width), np.nan, "<f4")
         if every := [view for views in seen for view in views]:
-            embedded = iter(self.load_network(silent).embed(every, spec.depths, spec.patches))
+            embedded = iter(self.load_network(silent).embed(every, depths, spec.in_depth))
             for vector, views in zip(vectors, seen, strict=True):
                 if len(views):
                     vector[:] = np.mean([next(embedded) for _ in views], axis=0)
         return vectors
 
+    def _key(self, region: Region, spec: FeatureSpec | None) -> str:
+        name, shape = (spec or _usual(region)).name, region.mask_digest or region.box
+        parts = extractor_name(self.network), name, region.picture_digest, shape
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
 
 def opened(
     workspace: Workspace, regions: Sequence[Region]
 ) -> Iterator[tuple[Region, Pixels, Rle | None]]:
-    """Each with its picture and its mask. One picture is in memory at a time."""
+    """Yield each region with its picture and its mask. One picture is in memory at a time."""
     with workspace.db.read() as session:
         masks = load_masks(
             session, [r.mask_digest for r in regions if r.mask_digest and not r.found]
@@ -156,13 +184,3 @@ def opened(
 
 def _usual(region: Region) -> FeatureSpec:
     return feature_specs.FILM if region.layout is Layout.FILM else feature_specs.POSED
-
-
-def _key(region: Region, spec: FeatureSpec | None) -> str:
-    parts = (
-        EXTRACTOR,
-        (spec or _usual(region)).name,
-        region.picture_digest,
-        region.mask_digest or region.box,
-    )
-    return hashlib.sha256(repr(parts).encode()).hexdigest()

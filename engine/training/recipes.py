@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from db.errors import UserError
 from db.words import Kind
 from engine.basics.wording import counted, listed
+from engine.ml.networks import registry
 from engine.training.settings import (
     EquipmentSettings,
     FrozenFilmSettings,
@@ -20,7 +21,7 @@ from engine.training.settings import (
 )
 
 MAX_SEED = 2**31 - 1
-BACKBONES = {"resnet18": "ResNet-18", "resnet50": "ResNet-50", "mobilenetv2": "MobileNetV2"}
+BACKBONES = {name: network.title for name, network in registry.BACKBONES.items()}
 TREATMENTS = {
     "plain": "plain loss",
     "weighted": "weighted loss",
@@ -30,8 +31,8 @@ TREATMENTS = {
 SHOTS = (1, 3, 5)
 # What each kind's paper compares. A grid is a run for every combination.
 GRIDS: dict[Kind, dict[str, Sequence[Any]]] = {
-    Kind.EQUIPMENT: {"backbone": ("resnet18", "resnet50"), "shots": SHOTS},
-    Kind.RADIOGRAPH: {"backbone": ("resnet18", "mobilenetv2"), "treatment": tuple(TREATMENTS)},
+    Kind.EQUIPMENT: {"backbone": PaperSettings.backbones, "shots": SHOTS},
+    Kind.RADIOGRAPH: {"backbone": TwinPaperSettings.backbones, "treatment": tuple(TREATMENTS)},
 }
 
 

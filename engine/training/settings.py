@@ -1,9 +1,12 @@
 """What can be set in each recipe, with its default and its limits."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic_core import PydanticCustomError
+
+from engine.ml.networks.registry import BACKBONES, DEFAULT_BACKBONE, FROZEN, Network
 
 HOLDOUT_PARTS = 5  # each repeat tests on another fifth
 
@@ -21,8 +24,23 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    backbones: ClassVar[tuple[str, ...]] = tuple(FROZEN)  # those that the recipe can use
+
+    backbone: str = DEFAULT_BACKBONE
     folds: int = Field(default=5, ge=2, le=10)
     error_rate: float = Field(default=0.05, ge=0.001, le=0.5)
+
+    @field_validator("backbone")
+    @classmethod
+    def _offered(cls, backbone: str) -> str:
+        if backbone not in cls.backbones:
+            choices = {"names": " or ".join(cls.backbones)}
+            raise PydanticCustomError("backbone", "This recipe takes {names}", choices)
+        return backbone
+
+    @property
+    def network(self) -> Network:
+        return BACKBONES[self.backbone]
 
     @property
     def scheme(self) -> Scheme:
@@ -57,8 +75,10 @@ class ThoroughFilmSettings(FrozenFilmSettings):
 
 
 class TwinPaperSettings(FilmSettings):
+    backbones = ("resnet18", "mobilenetv2")
+
     split: Scheme = Scheme.HOLDOUT
-    backbone: Literal["resnet18", "mobilenetv2"] = "resnet18"
+    backbone: str = "resnet18"
     treatment: Literal["plain", "weighted", "focal", "adasyn"] = "plain"
     epochs: int = Field(default=100, ge=1, le=1000)
     patience: int = Field(default=20, ge=1, le=1000)
@@ -76,7 +96,9 @@ class ThoroughSettings(EquipmentSettings):
 
 
 class PaperSettings(ThoroughSettings):
-    backbone: Literal["resnet18", "resnet50"] = "resnet18"
+    backbones = ("resnet18", "resnet50")
+
+    backbone: str = "resnet18"
     shots: int = Field(default=5, ge=1, le=10)
     shape: bool = True
     shape_weight: float = Field(default=0.25, gt=0)

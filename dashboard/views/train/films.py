@@ -6,9 +6,8 @@ import streamlit as st
 
 from dashboard.widgets import navigation, text
 from dashboard.widgets.visit import Visit
-from db.words import Kind
 from engine.datasets.curation.datasets import Dataset, count_contents
-from engine.training.recipes import BACKBONES, GRIDS, TREATMENTS
+from engine.training.recipes import TREATMENTS
 from engine.training.settings import HOLDOUT_PARTS, FilmSettings, Scheme, TwinPaperSettings
 
 SCHEMES = {
@@ -45,9 +44,6 @@ def how_to_test(visit: Visit, dataset: Dataset, defaults: FilmSettings) -> dict[
 def paper_settings(defaults: TwinPaperSettings) -> dict[str, Any]:
     patience = "It stops after so many epochs without a better validation loss."
     return {
-        "backbone": st.selectbox(
-            "Backbone", GRIDS[Kind.RADIOGRAPH]["backbone"], format_func=BACKBONES.__getitem__
-        ),
         "treatment": st.selectbox(
             "Against imbalance", list(TREATMENTS), format_func=TREATMENTS.__getitem__
         ),

@@ -12,9 +12,10 @@ from db.words import Kind, Role
 from engine.basics.wording import counted
 from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset
+from engine.ml.networks.registry import BACKBONES
 from engine.training.launch import start_grid, start_run
 from engine.training.readiness import Readiness, check_readiness
-from engine.training.recipes import BACKBONES, GRIDS, MAX_SEED, RECIPES, SHOTS, RunRequest
+from engine.training.recipes import MAX_SEED, RECIPES, SHOTS, RunRequest
 from engine.training.records import RunInfo
 from engine.training.settings import (
     EquipmentSettings,
@@ -54,7 +55,13 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
             "Only these classes", names, placeholder="All classes", key=f"classes {dataset.id}"
         )
         settings: dict[str, Any] = {
-            "folds": st.number_input("Folds", 2, 10, defaults.folds, help=explain("Fold"))
+            "folds": st.number_input("Folds", 2, 10, defaults.folds, help=explain("Fold")),
+            "backbone": st.selectbox(
+                "Backbone",
+                defaults.backbones,
+                format_func=lambda name: BACKBONES[name].title,
+                help="The network that looks at the images. A larger one takes longer.",
+            ),
         }
         seed = st.number_input("Seed", 0, MAX_SEED, 0, help="The same seed gives the same result.")
         if isinstance(defaults, PaperSettings):
@@ -140,9 +147,6 @@ def _paper_settings(defaults: PaperSettings) -> dict[str, Any]:
     own_encoder = "With this workspace's own shape encoder"
     shots = "How many photos of each class the model compares with."
     return {
-        "backbone": st.selectbox(
-            "Backbone", GRIDS[Kind.EQUIPMENT]["backbone"], format_func=BACKBONES.__getitem__
-        ),
         "shots": st.selectbox("Shots", SHOTS, index=SHOTS.index(defaults.shots), help=shots),
         "epochs": st.number_input("Epochs", 0, 1000, defaults.epochs),
         "episodes": st.number_input("Episodes in each epoch", 1, 1000, defaults.episodes),

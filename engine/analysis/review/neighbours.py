@@ -7,7 +7,7 @@ import numpy as np
 from db.words import Role
 from db.workspace import Workspace
 from engine.datasets.curation.snapshots import Example
-from engine.training.features import DINOV2_FEATURES, FeatureStore
+from engine.training.features import FeatureStore
 
 NEAREST = 3
 
@@ -21,7 +21,7 @@ class Neighbours:
         cached = self._store.cached(list(regions.values()))
         self._taught = [example for example, region in regions.items() if region in cached]
         self._vectors = np.array([cached[regions[e]] for e in self._taught]).reshape(
-            -1, DINOV2_FEATURES
+            -1, self._store.network.width
         )
         self._squares = (self._vectors**2).sum(axis=1)
         self._classes = np.array([example.class_id for example in self._taught])

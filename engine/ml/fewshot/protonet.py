@@ -14,7 +14,7 @@ from engine.ml.checkpoints.store import NO_CHECKPOINTS, CheckpointStore
 from engine.ml.evaluation.folds import in_order_met
 from engine.ml.fewshot.episodes import draw_episode
 from engine.ml.fewshot.preparation import AUGMENTATIONS, augmented
-from engine.ml.networks.inputs import as_inputs
+from engine.ml.networks.backbone import Encoder
 
 LEARNING_RATE, WEIGHT_DECAY, MOMENTUM = 1e-3, 1e-5, 0.9
 DECAY, DECAY_AFTER = 0.1, 30 / 50  # of the epochs
@@ -26,7 +26,7 @@ class ProtoNet(nn.Module):
 
     shape_scale: torch.Tensor
 
-    def __init__(self, image_branch: nn.Module, shape_branch: nn.Module | None) -> None:
+    def __init__(self, image_branch: Encoder, shape_branch: nn.Module | None) -> None:
         super().__init__()
         self.image_branch = image_branch
         self.shape_branch = None if shape_branch is None else shape_branch.requires_grad_(False)
@@ -53,7 +53,7 @@ class ProtoNet(nn.Module):
 
     def _branches(self, crops: Sequence[Pixels]) -> list[torch.Tensor]:
         coupled = np.stack(crops)
-        branches = [self.image_branch(as_inputs(coupled[..., :3]))]
+        branches = [self.image_branch(coupled[..., :3])]
         if self.shape_branch is not None:
             masks = torch.tensor(coupled[:, None, ..., 3] > 127).float()
             branches.append(self.shape_branch.eval()(masks).flatten(1) * self.shape_scale)

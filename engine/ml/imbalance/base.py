@@ -13,22 +13,21 @@ from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.checkpoints.checkpoint import Checkpoint
 from engine.ml.checkpoints.store import NO_CHECKPOINTS, CheckpointStore
 from engine.ml.imbalance.epochs import Epoch
-from engine.ml.networks.inputs import as_inputs
+from engine.ml.networks.backbone import Encoder
 
 LEARNING_RATE, BATCH = 0.001, 16
 
 
 class Base(nn.Module):
-    def __init__(self, encoder: nn.Module, width: int, n_classes: int) -> None:
-        """`encoder` gives `width` features for each image."""
+    def __init__(self, encoder: Encoder, n_classes: int) -> None:
         super().__init__()
-        self.encoder, self.head = encoder, nn.Linear(width, n_classes)
+        self.encoder, self.head = encoder, nn.Linear(encoder.entry.width, n_classes)
         for parameter in self.head.parameters():
             nn.init.zeros_(parameter)
 
     def forward(self, films: Pixels) -> tuple[Tensor, Tensor]:
         """Grey (films, side, side) in; logits, and the last layer but one, out."""
-        encodings = self.encoder(as_inputs(films[..., None]))
+        encodings = self.encoder(films[..., None])
         return self.head(encodings), encodings
 
     @torch.inference_mode()

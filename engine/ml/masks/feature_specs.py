@@ -1,4 +1,4 @@
-"""Ways to look at an object. Each gives views for the network, or is a measurement of its own."""
+"""Kinds of feature: each is a set of views for a network, or a measurement of its own."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,6 @@ from engine.ml.masks import crops
 from engine.ml.masks.geometry import PROFILE_LENGTH, roughened, width_profile
 from engine.ml.masks.rle import Box, Rle
 
-SIZE = 224
 Seen: TypeAlias = list[Pixels] | Floats  # views, or a measurement
 
 
@@ -36,33 +35,33 @@ class Cutout:
 @dataclass(frozen=True)
 class FeatureSpec:
     name: str  # part of each cached feature's key
-    views: Callable[[Cutout], list[Pixels]] | None = None  # none, where there is nothing to see
+    # Squares of the given side. The list is empty where there is nothing to see.
+    views: Callable[[Cutout, int], list[Pixels]] | None = None
     measure: Callable[[Cutout], Floats] | None = None
-    depths: tuple[int, ...] = (12,)  # the network's blocks after which its features are taken
-    patches: bool = False  # whether the mean of its patches is taken too, beside the class token
+    # The class token and the patches' mean at each of a network's depths, not only its last token.
+    in_depth: bool = False
 
-    def see(self, cutout: Cutout) -> Seen:
-        see = self.measure or self.views
-        assert see is not None
-        return see(cutout)
+    def see(self, cutout: Cutout, size: int) -> Seen:
+        if self.measure:
+            return self.measure(cutout)
+        assert self.views is not None
+        return self.views(cutout, size)
 
 
-def _posed(cutout: Cutout) -> list[Pixels]:
+def _posed(cutout: Cutout, size: int) -> list[Pixels]:
     if cutout.mask is None:
-        return crops.boxed_views(cutout.pixels, cutout.box, SIZE)
-    return crops.masked_views(cutout.pixels, cutout.mask, SIZE)
+        return crops.boxed_views(cutout.pixels, cutout.box, size)
+    return crops.masked_views(cutout.pixels, cutout.mask, size)
 
 
-def _silhouette(cutout: Cutout) -> list[Pixels]:
-    return (
-        []
-        if cutout.mask is None
-        else _posed(Cutout(np.full_like(cutout.pixels, 255), None, cutout.mask))
-    )
+def _silhouette(cutout: Cutout, size: int) -> list[Pixels]:
+    if cutout.mask is None:
+        return []
+    return _posed(Cutout(np.full_like(cutout.pixels, 255), None, cutout.mask), size)
 
 
-def _roughened(cutout: Cutout, half: int) -> list[Pixels]:
-    """Two of the four poses, each in other light and with another rough mask."""
+def _roughened(cutout: Cutout, size: int, half: int) -> list[Pixels]:
+    """View it in two of the four poses, each in other light and with another rough mask."""
     rng = np.random.default_rng([half, *cutout.pixels.shape])
     views = []
     for pose in (2 * half, 2 * half + 1):
@@ -70,7 +69,7 @@ def _roughened(cutout: Cutout, half: int) -> list[Pixels]:
         curves = (255 * (np.arange(256)[:, None] / 255) ** gamma).astype(np.uint8)
         relit = np.asarray(cv2.LUT(cutout.pixels, curves[:, None]), np.uint8)
         mask = None if cutout.mask is None else roughened(cutout.mask, rng)
-        views.append(_posed(Cutout(relit, cutout.box, mask))[pose])
+        views.append(_posed(Cutout(relit, cutout.box, mask), size)[pose])
     return views
 
 
@@ -78,21 +77,21 @@ def _profile(cutout: Cutout) -> Floats:
     return np.full(PROFILE_LENGTH, np.nan) if cutout.mask is None else width_profile(cutout.mask)
 
 
-def _coarse_silhouette(cutout: Cutout) -> list[Pixels]:
-    """With the stepped edge that it has when seen from far away, or by a poor camera."""
+def _coarse_silhouette(cutout: Cutout, size: int) -> list[Pixels]:
+    """View the silhouette with the stepped edge that distance or a poor camera gives it."""
     if cutout.mask is None:
         return []
-    scale = min(0.5, SIZE / max(cutout.mask.shape))
-    size = [max(1, round(scale * side)) for side in cutout.mask.shape[::-1]]
+    scale = min(0.5, size / max(cutout.mask.shape))
+    sides = [max(1, round(scale * side)) for side in cutout.mask.shape[::-1]]
     small, coverage = (
-        crops.resized(a, *size) for a in (cutout.pixels, cutout.mask * np.uint8(255))
+        crops.resized(a, *sides) for a in (cutout.pixels, cutout.mask * np.uint8(255))
     )
     # Against its own peak, so that a lead which is now thinner than a pixel does not vanish.
-    return _silhouette(Cutout(small, None, coverage >= coverage.max() / 2))
+    return _silhouette(Cutout(small, None, coverage >= coverage.max() / 2), size)
 
 
-FILM = FeatureSpec("film", lambda cutout: crops.film_views(cutout.pixels, SIZE))
-FILM_IN_DEPTH = FeatureSpec("film in depth", FILM.views, depths=(6, 8, 10, 12), patches=True)
+FILM = FeatureSpec("film", lambda cutout, size: crops.film_views(cutout.pixels, size))
+FILM_IN_DEPTH = FeatureSpec("film in depth", FILM.views, in_depth=True)
 POSED = FeatureSpec("posed", _posed)
 SILHOUETTE = FeatureSpec("silhouette", _silhouette)
 COARSE_SILHOUETTE = FeatureSpec("coarse silhouette", _coarse_silhouette)

@@ -1,4 +1,4 @@
-"""A frozen network that turns views into feature vectors."""
+"""Networks from timm that turn pixels into feature vectors."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,17 +14,17 @@ from engine.basics.batches import in_batches
 from engine.ml.arrays import Floats, Pixels
 from engine.ml.networks.hardware import Accelerated
 from engine.ml.networks.inputs import as_inputs
-from engine.ml.networks.weights import Weights
+from engine.ml.networks.registry import Network
 
 VIEWS_A_BATCH = 16
 
 
-def timm_network(weights: Weights, file: Path | None, **options: Any) -> torch.nn.Module:
-    """Without its classifier, and without a `file` untrained."""
+def timm_network(network: Network, file: Path | None, **options: Any) -> torch.nn.Module:
+    """Build the network without its classifier. Without a `file` of weights it is untrained."""
     try:
         source = {"file": str(file)} if file else None
         return timm.create_model(
-            weights.name,
+            network.name,
             pretrained=bool(file),
             pretrained_cfg_overlay=source,
             num_classes=0,
@@ -32,8 +32,19 @@ def timm_network(weights: Weights, file: Path | None, **options: Any) -> torch.n
         )
     except (SafetensorError, RuntimeError) as error:
         raise UserError(
-            f"The file {file} is damaged or is not {weights.title}: delete it, and try again."
+            f"The file {file} is damaged or is not {network.title}: delete it, and try again."
         ) from error
+
+
+class Encoder(Accelerated):
+    """A network that takes pixels, and normalises them as its entry says."""
+
+    def __init__(self, entry: Network, layers: torch.nn.Module) -> None:
+        super().__init__(layers)
+        self.entry = entry
+
+    def forward(self, images: Any, *arguments: Any) -> torch.Tensor:
+        return super().forward(as_inputs(images, self.entry), *arguments)
 
 
 class _Tokens(torch.nn.Module):
@@ -56,16 +67,18 @@ class _Tokens(torch.nn.Module):
 
 
 class Backbone:
-    def __init__(self, weights: Weights, file: Path, size: int) -> None:
-        network = timm_network(weights, file, img_size=size)
-        self._network = Accelerated(_Tokens(network)).eval()
+    """A frozen transformer."""
+
+    def __init__(self, network: Network, file: Path) -> None:
+        transformer = timm_network(network, file, img_size=network.size)
+        self._encoder = Encoder(network, _Tokens(transformer)).eval()
 
     @torch.inference_mode()
     def embed(self, views: Sequence[Pixels], depths: Sequence[int], patches: bool) -> Floats:
-        """Views of (size, size, 3) in. Out, side by side, the class token after these blocks.
+        """Join the class tokens after these blocks, for each view of (size, size, 3).
 
         With `patches`, those are followed by the mean of the other tokens after each.
         """
         batches = in_batches(views, VIEWS_A_BATCH)
-        vectors = [self._network(as_inputs(np.stack(each)), depths, patches) for each in batches]
+        vectors = [self._encoder(np.stack(each), depths, patches) for each in batches]
         return torch.cat(vectors).numpy()

@@ -10,7 +10,7 @@ from PIL import Image
 
 from db.errors import UserError
 from engine.ml.arrays import Bitmap, Pixels
-from engine.ml.networks.weights import FASTSAM_FILES
+from engine.ml.networks.registry import FASTSAM_FILES
 
 SOURCE = "https://github.com/ultralytics/assets/releases"
 MOST_REGIONS = 100

@@ -12,9 +12,9 @@ from db.errors import UserError
 from engine.ml.arrays import Floats, Pixels
 from engine.ml.networks.hardware import has_fast_bfloat16
 from engine.ml.networks.inputs import as_inputs
-from engine.ml.networks.weights import SAM
+from engine.ml.networks.registry import SAM
 
-SIDE = 1024  # the encoder sees every photo squeezed to this square
+SIDE = SAM.size  # the encoder sees every photo squeezed to this square
 GRID = 64
 
 # What a mark means to the decoder.
@@ -55,7 +55,7 @@ class SamNetwork:
     @torch.inference_mode()
     def encode(self, square: Pixels) -> Embedding:
         """From (SIDE, SIDE, 3) in RGB."""
-        levels = self._model.get_image_embeddings(as_inputs(square[None]).to(self._type))
+        levels = self._model.get_image_embeddings(as_inputs(square[None], SAM).to(self._type))
         return Embedding(*(level.to(self._type) for level in levels))
 
     @torch.inference_mode()

@@ -1,27 +1,39 @@
-"""The segmenters that a user can choose from."""
+"""The segmenters that a user can choose from. Each loads its libraries only when it is used."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from pkgutil import resolve_name
 
 from db.errors import UserError
 from engine.basics.progress import Progress
 from engine.basics.wording import listed
+from engine.ml.networks.registry import SAM
+from engine.ml.segmenters import opencv
 from engine.ml.segmenters.contract import Segmenter
 
 
 @dataclass(frozen=True)
 class Choice:
     title: str
-    # By name, because the server reads this registry and must not load torch.
-    # It takes the models folder and a Progress, and returns a Segmenter.
-    loader: str
+    load: Callable[[Path, Progress], Segmenter]  # given the models folder
+
+
+def _sam(models_folder: Path, progress: Progress) -> Segmenter:
+    from engine.ml.segmenters import sam
+
+    return sam.load(models_folder, progress)
+
+
+def _fastsam(models_folder: Path, progress: Progress) -> Segmenter:
+    from engine.ml.segmenters import fastsam
+
+    return fastsam.load(models_folder, progress)
 
 
 SEGMENTERS = {
-    "sam": Choice("SAM 2.1 tiny", "engine.ml.segmenters.sam:load"),
-    "fastsam": Choice("FastSAM", "engine.ml.segmenters.fastsam:load"),
-    "opencv": Choice("OpenCV, which needs no weights", "engine.ml.segmenters.opencv:load"),
+    "sam": Choice(SAM.title, _sam),
+    "fastsam": Choice("FastSAM", _fastsam),
+    "opencv": Choice("OpenCV, which needs no weights", opencv.load),
 }
 DEFAULT_SEGMENTER = "sam"
 
@@ -33,5 +45,4 @@ def check_segmenter(name: str) -> None:
 
 def load_segmenter(name: str, models_folder: Path, progress: Progress) -> Segmenter:
     check_segmenter(name)
-    segmenter: Segmenter = resolve_name(SEGMENTERS[name].loader)(models_folder, progress)
-    return segmenter
+    return SEGMENTERS[name].load(models_folder, progress)

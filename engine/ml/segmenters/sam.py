@@ -12,7 +12,8 @@ from engine.basics.progress import Progress
 from engine.ml.arrays import Floats, Pixels
 from engine.ml.masks.rle import Rle
 from engine.ml.networks import sam
-from engine.ml.networks.weights import SAM, fetch
+from engine.ml.networks.registry import SAM
+from engine.ml.networks.weights import fetch
 from engine.ml.segmenters import search
 from engine.ml.segmenters.contract import DOUBTFUL_BELOW, Prompt, Proposal
 from engine.ml.segmenters.contrast import contrast

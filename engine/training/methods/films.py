@@ -29,7 +29,7 @@ from engine.training.contract import (
     Training,
     Validation,
 )
-from engine.training.features import DINOV2_FEATURES, EXTRACTOR, FeatureStore
+from engine.training.features import FeatureStore, extractor_name, network_of
 from engine.training.recipes import ABLATION, TWIN, TwinShape
 from engine.training.settings import FrozenFilmSettings
 
@@ -58,7 +58,8 @@ class FrozenHeads(Method):
     twins: dict[str, TwinShape]
 
     def prepare(self, training: Training[FrozenFilmSettings], progress: Progress) -> PreparedMethod:
-        features = FeatureStore(training.workspace).of(training.regions, progress, self.spec)
+        store = FeatureStore(training.workspace, training.settings.network)
+        features = store.of(training.regions, progress, self.spec)
         return PreparedMethod(
             partial(self._fit, training, features.vectors), len(features.extracted)
         )
@@ -66,6 +67,7 @@ class FrozenHeads(Method):
     def load(
         self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> FilmClassifier:
+        store = store.using(network_of(saved.description["features"]))
         store.load_network(progress)
         return FilmClassifier(
             lambda pixels: store.describe([Cutout(pixels)], self.spec),
@@ -94,10 +96,11 @@ class FrozenHeads(Method):
                 if len(judged)
                 else plain
             )
+        description = {"features": extractor_name(training.settings.network)}
         return Fitted(
             {MAIN: Predictions.by_margin(head.scores(judged), novelty.ood_score(judged))}
             | {name: Predictions.by_margin(scores) for name, scores in rivals.items()},
-            Saved.of({"features": EXTRACTOR}, head=asdict(head), novelty=asdict(novelty)),
+            Saved.of(description, head=asdict(head), novelty=asdict(novelty)),
             validation,
         )
 
@@ -116,7 +119,7 @@ def _logistic(
         training.n_classes,
         penalty=training.settings.penalty,
         balanced=balanced,
-        block=DINOV2_FEATURES,
+        block=training.settings.network.width,
         on_step=on_step,
     )
 

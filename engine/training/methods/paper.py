@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
 from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
@@ -25,9 +24,10 @@ from engine.ml.fewshot.reliability import reliability_score
 from engine.ml.heads.predictions import Predictions
 from engine.ml.heads.prototypes import ood_score
 from engine.ml.masks.rle import Box, Rle
-from engine.ml.networks.backbone import timm_network
+from engine.ml.networks.backbone import Encoder, timm_network
 from engine.ml.networks.hardware import Accelerated, load_weights, weights_of
-from engine.ml.networks.weights import CONVOLUTIONAL, fetch
+from engine.ml.networks.registry import FINE_TUNED, Network
+from engine.ml.networks.weights import fetch
 from engine.training.contract import (
     Fitted,
     LearningCurve,
@@ -71,8 +71,7 @@ class PaperClassifier:
 
 class Paper(Method):
     def prepare(self, training: Training[PaperSettings], progress: Progress) -> PreparedMethod:
-        weights = CONVOLUTIONAL[training.settings.backbone]
-        file = fetch(weights, training.workspace.models_folder, progress)
+        file = fetch(training.settings.network, training.workspace.models_folder, progress)
         progress("Cutting out each object", 0)
         crops = crops_of(training.workspace, training.regions)
         return PreparedMethod(partial(self._fit, training, crops, file))
@@ -92,7 +91,7 @@ class Paper(Method):
             if settings.shape
             else None
         )
-        network = _joined(timm_network(CONVOLUTIONAL[settings.backbone], file), shapes)
+        network = _protonet(settings.network, file, shapes)
         network.balance(
             [crops[row] for row in rng.permutation(taught)[:BALANCED_ON]], settings.shape_weight
         )
@@ -167,7 +166,7 @@ class Paper(Method):
 def _loaded(saved: Saved) -> ProtoNet:
     about = saved.description
     shapes = ShapeAutoencoder(Architecture(*about["shapes"])) if about["shapes"] else None
-    network = _joined(timm_network(CONVOLUTIONAL[about["backbone"]], None), shapes)
+    network = _protonet(FINE_TUNED[about["backbone"]], None, shapes)
     load_weights(network, saved.part("network"))
     return network
 
@@ -191,8 +190,9 @@ def _crop(pixels: Pixels, box: Box | None, mask: Rle | None, *, clean: bool) -> 
     return coupled_crop(region, np.ones(region.shape[:2], dtype=bool))
 
 
-def _joined(image_branch: torch.nn.Module, shapes: ShapeAutoencoder | None) -> ProtoNet:
-    return ProtoNet(Accelerated(image_branch), Accelerated(shapes.encoder) if shapes else None)
+def _protonet(network: Network, file: Path | None, shapes: ShapeAutoencoder | None) -> ProtoNet:
+    image_branch = Encoder(network, timm_network(network, file))
+    return ProtoNet(image_branch, Accelerated(shapes.encoder) if shapes else None)
 
 
 PAPER = Paper()

@@ -1,4 +1,4 @@
-"""`quick` and `thorough` for equipment: frozen features from several looks, and prototypes."""
+"""`quick` and `thorough` for equipment: frozen features of several kinds, and prototypes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -25,7 +25,7 @@ from engine.training.contract import (
     Saved,
     Training,
 )
-from engine.training.features import EXTRACTOR, Features, FeatureStore
+from engine.training.features import Features, FeatureStore, extractor_name, network_of
 from engine.training.settings import EquipmentSettings
 
 NAME = "prototypes"
@@ -34,9 +34,9 @@ CURVE_POINTS, MOST_ON_CURVE = 5, 40
 
 class PrototypeClassifier:
     def __init__(
-        self, store: FeatureStore, ways: Sequence[FeatureSpec], head: PrototypeHead, known: Floats
+        self, store: FeatureStore, specs: Sequence[FeatureSpec], head: PrototypeHead, known: Floats
     ) -> None:
-        self._store, self._specs, self._head = store, ways, head
+        self._store, self._specs, self._head = store, specs, head
         self.known = head.project(known.reshape(-1, len(head.centre)))
 
     def predict(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Predictions, Floats]:
@@ -48,7 +48,7 @@ class PrototypeClassifier:
 @dataclass(frozen=True)
 class Prototypes(Method):
     weights: dict[FeatureSpec, float]
-    # Further looks at teaching objects, each with the one from which it should not differ.
+    # Further features of teaching objects, each with the one from which it should not differ.
     variants: dict[FeatureSpec, FeatureSpec] = field(default_factory=dict)
 
     def prepare(self, training: Training[EquipmentSettings], progress: Progress) -> PreparedMethod:
@@ -56,7 +56,8 @@ class Prototypes(Method):
         taught = [training.regions[row] for row in teaching]
         wanted = dict.fromkeys(self.weights, training.regions)
         wanted |= dict.fromkeys(self.variants, taught)
-        found = _features(FeatureStore(training.workspace), wanted, progress)
+        store = FeatureStore(training.workspace, training.settings.network)
+        found = _features(store, wanted, progress)
         extracted = len(set().union(*(features.extracted for features in found.values())))
         blocks = [(found[spec].vectors.shape[1], weight) for spec, weight in self.weights.items()]
 
@@ -81,7 +82,7 @@ class Prototypes(Method):
             head = fit(training.train_rows(model))
             if model != FINAL:
                 _show_curve(training, model, vectors, fit)
-            saved = Saved(asdict(head), {"features": EXTRACTOR})
+            saved = Saved(asdict(head), {"features": extractor_name(store.network)})
             return Fitted({NAME: head.predict(vectors[training.eval_rows(model)])}, saved)
 
         return PreparedMethod(fit_model, extracted)
@@ -90,6 +91,7 @@ class Prototypes(Method):
         self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> PrototypeClassifier:
         regions = [example.region for example in taught]
+        store = store.using(network_of(saved.description["features"]))
         store.load_network(progress)
         known = np.hstack([store.of(regions, progress, spec).vectors for spec in self.weights])
         return PrototypeClassifier(store, list(self.weights), PrototypeHead(**saved.tensors), known)

@@ -20,10 +20,10 @@ from engine.ml.imbalance.epochs import Epoch
 from engine.ml.imbalance.treatments import loss_for, oversampled
 from engine.ml.imbalance.twin import PAPER_SCHEDULE, Twin, fit_twin, hidden_widths
 from engine.ml.masks.crops import film_views
-from engine.ml.masks.feature_specs import SIZE
-from engine.ml.networks.backbone import timm_network
-from engine.ml.networks.hardware import Accelerated, load_weights, weights_of
-from engine.ml.networks.weights import CONVOLUTIONAL, fetch
+from engine.ml.networks.backbone import Encoder, timm_network
+from engine.ml.networks.hardware import load_weights, weights_of
+from engine.ml.networks.registry import FINE_TUNED, Network
+from engine.ml.networks.weights import fetch
 from engine.training.contract import (
     Fitted,
     LearningCurve,
@@ -44,22 +44,23 @@ BASE_SHARE = 0.97  # of a model's time
 
 class TwinAugmentation(Method):
     def prepare(self, training: Training[TwinPaperSettings], progress: Progress) -> PreparedMethod:
-        weights = CONVOLUTIONAL[training.settings.backbone]
-        file = fetch(weights, training.workspace.models_folder, progress)
-        films = _films(training.workspace, training.regions, progress)
+        network = training.settings.network
+        file = fetch(network, training.workspace.models_folder, progress)
+        films = _films(training.workspace, training.regions, network.size, progress)
         return PreparedMethod(partial(_fit, training, films, file))
 
     def load(
         self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> FilmClassifier:
         about = saved.description
-        base = _base(about["backbone"], None, about["classes"])
-        twin = Twin(base.head.in_features, about["classes"], about["hidden"], about["planes"])
-        for name, network in (("base", base), ("twin", twin)):
-            load_weights(network, saved.part(name))
-        films = _films(store.workspace, [example.region for example in taught], progress)
+        network = FINE_TUNED[about["backbone"]]
+        base = _base(network, None, about["classes"])
+        twin = Twin(network.width, about["classes"], about["hidden"], about["planes"])
+        for name, layers in (("base", base), ("twin", twin)):
+            load_weights(layers, saved.part(name))
+        films = _films(store.workspace, [e.region for e in taught], network.size, progress)
         return FilmClassifier(
-            lambda pixels: base.see(_grey(pixels)[None])[1],
+            lambda pixels: base.see(_grey(pixels, network.size)[None])[1],
             twin.scores,
             Novelty(**saved.part("novelty")),
             base.see(films)[1],
@@ -112,7 +113,7 @@ def _fine_tuned(
     fitting, validating = ((films[r], training.labels[r]) for r in training.train_val_split(model))
     if settings.treatment == "adasyn":
         fitting = oversampled(*fitting, seed)
-    base = _base(settings.backbone, file, training.n_classes)
+    base = _base(settings.network, file, training.n_classes)
     curve = LearningCurve(BASE, model, "Epoch")
 
     def show(epoch: Epoch) -> None:
@@ -134,22 +135,22 @@ def _fine_tuned(
     return base
 
 
-def _base(backbone: str, file: Path | None, n_classes: int) -> Base:
-    encoder = timm_network(CONVOLUTIONAL[backbone], file)
-    assert isinstance(encoder.num_features, int)
-    return Base(Accelerated(encoder), encoder.num_features, n_classes)
+def _base(network: Network, file: Path | None, n_classes: int) -> Base:
+    return Base(Encoder(network, timm_network(network, file)), n_classes)
 
 
-def _films(workspace: Workspace, regions: Sequence[Region], progress: Progress) -> Pixels:
-    films = np.empty((len(regions), SIZE, SIZE), np.uint8)
+def _films(
+    workspace: Workspace, regions: Sequence[Region], size: int, progress: Progress
+) -> Pixels:
+    films = np.empty((len(regions), size, size), np.uint8)
     for row, (_, pixels, _) in enumerate(opened(workspace, regions)):
         progress("Reading each film", row / len(regions))
-        films[row] = _grey(pixels)
+        films[row] = _grey(pixels, size)
     return films
 
 
-def _grey(pixels: Pixels) -> Pixels:
-    return film_views(pixels, SIZE)[0][..., 0]
+def _grey(pixels: Pixels, size: int) -> Pixels:
+    return film_views(pixels, size)[0][..., 0]
 
 
 PAPER = TwinAugmentation()

@@ -9,6 +9,8 @@ from engine.ml.fewshot.preparation import AUGMENTATIONS, augmented, cleaned, cou
 from engine.ml.fewshot.protonet import ProtoNet, Task, train_episodes
 from engine.ml.fewshot.reliability import reliability_score
 from engine.ml.fewshot.shape_study import fidelity
+from engine.ml.networks.backbone import Encoder
+from engine.ml.networks.registry import Network
 from engine.training.shapes import SHIPPED_ENCODER
 from tests.support import shape_photo
 
@@ -103,7 +105,7 @@ def test_episodes_train_the_image_branch_and_leave_the_shape_branch_frozen():
     )
     shapes = load_autoencoder(SHIPPED_ENCODER).encoder
     before = {name: tensor.clone() for name, tensor in shapes.state_dict().items()}
-    network = ProtoNet(image, shapes)
+    network = ProtoNet(Encoder(Network("Tiny", "nobody/tiny", 8), image), shapes)
     crops = [crop(("bar", "ring")[n % 2], n) for n in range(12)]
     network.balance(crops, 0.5)
     spreads = network.embed(crops).var(axis=0)

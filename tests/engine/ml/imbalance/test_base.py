@@ -7,7 +7,9 @@ from torch import nn
 
 from engine.ml.imbalance.base import Base, fine_tune
 from engine.ml.imbalance.treatments import loss_for, oversampled
-from engine.ml.networks.hardware import Accelerated, weights_of
+from engine.ml.networks.backbone import Encoder
+from engine.ml.networks.hardware import weights_of
+from engine.ml.networks.registry import Network
 from tests.support import Interrupted, interrupt_beyond, memory_checkpoints
 
 LABELS = np.array([0] * 9 + [1])
@@ -39,10 +41,14 @@ def test_oversampling_evens_the_classes_with_blends_of_the_rare_ones(gap):
     assert ((own.min(axis=0) <= blends) & (blends <= own.max(axis=0))).all()
 
 
+def base_of(layers, width):
+    return Base(Encoder(Network("Tiny", "nobody/tiny", width), layers), 2)
+
+
 def test_fine_tuning_stops_early_and_goes_back_to_its_least_validation_loss():
     labels = np.arange(33) % 2
     films = np.broadcast_to(200 * labels[:, None, None], (33, 2, 2)).astype(np.uint8)
-    base, epochs = Base(nn.Flatten(), 12, 2), []
+    base, epochs = base_of(nn.Flatten(), 12), []
     loss = loss_for("plain", labels, 2)
     fine_tune(
         base,
@@ -68,7 +74,7 @@ def test_fine_tuning_that_is_cut_short_ends_with_the_weights_of_an_unbroken_one(
     def train(checkpoints, on_batch):
         torch.manual_seed(0)
         encoder = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.Flatten())
-        base = Base(Accelerated(encoder), 64, 2)
+        base = base_of(encoder, 64)
         loss, epochs = loss_for("focal", data[1], 2), []
         fine_tune(
             base,

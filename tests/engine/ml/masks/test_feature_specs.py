@@ -8,8 +8,8 @@ from engine.ml.masks.feature_specs import Cutout
 def silhouettes(mask):
     cutout = Cutout(np.zeros((*mask.shape, 3), np.uint8), None, mask)
     return [
-        look.views(cutout)[0]
-        for look in (feature_specs.SILHOUETTE, feature_specs.COARSE_SILHOUETTE)
+        spec.views(cutout, 224)[0]
+        for spec in (feature_specs.SILHOUETTE, feature_specs.COARSE_SILHOUETTE)
     ]
 
 

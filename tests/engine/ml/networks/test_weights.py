@@ -3,9 +3,10 @@ import pytest
 
 from db.errors import UserError
 from engine.basics.progress import silent
-from engine.ml.networks.weights import Weights, fetch
+from engine.ml.networks.registry import Network
+from engine.ml.networks.weights import fetch
 
-ABSENT = Weights("Tiny", "nobody/tiny")
+ABSENT = Network("Tiny", "nobody/tiny", 8)
 
 
 def test_without_a_network_the_message_says_where_to_put_the_file(tmp_path, monkeypatch):

@@ -154,7 +154,7 @@ def test_an_unknown_name_is_answered_with_the_known_ones(tmp_path):
 
 def test_the_registry_loads_no_network_library():
     code = (
-        "import sys, engine.segmenters.registry;"
+        "import sys, engine.ml.segmenters.registry;"
         "assert not {'torch', 'transformers', 'ultralytics'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

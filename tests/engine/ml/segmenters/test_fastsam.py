@@ -16,10 +16,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from db.errors import UserError
-from engine.networks.fastsam import FastSamNetwork, import_ultralytics
+from engine.ml.networks.fastsam import FastSamNetwork, import_ultralytics
 from engine.progress import silent
-from engine.segmenters.fastsam import FastSamSegmenter
-from engine.segmenters.registry import load_segmenter
+from engine.ml.segmenters.fastsam import FastSamSegmenter
+from engine.ml.segmenters.registry import load_segmenter
 
 attempts = []
 def refuse(*address, **options):

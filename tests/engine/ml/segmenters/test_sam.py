@@ -4,7 +4,7 @@ import pytest
 from db.errors import UserError
 from engine.basics.progress import silent
 from engine.ml.masks.rle import Rle
-from engine.ml.networks.weights import SAM
+from engine.ml.networks.registry import SAM
 from engine.ml.segmenters.contract import Prompt
 from engine.ml.segmenters.objectness import coverage, objectness
 from engine.ml.segmenters.opencv import OpenCvSegmenter

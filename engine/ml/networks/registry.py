@@ -1,0 +1,45 @@
+"""Every pretrained network, as one entry each. Reading this loads no torch."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+Channels: TypeAlias = tuple[float, float, float]
+
+
+@dataclass(frozen=True)
+class Network:
+    title: str
+    repository: str  # of its weights, on huggingface.co
+    width: int  # features of one token, or of a convolutional network's pooled output
+    size: int = 224  # of its square input, in pixels
+    depths: tuple[int, ...] = ()  # a transformer's blocks that give features, ending with its last
+    mean: Channels = (0.485, 0.456, 0.406)  # the normalisation of its input: ImageNet's by default
+    std: Channels = (0.229, 0.224, 0.225)
+
+    @property
+    def name(self) -> str:
+        return self.repository.split("/")[1]
+
+    @property
+    def file(self) -> str:
+        """The name of its weights in a workspace's models folder."""
+        return f"{self.name}.safetensors"
+
+
+# The keys are values of the `backbone` setting. These are timm's transformers, and stay frozen.
+FROZEN = {
+    "dinov2-small": Network(
+        "DINOv2-small", "timm/vit_small_patch14_dinov2.lvd142m", 384, depths=(6, 8, 10, 12)
+    ),
+}
+DEFAULT_BACKBONE = "dinov2-small"
+# The papers' recipes fine-tune these. A stored model holds all of its own weights.
+FINE_TUNED = {
+    "mobilenetv2": Network("MobileNetV2", "timm/mobilenetv2_100.ra_in1k", 1280),
+    "resnet18": Network("ResNet-18", "timm/resnet18.a1_in1k", 512),
+    "resnet50": Network("ResNet-50", "timm/resnet50.a1_in1k", 2048),
+}
+BACKBONES = FROZEN | FINE_TUNED
+SAM = Network("SAM 2.1 tiny", "facebook/sam2.1-hiera-tiny", 256, size=1024)
+EVERY_NETWORK = (*FROZEN.values(), SAM, *FINE_TUNED.values())
+FASTSAM_FILES = ("FastSAM-x.pt", "FastSAM-s.pt")  # put there by hand. The larger is preferred
