@@ -38,7 +38,7 @@ class Class(Binnable, Base):
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
     name: Mapped[str]
     colour: Mapped[int]  # a place in the palette, kept for life
-    digit: Mapped[int | None]  # its key, from 1 to 9. No two live classes share one
+    digit: Mapped[int | None]  # its key, from 1 to 99. No two live classes share one
     # The class that stands for this one while it is deleted. It is no foreign key, because a
     # database is copied in the order of its ids, and this may point at a later row.
     merged_into: Mapped[int | None]

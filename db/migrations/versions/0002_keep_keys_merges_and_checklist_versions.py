@@ -33,11 +33,11 @@ def upgrade() -> None:
     connection = op.get_bind()
     rows = connection.execute(sa.select(classes).order_by(classes.c.id)).all()
     merges = _merges(connection, {row.id for row in rows if row.deleted})
-    # The keys were the first nine live classes of a dataset, in the order of their creation.
+    # A key was a class's place among the live classes of its dataset, in the order of creation.
     places: Counter[int] = Counter()
     for row in rows:
         places[row.dataset_id] += not row.deleted
-        digit = None if row.deleted or places[row.dataset_id] > 9 else places[row.dataset_id]
+        digit = None if row.deleted or places[row.dataset_id] > 99 else places[row.dataset_id]
         change = classes.update().where(classes.c.id == row.id)
         connection.execute(change.values(digit=digit, merged_into=merges.get(row.id)))
 

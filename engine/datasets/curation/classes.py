@@ -17,7 +17,7 @@ from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import HAS_LABEL, live_objects
 
 MAX_NAME_LENGTH = 120
-DIGITS = range(1, 10)
+DIGITS = range(1, 100)  # what is typed for a class in the editor
 
 
 @dataclass(frozen=True)
