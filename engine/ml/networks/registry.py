@@ -33,11 +33,12 @@ FROZEN = {
     ),
 }
 DEFAULT_BACKBONE = "dinov2-small"
-# The papers' recipes fine-tune these. A stored model holds all of its own weights.
+# The papers' recipes fine-tune these, and a stored model holds all of its own weights. The ResNets
+# are torchvision's first, since timm's later ones barely move under the equipment paper's SGD.
 FINE_TUNED = {
     "mobilenetv2": Network("MobileNetV2", "timm/mobilenetv2_100.ra_in1k", 1280),
-    "resnet18": Network("ResNet-18", "timm/resnet18.a1_in1k", 512),
-    "resnet50": Network("ResNet-50", "timm/resnet50.a1_in1k", 2048),
+    "resnet18": Network("ResNet-18", "timm/resnet18.tv_in1k", 512),
+    "resnet50": Network("ResNet-50", "timm/resnet50.tv_in1k", 2048),
 }
 BACKBONES = FROZEN | FINE_TUNED
 SAM = Network("SAM 2.1 tiny", "facebook/sam2.1-hiera-tiny", 256, size=1024)
