@@ -12,6 +12,7 @@ with TemporaryDirectory() as folder:
         "speed": [data, workspaces / "speed"],
         "imports": [data],
         "scale": [],
+        "simulations": [],
         "editor": [data],
         "masks": [data],
         "equipment": [data, workspaces / "equipment"],

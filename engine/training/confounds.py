@@ -12,6 +12,7 @@ from engine.ml.arrays import Floats, Ints
 from engine.ml.evaluation.confounding import category_scores, explains, giveaway, numbered
 from engine.ml.evaluation.intervals import Estimate, estimate_within
 from engine.training.contract import Fitted, Training
+from engine.training.verdicts import held_out_predictions
 
 OPENINGS = {
     "source": "Where a film came from",
@@ -21,15 +22,9 @@ OPENINGS = {
 
 
 def confounds(training: Training[Any], models: dict[int, Fitted], names: list[str]) -> list[str]:
-    """A sentence for each of source, view and device that accounts for the held-out score."""
-    folds = [model for model in models if model != FINAL]
-    rows = np.concatenate([training.held_out(fold) for fold in folds])
-    scores = np.vstack(
-        [
-            models[fold].main.scores[training.folds[training.eval_rows(fold)] == fold]
-            for fold in folds
-        ]
-    )
+    """Write a sentence for each of source, view and device that explains the held-out score."""
+    rows, held_out = held_out_predictions(training, models)
+    scores = held_out.scores
     found = (next(_explained(training, kind, rows, scores, names), None) for kind in RECORDED)
     return [sentence for sentence in found if sentence]
 

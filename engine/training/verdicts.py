@@ -1,4 +1,4 @@
-"""From a method's opinions to verdicts, and to the threshold that the user asked for."""
+"""Turns a method's predictions into verdicts, and moves its threshold as the user asked."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,32 +6,40 @@ from typing import Any
 import numpy as np
 
 from db.words import FINAL, Verdict
+from engine.ml.arrays import Ints
 from engine.ml.evaluation.operating import shift_threshold, thresholds_by_sensitivity
 from engine.ml.evaluation.verdicts import Thresholds, fit_class_thresholds, fit_thresholds
 from engine.ml.heads.predictions import Predictions
 from engine.training.contract import Fitted, Saved, Training, Validation
 
-TILT = "threshold"  # in a model's description: a class, and the standing above which it is called
+TILT = "threshold"  # in a model's description: a class, and the score above which it is called
 
 
 def thresholds_of(
     training: Training[Any], models: dict[int, Fitted], model: int, *, confounded: bool
 ) -> Thresholds | None:
-    """From its validation answers, or else the other folds', so that nothing judges itself."""
-    rate = training.settings.error_rate
+    """Fit a model's thresholds on its validation answers, or else on the other folds' answers."""
+    rate, labels, groups = training.settings.error_rate, training.labels, training.groups
     if validation := models[model].validation:
-        found = fit_class_thresholds(validation.predictions, training.labels[validation.rows], rate)
+        rows = validation.rows
+        found = fit_class_thresholds(validation.predictions, labels[rows], groups[rows], rate)
         return replace(found, reliability=[None] * training.n_classes) if confounded else found
-    others = [fold for fold in models if fold not in (model, FINAL)]
-    held_out = Predictions.joined(
-        [models[fold].main[training.folds[training.eval_rows(fold)] == fold] for fold in others]
+    rows, held_out = held_out_predictions(training, models, without=model)
+    return fit_thresholds(held_out, held_out.predicted == labels[rows], groups[rows], rate)
+
+
+def held_out_predictions(
+    training: Training[Any], models: dict[int, Fitted], without: int = FINAL
+) -> tuple[Ints, Predictions]:
+    """Pool the rows that the folds held out, and the main method's answers on them."""
+    folds = [fold for fold in models if fold not in (without, FINAL)]
+    return np.concatenate([training.held_out(fold) for fold in folds]), Predictions.joined(
+        [models[fold].main[training.folds[training.eval_rows(fold)] == fold] for fold in folds]
     )
-    labels = np.concatenate([training.labels[training.held_out(fold)] for fold in others])
-    return fit_thresholds(held_out, held_out.predicted == labels, rate)
 
 
 def verdicts_of(predictions: Predictions, thresholds: Thresholds | None) -> list[Verdict]:
-    """Without thresholds nothing can be vouched for, and everything is to be checked."""
+    """Give each answer its verdict. Without thresholds, everything is to be checked."""
     if thresholds is None:
         return [Verdict.CHECK] * len(predictions.scores)
     return [
@@ -43,7 +51,7 @@ def verdicts_of(predictions: Predictions, thresholds: Thresholds | None) -> list
 
 
 def cutoffs_of(training: Training[Any], validation: Validation) -> list[list[float]]:
-    """For each class, the threshold at each percent of sensitivity."""
+    """List, for each class, the threshold at each percent of sensitivity."""
     labels = training.labels[validation.rows]
     return [
         thresholds_by_sensitivity(validation.predictions.scores, labels, label)
@@ -52,7 +60,7 @@ def cutoffs_of(training: Training[Any], validation: Validation) -> list[list[flo
 
 
 def at_sensitivity(training: Training[Any], fitted: Fitted, wanted: float) -> Fitted:
-    """The model with its main method's threshold moved to find that share in validation."""
+    """Move the main method's threshold so that it finds the `wanted` share in validation."""
     assert fitted.validation
     assert training.positive is not None
     if not (cutoffs := cutoffs_of(training, fitted.validation)[training.positive]):

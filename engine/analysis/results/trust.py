@@ -24,6 +24,7 @@ class Trust:
     check: int
     unknown: int
     confidently_wrong: int
+    confident_groups: int
     error_bound: float | None  # on the share of confident answers that are wrong
     # Accepting answers from the most reliable down: the share accepted, and the error among them.
     accepted: list[float]
@@ -59,20 +60,22 @@ class RawScores:
 
 
 def trust_in(predictions: Sequence[PredictionRow]) -> Trust:
-    """Of judgements that each count once."""
+    """Count the verdicts of predictions that each count once, and bound the confident error."""
     verdicts = Counter(j.verdict for j in predictions)
-    confident = verdicts[Verdict.CONFIDENT]
-    wrong = sum(j.verdict is Verdict.CONFIDENT and not j.right for j in predictions)
+    confident = [j for j in predictions if j.verdict is Verdict.CONFIDENT]
+    wrong = np.array([not j.right for j in confident])
+    groups = np.array([j.example.group_id for j in confident])
     _, counts, errors = accepted_at_each_level(
         np.array([j.reliability for j in predictions]), np.array([j.right for j in predictions])
     )
     return Trust(
         len(predictions),
-        confident,
+        len(confident),
         verdicts[Verdict.CHECK],
         verdicts[Verdict.UNKNOWN],
-        wrong,
-        float(error_bound(wrong, confident)) if confident else None,
+        int(wrong.sum()),
+        len(set(groups)),
+        error_bound(wrong, groups) if confident else None,
         (counts / len(predictions)).tolist(),
         (errors / counts).tolist(),
     )
@@ -94,9 +97,9 @@ def describe_trust(run: RunInfo, trust: Trust) -> str:
     if trust.error_bound is None:
         return said
     return (
-        f"{said} It was wrong about {trust.confidently_wrong:,} of the confident ones, so their "
-        f"error is at most {percent(trust.error_bound)}, if the photos are independent. You asked "
-        f"for at most {rate}."
+        f"{said} It was wrong about {trust.confidently_wrong:,} of the confident ones. They are on "
+        f"{counted(trust.confident_groups, 'separate photo')}, so their error is at most "
+        f"{percent(trust.error_bound)}. You asked for at most {rate}."
     )
 
 

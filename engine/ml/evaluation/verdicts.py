@@ -1,8 +1,13 @@
-"""When an answer is confident: thresholds from out-of-fold answers, for a chosen error rate."""
+"""Sets the thresholds above which an answer is confident, for a chosen error rate.
 
+Thresholds are tested from the strictest down by the fallback procedure (Wiens, 2003), which is
+fixed-sequence testing with several starts. The chance that any that passes breaks the error rate
+is at most ALPHA.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, log
-from typing import Any
 
 import numpy as np
 import scipy
@@ -10,18 +15,22 @@ import scipy
 from engine.ml.arrays import Floats, Ints
 from engine.ml.heads.predictions import Predictions
 
-CONFIDENCE = 0.95
+ALPHA = 0.05
 # Held-out teaching photos are easier than tables, so the error rate alone would accept almost
 # anything. An answer must also be as familiar, and as clear, as these shares of them were.
 FAMILIAR_SHARE, CLEAR_SHARE = 0.90, 0.95
 KNOWN_SHARE = 0.98
+# A sequence starts at the fewest groups that could pass with each of these numbers of mistakes.
+# One start alone would lose every threshold to a single wrong label among the surest answers.
+MISTAKES_AT_STARTS = np.array([0, 1, 3, 9, 27, 81, 243])
+MOST_LEVELS = 200
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    reliability: list[float | None]  # for each predicted class, if any is: at least this, and
-    familiar: float  # at most this strange, is confident
-    known: float  # stranger than this is unknown
+    reliability: list[float | None]  # the least that is confident, for each predicted class
+    familiar: float  # the highest `ood_score` that is confident
+    known: float  # a higher `ood_score` is unknown
 
     def confident(self, predictions: Predictions) -> np.ndarray:
         needed = np.array(self.reliability, dtype=float)[predictions.predicted]  # None is NaN
@@ -31,62 +40,129 @@ class Thresholds:
         return predictions.ood_score > self.known
 
 
-def error_bound(wrong: Any, count: Any) -> Any:
-    """The highest error rate that fits `wrong` of `count`: Clopper and Pearson's, one-sided."""
-    return np.where(
-        wrong < count,
-        scipy.special.betaincinv(wrong + 1, np.maximum(count - wrong, 1), CONFIDENCE),
-        1,
-    )
+def error_bound(wrong: np.ndarray, groups: Ints, alpha: float = ALPHA) -> float:
+    """Bound the rate of error from above by Clopper and Pearson, with each group as one trial.
+
+    A group fails by the share of its answers that are wrong, and the sum is rounded up. If the
+    rate over answers is worse than that over groups, it is used instead.
+    """
+    if not len(wrong):
+        return 1
+    _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    seen = max(wrong.mean(), (np.bincount(group_of, wrong) / sizes).mean())
+    failed, count = ceil(round(seen * len(sizes), 9)), len(sizes)
+    if failed == count:
+        return 1
+    return float(scipy.special.betaincinv(failed + 1, count - failed, 1 - alpha))
+
+
+def lowest_threshold(
+    reliability: Floats,
+    wrong: np.ndarray,
+    groups: Ints,
+    error_rate: float,
+    alpha: float = ALPHA,
+    protected: Sequence[np.ndarray] = (),
+) -> float | None:
+    """Find the lowest reliability at which the accepted answers keep to the error rate.
+
+    An answer whose reliability is NaN is never accepted. Each of `protected` marks answers of
+    which no more than `error_rate` may be accepted. None if no threshold can be vouched for.
+    """
+    ranked = np.argsort(-reliability)[: np.isfinite(reliability).sum()]
+    firsts = ranked[np.sort(np.unique(groups[ranked], return_index=True)[1])]
+    fewest = min([len(firsts), *(len(np.unique(groups[rows])) for rows in protected)])
+    starts = reliability[firsts[_starts(fewest, error_rate, alpha) - 1]]
+    if not len(starts):
+        return None
+
+    def passes(accepted: np.ndarray, alpha: float) -> bool:
+        trials = [(wrong[accepted], groups[accepted])]
+        trials += [(accepted[rows], groups[rows]) for rows in protected]
+        return all(error_bound(*each, alpha) <= error_rate for each in trials)
+
+    # Each start gets an equal part of alpha. A pass hands it on, and a failure spends it.
+    steps = reliability[ranked[:: -ceil(len(ranked) / MOST_LEVELS)]]
+    lowest, in_hand = None, 0.0
+    for level in np.union1d(starts, steps)[::-1]:
+        in_hand += alpha * np.count_nonzero(starts == level) / len(starts)
+        if in_hand and passes(reliability >= level, in_hand):
+            lowest = float(level)
+        else:
+            in_hand = 0
+    return lowest
+
+
+def groups_needed(error_rate: float, n_classes: int = 1) -> int:
+    """Count the groups that vouch for this rate if all are right, for each of `n_classes`."""
+    return ceil(log(ALPHA / n_classes) / log(1 - error_rate))
 
 
 def examples_needed(error_rate: float) -> int:
-    """The fewest held-out objects that could vouch for this rate, if they were all right."""
-    return ceil(log(1 - CONFIDENCE) / log(1 - error_rate) / FAMILIAR_SHARE / CLEAR_SHARE)
+    """Count the teaching groups that `fit_thresholds` needs, if all their answers are right."""
+    return ceil(groups_needed(error_rate) / FAMILIAR_SHARE / CLEAR_SHARE)
 
 
 def fit_thresholds(
-    held_out: Predictions, right: np.ndarray, error_rate: float
+    held_out: Predictions, right: np.ndarray, groups: Ints, error_rate: float
 ) -> Thresholds | None:
-    """None if there are too few answers, or too many wrong ones, to vouch for the error rate."""
+    """Set one threshold for all classes. None if none can vouch for the error rate."""
     familiar, known = _ood_limits(held_out)
     rows = held_out.ood_score <= familiar
-    levels, counts, wrong = accepted_at_each_level(held_out.reliability[rows], right[rows])
-    fitting = (error_bound(wrong, counts) <= error_rate) & (counts <= CLEAR_SHARE * rows.sum())
-    if not fitting.any():
+    levels, counts, _ = accepted_at_each_level(held_out.reliability[rows], right[rows])
+    clear = levels[counts <= CLEAR_SHARE * rows.sum()].min(initial=np.inf)
+    reliability = np.where(rows & (held_out.reliability >= clear), held_out.reliability, np.nan)
+    level = lowest_threshold(reliability, ~right, groups, error_rate)
+    if level is None:
         return None
-    return Thresholds([float(levels[fitting].min())] * held_out.scores.shape[1], familiar, known)
+    return Thresholds([level] * held_out.scores.shape[1], familiar, known)
 
 
-def fit_class_thresholds(held_out: Predictions, labels: Ints, error_rate: float) -> Thresholds:
-    """A threshold for each predicted class, for classes of very unequal size.
+def fit_class_thresholds(
+    held_out: Predictions, labels: Ints, groups: Ints, error_rate: float
+) -> Thresholds:
+    """Set a threshold for each predicted class, for classes of very unequal size.
 
     Among a thousand easy negatives, a low error rate could still hide most of a rare class. So
-    the confident answers may also take no more than `error_rate` of any other class.
+    the share of any other class that the confident answers take is bounded by `error_rate` too.
     """
     familiar, known = _ood_limits(held_out)
-    thresholds: list[float | None] = []
-    for label in range(held_out.scores.shape[1]):
-        rows = (held_out.ood_score <= familiar) & (held_out.predicted == label)
-        reliability, truths = held_out.reliability[rows], labels[rows]
-        levels, counts, wrong = accepted_at_each_level(reliability, truths == label)
-        fitting = error_bound(wrong, counts) <= error_rate
-        for other in set(truths) - {label}:
-            taken = accepted_at_each_level(reliability, truths != other)[2]
-            fitting &= taken <= error_rate * (labels == other).sum()
-        thresholds.append(float(levels[fitting].min()) if fitting.any() else None)
-    return Thresholds(thresholds, familiar, known)
-
-
-def _ood_limits(held_out: Predictions) -> tuple[float, float]:
-    familiar, known = np.quantile(held_out.ood_score, [FAMILIAR_SHARE, KNOWN_SHARE])
-    return float(familiar), float(known)
+    classes = range(held_out.scores.shape[1])
+    reliability = np.where(held_out.ood_score <= familiar, held_out.reliability, np.nan)
+    levels = [
+        lowest_threshold(
+            np.where(held_out.predicted == label, reliability, np.nan),
+            labels != label,
+            groups,
+            error_rate,
+            ALPHA / len(classes),
+            [labels == other for other in classes if other != label],
+        )
+        for label in classes
+    ]
+    return Thresholds(levels, familiar, known)
 
 
 def accepted_at_each_level(reliability: Floats, right: np.ndarray) -> tuple[Floats, Ints, Ints]:
-    """From the highest reliability down: the level, how many reach it, and how many of them err."""
+    """List the reliabilities from the highest down, how many reach each, and how many err."""
     negated, level_of = np.unique(-reliability, return_inverse=True)
     counts, wrong = (
         np.bincount(rows, minlength=len(negated)) for rows in (level_of, level_of[~right])
     )
     return -negated, counts.cumsum(), wrong.cumsum()
+
+
+def _starts(n_groups: int, error_rate: float, alpha: float) -> Ints:
+    """List the numbers of groups at which sequences start: as many as there is room for."""
+    counts = np.arange(1, n_groups + 1)
+    chances = scipy.stats.binom.cdf(MISTAKES_AT_STARTS[:, None], counts, error_rate)
+    for n_starts in range(len(chances), 0, -1):
+        passing = chances[:n_starts] <= alpha / n_starts
+        if passing[-1].any():
+            return np.asarray(counts[passing.argmax(axis=1)])
+    return counts[:0]
+
+
+def _ood_limits(held_out: Predictions) -> tuple[float, float]:
+    familiar, known = np.quantile(held_out.ood_score, [FAMILIAR_SHARE, KNOWN_SHARE])
+    return float(familiar), float(known)

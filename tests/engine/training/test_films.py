@@ -43,7 +43,7 @@ def rgb(image):
 
 
 def test_a_fair_dataset_gets_four_heads_confident_answers_and_no_finding(workspace, tmp_path):
-    metrics = trained(workspace, ward(workspace, tmp_path, fair()))
+    metrics = trained(workspace, ward(workspace, tmp_path, fair()), error_rate=0.2)
     (held_out,) = metrics.evaluations
     methods = imbalance.each_method(metrics, held_out, metrics.run.positive)
     aurocs = {method: focus.estimates["auroc"].value for method, focus in methods.items()}
@@ -64,7 +64,7 @@ def test_a_fair_dataset_gets_four_heads_confident_answers_and_no_finding(workspa
 
 
 def test_a_score_that_the_source_explains_says_so_first_and_with_every_answer(workspace, tmp_path):
-    metrics = trained(workspace, ward(workspace, tmp_path, confounded()))
+    metrics = trained(workspace, ward(workspace, tmp_path, confounded()), error_rate=0.2)
     (held_out,), (finding,) = metrics.evaluations, metrics.run.findings
     assert held_out.focus[metrics.run.positive].estimates["auroc"].value > 0.85
     assert finding.startswith("Where a film came from may explain this result")

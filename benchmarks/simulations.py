@@ -1,0 +1,70 @@
+"""Simulates data whose truth is known, to count how often verdicts and intervals flatter."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy.special import expit
+from scipy.stats import norm
+
+from engine.ml.evaluation.verdicts import fit_class_thresholds, fit_thresholds
+from engine.ml.heads.predictions import Predictions
+
+ERROR_RATE = 0.05
+
+Trial = Callable[[np.random.Generator], float]
+
+
+def mean_of(trial: Trial, repeats: int) -> float:
+    rng = np.random.default_rng(0)
+    return float(np.mean([trial(rng) for _ in range(repeats)]))
+
+
+def granted(patients: int, films: int, error: float, rng: np.random.Generator) -> bool:
+    """Tell whether any threshold is granted, where the error is the same at every reliability."""
+    groups = np.arange(patients).repeat(films)
+    right = (rng.random(patients) >= error)[groups]
+    reliability = rng.random(patients)[groups] + rng.normal(0, 0.01, len(groups))
+    held_out = Predictions(np.zeros((len(groups), 2)), reliability, rng.random(patients)[groups])
+    return fit_thresholds(held_out, right, groups, ERROR_RATE) is not None
+
+
+def misses_too_many(positives: int, rng: np.random.Generator) -> bool:
+    """Tell whether confident answers miss too many positives. Scores are N(1, 1) and N(-1, 1)."""
+    labels = np.repeat([0, 1], [1000, positives])
+    score = expit(rng.normal(2 * labels - 1))
+    held_out = Predictions.by_margin(np.column_stack([1 - score, score]))
+    thresholds = fit_class_thresholds(held_out, labels, np.arange(len(labels)), ERROR_RATE)
+    level = thresholds.reliability[0]
+    return level is not None and bool(norm.cdf(-2 * np.arctanh(level), loc=1) > ERROR_RATE)
+
+
+def share_confident(photos: int, mislabelled: float, rng: np.random.Generator) -> float:
+    """Find the share that is confident, where half of the least reliable tenth is wrong."""
+    held_out = Predictions(np.zeros((photos, 2)), rng.random(photos), rng.random(photos))
+    right = rng.random(photos) >= np.where(held_out.reliability < 0.1, 0.5, mislabelled)
+    thresholds = fit_thresholds(held_out, right, np.arange(photos), ERROR_RATE)
+    return float(thresholds.confident(held_out).mean()) if thresholds else 0
+
+
+# In each of these, the right value is 5% at most.
+FALSE_PROMISES: dict[str, Trial] = {
+    "100 patients with 3 films each, 6% wrong": partial(granted, 100, 3, 0.06),
+    "100 patients with 5 films each, 6% wrong": partial(granted, 100, 5, 0.06),
+    "1,000 independent films, 5.1% wrong": partial(granted, 1000, 1, 0.051),
+    "20 positives and 1,000 negatives": partial(misses_too_many, 20),
+    "200 positives and 1,000 negatives": partial(misses_too_many, 200),
+}
+
+
+def report_verdicts() -> None:
+    for name, trial in FALSE_PROMISES.items():
+        print(f"{name}: a threshold breaks the error rate in {mean_of(trial, 1000):.1%}")
+    for photos in (100, 200, 1000):
+        for mislabelled in (0, 0.01):
+            share = mean_of(partial(share_confident, photos, mislabelled), 200)
+            print(f"{photos} photos, {mislabelled:.0%} mislabelled: {share:.1%} confident")
+
+
+if __name__ == "__main__":
+    report_verdicts()
