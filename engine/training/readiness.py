@@ -83,7 +83,8 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
         f"Left out, {why}: {counted(count, noun)}." for why, count in left_out.items() if count
     ]
     notes += _cautions(dataset, examples, anonymous)
-    notes += _on_settings(workspace, settings, sum(e.role is Role.TEACH for e in examples))
+    groups = {example.group_id for example in examples if example.role is Role.TEACH}
+    notes += _on_settings(workspace, settings, len(groups))
     problems = list(_problems(dataset, classes, examples, settings, any_test=bool(test_groups)))
     if isinstance(settings, FilmSettings) and not problems:
         teaching = [example for example in examples if example.role is Role.TEACH]
@@ -135,9 +136,9 @@ def _on_settings(workspace: Workspace, settings: Settings, teaching: int) -> Ite
     needed = examples_needed(settings.error_rate)
     if isinstance(settings, EquipmentSettings) and 0 < teaching < needed:
         yield (
-            f"Vouching for at most {settings.error_rate:.1%} errors takes {needed} teaching "
-            f"objects, and there are {teaching}. Until there are more, every answer will say "
-            '"check".'
+            f"Vouching for at most {settings.error_rate:.1%} errors takes {needed} separate "
+            f"teaching photos, and there are {teaching}. Until there are more, every answer will "
+            'say "check".'
         )
     if isinstance(settings, PaperSettings) and settings.shape and settings.shape_encoder == "own":
         encoder_file(workspace, settings.shape_encoder)

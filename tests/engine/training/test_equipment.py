@@ -71,7 +71,7 @@ def test_every_recipe_learns_and_its_saved_model_repeats_its_answers(
 def test_with_too_few_examples_everything_is_to_check_and_the_run_says_so(workspace, kit):
     run = train_here(workspace, kit)
     assert {j.verdict for j in load_predictions(workspace, run)} == {Verdict.CHECK}
-    assert "takes 69 teaching objects, and there are 18" in run.notes[-1]
+    assert "takes 70 separate teaching photos, and there are 18" in run.notes[-1]
 
 
 def test_a_new_kind_of_item_is_unknown_and_a_cut_or_touching_one_is_to_check(workspace, kit):
