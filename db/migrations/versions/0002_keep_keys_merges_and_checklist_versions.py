@@ -34,10 +34,11 @@ def upgrade() -> None:
     rows = connection.execute(sa.select(classes).order_by(classes.c.id)).all()
     merges = _merges(connection, {row.id for row in rows if row.deleted})
     # A key was a class's place among the live classes of its dataset, in the order of creation.
+    # Those in the bin follow, so that they have one when they return.
     places: Counter[int] = Counter()
-    for row in rows:
-        places[row.dataset_id] += not row.deleted
-        digit = None if row.deleted or places[row.dataset_id] > 99 else places[row.dataset_id]
+    for row in sorted(rows, key=lambda row: row.deleted):
+        places[row.dataset_id] += 1
+        digit = None if places[row.dataset_id] > 99 else places[row.dataset_id]
         change = classes.update().where(classes.c.id == row.id)
         connection.execute(change.values(digit=digit, merged_into=merges.get(row.id)))
 

@@ -191,12 +191,18 @@ class ClassFinder:
         return class_id
 
 
-def class_ids_by_name(session: Session, dataset_id: int) -> dict[str, int]:
-    """Map case-folded names to live classes. A live class's own name outranks a merged one's."""
+def classes_by_name(session: Session, dataset_id: int) -> dict[str, Class]:
+    """Map case-folded names to classes, live or merged. Of two with one name, the live one wins."""
     heirs = follow_merges(session, dataset_id)
     query = select(Class).filter_by(dataset_id=dataset_id, erased=False)
     rows = session.scalars(query.order_by(Class.deleted.desc(), Class.id))
-    return {row.name.casefold(): heirs[row.id].id for row in rows if not heirs[row.id].deleted}
+    return {row.name.casefold(): row for row in rows if not heirs[row.id].deleted}
+
+
+def class_ids_by_name(session: Session, dataset_id: int) -> dict[str, int]:
+    """Map case-folded names to live classes, a merged class's name to its heir."""
+    heirs = follow_merges(session, dataset_id)
+    return {name: heirs[row.id].id for name, row in classes_by_name(session, dataset_id).items()}
 
 
 def _create(recorder: Recorder, name: str, digit: int | None = None) -> Class:

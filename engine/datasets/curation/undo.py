@@ -60,7 +60,7 @@ def set_columns(recorder: Recorder, row: Any, stored: dict[str, Any]) -> None:
 
     A label follows its class's merge, and brings a deleted class back from the bin.
     """
-    values = {
+    values: dict[str, Any] = {
         name: kind.enum_class(value)
         if isinstance(kind := row.__table__.c[name].type, Enum) and kind.enum_class and value
         else value
@@ -78,25 +78,29 @@ def set_columns(recorder: Recorder, row: Any, stored: dict[str, Any]) -> None:
 
 
 def settle_clashes(recorder: Recorder) -> None:
-    """After something came back: refuse a name that is taken, and replace a key that is."""
+    """Refuse what came back if its name is taken, and give it another key if its key is."""
     session, dataset_id = recorder.session, recorder.dataset_id
     classes = live_classes(session, dataset_id)
     lists = select(Checklist.name).filter_by(dataset_id=dataset_id, deleted=False)
-    names = {"classes": [row.name for row in classes], "checklists": session.scalars(lists)}
+    names = {"classes": [row.name for row in classes], "checklists": [*session.scalars(lists)]}
     for noun, among in names.items():
         counts = Counter(map(str.casefold, among))
         if twice := [name for name, count in counts.items() if count > 1]:
             raise UserError(
                 f'That would make two {noun} called "{twice[0]}": rename the present one first.'
             )
-    holders = {row.digit: row for row in sorted(classes, key=lambda row: row.id)}
+    edited = select(Edit.subject_id).filter_by(
+        action_id=recorder.action.id, subject=Class.__tablename__
+    )
+    came_back = set(session.scalars(edited))
+    holders = {row.digit: row for row in sorted(classes, key=lambda row: row.id not in came_back)}
     for row in classes:
         if row.digit and holders[row.digit] is not row:
             recorder.change(row, digit=free_digit(session, dataset_id))
 
 
 def _turn(edit: Edit) -> int:
-    """A class leaves the bin before its labels return, and enters it after they have gone."""
+    """Order edits: a class leaves the bin before its labels return, and enters it after they go."""
     if edit.subject != Class.__tablename__:
         return 0
     return 1 if edit.before.get("deleted") else -1
@@ -112,7 +116,7 @@ def _revert_class(
     """Set a class's columns back. False if it cannot return to the bin, being needed since."""
     if not before.get("deleted"):
         return recorder.change(row, **before)
-    into = heirs.get(before.get("merged_into", row.merged_into))
+    into = heirs.get(before.get("merged_into", row.merged_into) or 0)
     has_labels = select(exists().where(Object.class_id == row.id))
     if (into is row or into.deleted) if into else recorder.session.scalar(has_labels):
         return False

@@ -12,6 +12,7 @@ from db.errors import UserError
 from db.tables import Action, Class, Edit, Object, User
 from db.words import Author, Origin, Status
 from db.workspace import Workspace
+from engine.datasets.curation.classes import follow_merges
 from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.undo import set_columns, settle_clashes
 
@@ -78,11 +79,7 @@ def _states(session: Session, object_id: int) -> Iterator[tuple[Edit, Action, st
 def _describe(session: Session, state: dict[str, Any]) -> str:
     if state["deleted"]:
         return "Deleted"
-    label = (
-        session.get_one(Class, state["class_id"]).name or "An erased class"
-        if state["class_id"]
-        else "No label"
-    )
+    label = _class_name(session, state["class_id"]) if state["class_id"] else "No label"
     masks = {
         Origin.SUGGESTED: "suggested mask",
         Origin.ACCEPTED: "accepted mask",
@@ -96,3 +93,11 @@ def _describe(session: Session, state: dict[str, Any]) -> str:
         state["note"] and f'"{state["note"]}"',
     ]
     return ", ".join(filter(None, parts))
+
+
+def _class_name(session: Session, class_id: int) -> str:
+    """Name the class that restoring this label would give."""
+    row = session.get_one(Class, class_id)
+    heir = follow_merges(session, row.dataset_id)[class_id] if row.deleted else row
+    was = f" (was {row.name})" if row.name and heir is not row else ""
+    return (heir.name or "An erased class") + was
