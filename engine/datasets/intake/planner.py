@@ -89,6 +89,7 @@ class _Planner:
         # Decided for the whole file: a table with one object on it is still a table.
         tables = sum(size > 1 for size in sizes) > len(sizes) / 2
         for image in images:
+            self._plan.classes |= image.classes
             drawing = Drawing(image.annotations, image.size)
             try:
                 file = self._beside(listing, image.name) or self._films.named(

@@ -12,7 +12,7 @@ from db.tables import Class, Image, Import, ImportedFile, Object, Picture
 from db.words import Layout, Origin, Outcome, Role, Status
 from db.workspace import Workspace
 from engine.basics.wording import tidy
-from engine.datasets.curation.classes import ClassFinder, checked_name
+from engine.datasets.curation.classes import ClassFinder, checked_name, live_classes
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.objects import mask_columns, objects_of, suggested_columns
 from engine.datasets.decoding.details import Details
@@ -209,8 +209,10 @@ class Registrar:
         return [image.id for image in images]
 
     def _add_listed_classes(self) -> None:
-        """Create an export's classes, empty ones too. Those that had a key choose first."""
-        for name, digit in sorted(self._listed_classes.items(), key=lambda pair: pair[1] is None):
+        """Create an export's classes, empty ones too. Those whose key is free go first."""
+        here = live_classes(self._session, self._recorder.dataset_id)
+        taken = {None, *(row.digit for row in here)}
+        for name, digit in sorted(self._listed_classes.items(), key=lambda pair: pair[1] in taken):
             with suppress(UserError):  # a bad name is reported with each image that has it
                 self._classes.find_or_create(name, digit)
 

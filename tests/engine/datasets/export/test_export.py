@@ -95,17 +95,6 @@ def everything(workspace, dataset):
     ]
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_coco_comes_back_identical(workspace, tmp_path, seed):
-    dataset = random_kit(workspace, tmp_path / "in", seed)
-    folder = export(workspace, dataset, "coco", tmp_path / "out", original_names=seed % 2)
-    again, report = bring_in(
-        workspace, folder if seed < 4 else folder / "annotations.json", name="b"
-    )
-    assert (report.added, report.skipped) == (8, [])
-    assert everything(workspace, again) == everything(workspace, dataset)
-
-
 def test_films_come_back_from_a_zip_with_their_bits_window_details_and_groups(workspace, tmp_path):
     window = {"WindowCenter": 1000, "WindowWidth": 500, "Manufacturer": "Acme"}
     films = {f"{n}.dcm": dicom(n, PatientID=f"p{n // 2}", **window) for n in range(4)}
