@@ -20,7 +20,7 @@ def folded(text: str | None) -> str:
 
 
 def in_one_spelling(rows: Sequence[Row]) -> list[Row]:
-    """Each label, source and view in the commonest of its spellings."""
+    """Give each label, source and view the commonest of its spellings."""
     usual = {
         word: usual_spellings([getattr(row, word) for row in rows])
         for word in ("label", "source", "view")
@@ -33,8 +33,10 @@ def in_one_spelling(rows: Sequence[Row]) -> list[Row]:
 
 
 def usual_spellings(texts: Sequence[str | None]) -> dict[str, str]:
-    spellings = Counter(filter(None, texts))
-    return {folded(text): text for text, _ in reversed(spellings.most_common())}
+    """Map each folded text to its commonest spelling. Of equals, the plainest wins."""
+    counts = Counter(filter(None, texts))
+    rarest_first = sorted(counts, key=lambda text: (counts[text], -len(text), text))
+    return {folded(text): text for text in rarest_first}
 
 
 def with_classes(rows: Sequence[Row], classes: Mapping[str, str | None]) -> list[Row]:

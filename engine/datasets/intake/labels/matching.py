@@ -160,7 +160,7 @@ def _of_another_file(rows: list[Row], name: str) -> list[Row]:
 
 
 def _as_one(rows: list[Row]) -> Row:
-    """Rows may fill in each other's blanks."""
+    """Combine the rows about one film. They may fill in each other's blanks."""
     said: dict[tuple[bool, str], tuple[Any, Row]] = {}
     for row in rows:
         values = {(True, word): getattr(row, word) for word in SAID}
@@ -170,6 +170,7 @@ def _as_one(rows: list[Row]) -> Row:
                 first, earlier = said.setdefault(key, (value, row))
                 if first.casefold() != value.casefold():
                     raise UserError(f"{_lines(earlier, row)} disagree about its {key[1]}.")
+                said[key] = (min(first, value), earlier)  # one spelling, whichever row came first
     return replace(
         rows[0],
         left_out=any(row.left_out for row in rows),
