@@ -88,14 +88,10 @@ def tally(
     run: RunInfo, detections: list[Detection], whole: set[str], there: set[str]
 ) -> Counter[tuple[str, Presence]]:
     """Asks for one of every class. `there` also has the items that the photo's edge cuts."""
-    items = [
-        ChecklistItem(name, class_id=key)
-        for name, key in zip(run.classes, run.class_ids, strict=True)
-    ]
+    items = [ChecklistItem(name) for name in run.classes]
+    seen = [(run.classes[each.label], each.verdict) for each in detections]
     counts: Counter[tuple[str, Presence]] = Counter()
-    for line in tick(
-        items, [(run.class_ids[s.label], s.verdict) for s in detections], run.class_ids
-    ).lines:
+    for line in tick(items, seen, run.classes).lines:
         if (name := line.item.name) in whole:
             counts["on the table", line.presence] += 1
         elif name not in there:

@@ -1,15 +1,12 @@
 """`wardlens checklist`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from dashboard.cli.terminal import AsJson, DatasetName, open_workspace, print_json, say
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 
@@ -31,6 +28,7 @@ def checklist(
     from engine.datasets.curation.datasets import find_dataset
     from engine.inference.recognition.checklists import (
         ChecklistItem,
+        checklist_named,
         find_checklist,
         save_checklist,
     )
@@ -48,11 +46,10 @@ def checklist(
     given = [item(text, True) for text in critical or []] + [
         item(text, False) for text in items or []
     ]
-    stored = (
-        save_checklist(workspace, target, name, given, replace=True)
-        if given
-        else find_checklist(workspace, target, name)
-    )
+    if given:
+        earlier = checklist_named(workspace, target, name)
+        save_checklist(workspace, target, name, given, workspace.owner_id, earlier)
+    stored = find_checklist(workspace, target, name)
     if as_json:
         print_json(asdict(stored))
         return

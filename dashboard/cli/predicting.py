@@ -38,13 +38,13 @@ def predict(
     from engine.analysis.results.summary import NO_DIAGNOSIS
     from engine.datasets.intake.sources.files import gather, is_junk
     from engine.inference.recognition.checklists import find_checklist
-    from engine.inference.recognition.recogniser import Recogniser, decode
+    from engine.inference.recognition.recogniser import Recogniser, decode, with_present_names
     from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
     from engine.training.features import FeatureStore
     from engine.training.records import find_model
 
     workspace = open_workspace(context)
-    run = find_model(workspace, model)
+    run = with_present_names(workspace, find_model(workspace, model))
     wanted = find_checklist(workspace, run.dataset, checklist) if checklist else None
     if heat_maps and run.dataset.kind is not Kind.RADIOGRAPH:
         raise UserError("Only a model of radiographs has heat maps.")
@@ -96,7 +96,7 @@ def _answer(
                 {"object": e.object_id, "label": run.classes[run.class_ids.index(e.class_id)]}
                 for e in seen.nearest
             ],
-            "scores": dict(zip(run.classes, seen.scores, strict=True)),
+            "scores": _scores(run.classes, seen.scores),
         }
         for seen in detections
     ]
@@ -113,16 +113,23 @@ def _answer(
         }
         for line in ticked.lines
     ]
-    extra = {run.classes[run.class_ids.index(key)]: count for key, count in ticked.extra.items()}
     return {
         "objects": objects,
         "checklist": {
             "complete": ticked.complete,
             "summary": ticked.sentence,
             "items": lines,
-            "extra": extra,
+            "extra": ticked.extra,
         },
     }
+
+
+def _scores(names: list[str], scores: list[float]) -> dict[str, float]:
+    """Add up the scores of classes that have been merged, and so share a name."""
+    totals = dict.fromkeys(names, 0.0)
+    for name, score in zip(names, scores, strict=True):
+        totals[name] += score
+    return totals
 
 
 def _print_answer(answer: dict[str, Any]) -> None:

@@ -10,13 +10,14 @@ from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from db.errors import UserError
-from db.tables import Class, FoldPlan, Job, Run, new_key, now
+from db.tables import FoldPlan, Job, Run, new_key, now
 from db.words import EventKind, JobKind, JobState, Kind, Role
 from db.workspace import Workspace
 from engine.analysis.results.metrics import load_metrics
 from engine.analysis.results.predictions import load_examples
 from engine.analysis.results.summary import SYNTHETIC, summarise
-from engine.datasets.curation.classes import ClassFinder
+from engine.basics.wording import tidy
+from engine.datasets.curation.classes import ClassFinder, classes_by_name
 from engine.datasets.curation.datasets import ensure_dataset
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.snapshots import freeze
@@ -90,7 +91,10 @@ def import_model(
     dataset = ensure_dataset(workspace, dataset_name or card.dataset, card.kind, user_id)
     with workspace.db.write() as session:
         finder = ClassFinder(Recorder(session, dataset.id, user_id, "add class"))
-        classes = [session.get_one(Class, finder.find_or_create(name)) for name in card.classes]
+        for name in card.classes:
+            finder.find_or_create(name)
+        named = classes_by_name(session, dataset.id)  # merged ones too, as a merge may be undone
+        classes = [named[tidy(name).casefold()] for name in card.classes]
         plan = FoldPlan(
             snapshot_id=freeze(session, dataset.id, classes, []), scheme=new_key(), seed=0
         )

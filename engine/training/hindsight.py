@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from db.tables import Class, Image, Job, Object, Snapshot, SnapshotObject
+from db.tables import Image, Job, Object, Snapshot, SnapshotObject
 from db.words import JobKind, JobState, Origin, Role, Status
+from engine.datasets.curation.classes import follow_merges
 from engine.datasets.curation.snapshots import Example
 
 
@@ -24,9 +25,7 @@ def hindsight(
 ) -> dict[Role, Hindsight]:
     """What was seen cannot be known, so everything that a run or a check had shown counts."""
     shown = _labels_when_judged(session, dataset_id)
-    # Merging two classes corrects no mistake of a model's.
-    live = set(session.scalars(select(Class.id).filter_by(dataset_id=dataset_id, deleted=False)))
-    relabelled = Counter(e.role for e in examples if (shown[e.object_id] - {e.class_id}) & live)
+    relabelled = Counter(e.role for e in examples if shown[e.object_id] - {e.class_id})
     suggested = Counter(e.role for e in examples if e.label_origin is Origin.ACCEPTED)
     gone = (
         select(Object.id, Image.role)
@@ -40,15 +39,17 @@ def hindsight(
 
 
 def _labels_when_judged(session: Session, dataset_id: int) -> dict[int, set[int]]:
-    shown = defaultdict(set)
+    """Give labels as their classes are now: a merge neither corrects a mistake nor hides one."""
+    heirs, shown = follow_merges(session, dataset_id), defaultdict(set)
     for snapshot in session.scalars(select(Snapshot).filter_by(dataset_id=dataset_id, judged=True)):
         rows = select(SnapshotObject.object_id, SnapshotObject.label)
         for key, label in session.execute(rows.filter_by(snapshot_id=snapshot.id)):
-            shown[key].add(snapshot.class_ids[label])
+            shown[key].add(heirs[snapshot.class_ids[label]].id)
     checks = select(Job.result["doubted"]).filter_by(
         dataset_id=dataset_id, kind=JobKind.AUDIT, state=JobState.DONE
     )
     for doubted in session.scalars(checks):
         for key, class_id in doubted:
-            shown[key].add(class_id)
-    return shown
+            shown[key].add(heirs[class_id].id)
+    deleted = {row.id for row in heirs.values() if row.deleted}
+    return defaultdict(set, {key: labels - deleted for key, labels in shown.items()})

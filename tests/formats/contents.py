@@ -42,7 +42,7 @@ def fill(workspace, folder):
     annotate_run(workspace, run, "First", "A note")
     set_label(workspace, films.id, [1], "clear", sam)
     settle(workspace, films.id, 2, Decision.EXCLUDED, sam, note="Blurred")
-    save_checklist(workspace, kit, "Tray", [ChecklistItem("bar", 2, True)], replace=False)
+    save_checklist(workspace, kit, "Tray", [ChecklistItem("bar", 2, True)], workspace.owner_id)
 
 
 def contents(workspace):

@@ -14,6 +14,7 @@ from engine.basics.wording import listed
 from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.intake.sources.files import InputFile
+from engine.inference.recognition.recogniser import with_present_names
 from engine.training.records import RunInfo, usable_models
 
 
@@ -28,12 +29,13 @@ def show(visit: Visit) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
         names = {key: f"{run.title} · {run.description}" for key, run in models.items()}
-        run = models[address.select("run", "Model", names)]
+        run = with_present_names(visit.workspace, models[address.select("run", "Model", names)])
         checklist = choose_checklist(visit, dataset) if dataset.kind is Kind.EQUIPMENT else None
     with right:
         file = _choose_image(dataset)
     _cautions(visit, run)
     if file:
+        address.put("run", run.id)  # a run that finishes now must not change the answer
         show_answer(visit, run, file, checklist)
     text.small(NO_DIAGNOSIS)
 
@@ -64,7 +66,7 @@ def _cautions(visit: Visit, run: RunInfo) -> None:
     new = [
         c.name
         for c in count_classes(visit.workspace, dataset.id)
-        if c.objects and c.id not in run.class_ids
+        if c.objects and c.name not in run.classes
     ]
     if new:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):

@@ -11,7 +11,7 @@ import streamlit as st
 from dashboard import palette
 from dashboard.charts.marked_photo import Mark, marked_photo
 from dashboard.server.picture_routes import picture_url
-from dashboard.widgets import navigation, text
+from dashboard.widgets import navigation, text, writes
 from dashboard.widgets.chart import chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
@@ -63,20 +63,28 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
         else:
             sure = sum(seen.verdict is Verdict.CONFIDENT for seen in detections)
             text.lead(f"Found {counted(len(detections), 'item')}, and is confident of {sure}.")
-        if st.button(
-            f"Add this {run.dataset.image_noun} to the dataset",
-            help="You then correct and label it, and it teaches the next model.",
-        ):
-            image_id = keep_photo(
-                visit.workspace,
-                run.dataset,
-                file,
-                [s.proposal for s in detections if s.proposal],
-                visit.user_id,
-            )
-            navigation.go(visit, "annotate", dataset=run.dataset.id, image=image_id)
+        _offer_to_keep(visit, run, file, key, detections)
     if detections and run.dataset.kind is Kind.EQUIPMENT:
         _each_answer(run, detections)
+
+
+def _offer_to_keep(
+    visit: Visit, run: RunInfo, file: InputFile, key: object, detections: list[Detection]
+) -> None:
+    """`key` names the recognition, so a press that was meant for other outlines is refused."""
+
+    def keep() -> None:
+        found = [seen.proposal for seen in detections if seen.proposal]
+        image_id = keep_photo(visit.workspace, run.dataset, file, found, visit.user_id)
+        navigation.go(visit, "annotate", dataset=run.dataset.id, image=image_id)
+
+    writes.button(
+        visit,
+        f"Add this {run.dataset.image_noun} to the dataset",
+        keep,
+        shown=key,
+        help="You then correct and label it, and it teaches the next model.",
+    )
 
 
 def _each_answer(run: RunInfo, detections: list[Detection]) -> None:
@@ -93,7 +101,7 @@ def _each_answer(run: RunInfo, detections: list[Detection]) -> None:
 
 
 def _last(name: str, key: object, compute: Callable[[], Value]) -> Value:
-    """Kept for this browser tab alone, so that changing the checklist does not start again."""
+    """Cache the latest value for this tab alone, so that a new checklist does not start again."""
     if st.session_state.get(name, (None,))[0] != key:
         st.session_state[name] = (key, compute())
     value: Value = st.session_state[name][1]
@@ -157,12 +165,8 @@ def _checklist(run: RunInfo, detections: list[Detection], checklist: Checklist) 
         for line in ticked.lines
     ]
     rows += [
-        {
-            "Item": run.classes[run.class_ids.index(key)],
-            "Recognised": f"{count} more",
-            "State": "+ extra",
-        }
-        for key, count in ticked.extra.items()
+        {"Item": name, "Recognised": f"{count} more", "State": "+ extra"}
+        for name, count in ticked.extra.items()
     ]
     text.table(rows)
     for line in ticked.lines:

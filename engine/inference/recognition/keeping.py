@@ -22,7 +22,7 @@ from engine.ml.segmenters.contract import Proposal
 def keep_photo(
     workspace: Workspace, dataset: Dataset, file: InputFile, found: Sequence[Proposal], user_id: int
 ) -> int:
-    """Returns the image's id. Its outlines are suggestions, and its labels are left to a person."""
+    """Import a photo with the outlines `found` as suggestions, unlabelled. Returns its id."""
     is_table = dataset.kind is Kind.EQUIPMENT
     with workspace.db.write() as session:
         options = ImportOptions(tables=is_table, role=Role.TEACH, suggest_masks=False)

@@ -1,14 +1,16 @@
 """A finished run's final model, applied to new images."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
 from db.words import Kind, Layout, Role, Verdict
+from db.workspace import Workspace
 from engine.analysis.results.predictions import load_examples
 from engine.basics.progress import Progress
+from engine.datasets.curation.classes import current_classes
 from engine.datasets.curation.snapshots import Example
 from engine.datasets.decoding.pixels import clean
 from engine.datasets.decoding.tone import in_eight_bits
@@ -45,13 +47,22 @@ class Detection:
     nearest: list[Example]
 
 
+def with_present_names(workspace: Workspace, run: RunInfo) -> RunInfo:
+    """Name a run's classes as the dataset does now. Only classes merged since share a name."""
+    names = {key: row.name for key, row in current_classes(workspace, run.dataset.id).items()}
+    for key, name in zip(run.class_ids, run.classes, strict=True):
+        names.setdefault(key, f"{name} (deleted)" if name in names.values() else name)
+    return replace(run, classes=[names[key] for key in run.class_ids])
+
+
 def tick_off(run: RunInfo, checklist: Checklist, detections: Sequence[Detection]) -> Ticked:
-    seen = [(run.class_ids[each.label], each.verdict) for each in detections]
-    return tick(checklist.items, seen, run.class_ids)
+    """Hold a photo's objects against a list. The run must have its present names."""
+    seen = [(run.classes[each.label], each.verdict) for each in detections]
+    return tick(checklist.items, seen, run.classes)
 
 
 def decode(data: bytes) -> Pixels:
-    """An image file as an import would store it."""
+    """Decode an image file as an import would."""
     return np.asarray(in_eight_bits(clean(data, lossless=False).image).convert("RGB"))
 
 
@@ -76,7 +87,7 @@ class Recogniser:
         )
 
     def recognise(self, pixels: Pixels) -> list[Detection]:
-        """Every item on a photo, from left to right, or a film as a whole."""
+        """Classify every item on a photo, from left to right, or a film as a whole."""
         if self._segmenter is None or not (exemplar_source := self._exemplar_source):
             return self.predict(pixels, [None])
         scene = self._segmenter.prepare(pixels)
@@ -134,7 +145,7 @@ class Recogniser:
 
 
 def _doubt(proposal: Proposal, crowded: bool) -> str | None:
-    """What makes an outline unfit to vouch for, however sure the model is of it."""
+    """Say why an outline is unfit to vouch for, however sure the model is of it."""
     if is_cut_off(proposal.mask):
         return "The photo's edge cuts it off."
     if crowded:

@@ -27,7 +27,7 @@ class ChecklistLine:
 @dataclass(frozen=True)
 class Ticked:
     lines: list[ChecklistLine]
-    extra: dict[int, int]  # from a class's id to how many more were seen than are listed
+    extra: dict[str, int]  # from a class's name to how many more were seen than are listed
     unresolved: int  # objects that are to check or unknown
 
     @property
@@ -58,23 +58,24 @@ class Ticked:
 
 
 def tick(
-    items: Sequence[ChecklistItem], seen: Sequence[tuple[int, Verdict]], known: Sequence[int]
+    items: Sequence[ChecklistItem], seen: Sequence[tuple[str, Verdict]], known: Sequence[str]
 ) -> Ticked:
-    """`seen` has each object's class and verdict, and `known` the classes that the model has.
+    """Hold objects, each a class's name and a verdict, against a list.
 
-    Only a confident object ticks an item.
+    `known` are the model's classes. Only a confident object ticks an item. An unknown one is unlike
+    every class, so it cannot stand in for the one that happens to be nearest.
     """
-    confident = Counter(class_id for class_id, verdict in seen if verdict is Verdict.CONFIDENT)
-    doubtful = Counter(class_id for class_id, verdict in seen if verdict is not Verdict.CONFIDENT)
+    confident = Counter(name for name, verdict in seen if verdict is Verdict.CONFIDENT)
+    doubtful = Counter(name for name, verdict in seen if verdict is Verdict.CHECK)
 
     def line(item: ChecklistItem) -> ChecklistLine:
-        if item.class_id is None or item.class_id not in known:
+        if item.name not in known:
             return ChecklistLine(item, Presence.TO_CHECK, 0, "This model has not learned it.")
         if not seen:
             return ChecklistLine(
                 item, Presence.TO_CHECK, 0, "Nothing at all was found on the photo."
             )
-        sure, unsure = confident[item.class_id], doubtful[item.class_id]
+        sure, unsure = confident[item.name], doubtful[item.name]
         if sure >= item.quantity:
             return ChecklistLine(item, Presence.PRESENT, sure)
         remark = f"{counted(unsure, 'object')} may be this." if unsure else ""
@@ -85,5 +86,6 @@ def tick(
             remark,
         )
 
-    wanted = Counter({item.class_id: item.quantity for item in items if item.class_id})
-    return Ticked([line(item) for item in items], dict(confident - wanted), doubtful.total())
+    wanted = Counter({item.name: item.quantity for item in items})
+    unresolved = len(seen) - confident.total()
+    return Ticked([line(item) for item in items], dict(confident - wanted), unresolved)
