@@ -24,7 +24,7 @@ from engine.datasets.curation.snapshots import freeze
 from engine.ml.evaluation.verdicts import Thresholds
 from engine.platform.people.events import note
 from engine.training.contract import Saved
-from engine.training.features import EXTRACTOR
+from engine.training.features import network_of
 from engine.training.model_files import method_of, packed, read_model, write_model
 from engine.training.recipes import RunRequest
 from engine.training.records import RunInfo, get_run, require_model
@@ -53,7 +53,7 @@ class ModelCard(BaseModel):
 
 
 def export_model(workspace: Workspace, run: RunInfo) -> bytes:
-    """This loads torch."""
+    """Pack a run's final model and its card into one file. This loads torch."""
     require_model(run)
     taught = [e for e in load_examples(workspace, run) if e.role is Role.TEACH and e.picture_digest]
     saved = method_of(run).standalone(workspace, read_model(workspace, run.id), taught)
@@ -83,11 +83,11 @@ def read_model_file(path: Path) -> bytes:
 def import_model(
     workspace: Workspace, data: bytes, dataset_name: str | None, user_id: int
 ) -> RunInfo:
-    """It becomes a run without results, in a dataset that is created if need be."""
+    """Store a model file as a run without results, in a dataset that is created if need be."""
     card, saved = _unpacked(data)
     settings = RunRequest(card.recipe, settings=card.settings).checked_settings(card.kind)
-    if saved.description.get("features", EXTRACTOR) != EXTRACTOR:
-        raise UserError("That model looks at images in a way that this version of Wardlens lacks.")
+    if "features" in saved.description:
+        network_of(saved.description["features"])  # refuses one that this version lacks
     dataset = ensure_dataset(workspace, dataset_name or card.dataset, card.kind, user_id)
     with workspace.db.write() as session:
         finder = ClassFinder(Recorder(session, dataset.id, user_id, "add class"))
@@ -159,5 +159,5 @@ def _unpacked(data: bytes) -> tuple[ModelCard, Saved]:
 
 
 def _checksum(saved: Saved, card: str) -> str:
-    """A model with a flipped bit would load, and answer wrongly."""
+    """Hash the model and its card: with a flipped bit it would load, and answer wrongly."""
     return hashlib.sha256(packed(saved) + card.encode()).hexdigest()

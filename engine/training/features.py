@@ -43,9 +43,6 @@ def extractor_name(network: Network) -> str:
     return f"{network.repository} at {network.size} px, crops {crops.VERSION}"
 
 
-EXTRACTOR = extractor_name(FROZEN[DEFAULT_BACKBONE])
-
-
 def network_of(extractor: str) -> Network:
     """Find the network whose features a stored model takes."""
     for network in FROZEN.values():
