@@ -31,6 +31,9 @@ FROZEN = {
     "dinov2-small": Network(
         "DINOv2-small", "timm/vit_small_patch14_dinov2.lvd142m", 384, depths=(6, 8, 10, 12)
     ),
+    "dinov2-base": Network(
+        "DINOv2-base", "timm/vit_base_patch14_dinov2.lvd142m", 768, depths=(6, 8, 10, 12)
+    ),
 }
 DEFAULT_BACKBONE = "dinov2-small"
 # The papers' recipes fine-tune these, and a stored model holds all of its own weights. The ResNets
