@@ -176,11 +176,20 @@ class _Planner:
                 label=entry.label or (None if entry.drawing.annotations else fallback),
                 label_is_from_sheet=entry.label_is_from_sheet and entry.label is not None,
                 is_table=entry.is_table or options.tables,
+                role=entry.role or (Role.TEST if folders.in_test_folder(entry.file.name) else None),
             )
             for entries in self._entries.values()
             for entry in entries
         ]
+        self._note_test_folders()
         return self._plan
+
+    def _note_test_folders(self) -> None:
+        tests = {entry.file for entry in self._plan.entries if entry.role is Role.TEST}
+        count = sum(folders.in_test_folder(file.name) for file in tests)
+        if count and self._options.role is None:
+            images = counted(count, "image")
+            self._plan.notes.append(f"In a test folder, so never teaching: {images}.")
 
     def _beside(self, listing: InputFile, reference: str) -> InputFile | None:
         if (path := beside(listing, reference)) is None:
@@ -236,5 +245,4 @@ class _Planner:
             labels = [None] * len(files)
         usual = mapping.usual_spellings(labels)
         for file, label in zip(files, labels, strict=True):
-            role = Role.TEST if folders.in_test_folder(file.name) else None
-            self._change(file, label=label and usual[mapping.folded(label)], role=role)
+            self._change(file, label=label and usual[mapping.folded(label)])

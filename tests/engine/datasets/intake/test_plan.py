@@ -40,8 +40,24 @@ def test_the_outermost_folder_that_tells_files_apart_is_the_class(names, expecte
     assert [entry.label for entry in plan(*names).entries] == expected
 
 
-def test_a_test_folder_never_teaches():
-    assert [e.role for e in plan("train/a/1.jpg", "Test/a/2.jpg").entries] == [None, "test"]
+LISTED = {"images": [{"id": n, "file_name": f"{n}.jpg"} for n in (1, 2)], "annotations": []}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"folder_classes": False},
+        {"label": "a"},
+        {"sheet": "file,label\n1.jpg,a\n2.jpg,a"},
+        {"sheet": "file,label\n1.jpg,a"},
+        {"files": {"coco.json": json.dumps(LISTED | {"categories": []}).encode()}},
+    ],
+)
+def test_a_test_folder_never_teaches_wherever_the_labels_come_from(options):
+    planned = plan("train/a/1.jpg", "Test/a/2.jpg", **options)
+    assert [entry.role for entry in planned.entries] == [None, "test"]
+    assert "In a test folder, so never teaching: 1 image." in planned.notes
 
 
 def test_junk_files_are_passed_over_without_a_word():
