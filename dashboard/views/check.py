@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from dashboard.charts.image_map import image_map
-from dashboard.widgets import address, navigation, text
+from dashboard.widgets import address, navigation, text, writes
 from dashboard.widgets.chart import lasso_chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.header import dataset_header, require_images
@@ -13,7 +13,7 @@ from dashboard.widgets.image_dialog import image_dialog
 from dashboard.widgets.jobs import watch_job
 from dashboard.widgets.tiles import image_tile, tile_grid
 from dashboard.widgets.visit import Visit
-from db.words import JobKind
+from db.words import JobKind, UserRole
 from engine.analysis.audit.checks import latest_check, map_points, measurement_rows, start_check
 from engine.analysis.audit.concerns import Check, Concern, Severity
 from engine.basics.wording import counted, moment
@@ -53,9 +53,14 @@ def show(visit: Visit) -> None:
                     "thousand images take about a minute."
                 )
             )
-            if st.button("Check the dataset", type="primary"):
-                start_check(visit.workspace, dataset)
-                st.rerun()
+            writes.button(
+                visit,
+                "Check the dataset",
+                lambda: start_check(visit.workspace, dataset),
+                shown=(dataset.id, job and job.id),
+                role=UserRole.VIEWER,
+                type="primary",
+            )
     if job and job.error:
         text.note(job.error, "error")
     if checked:
@@ -93,11 +98,9 @@ def _map(visit: Visit, dataset: Dataset, check: Check) -> None:
         )
     left, right = st.columns([3, 2], gap="large")
     with left:
-        circled = lasso_chart(
-            image_map(points, by_source=colours == "source"), f"map {dataset.id} {colours}"
-        )
+        figure = image_map(points, by_source=colours == "source")
+        ids = lasso_chart(figure, "map", {point.image_id for point in points})
     with right:
-        ids = list(dict.fromkeys(circled))
         text.small(
             f"{counted(len(ids), dataset.image_noun)} in your loop."
             if ids

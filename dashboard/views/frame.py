@@ -1,6 +1,11 @@
-"""What surrounds every page: style, navigation, and the answer to a fault."""
+"""What surrounds every page: style, navigation, and the answer to a fault.
+
+Every page is imported here, before the server takes a visit. Imported by the visits' own threads,
+pandas could be half loaded when another visit's chart took it from `sys.modules`.
+"""
 
 import logging
+from collections.abc import Callable
 from functools import cache
 
 import streamlit as st
@@ -8,11 +13,38 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from dashboard import palette
 from dashboard.assets import asset
-from dashboard.widgets import navigation, text, writes
+from dashboard.views import (
+    annotate,
+    check,
+    compare,
+    gallery,
+    home,
+    importing,
+    results,
+    review,
+    settings,
+    train,
+    use,
+)
+from dashboard.widgets import address, navigation, text, writes
 from dashboard.widgets.visit import Visit
 from db.errors import UserError, describe_fault
 
 log = logging.getLogger(__name__)
+
+VIEWS: dict[navigation.PagePath, Callable[[Visit], None]] = {
+    "home": home.show,
+    "import": importing.show,
+    "gallery": gallery.show,
+    "annotate": annotate.show,
+    "check": check.show,
+    "train": train.show,
+    "results": results.show,
+    "review": review.show,
+    "compare": compare.show,
+    "use": use.show,
+    "settings": settings.show,
+}
 
 
 def show_page(visit: Visit) -> None:
@@ -20,11 +52,12 @@ def show_page(visit: Visit) -> None:
     st.html(f"<style>{palette.css_variables()} {asset('pages.css')}</style>")
     st.logo(asset("logo.svg"), size="large")
     page = st.navigation(
-        [navigation.page(visit, path) for path in navigation.PAGES], position="top"
+        [navigation.page(visit, path, VIEWS[path]) for path in navigation.PAGES], position="top"
     )
     with st.container(key="unseen"):
-        _session_watch()(key="session")
-    with writes.watch(visit):
+        for name in ("history", "session"):
+            _script(name)(key=name)
+    with writes.watch(visit), address.notices():
         if visit.workspace.is_short_of_space:
             text.note(
                 "The disk is nearly full. Free some space, or changes will not be saved.", "error"
@@ -33,8 +66,8 @@ def show_page(visit: Visit) -> None:
 
 
 @cache
-def _session_watch() -> ComponentRenderer:
-    return st.components.v2.component("wardlens_session", js=asset("session.js"))
+def _script(name: str) -> ComponentRenderer:
+    return st.components.v2.component(f"wardlens_{name}", js=asset(f"{name}.js"))
 
 
 def show_fault(error: Exception) -> bool:

@@ -4,9 +4,9 @@ import streamlit as st
 
 from dashboard import palette
 from dashboard.server.picture_routes import picture_url
-from dashboard.widgets import navigation, text
+from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import synthetic_badge
-from dashboard.widgets.runs import model_loader
+from dashboard.widgets.run_actions import model_loader
 from dashboard.widgets.visit import Visit
 from engine.basics.batches import in_batches
 from engine.basics.wording import counted
@@ -16,7 +16,7 @@ from engine.datasets.curation.gallery import cover_pictures
 from engine.operations.next_step import Step, next_step
 from engine.platform.jobs import queue
 
-BUTTONS = {
+BUTTONS: dict[Step, tuple[str, navigation.PagePath]] = {
     Step.IMPORT: ("Import images", "import"),
     Step.LABEL: ("Label images", "annotate"),
     Step.CHECK: ("Check the dataset", "check"),
@@ -29,6 +29,7 @@ CLASSES_SHOWN = 8
 
 
 def show(visit: Visit) -> None:
+    address.carried().pop("run", None)  # its buttons lead to the newest
     datasets = list_datasets(visit.workspace)
     if not datasets:
         _welcome(visit)

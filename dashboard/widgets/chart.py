@@ -1,7 +1,11 @@
 """Shows a Plotly figure, and hears clicks on it."""
 
-from collections.abc import Sequence
+import zlib
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Literal
 
+import numpy as np
 import streamlit as st
 from plotly.graph_objects import Figure
 from streamlit.delta_generator import DeltaGenerator
@@ -9,6 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.widgets import address
 
 CONFIG = {"displayModeBar": False, "doubleClick": False}
+MOST_CIRCLED_BYTES = 100_000
 
 
 def chart(figure: Figure, key: str) -> None:
@@ -18,29 +23,16 @@ def chart(figure: Figure, key: str) -> None:
 def clickable_chart(
     figure: Figure, name: str, clears: Sequence[str] = (), key: str | None = None
 ) -> None:
-    """A click, or a choice by keyboard, puts the point's data into the address under `name`."""
-    # A new key after each click drops Plotly's own selection, which would dim the other cells.
-    clicks = st.session_state.setdefault(f"{name} clicks", 0)
-    chart_key, list_key = f"{key or name}-chart-{clicks}", f"{key or name}-list"
+    """Show a chart. A click, or a choice by keyboard, puts the point's data into the address."""
+    key, cleared = key or name, [f"{name}_page", *clears]
     choices: dict[str, str] = figure.layout.meta or {}
-    chosen = st.query_params.get(name)
+    chosen, list_key = st.query_params.get(name), f"{key}-list"
     st.session_state[list_key] = chosen if chosen in choices else None
-    cleared = [f"{name}_page", *clears]
+    if chosen and chosen not in choices and key == name:
+        address.say_missing("a part of a chart", "None is chosen.")
 
-    def clicked() -> None:
-        st.session_state[f"{name} clicks"] = clicks + 1
-        for point in st.session_state[chart_key].selection.points[:1]:
-            address.put(name, point["customdata"][0], cleared)
-
-    with st.container(key=f"choosable-{key or name}"):
-        st.plotly_chart(
-            figure,
-            key=chart_key,
-            config=CONFIG,
-            theme=None,
-            on_select=clicked,
-            selection_mode="points",
-        )
+    with st.container(key=f"choosable-{key}"):
+        _selectable(figure, key, "points", lambda data: address.put(name, data[0], cleared))
         # Plotly takes no keys. This list appears under the chart when Tab reaches it.
         st.selectbox(
             "Show the images of",
@@ -53,21 +45,58 @@ def clickable_chart(
         )
 
 
-def lasso_chart(figure: Figure, key: str) -> list[int]:
-    """The data of the points that are circled, or clicked."""
-    state = st.plotly_chart(
+def lasso_chart(figure: Figure, name: str, ids: Collection[int]) -> list[int]:
+    """Show a chart whose points' data are `ids`, and return those that are circled or clicked."""
+    wanted = _unpacked(st.query_params.get(name, ""))
+    circled = wanted.intersection(ids)
+    if name in st.query_params and (circled != wanted or not wanted):
+        address.say_missing("a part of the map", "It is left out.")
+    for trace in figure.data if circled else ():
+        trace.selectedpoints = [n for n, data in enumerate(trace.customdata) if data[0] in circled]
+    _selectable(
+        figure, name, "lasso", lambda data: address.put(name, _packed(data), [f"{name}_page"])
+    )
+    return sorted(circled)
+
+
+def _selectable(
+    figure: Figure, key: str, mode: Literal["points", "lasso"], choose: Callable[[list[Any]], None]
+) -> None:
+    # A new key after each choice drops Plotly's own selection, so that only the address holds it.
+    choices = st.session_state.setdefault(f"{key} choices", 0)
+    chart_key = f"{key}-chart-{choices}"
+
+    def selected() -> None:
+        st.session_state[f"{key} choices"] = choices + 1
+        if points := st.session_state[chart_key].selection.points:
+            choose([point["customdata"][0] for point in points])
+
+    st.plotly_chart(
         figure,
-        key=key,
+        key=chart_key,
         config=CONFIG,
         theme=None,
-        on_select="rerun",
-        selection_mode=("lasso", "points"),
+        on_select=selected,
+        selection_mode=(mode, "points"),
     )
-    return [point["customdata"][0] for point in state["selection"]["points"]]
+
+
+def _packed(ids: Sequence[int]) -> str:
+    """Write ids as their compressed gaps, so that thousands fit in an address."""
+    gaps = np.diff(np.unique(ids), prepend=0).astype("<u4")
+    return urlsafe_b64encode(zlib.compress(gaps.tobytes())).decode()
+
+
+def _unpacked(written: str) -> set[int]:
+    try:
+        gaps = zlib.decompressobj().decompress(urlsafe_b64decode(written), MOST_CIRCLED_BYTES)
+        return set(np.frombuffer(gaps, "<u4").cumsum().tolist())
+    except (ValueError, zlib.error):
+        return set()
 
 
 def chart_and_images(n_classes: int) -> Sequence[DeltaGenerator]:
-    """Places for a matrix and for the images behind it. A large matrix needs the whole width."""
+    """Make places for a matrix and its images. A large matrix needs the whole width."""
     if n_classes > 25:
         return st.container(), st.container()
     return st.columns([3, 2] if n_classes > 10 else 2, gap="large")

@@ -1,56 +1,73 @@
-"""The list of pages, and the ways from one to another."""
+"""The list of pages, and the ways from one to another. `views/frame.py` says what each shows."""
 
-from importlib import import_module
+from collections.abc import Callable
+from typing import Literal, NamedTuple, NoReturn
 
 import streamlit as st
 from streamlit.navigation.page import Page
 
 from dashboard.widgets.visit import Visit
+from db.words import UserRole
 
-# From the page's address to its title, icon and module in dashboard.views.
-PAGES = {
-    "home": ("Home", "home", "home"),
-    "import": ("Import", "upload", "importing"),
-    "gallery": ("Gallery", "photo_library", "gallery"),
-    "annotate": ("Annotate", "draw", "annotate"),
-    "check": ("Dataset check", "fact_check", "check"),
-    "train": ("Train", "model_training", "train"),
-    "results": ("Results", "analytics", "results"),
-    "review": ("Review", "rate_review", "review"),
-    "compare": ("Compare", "compare_arrows", "compare"),
-    "use": ("Use the model", "checklist", "use"),
-    "settings": ("Settings", "settings", "settings"),
+PagePath = Literal[
+    "home", "import", "gallery", "annotate", "check", "train", "results", "review", "compare",
+    "use", "settings",
+]  # fmt: skip
+
+
+class Destination(NamedTuple):
+    title: str
+    icon: str
+    role: UserRole = UserRole.VIEWER  # the least that is offered it
+
+
+PAGES: dict[PagePath, Destination] = {
+    "home": Destination("Home", ":material/home:"),
+    "import": Destination("Import", ":material/upload:", UserRole.ANNOTATOR),
+    "gallery": Destination("Gallery", ":material/photo_library:"),
+    "annotate": Destination("Annotate", ":material/draw:", UserRole.ANNOTATOR),
+    "check": Destination("Dataset check", ":material/fact_check:"),
+    "train": Destination("Train", ":material/model_training:", UserRole.ANNOTATOR),
+    "results": Destination("Results", ":material/analytics:"),
+    "review": Destination("Review", ":material/rate_review:"),
+    "compare": Destination("Compare", ":material/compare_arrows:"),
+    "use": Destination("Use the model", ":material/checklist:"),
+    "settings": Destination("Settings", ":material/settings:"),
 }
 
 
-def page(visit: Visit, path: str) -> Page:
-    title, icon, module = PAGES[path]
+def page(visit: Visit, path: PagePath, view: Callable[[Visit], None] | None = None) -> Page:
+    """Make Streamlit's page. Without its `view`, it only names where to go."""
+    title, icon, role = PAGES[path]
 
     def show() -> None:
-        import_module(f"dashboard.views.{module}").show(visit)
+        visit.user.require(role)
+        if view:
+            view(visit)
 
     return st.Page(
-        show, title=title, icon=f":material/{icon}:", url_path=path, default=path == "home"
+        show,
+        title=title,
+        icon=icon,
+        url_path=path,
+        default=path == "home",
+        visibility="visible" if visit.may(role) else "hidden",
     )
 
 
 def button(
-    visit: Visit,
-    label: str,
-    path: str,
-    *,
-    primary: bool = False,
-    **address: object,
+    visit: Visit, label: str, path: PagePath, *, primary: bool = False, **address: object
 ) -> None:
-    """A button that leads to a page, with `address` as its query."""
-    if st.button(
+    """Offer a button to a page, with `address` as its query, to whoever may open that page."""
+    if visit.may(PAGES[path].role) and st.button(
         label,
         type="primary" if primary else "secondary",
-        icon=f":material/{PAGES[path][1]}:",
+        icon=PAGES[path].icon,
         key=f"go {label} {path} {address}",
     ):
         go(visit, path, **address)
 
 
-def go(visit: Visit, path: str, **address: object) -> None:
-    st.switch_page(page(visit, path), query_params={k: str(v) for k, v in address.items()})
+def go(visit: Visit, path: PagePath, **address: object) -> NoReturn:
+    query = {name: str(value) for name, value in address.items() if value is not None}
+    st.switch_page(page(visit, path), query_params=query)

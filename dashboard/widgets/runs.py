@@ -1,27 +1,25 @@
-"""Choosing a run, looking after it, and keeping its figures at hand."""
+"""Choosing a run, and keeping its figures at hand."""
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
 import streamlit as st
 
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.visit import Visit
-from db.words import JobState
+from db.errors import UserError
 from engine.analysis.results.metrics import Evaluation, RunMetrics, load_metrics
 from engine.analysis.results.summary import split_title
 from engine.datasets.curation.datasets import Dataset
-from engine.inference.portable import MAX_MEGABYTES, import_model
 from engine.operations.erasure import count_erasures
-from engine.training.managing import MAX_NAME_LENGTH, annotate_run, delete_run, put_in_use
-from engine.training.records import RunInfo, list_runs
+from engine.training.records import RunInfo, get_run, list_runs, require_results
 
 Value = TypeVar("Value")
 
 
 def runs_with_results(visit: Visit, dataset: Dataset) -> dict[str, RunInfo]:
-    """By their id in the address, newest first. Without one, it ends the page."""
+    """List the runs by their id in the address, newest first. Without one, end the page."""
     if runs := {str(r.id): r for r in list_runs(visit.workspace, dataset) if r.has_results}:
         return runs
     text.note("No run of this dataset has finished yet.")
@@ -32,19 +30,26 @@ def runs_with_results(visit: Visit, dataset: Dataset) -> dict[str, RunInfo]:
 def choose_run(
     visit: Visit, dataset: Dataset, keeps: Sequence[str] = ()
 ) -> tuple[RunMetrics, Evaluation]:
-    """And its split. Choosing another empties the rest of the address, but for what it `keeps`."""
+    """Choose a run and a split. Another choice empties the address, but for what it `keeps`."""
     runs = runs_with_results(visit, dataset)
     clears = [key for key in st.query_params if key not in ("dataset", "run", *keeps)]
     with st.container(width=520):
         names = {key: f"{run.title} · {run.description}" for key, run in runs.items()}
-        run = runs[address.select("run", "Run", names, clears, bare=True)]
-    address.put("run", run.id)
+        chosen = address.pinned("run", "Run", names, clears, bare=True)
+    run = runs[chosen] if chosen else _refuse_named_run(visit)
     metrics = metrics_of(visit, run)
     splits = {evaluation.split.value: evaluation for evaluation in metrics.evaluations}
     if len(splits) == 1:
         return metrics, metrics.evaluations[0]
     titles = {key: split_title(run, each.split) for key, each in splits.items()}
     return metrics, splits[address.switch("split", "Tested on", titles, clears)]
+
+
+def _refuse_named_run(visit: Visit) -> NoReturn:
+    """Say why the run that the address names cannot be shown."""
+    if run_id := address.number("run"):
+        require_results(get_run(visit.workspace, run_id))
+    raise UserError("This address names a run that is not of this dataset. Choose one above.")
 
 
 def metrics_of(visit: Visit, run: RunInfo) -> RunMetrics:
@@ -54,7 +59,7 @@ def metrics_of(visit: Visit, run: RunInfo) -> RunMetrics:
 
 
 def kept(visit: Visit, key: Hashable, compute: Callable[[], Value]) -> Value:
-    """For what follows from finished runs alone. They never change, but for an erasure."""
+    """Cache what follows from finished runs alone. Only an erasure changes those."""
     value: Value = _kept(repr(key), count_erasures(visit.workspace), compute)  # type: ignore[assignment]
     return value
 
@@ -62,33 +67,3 @@ def kept(visit: Visit, key: Hashable, compute: Callable[[], Value]) -> Value:
 @st.cache_resource(max_entries=32, show_spinner="Working it out")
 def _kept(key: str, erasures: int, _compute: Callable[[], object]) -> object:
     return _compute()
-
-
-def run_menu(visit: Visit, run: RunInfo) -> None:
-    with st.popover("Manage", icon=":material/edit:", key=f"manage {run.id}"), visit.guard():
-        with st.form(f"about {run.id}", border=False):
-            name = st.text_input("Name", run.name or "", max_chars=MAX_NAME_LENGTH)
-            remark = st.text_area("Note", run.remark or "")
-            if st.form_submit_button("Save"):
-                annotate_run(visit.workspace, run, name, remark)
-                st.rerun()
-        usable = run.job.state is JobState.DONE and not run.in_use
-        if st.button("Make it the model in use", key=f"use {run.id}", disabled=not usable):
-            put_in_use(visit.workspace, run, visit.user_id)
-            st.rerun()
-        sure = st.checkbox(
-            "I want to delete its results and its model for good", key=f"sure {run.id}"
-        )
-        if st.button("Delete the run", key=f"delete {run.id}", disabled=not sure):
-            delete_run(visit.workspace, run, visit.user_id)
-            st.rerun()
-
-
-def model_loader(visit: Visit) -> None:
-    with st.popover("Load a model", icon=":material/input:"), st.form("model file", border=False):
-        label = "A model file from another Wardlens workspace"
-        file = st.file_uploader(label, max_upload_size=MAX_MEGABYTES)
-        if st.form_submit_button("Load it") and file:
-            with visit.guard():
-                run = import_model(visit.workspace, file.getvalue(), None, visit.user_id)
-                navigation.go(visit, "use", dataset=run.dataset.id, run=run.id)

@@ -30,13 +30,14 @@ def annotate_run(workspace: Workspace, run: RunInfo, name: str | None, remark: s
         )
 
 
-def put_in_use(workspace: Workspace, run: RunInfo, user_id: int) -> None:
+def put_in_use(workspace: Workspace, run: RunInfo, user_id: int, *, in_use: bool = True) -> None:
+    """Make this its dataset's model. With `in_use` false, the newest run is the model again."""
     require_model(run)
+    what = f"Put run {run.id} in use" if in_use else f"Took run {run.id} out of use"
     with workspace.db.write() as session:
-        note(session, EventKind.RUN, user_id, f"Put run {run.id} in use", run.dataset.id)
-        session.execute(
-            update(Run).filter_by(dataset_id=run.dataset.id).values(in_use=Run.id == run.id)
-        )
+        note(session, EventKind.RUN, user_id, what, run.dataset.id)
+        chosen = Run.id == run.id if in_use else False
+        session.execute(update(Run).filter_by(dataset_id=run.dataset.id).values(in_use=chosen))
 
 
 def delete_run(workspace: Workspace, run: RunInfo, user_id: int) -> None:

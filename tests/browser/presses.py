@@ -5,8 +5,8 @@ LONGER_THAN_A_DOUBLE_CLICK_MS = 550
 
 
 def at_rest(page):
-    page.wait_for_function(
-        "document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'"
+    page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for(
+        state="attached"
     )
 
 

@@ -125,7 +125,8 @@ def test_the_gallery_keeps_its_filter_and_page_in_the_address(page, workspace, t
     expect(page.locator(".tile")).to_have_count(2)
     page.reload()
     expect(page.locator(".tile")).to_have_count(2)
-    page.goto("/gallery?dataset=x&class=99&page=-1")
+    page.goto("/gallery?class=99&page=-1")
+    expect(page.get_by_text('"All classes" is shown instead')).to_be_visible()
     expect(page.get_by_text("60 films.")).to_be_visible()
 
 

@@ -9,13 +9,15 @@ from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart_and_images, clickable_chart
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.judged_tiles import judged_tiles
-from dashboard.widgets.runs import choose_run, run_menu
+from dashboard.widgets.run_actions import run_menu
+from dashboard.widgets.runs import choose_run
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Split
 from engine.analysis.results import summary
 from engine.analysis.results.changes import changes_since, describe_changes
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import in_cell, mistakes
+from engine.training.records import list_runs
 
 
 def show(visit: Visit) -> None:
@@ -23,7 +25,7 @@ def show(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         metrics, evaluation = choose_run(visit, dataset, keeps=["part"])
         st.space("stretch")
-        run_menu(visit, metrics.run)
+        run_menu(visit, metrics.run, list_runs(visit.workspace, dataset))
         hand_over(visit, metrics)
     _summary(visit, metrics, evaluation)
     _confusion(visit, metrics, evaluation)
@@ -81,7 +83,6 @@ def _confusion(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> Non
                     "Show all mistakes", on_click=address.put, args=("cell", None, ["cell_page"])
                 )
             if behind:
-                where = {"cell": st.query_params["cell"]} if cell else {}
                 navigation.button(
                     visit,
                     "Review these",
@@ -90,7 +91,7 @@ def _confusion(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> Non
                     dataset=run.dataset.id,
                     run=run.id,
                     split=split.value,
-                    **where,
+                    cell=cell and st.query_params["cell"],
                 )
         text.small(
             f"Labelled {run.classes[cell[0]]}, and called {run.classes[cell[1]]} by the model."

@@ -7,10 +7,11 @@ from dashboard.charts.marked_photo import Mark, marked_photo
 from dashboard.charts.tables import table_accuracy
 from dashboard.charts.trust import error_against_accepted
 from dashboard.server.picture_routes import picture_url
-from dashboard.widgets import address, navigation, text
+from dashboard.widgets import address, text
 from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.judged_tiles import judged_tiles, tiles_by_verdict
+from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.visit import Visit
 from db.words import FINAL
 from engine.analysis.results import tables
@@ -18,8 +19,7 @@ from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import PredictionRow, on_table
 from engine.analysis.results.trust import describe_raw, describe_trust, wrong_from_raw
 from engine.datasets.pictures.views import shapes_on
-from engine.training.launch import start_run
-from engine.training.records import RunInfo, request_of
+from engine.training.records import RunInfo
 
 
 def verdicts(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
@@ -40,10 +40,8 @@ def raw_photos(visit: Visit, metrics: RunMetrics) -> None:
             "The figures above are with the given masks. In use, Wardlens has to find the items "
             "itself."
         )
-        if not run.settings["raw_photos"] and st.button("Train again, and test that too"):
-            request = request_of(visit.workspace, run, raw_photos=True)
-            start_run(visit.workspace, run.dataset, request, visit.user_id)
-            navigation.go(visit, "train", dataset=run.dataset.id)
+        if not run.settings["raw_photos"]:
+            train_again(visit, "Train again, and test that too", run, {"raw_photos": True})
         return
     text.plain(describe_raw(metrics.raw))
     left, right = st.columns(2, gap="large")

@@ -36,7 +36,9 @@ def show(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
                 str(each): f"{run.classes[each]} against the rest" for each in evaluation.focus
             }
             with st.container(width=300):
-                label = int(address.select("class", "Class", names, bare=True))
+                label = int(
+                    address.select("class", "Class", names, ["bin", "prevalence"], bare=True)
+                )
     if part == "classes":
         general.classes_and_folds(visit, metrics, evaluation)
         return

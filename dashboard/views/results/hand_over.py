@@ -35,10 +35,8 @@ def hand_over(visit: Visit, metrics: RunMetrics) -> None:
 
     with st.popover("Download", icon=":material/download:"):
         text.small("None holds an image or a file name, as those can identify patients.")
-        may_export = visit.user.role.includes(UserRole.ADMINISTRATOR)
-        images = st.checkbox(
-            "Put the mistakes' images and file names in the report all the same",
-            disabled=not may_export,
+        images = visit.may(UserRole.ADMINISTRATOR) and st.checkbox(
+            "Put the mistakes' images and file names in the report all the same"
         )
         download(
             "The report (HTML)",

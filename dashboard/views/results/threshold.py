@@ -2,16 +2,15 @@
 
 import streamlit as st
 
-from dashboard.widgets import address, navigation, text
+from dashboard.widgets import address, text
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.visit import Visit
 from engine.analysis.results.film_tables import describe_trade_off
 from engine.analysis.results.imbalance import trade_off
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.ml.evaluation.operating import USUAL_THRESHOLD
-from engine.training.launch import start_run
-from engine.training.records import request_of
 
 WAYS = {"threshold": "Set the threshold", "sensitivity": "Pick it for a sensitivity"}
 
@@ -22,36 +21,23 @@ def threshold_control(
     run, share = metrics.run, evaluation.scores.classes[label].count / evaluation.scores.count
     left, right = st.columns([2, 3], gap="large")
     with left:
-        prevalence = st.number_input(
+        prevalence = address.amount(
+            st.number_input,
+            "prevalence",
             "Of 100 films where you work, how many have the finding?",
-            0.0,
-            100.0,
+            (0.0, 100.0),
             round(100 * share, 1),
             step=1.0,
             format="%.1f",
             help=explain("Prevalence"),
-            key=f"prevalence {run.id} {evaluation.split} {label}",
         )
         if address.switch("way", "Way", WAYS) == "threshold":
-            asked = {
-                "threshold": st.slider(
-                    "Threshold", 0.01, 0.99, USUAL_THRESHOLD, help=explain("Threshold")
-                )
-            }
+            asked = {"threshold": _threshold()}
         else:
-            wanted = st.slider(
-                "Sensitivity wanted", 50, 100, 90, format="%d%%", help=explain("Sensitivity")
-            )
-            asked = {"sensitivity": wanted / 100}
+            asked = {"sensitivity": _sensitivity()}
             again = "A new run, whose model uses this threshold. This one stays as it is."
-            if label == run.positive and st.button("Train again for this sensitivity", help=again):
-                start_run(
-                    visit.workspace,
-                    run.dataset,
-                    request_of(visit.workspace, run, **asked),
-                    visit.user_id,
-                )
-                navigation.go(visit, "train", dataset=run.dataset.id)
+            if label == run.positive:
+                train_again(visit, "Train again for this sensitivity", run, asked, help=again)
     with right, visit.guard():
         trade = trade_off(metrics, evaluation, label, prevalence=prevalence / 100, **asked)
         outcome, basis = describe_trade_off(run.classes[label], trade)
@@ -63,3 +49,18 @@ def threshold_control(
         }
         missed = address.switch("errors", "Show", kinds, ["errors_page"]) == "missed"
         judged_tiles(visit, run, trade.missed if missed else trade.false_alarms, "errors", 5)
+
+
+def _threshold() -> float:
+    about = explain("Threshold")
+    return address.amount(
+        st.slider, "threshold", "Threshold", (0.01, 0.99), USUAL_THRESHOLD, help=about
+    )
+
+
+def _sensitivity() -> float:
+    about = explain("Sensitivity")
+    percent = address.amount(
+        st.slider, "sensitivity", "Sensitivity wanted", (50, 100), 90, format="%d%%", help=about
+    )
+    return percent / 100

@@ -7,6 +7,7 @@ import streamlit as st
 from dashboard.views.train import films
 from dashboard.widgets import text
 from dashboard.widgets.glossary import explain
+from dashboard.widgets.run_actions import start_button
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Role
 from engine.basics.wording import counted
@@ -26,7 +27,6 @@ from engine.training.settings import (
 )
 
 ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10"}
-STARTING = "Looking for copies, which must share a fold"
 GRID_HELP = {
     Kind.EQUIPMENT: (
         "Six runs: ResNet-18 and ResNet-50, each with 1, 3 and 5 shots. It takes many hours."
@@ -39,7 +39,7 @@ GRID_HELP = {
 
 
 def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
-    """Returns the recipe that is chosen."""
+    """Show the choices for a run and the button that starts it. Return the chosen recipe."""
     choices, findings, start = st.container(), st.container(), st.container()
     recipes = RECIPES[dataset.kind]
     names = [row.name for row in count_classes(visit.workspace, dataset.id) if row.objects]
@@ -84,21 +84,33 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
         _report(dataset, ready)
         unnamed = needs_positive and positive is None
         with start, st.container(horizontal=True, vertical_alignment="center"):
-            asked = (visit.workspace, dataset, request, visit.user_id)
-            blocked = bool(ready.problems) or unnamed
-            if st.button("Start training", type="primary", disabled=blocked):
-                with st.spinner(STARTING):
-                    start_run(*asked)
-                st.rerun()
-            if recipe == "paper" and st.button(
-                "Queue the paper's grid", disabled=blocked, help=GRID_HELP[dataset.kind]
-            ):
-                with st.spinner(STARTING):
-                    start_grid(*asked)
-                st.rerun()
+            _start(visit, dataset, request, runs, blocked=bool(ready.problems) or unnamed)
             if unnamed and not ready.problems:
                 text.small("First choose the finding to look for, above.")
     return recipe
+
+
+def _start(
+    visit: Visit, dataset: Dataset, request: RunRequest, runs: list[RunInfo], *, blocked: bool
+) -> None:
+    asked = (visit.workspace, dataset, request, visit.user_id)
+    start_button(
+        visit,
+        "Start training",
+        lambda: f"Started run {start_run(*asked).id}.",
+        runs,
+        type="primary",
+        disabled=blocked,
+    )
+    if request.recipe == "paper":
+        start_button(
+            visit,
+            "Queue the paper's grid",
+            lambda: f"Queued {len(start_grid(*asked))} runs.",
+            runs,
+            disabled=blocked,
+            help=GRID_HELP[dataset.kind],
+        )
 
 
 def _report(dataset: Dataset, ready: Readiness) -> None:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.widgets import text
+from dashboard.widgets import text, writes
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.jobs import watch_job
 from dashboard.widgets.visit import Visit
@@ -23,7 +23,7 @@ def shape_encoder(visit: Visit, dataset: Dataset) -> None:
         text.table(encoder_rows(job.result))
     if job and job.error:
         text.note(job.error, "error")
-    with st.expander("Score it, or train your own"), st.form("shapes", border=False):
+    with st.expander("Score it, or train your own"), writes.form("shapes", border=False):
         file = st.file_uploader(
             "Masks to learn from, as an .npz file. Without one, this dataset's", type="npz"
         )
@@ -31,11 +31,11 @@ def shape_encoder(visit: Visit, dataset: Dataset) -> None:
             "Epochs. With 0, the shipped encoder is only scored", 0, 1000, PAPER_EPOCHS
         )
         search = st.checkbox("Search 3 to 5 blocks, with and without pooling")
-        if st.form_submit_button("Start"):
-            queue_shape_study(
-                visit.workspace,
-                dataset,
-                ShapeOptions(epochs=epochs, search=search),
-                file.getvalue() if file else None,
-            )
-            st.rerun()
+        options = ShapeOptions(epochs=epochs, search=search)
+        masks = file.getvalue() if file else None
+        writes.button(
+            visit,
+            "Start",
+            lambda: queue_shape_study(visit.workspace, dataset, options, masks),
+            shown=(dataset.id, job and job.id),
+        )

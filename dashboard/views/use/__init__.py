@@ -6,7 +6,7 @@ from dashboard.views.use.answer import show_answer
 from dashboard.views.use.checklists import choose_checklist
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import dataset_header
-from dashboard.widgets.runs import model_loader
+from dashboard.widgets.run_actions import model_loader
 from dashboard.widgets.visit import Visit
 from db.words import Kind
 from engine.analysis.results.summary import NO_DIAGNOSIS

@@ -1,0 +1,113 @@
+"""The controls that start, change or load a run."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from dashboard.widgets import address, navigation, writes
+from dashboard.widgets.visit import Visit
+from db.errors import UserError
+from db.words import JobState, UserRole
+from engine.inference.portable import MAX_MEGABYTES, import_model
+from engine.training.launch import start_run
+from engine.training.managing import MAX_NAME_LENGTH, annotate_run, delete_run, put_in_use
+from engine.training.records import RunInfo, list_runs, request_of
+
+
+def start_button(
+    visit: Visit, label: str, start: Callable[[], str], runs: Sequence[RunInfo], **looks: Any
+) -> None:
+    """Offer to `start` a run. A tab that has not seen the newest of its dataset's `runs` cannot."""
+
+    def act() -> str:
+        address.carried().pop("run", None)  # so that the top bar leads to the new run's results
+        with st.spinner("Looking for copies, which must share a fold"):
+            return start()
+
+    writes.button(visit, label, act, shown=[run.id for run in runs[:1]], **looks)
+
+
+def train_again(
+    visit: Visit, label: str, run: RunInfo, settings: Mapping[str, Any], **looks: Any
+) -> None:
+    """Offer to repeat a run on the labels as they are now, with these settings changed."""
+
+    def start() -> str:
+        request = request_of(visit.workspace, run, **settings)
+        start_run(visit.workspace, run.dataset, request, visit.user_id)
+        navigation.go(visit, "train", dataset=run.dataset.id)
+
+    start_button(visit, label, start, list_runs(visit.workspace, run.dataset), **looks)
+
+
+def run_menu(visit: Visit, run: RunInfo, runs: Sequence[RunInfo]) -> None:
+    """Offer to name, use or delete one of a dataset's `runs`."""
+    if visit.may(UserRole.ANNOTATOR):
+        with st.popover("Manage", icon=":material/edit:", key=f"manage {run.id}"):
+            _describe(visit, run)
+            _use(visit, run, next((each for each in runs if each.in_use), None))
+            _delete(visit, run)
+
+
+def _describe(visit: Visit, run: RunInfo) -> None:
+    def save(name: str, remark: str) -> str:
+        annotate_run(visit.workspace, run, name, remark)
+        return f"Saved the name and note of run {run.id}."
+
+    before = run.name or "", run.remark or ""
+    with writes.form(f"about {run.id}", border=False):
+        name = st.text_input("Name", before[0], max_chars=MAX_NAME_LENGTH)
+        remark = st.text_area("Note", before[1])
+        writes.button(
+            visit, "Save", partial(save, name, remark), shown=before, undo=partial(save, *before)
+        )
+
+
+def _use(visit: Visit, run: RunInfo, in_use: RunInfo | None) -> None:
+    def use(chosen: RunInfo | None) -> str:
+        put_in_use(visit.workspace, chosen or run, visit.user_id, in_use=chosen is not None)
+        return f"{f'Run {chosen.id}' if chosen else 'The newest run'} is the model in use."
+
+    writes.button(
+        visit,
+        "Make it the model in use",
+        partial(use, run),
+        shown=(run.id, in_use and in_use.id),
+        undo=partial(use, in_use),
+        disabled=run.in_use or run.job.state is not JobState.DONE,
+    )
+
+
+def _delete(visit: Visit, run: RunInfo) -> None:
+    def delete() -> str:
+        delete_run(visit.workspace, run, visit.user_id)
+        address.put("run", None, ["split"])
+        return f"Deleted run {run.id}."
+
+    writes.button(
+        visit,
+        "Delete the run",
+        delete,
+        shown=(run.id, run.name, run.in_use),
+        role=UserRole.ADMINISTRATOR,
+        confirm=f"The results and the model of run {run.id} go for good.",
+    )
+
+
+def model_loader(visit: Visit) -> None:
+    def load() -> None:
+        if not file:
+            raise UserError("Choose a model file first.")
+        run = import_model(visit.workspace, file.getvalue(), None, visit.user_id)
+        navigation.go(visit, "use", dataset=run.dataset.id, run=run.id)
+
+    if not visit.may(UserRole.ANNOTATOR):
+        return
+    name = f"model file {address.number('run')}"  # so that it is empty again after loading one
+    menu = st.popover("Load a model", icon=":material/input:", key=f"menu of {name}")
+    with menu, writes.form(name, border=False):
+        label = "A model file from another Wardlens workspace"
+        file = st.file_uploader(label, max_upload_size=MAX_MEGABYTES)
+        writes.button(visit, "Load it", load, shown=name)
