@@ -1,16 +1,21 @@
 """Simulates data whose truth is known, to count how often verdicts and intervals flatter."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 
 import numpy as np
 from scipy.special import expit
 from scipy.stats import norm
 
+from engine.ml.evaluation.intervals import estimates, measured
 from engine.ml.evaluation.verdicts import fit_class_thresholds, fit_thresholds
+from engine.ml.evaluation.weighted import LabelledPredictions, weighted_figures
 from engine.ml.heads.predictions import Predictions
 
 ERROR_RATE = 0.05
+SHARED = 0.8  # of the variance of a film's score, by all films of its patient
 
 Trial = Callable[[np.random.Generator], float]
 
@@ -57,6 +62,32 @@ FALSE_PROMISES: dict[str, Trial] = {
 }
 
 
+def cohort(
+    positives: int, recall: float, most_films: int, rng: np.random.Generator
+) -> LabelledPredictions:
+    """Draw films of `positives` patients and twice as many others, each right by `recall`."""
+    patients = 3 * positives
+    groups = np.arange(patients).repeat(rng.integers(1, most_films + 1, patients))
+    labels = (groups < positives).astype(int)
+    noise = rng.normal(0, SHARED**0.5, patients)[groups]
+    noise += rng.normal(0, (1 - SHARED) ** 0.5, len(groups))
+    score = expit((2 * labels - 1) * norm.ppf(recall) + noise)
+    scores = np.column_stack([1 - score, score])
+    return LabelledPredictions(labels, scores.argmax(axis=1), scores, groups)
+
+
+def coverage(positives: int, recall: float, most_films: int, repeats: int) -> dict[str, float]:
+    """Find how often each figure's interval, where one is given, holds the true figure."""
+    rng = np.random.default_rng(0)
+    truths = measured(partial(weighted_figures, positive=1), cohort(200_000, recall, 1, rng))
+    held = defaultdict(list)
+    for _ in range(repeats):
+        for name, found in estimates(cohort(positives, recall, most_films, rng), 1).items():
+            if found.low is not None and found.high is not None:
+                held[name].append(found.low <= (truths[name] or 0) <= found.high)
+    return {name: float(np.mean(each)) for name, each in held.items()}
+
+
 def report_verdicts() -> None:
     for name, trial in FALSE_PROMISES.items():
         print(f"{name}: a threshold breaks the error rate in {mean_of(trial, 1000):.1%}")
@@ -66,5 +97,16 @@ def report_verdicts() -> None:
             print(f"{photos} photos, {mislabelled:.0%} mislabelled: {share:.1%} confident")
 
 
+def report_intervals() -> None:
+    for positives, recall, most_films in product((10, 30, 100), (0.7, 0.9, 0.98), (1, 5)):
+        covered = coverage(positives, recall, most_films, 300)
+        worst = min(covered, key=covered.__getitem__)
+        print(
+            f"{positives} positive patients, recall {recall:.0%}, up to {most_films} films each: "
+            f"coverage from {covered[worst]:.1%} ({worst}) to {max(covered.values()):.1%}"
+        )
+
+
 if __name__ == "__main__":
     report_verdicts()
+    report_intervals()

@@ -9,7 +9,8 @@ from db.errors import UserError
 from db.words import Role
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.results.predictions import ROLES, PredictionRow, answers_of
-from engine.ml.evaluation.intervals import Difference, Estimate, differences, estimates
+from engine.ml.evaluation.differences import Difference, differences
+from engine.ml.evaluation.intervals import Estimate, estimates
 from engine.ml.evaluation.metrics import score
 from engine.training.records import RunInfo
 

@@ -9,7 +9,7 @@ from engine.analysis.results.imbalance import PER, Stratum, TradeOff
 from engine.analysis.results.metrics import Evaluation, Focus
 from engine.analysis.results.tables import FIGURES, Rows, written, written_change
 from engine.basics.wording import counted, decimal, listed, percent
-from engine.ml.evaluation.intervals import Difference
+from engine.ml.evaluation.differences import Difference
 from engine.training.contract import LearningCurve
 from engine.training.recipes import BASE, METHODS, TWIN
 from engine.training.records import RunInfo

@@ -12,7 +12,8 @@ from db.words import FINAL
 from engine.analysis.results.metrics import Evaluation, Focus, RunMetrics, focus_on
 from engine.analysis.results.predictions import PredictionRow, answers_of, counted_in
 from engine.datasets.curation.snapshots import NOT_RECORDED, RECORDED
-from engine.ml.evaluation.intervals import Difference, Estimate, differences, estimates
+from engine.ml.evaluation.differences import Difference, differences
+from engine.ml.evaluation.intervals import Estimate, estimates
 from engine.ml.evaluation.operating import (
     USUAL_THRESHOLD,
     CalibrationBin,
@@ -106,11 +107,7 @@ def by_detail(evaluation: Evaluation, label: int, detail: str) -> list[Stratum]:
     for value in sorted(set(values), key=lambda value: (value.startswith("("), value.casefold())):
         own = [j for j, each in zip(evaluation.predictions, values, strict=True) if each == value]
         positives = sum(prediction.label == label for prediction in own)
-        found = estimates(answers_of(own), label)
-        if not 0 < positives < len(own):
-            # These would come out as a flawless or a hopeless model, by the lack of a class alone.
-            found |= dict.fromkeys(("precision", "npv", "f1", "balanced_accuracy"), Estimate())
-        strata.append(Stratum(value, own, positives, found))
+        strata.append(Stratum(value, own, positives, estimates(answers_of(own), label)))
     return strata
 
 

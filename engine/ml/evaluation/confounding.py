@@ -14,7 +14,7 @@ from engine.ml.evaluation.weighted import ranking_figures
 FOLDS = 5
 # AUROCs. The interval must also clear chance, so that a small dataset raises no false alarm.
 TELLING, STRONG, CHANCE = 0.65, 0.75, 0.5
-CLEAR_Z = 2.6  # in the interval's place where groups are too few for one
+CLEAR_Z = 2.6  # in the interval's place, since few groups give a wide one or none
 KEPT_WITHIN = 0.75  # of its lead over chance, by a model that the category does not explain
 
 Scorer = Callable[[Ints, Ints], Floats]  # learns from some rows, and scores others
@@ -68,8 +68,8 @@ def giveaway(scores: Floats, labels: Ints, groups: Ints, label: int | None = Non
         label = int(max(aurocs, key=lambda c: round(aurocs[c], 2)))
     own = labels == label
     auroc = estimate_within(own, scores[:, label], np.zeros_like(labels), groups)
-    if auroc.low is not None:
-        return Giveaway(label, auroc, auroc.low > CHANCE)
+    if (auroc.low or 0) > CHANCE:
+        return Giveaway(label, auroc, True)
     # Mann and Whitney's spread under chance, with each group counted once.
     inside, outside = (len(set(groups[rows])) for rows in (own, ~own))
     spread = ((inside + outside + 1) / (12 * inside * outside)) ** 0.5

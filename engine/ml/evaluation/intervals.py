@@ -1,22 +1,25 @@
-"""95% intervals that resample groups, since the films of one patient are not independent."""
+"""Computes 95% intervals over groups, since the films of one patient are not independent.
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+The method is the Bayesian bootstrap with one imagined group of each class, which is all wrong for
+the lower end and all right for the upper: the imprecise Dirichlet model with s = 1, or Gaffke's
+bound. For a share of independent objects it is Clopper and Pearson's interval. Unlike a plain
+bootstrap, it allows for mistakes that the sample happened not to hold.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.ml.arrays import Floats, Ints
-from engine.ml.evaluation.weighted import LabelledPredictions, auroc_within, weighted_figures
+from engine.ml.evaluation import weighted
+from engine.ml.evaluation.weighted import Figures, LabelledPredictions
 
 FEWEST_GROUPS = 10
-RESAMPLES, RESAMPLES_A_STEP = 1000, 100
+STEPS, DRAWS_A_STEP = 10, 100
 TAIL = 0.025
-# Training again moves many answers together, which resampling the answers cannot see. In
-# simulation, two runs of one recipe lay 1.2 to 1.4 times as far apart as it said.
-RETRAINING = 1.4
 
-Statistic = Callable[[Floats], dict[str, Floats]]  # of weights, as in `weighted`
+Statistic = Callable[[LabelledPredictions, Floats], Figures]
 
 
 @dataclass(frozen=True)
@@ -26,104 +29,44 @@ class Estimate:
     high: float | None = None
 
 
-@dataclass(frozen=True)
-class Difference:
-    """The second less the first, on the same objects."""
-
-    first: float | None
-    second: float | None
-    change: Estimate
-    beyond_noise: bool
-
-
 def estimates(answers: LabelledPredictions, positive: int | None) -> dict[str, Estimate]:
-    resampled = _bootstrap(partial(weighted_figures, answers, positive), answers.groups)
-    support = _support(answers, positive)
-    return {name: _widened(each, support[name]) for name, each in resampled.items()}
+    """Estimate every figure. Most are of the `positive` class against the rest, and need one."""
+    found = _estimate(weighted.accuracy, answers, [np.ones(len(answers.labels), bool)])
+    found |= _estimate(weighted.balanced_accuracy, answers, _classes(answers))
+    if positive is not None:
+        binary = answers.against_the_rest(positive)
+        found |= _estimate(weighted.binary_figures, binary, _classes(binary))
+    support = groups_behind(answers, positive)
+    return {name: _if_supported(each, support[name]) for name, each in found.items()}
 
 
 def estimate_within(truth: np.ndarray, scores: Floats, strata: Ints, groups: Ints) -> Estimate:
-    """AUROC among objects of the same stratum. Only strata with both kinds of object count."""
+    """Estimate the AUROC among objects of the same stratum, in strata that have both kinds."""
     mixed = np.isin(strata, np.intersect1d(strata[truth], strata[~truth]))
     if not mixed.any():
         return Estimate()
-    truth, scores, strata, groups = truth[mixed], scores[mixed], strata[mixed], groups[mixed]
-    found = _bootstrap(lambda weights: {"": auroc_within(truth, scores, strata, weights)}, groups)
-    return _widened(found[""], min(len(set(groups[rows])) for rows in (truth, ~truth)))
+    labels, strata = truth.astype(int), np.unique(strata[mixed], return_inverse=True)[1]
+    answers = LabelledPredictions(labels, labels, np.column_stack([-scores, scores]), groups)[mixed]
+    # The two imagined groups, which come last, join the stratum with the most pairs.
+    pairs = np.bincount(strata, answers.labels) * np.bincount(strata, 1 - answers.labels)
+    strata = np.append(strata, [pairs.argmax()] * 2)
+
+    def auroc(each: LabelledPredictions, weights: Floats) -> Figures:
+        return weighted.auroc_within(each, strata[: len(each.labels)], weights)
+
+    found = _estimate(auroc, answers, _classes(answers))["auroc"]
+    return _if_supported(found, groups_behind(answers, 1)["auroc"])
 
 
-def differences(
-    first: LabelledPredictions, second: LabelledPredictions, positive: int | None
-) -> dict[str, Difference]:
-    """Both are answers on the same objects, in the same order and with the same labels.
-
-    An interval alone is too eager when the two differ on a handful of objects. So a difference
-    must also be rare among those made by swapping the two models' answers in random groups.
-    """
-
-    def change(weights: Floats) -> dict[str, Floats]:
-        before, after = (weighted_figures(each, positive, weights) for each in (first, second))
-        return {name: after[name] - before[name] for name in before}
-
-    def change_if_swapped(swaps: Floats) -> dict[str, Floats]:
-        before, after = (
-            weighted_figures(first + second, positive, np.hstack([share, 1 - share]))
-            for share in (1 - swaps, swaps)
-        )
-        return {name: after[name] - before[name] for name in before}
-
-    once = np.ones((1, len(first.labels)))
-    before, after = (weighted_figures(each, positive, once) for each in (first, second))
-    by_chance = _gathered(change_if_swapped, _draws(first.groups, _swaps))
-    supports = [_support(each, positive) for each in (first, second)]
-    found = {}
-    for name, each in _bootstrap(change, first.groups).items():
-        value, low, high = each.value, each.low, each.high
-        few = min(support[name] for support in supports) < FEWEST_GROUPS
-        if few or value is None or low is None or high is None:
-            each, clear = Estimate(value), False
-        else:
-            low, high = (value + RETRAINING * (end - value) for end in (low, high))
-            as_large = ~(RETRAINING * np.abs(by_chance[name]) < abs(value) - 1e-12)
-            each, clear = Estimate(value, low, high), as_large.mean() < 2 * TAIL and low * high > 0
-        found[name] = Difference(_known(before[name][0]), _known(after[name][0]), each, bool(clear))
-    return found
+def estimate_kappa(first: Ints, second: Ints, groups: Ints) -> Estimate:
+    """Estimate Cohen's kappa. It cannot be measured if both gave one and the same class to all."""
+    first, second = np.unique([first, second], return_inverse=True)[1].reshape(2, -1)
+    answers = LabelledPredictions(first, second, np.empty((len(first), 0)), groups)
+    return _estimate(weighted.kappa, answers, [min(_classes(answers), key=np.sum)])["kappa"]
 
 
-def _bootstrap(statistic: Statistic, groups: Ints) -> dict[str, Estimate]:
-    drawn = _gathered(statistic, _draws(groups, _with_replacement))
-    found = {}
-    for name, (value,) in statistic(np.ones((1, len(groups)))).items():
-        measured = drawn[name][~np.isnan(drawn[name])]
-        ends = np.quantile(measured, [TAIL, 1 - TAIL]).tolist() if len(measured) else []
-        found[name] = Estimate(_known(value), *ends)
-    return found
-
-
-def _draws(groups: Ints, draw: Callable[[np.random.Generator, int], Ints]) -> Iterator[Floats]:
-    """Weights in which a group's objects go together. Seeded, so that a page never flickers."""
-    names, group_of = np.unique(groups, return_inverse=True)
-    rng = np.random.default_rng(0)
-    for _ in range(RESAMPLES // RESAMPLES_A_STEP):
-        yield draw(rng, len(names))[:, group_of].astype(float)
-
-
-def _with_replacement(rng: np.random.Generator, count: int) -> Ints:
-    drawn = rng.integers(count, size=(RESAMPLES_A_STEP, count))
-    return np.stack([np.bincount(row, minlength=count) for row in drawn])
-
-
-def _swaps(rng: np.random.Generator, count: int) -> Ints:
-    return rng.integers(2, size=(RESAMPLES_A_STEP, count))
-
-
-def _gathered(statistic: Statistic, draws: Iterator[Floats]) -> dict[str, Floats]:
-    steps = [statistic(weights) for weights in draws]
-    return {name: np.concatenate([step[name] for step in steps]) for name in steps[0]}
-
-
-def _support(answers: LabelledPredictions, positive: int | None) -> dict[str, int]:
-    """How many groups each figure rests on. A thousand negatives do not steady a sensitivity."""
+def groups_behind(answers: LabelledPredictions, positive: int | None) -> dict[str, int]:
+    """Count the groups that each figure rests on. Negatives do not steady a sensitivity."""
 
     def among(rows: np.ndarray) -> int:
         return len(np.unique(answers.groups[rows]))
@@ -142,15 +85,71 @@ def _support(answers: LabelledPredictions, positive: int | None) -> dict[str, in
     }
 
 
-def _widened(estimate: Estimate, groups: int) -> Estimate:
-    """Resampling a flawless result would call it certain. The exact binomial bound does not."""
-    if estimate.value is None or groups < FEWEST_GROUPS:
-        return Estimate(estimate.value)
-    bound = TAIL ** (1 / groups)
-    if estimate.low == estimate.high == 1:
-        return Estimate(1.0, bound, 1.0)
-    return Estimate(0.0, 0.0, 1 - bound) if estimate.low == estimate.high == 0 else estimate
+def group_weights(
+    groups: Ints, draw: Callable[[np.random.Generator, tuple[int, int]], np.ndarray]
+) -> Iterator[Floats]:
+    """Draw weights in which a group's objects go together. Seeded, so that no page flickers."""
+    names, group_of = np.unique(groups, return_inverse=True)
+    rng = np.random.default_rng(0)
+    for _ in range(STEPS):
+        yield draw(rng, (DRAWS_A_STEP, len(names))).take(group_of, axis=1).astype(float, copy=False)
 
 
-def _known(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
+def gathered(steps: Iterable[Figures]) -> Figures:
+    parts = list(steps)
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def measured(statistic: Statistic, answers: LabelledPredictions) -> dict[str, float | None]:
+    """Compute the figures with each object counted once."""
+    figures = statistic(answers, np.ones((1, len(answers.labels))))
+    return {name: None if np.isnan(value) else float(value) for name, (value,) in figures.items()}
+
+
+def _estimate(
+    statistic: Statistic, answers: LabelledPredictions, kinds: Sequence[np.ndarray]
+) -> dict[str, Estimate]:
+    """Bootstrap the figures, with an imagined group for each of the sets of rows in `kinds`."""
+    worst, best = (answers + _imagined(answers, kinds, right=right) for right in (False, True))
+    sizes = [_typical_size(answers.groups[rows]) for rows in kinds]
+    steps = []
+    for weights in group_weights(worst.groups, np.random.Generator.standard_exponential):
+        weights[:, -len(kinds) :] *= sizes
+        steps.append((statistic(worst, weights), statistic(best, weights)))
+    lows, highs = map(gathered, zip(*steps, strict=True))
+    return {
+        name: Estimate() if value is None else _interval(value, lows[name], highs[name])
+        for name, value in measured(statistic, answers).items()
+    }
+
+
+def _interval(value: float, lows: Floats, highs: Floats) -> Estimate:
+    low, high = np.quantile(lows, TAIL), np.quantile(highs, 1 - TAIL)
+    return Estimate(value, float(min(low, value)), float(np.clip(high, value, 1)))
+
+
+def _imagined(
+    answers: LabelledPredictions, kinds: Sequence[np.ndarray], *, right: bool
+) -> LabelledPredictions:
+    """Make one answer of each kind, surer than any real one, in a group of its own."""
+    like = answers[np.argmax(kinds, axis=1)]
+    predicted = like.labels if right else (like.labels == 0).astype(int)
+    called = predicted[:, None] == np.arange(like.scores.shape[1])
+    groups = answers.groups.max() + 1 + np.arange(len(kinds))
+    return replace(
+        like, predicted=predicted, scores=np.where(called, np.inf, -np.inf), groups=groups
+    )
+
+
+def _typical_size(groups: Ints) -> float:
+    """Average, over the objects, the size of the group that each is in."""
+    sizes = np.unique(groups, return_counts=True)[1]
+    return float(np.average(sizes, weights=sizes))
+
+
+def _classes(answers: LabelledPredictions) -> list[np.ndarray]:
+    return [answers.labels == label for label in np.unique(answers.labels)]
+
+
+def _if_supported(estimate: Estimate, groups: int) -> Estimate:
+    return estimate if groups >= FEWEST_GROUPS else Estimate(estimate.value)

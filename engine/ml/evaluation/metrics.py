@@ -29,7 +29,7 @@ class Scores:
     count: int
     correct: int
     accuracy: float
-    balanced_accuracy: float  # mean recall of the classes that occur
+    balanced_accuracy: float | None  # mean recall of the classes that occur, if two do
     confusion: list[list[int]]  # a row for each label, a column for each answer
     classes: list[ClassScores]
 
@@ -43,7 +43,7 @@ class Spread:
 
 
 def score(labels: Ints, predicted: Ints, n_classes: int, scores: Floats | None = None) -> Scores:
-    """`labels` and `predicted` are (objects,). The curves need `scores`, (objects, classes)."""
+    """Score the answers. The AUROC and AUPRC need `scores`, which is (objects, classes)."""
     confusion = np.zeros((n_classes, n_classes), dtype=int)
     np.add.at(confusion, (labels, predicted), 1)
     classes = [
@@ -51,7 +51,8 @@ def score(labels: Ints, predicted: Ints, n_classes: int, scores: Floats | None =
         for c in range(n_classes)
     ]
     correct = int(confusion.trace())
-    balanced = float(np.mean([c.recall for c in classes if c.recall is not None]))
+    recalls = [c.recall for c in classes if c.recall is not None]
+    balanced = float(np.mean(recalls)) if len(recalls) > 1 else None
     return Scores(
         len(labels), correct, correct / len(labels), balanced, confusion.tolist(), classes
     )
@@ -64,24 +65,25 @@ def spread(values: Sequence[float]) -> Spread:
 
 def _class_scores(truth: np.ndarray, answer: np.ndarray, scores: Floats | None) -> ClassScores:
     count, called, found = int(truth.sum()), int(answer.sum()), int((truth & answer).sum())
-    auroc = auprc = None
-    if scores is not None and 0 < count < len(truth):
+    # With only one side, precision and F1 would be flawless or hopeless whatever the model did.
+    both, auroc, auprc = 0 < count < len(truth), None, None
+    if scores is not None and both:
         (auroc,), (auprc,) = (each.tolist() for each in ranking_figures(truth, scores))
     return ClassScores(
         count=count,
         found=found,
         false_alarms=called - found,
         accuracy=float((truth == answer).mean()),
-        precision=found / called if called else None,
+        precision=found / called if called and both else None,
         recall=found / count if count else None,
-        f1=2 * found / (count + called) if count else None,
+        f1=2 * found / (count + called) if both else None,
         auroc=auroc,
         auprc=auprc,
     )
 
 
 def class_f1(labels: Ints, predicted: Ints, n_classes: int) -> Floats:
-    """(classes,), for choosing between models. 0 for a class that never occurs."""
+    """Compute each class's F1, for choosing between models. 0 if it never occurs."""
     found, present, called = (
         np.bincount(rows, minlength=n_classes)
         for rows in (labels[labels == predicted], labels, predicted)

@@ -1,4 +1,4 @@
-"""Where to draw the line between a class and all others, and what follows from it."""
+"""Picks thresholds between a class and the rest, and traces the curves over all thresholds."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ class CalibrationBin:
 
 
 def one_vs_best_score(scores: Floats, label: int) -> Floats:
-    """A class's score against its strongest rival's. Above one half, it is the answer.
+    """Weigh a class's score against its strongest rival's. Above one half, it is the answer.
 
     With two classes, that is simply its score.
     """
@@ -41,21 +41,21 @@ def one_vs_best_score(scores: Floats, label: int) -> Floats:
 
 
 def shift_threshold(scores: Floats, label: int, threshold: float) -> Floats:
-    """Scores by which the class is the answer wherever its standing was above `threshold`."""
+    """Rescale scores so that the class wins where `one_vs_best_score` was above `threshold`."""
     factors = np.ones(scores.shape[1])
     factors[label] = (1 - threshold + TINY) / (threshold + TINY)
     return np.asarray(scores * factors / (scores @ factors)[:, None])
 
 
 def thresholds_by_sensitivity(scores: Floats, labels: Ints, label: int) -> list[float]:
-    """For each whole percent up to 100, the highest threshold that finds that much of the class."""
+    """List, for 0 to 100 percent, the highest threshold that finds that much of the class."""
     own = np.sort(one_vs_best_score(scores[labels == label], label))[::-1]
     needed = -(-np.arange(101) * len(own) // 100)
     return (own[(needed - 1).clip(0)] * (1 - 1e-9)).tolist() if len(own) else []
 
 
 def best_f1_tilts(scores: Floats, labels: Ints, positive: int | None) -> list[tuple[int, float]]:
-    """The threshold with the best F1 for the positive class, or else one for each class in turn."""
+    """Find the threshold of best F1 for the positive class, or else for each class in turn."""
     n_classes = scores.shape[1]
     judged = list(range(n_classes)) if positive is None else [positive]
     tilts = []
@@ -73,19 +73,19 @@ def best_f1_tilts(scores: Floats, labels: Ints, positive: int | None) -> list[tu
 
 
 def roc_line(truth: np.ndarray, scores: Floats) -> Line:
-    """False alarms across, and sensitivity up. There must be objects of both kinds."""
+    """Trace sensitivity against false alarms. There must be objects of both kinds."""
     found, alarms = _steps(truth, scores)
     return Line([0, *(alarms / alarms[-1]).tolist()], [0, *(found / found[-1]).tolist()])
 
 
 def precision_line(truth: np.ndarray, scores: Floats) -> Line:
-    """Sensitivity across, and precision up."""
+    """Trace precision against sensitivity."""
     found, alarms = _steps(truth, scores)
     return Line((found / found[-1]).tolist(), (found / (found + alarms)).tolist())
 
 
 def _steps(truth: np.ndarray, scores: Floats) -> tuple[Floats, Floats]:
-    """The positives found and the false alarms, as the threshold falls."""
+    """Count the positives found and the false alarms, as the threshold falls."""
     ill, well = (each[0].cumsum() for each in tally(truth, scores))
     drawn = np.unique(np.linspace(0, len(ill) - 1, POINTS_A_LINE).round().astype(int))
     return ill[drawn], well[drawn]

@@ -5,11 +5,14 @@ That is all that resampling needs. `weights` is (weightings, objects), every res
 """
 
 from dataclasses import dataclass, fields
+from typing import TypeAlias
 
 import numpy as np
 import scipy
 
 from engine.ml.arrays import Floats, Ints
+
+Figures: TypeAlias = dict[str, Floats]
 
 
 @dataclass(frozen=True)
@@ -27,58 +30,87 @@ class LabelledPredictions:
             *(np.concatenate([getattr(a, f.name) for a in (self, other)]) for f in fields(self))
         )
 
+    def against_the_rest(self, label: int) -> "LabelledPredictions":
+        """Make this class 1, and all others 0."""
+        truth, called = ((each == label).astype(int) for each in (self.labels, self.predicted))
+        own = self.scores[:, label]
+        return LabelledPredictions(truth, called, np.column_stack([1 - own, own]), self.groups)
+
 
 def weighted_figures(
-    answers: LabelledPredictions, positive: int | None, weights: Floats
-) -> dict[str, Floats]:
-    """Most figures are of the `positive` class against all others, and need one."""
-    right = answers.labels == answers.predicted
-    members = answers.labels[:, None] == np.unique(answers.labels)
-    recalls = ratio(weights @ (members & right[:, None]), weights @ members)
-    metrics = {
-        "accuracy": ratio(weights @ right, weights.sum(axis=1)),
-        "balanced_accuracy": ratio(np.nansum(recalls, axis=1), (~np.isnan(recalls)).sum(axis=1)),
-    }
+    answers: LabelledPredictions, weights: Floats, positive: int | None
+) -> Figures:
+    """Compute every figure. Most are of the `positive` class against the rest, and need one."""
+    figures = accuracy(answers, weights) | balanced_accuracy(answers, weights)
     if positive is None:
-        return metrics
-    truth, called = answers.labels == positive, answers.predicted == positive
+        return figures
+    return figures | binary_figures(answers.against_the_rest(positive), weights)
+
+
+def accuracy(answers: LabelledPredictions, weights: Floats) -> Figures:
+    return {"accuracy": ratio(weights @ (answers.labels == answers.predicted), weights.sum(axis=1))}
+
+
+def balanced_accuracy(answers: LabelledPredictions, weights: Floats) -> Figures:
+    """Average the recall of the classes that occur, if there are two or more."""
+    members = answers.labels[:, None] == np.unique(answers.labels)
+    found = members & (answers.labels == answers.predicted)[:, None]
+    recalls = ratio(weights @ found, weights @ members)
+    classes = (~np.isnan(recalls)).sum(axis=1)
+    return {"balanced_accuracy": ratio(np.nansum(recalls, axis=1), classes * (classes > 1))}
+
+
+def binary_figures(answers: LabelledPredictions, weights: Floats) -> Figures:
+    """Score class 1 against class 0. With either absent, only the other's recall is measured."""
+    truth, called = answers.labels == 1, answers.predicted == 1
     tp, fn, fp, tn = (weights @ (t & c) for t in (truth, ~truth) for c in (called, ~called))
-    auroc, auprc = ranking_figures(truth, answers.scores[:, positive], weights)
-    return metrics | {
+    both = (tp + fn > 0) & (tn + fp > 0)
+    auroc, auprc = ranking_figures(truth, answers.scores[:, 1], weights)
+    return {
         "sensitivity": ratio(tp, tp + fn),
         "specificity": ratio(tn, tn + fp),
-        "precision": ratio(tp, tp + fp),
-        "npv": ratio(tn, tn + fn),
-        "f1": ratio(2 * tp, (2 * tp + fp + fn) * (tp + fn > 0)),
+        "precision": ratio(tp, (tp + fp) * both),
+        "npv": ratio(tn, (tn + fn) * both),
+        "f1": ratio(2 * tp, (2 * tp + fp + fn) * both),
         "mcc": ratio(tp * tn - fp * fn, np.sqrt((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn))),
         "auroc": auroc,
         "auprc": auprc,
     }
 
 
+def kappa(answers: LabelledPredictions, weights: Floats) -> Figures:
+    """Compute Cohen's kappa between the labels and the answers."""
+    classes, total = np.unique(answers.labels), weights.sum(axis=1)
+    first, second = (
+        weights @ (each[:, None] == classes) for each in (answers.labels, answers.predicted)
+    )
+    differing = weights @ (answers.labels != answers.predicted)
+    return {"kappa": 1 - ratio(differing, (first * (total[:, None] - second)).sum(axis=1) / total)}
+
+
 def ranking_figures(
     truth: np.ndarray, scores: Floats, weights: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """AUROC, and AUPRC as average precision."""
+    """Compute the AUROC, and the AUPRC as average precision."""
     ill, well = tally(truth, scores, weights)
     precisions = ratio(ill.cumsum(axis=1), (ill + well).cumsum(axis=1))
     both = ill.sum(axis=1) * (well.sum(axis=1) > 0)
     return ratio(*_ranked_pairs(ill, well)), ratio(np.nansum(ill * precisions, axis=1), both)
 
 
-def auroc_within(truth: np.ndarray, scores: Floats, strata: Ints, weights: Floats) -> Floats:
-    """How often a positive outranks a negative of its own stratum."""
+def auroc_within(answers: LabelledPredictions, strata: Ints, weights: Floats) -> Figures:
+    """Find how often an object of class 1 outranks one of class 0 from its own stratum."""
     counts = [
-        _ranked_pairs(*tally(truth[rows], scores[rows], weights[:, rows]))
+        _ranked_pairs(*tally(answers.labels[rows] == 1, answers.scores[rows, 1], weights[:, rows]))
         for rows in (strata == stratum for stratum in np.unique(strata))
     ]
-    return ratio(*np.sum(counts, axis=0))
+    return {"auroc": ratio(*np.sum(counts, axis=0))}
 
 
 def tally(
     truth: np.ndarray, scores: Floats, weights: Floats | None = None
 ) -> tuple[Floats, Floats]:
-    """The weight of the positives, and of the others, at each score from the highest down.
+    """Sum the weight of the positives, and of the others, at each score from the highest down.
 
     Neighbouring scores that no positive has are taken as one, which changes no figure.
     """
@@ -98,6 +130,6 @@ def ratio(above: Floats, below: Floats) -> Floats:
 
 
 def _ranked_pairs(ill: Floats, well: Floats) -> tuple[Floats, Floats]:
-    """The pairs that are in the right order, with a tie as half of one, and all pairs."""
+    """Count the pairs that are in the right order, with a tie as half, and all pairs."""
     ahead = ill.cumsum(axis=1) - ill / 2
     return (well * ahead).sum(axis=1), ill.sum(axis=1) * well.sum(axis=1)

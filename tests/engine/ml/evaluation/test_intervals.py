@@ -2,10 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import binom, binomtest
 from sklearn import metrics
 
+from benchmarks.simulations import coverage
+from engine.ml.evaluation.differences import differences
 from engine.ml.evaluation.folds import assign_folds
-from engine.ml.evaluation.intervals import Estimate, differences, estimate_within, estimates
+from engine.ml.evaluation.intervals import Estimate, estimate_kappa, estimate_within, estimates
 from engine.ml.evaluation.weighted import LabelledPredictions, weighted_figures
 from engine.ml.heads.logistic import fit_logistic
 
@@ -23,7 +26,7 @@ def answers(seed, count=300, lead=1.5, group_size=1):
 
 def test_weighted_figures_agree_with_scikit_learn_ties_included():
     given, weights = answers(0), np.random.default_rng(0).integers(0, 4, 300).astype(float)
-    ours = {name: each[0] for name, each in weighted_figures(given, 1, weights[None]).items()}
+    ours = {name: each[0] for name, each in weighted_figures(given, weights[None], 1).items()}
     called, ranked = (given.labels, given.predicted), (given.labels, given.scores[:, 1])
     by = {"sample_weight": weights}
     assert ours == pytest.approx(
@@ -47,10 +50,61 @@ def test_more_films_of_the_same_patients_do_not_narrow_an_interval():
     assert (fivefold.low, fivefold.high) == pytest.approx((once.low, once.high))
 
 
-def test_an_interval_holds_the_true_figure_about_19_times_in_20():
-    truth = weighted_figures(answers(999, 200_000), 1, np.ones((1, 200_000)))["f1"][0]
-    found = [estimates(answers(seed, 150), 1)["f1"] for seed in range(60)]
-    assert sum(each.low <= truth <= each.high for each in found) >= 52
+def scored(found, positives, negatives=0, films=1):
+    """The first `found` of the positive patients' films are right, and every negative."""
+    labels = np.repeat([1, 0], [positives * films, negatives * films])
+    predicted = (np.arange(len(labels)) < found).astype(int)
+    groups = np.arange(len(labels)) // films
+    return LabelledPredictions(labels, predicted, np.eye(2)[predicted], groups)
+
+
+@pytest.mark.parametrize("positives", [10, 20, 30, 50])
+def test_a_share_of_independent_films_has_clopper_and_pearsons_interval_and_coverage(positives):
+    counts, rates = np.arange(positives + 1), np.linspace(0.5, 0.999, 100)[:, None]
+    found = [estimates(scored(count, positives), 1)["sensitivity"] for count in counts]
+    ends = np.array([(each.low, each.high) for each in found])
+    exact = np.array([binomtest(count, positives).proportion_ci() for count in counts])
+    assert ends == pytest.approx(exact, abs=0.03)
+    held = (ends[:, 0] <= rates) & (rates <= ends[:, 1])
+    assert (binom.pmf(counts, positives, rates) * held).sum(axis=1).min() >= 0.93
+
+
+@pytest.mark.parametrize(("positives", "recall"), [(10, 0.7), (10, 0.98), (30, 0.9), (30, 0.98)])
+def test_every_interval_holds_the_true_figure_though_a_patients_films_err_together(
+    positives, recall
+):
+    covered = coverage(positives, recall, most_films=5, repeats=50)
+    assert len(covered) == 10
+    assert min(covered.values()) >= 0.93
+
+
+@pytest.mark.parametrize("films", [1, 5])
+def test_one_more_mistake_never_raises_a_lower_bound(films):
+    flawless, flawed = (estimates(scored(30 * films - n, 30, 60, films), 1) for n in (0, 1))
+    assert flawless["sensitivity"].low > flawed["sensitivity"].low
+    assert [name for name in flawless if flawless[name].low < flawed[name].low - 1e-9] == []
+
+
+def test_three_positives_among_200_leave_the_balanced_accuracy_in_doubt():
+    assert estimates(scored(3, 3, 197), None)["balanced_accuracy"].low < 0.7
+    assert estimates(scored(3, 3, 197), 1)["balanced_accuracy"] == Estimate(1)
+
+
+@pytest.mark.parametrize(("label", "only"), [(1, "sensitivity"), (0, "specificity")])
+def test_films_of_one_class_measure_only_how_many_of_it_are_found(label, only):
+    given = answers(0)
+    found = estimates(given[given.labels == label], 1)
+    assert {name for name, each in found.items() if each != Estimate()} == {"accuracy", only}
+
+
+def test_kappa_agrees_with_scikit_learn_and_two_labels_prove_nothing():
+    given = answers(0)
+    found = estimate_kappa(7 * given.labels, 7 * given.predicted, given.groups)
+    assert found.value == pytest.approx(metrics.cohen_kappa_score(given.labels, given.predicted))
+    assert found.high - found.low == pytest.approx(0.2, abs=0.03)  # 1.96 standard errors of 0.05
+    two = estimate_kappa(np.array([4, 9]), np.array([4, 9]), np.arange(2))
+    assert (two.value, two.low < 0.1, two.high) == (1, True, 1)
+    assert estimate_kappa(np.array([4, 4]), np.array([4, 4]), np.arange(2)) == Estimate()
 
 
 def test_few_positive_patients_get_no_interval_however_many_negatives_there_are():
@@ -58,17 +112,6 @@ def test_few_positive_patients_get_no_interval_however_many_negatives_there_are(
     found = estimates(given[(given.labels == 0) | (given.labels.cumsum() < 10)], 1)
     assert (found["sensitivity"].low, found["auroc"].low) == (None, None)
     assert found["specificity"].low is not None
-
-
-def test_what_cannot_be_measured_is_none_and_a_flawless_result_is_not_certain():
-    given = answers(0)
-    found = estimates(replace(given, predicted=given.labels)[given.labels == 0][:20], 1)
-    assert [found[name] for name in ("sensitivity", "f1", "mcc", "auroc", "auprc")] == [
-        Estimate()
-    ] * 5
-    assert found["specificity"] == Estimate(
-        1, pytest.approx(0.8316, abs=1e-4), 1
-    )  # Clopper-Pearson
 
 
 def test_a_score_that_only_knows_the_source_is_a_coin_toss_within_it():
