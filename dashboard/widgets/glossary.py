@@ -16,8 +16,8 @@ TERMS = {
         "has learned the source."
     ),
     "Interval": (
-        "The range in brackets holds the true figure 19 times in 20. It comes from drawing "
-        "patients, or groups of photos, again at random, and takes at least ten."
+        "The range in brackets holds the true figure about 19 times in 20. It counts "
+        "patients, or groups of photos, and takes at least ten of them."
     ),
     "Noise": (
         "A difference exceeds noise when its interval leaves out zero, and swapping the two "

@@ -20,6 +20,7 @@ from db.words import Split
 from engine.analysis.comparing.folds import across_folds, curves_of
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import by_fold, mistakes_first
+from engine.analysis.results.remarks import describe_weakest
 from engine.analysis.results.standouts import weakest_fold
 from engine.basics.batches import in_batches
 from engine.basics.wording import percent
@@ -39,12 +40,11 @@ def show(visit: Visit, dataset: Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         metrics, evaluation = choose_run(visit, dataset, keeps=["view", "part"])
     run = metrics.run
-    if weakest := weakest_fold(metrics, evaluation):
-        text.lead(weakest.sentence)
+    weakest = weakest_fold(metrics, evaluation)
+    text.lead(describe_weakest(run, evaluation, weakest))
+    if weakest and weakest.causes:
         with st.expander("The images behind that", expanded=weakest.stands_out):
             judged_tiles(visit, run, weakest.causes, "causes")
-    else:
-        text.lead(f"No {run.fold_noun} does worse than another.")
     on_tables = evaluation.split is Split.TABLE
     part = address.switch(
         "part", "Part", {k: v for k, v in PARTS.items() if k != "tables" or on_tables}

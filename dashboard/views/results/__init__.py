@@ -14,9 +14,10 @@ from dashboard.widgets.runs import choose_run
 from dashboard.widgets.visit import Visit
 from db.words import Kind, Split
 from engine.analysis.results import summary
-from engine.analysis.results.changes import changes_since, describe_changes
+from engine.analysis.results.changes import changes_since
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import in_cell, mistakes
+from engine.analysis.results.remarks import describe_changes
 from engine.training.records import list_runs
 
 

@@ -17,7 +17,8 @@ from db.words import FINAL
 from engine.analysis.results import tables
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import PredictionRow, on_table
-from engine.analysis.results.trust import describe_raw, describe_trust, wrong_from_raw
+from engine.analysis.results.remarks import describe_raw, describe_trust
+from engine.analysis.results.trust import wrong_from_raw
 from engine.datasets.pictures.views import shapes_on
 from engine.training.records import RunInfo
 

@@ -9,7 +9,7 @@ from engine.ml.evaluation.operating import Line, precision_line, roc_line
 def across_folds(
     folds: Mapping[int, Sequence[PredictionRow]], row_of: Callable[[PredictionRow], str]
 ) -> dict[str, list[list[PredictionRow]]]:
-    """For each row that occurs, such as a class or a source, each fold's objects of it."""
+    """Sort each fold's objects into rows, such as by class or by source."""
     rows: dict[str, list[list[PredictionRow]]] = {}
     for place, judged in enumerate(folds.values()):
         for prediction in judged:
@@ -20,7 +20,7 @@ def across_folds(
 def curves_of(
     folds: Mapping[int, Sequence[PredictionRow]], label: int
 ) -> tuple[dict[int, Line], dict[int, Line], float]:
-    """ROC and precision lines of the folds that have the class and others, and its share."""
+    """Trace the curves of each fold that has the class and others, and find the class's share."""
     roc, precision, truths = {}, {}, []
     for fold, judged in folds.items():
         answers = answers_of(judged)

@@ -5,7 +5,8 @@ from typing import Any
 
 from db.words import Role
 from engine.analysis.comparing.runs import Comparison, Pair
-from engine.analysis.results.tables import FIGURES, Rows, written, written_change
+from engine.analysis.results.remarks import listed_counts
+from engine.analysis.results.tables import FIGURES, Rows, better_or_worse, written, written_change
 from engine.basics.wording import counted, listed
 from engine.ml.evaluation.intervals import FEWEST_GROUPS
 from engine.training.records import RunInfo
@@ -38,57 +39,44 @@ def describe_difference(comparison: Comparison, pair: Pair) -> str:
             f"Whether {later} differs from {earlier} cannot be told from fewer than "
             f"{FEWEST_GROUPS} groups of each kind. {metrics}"
         )
-    if not difference.beyond_noise:
+    if not (way := better_or_worse(difference)):
         return f"The difference between {later} and {earlier} does not exceed noise. {metrics}"
-    way = "better" if (difference.change.value or 0) > 0 else "worse"
     return f"{later.capitalize()} is {way} than {earlier}, by more than noise. {metrics}"
 
 
 def describe_data(pair: Pair) -> str:
     noun = pair.later.dataset.object_noun
-    parts = [
-        pair.relabelled and f"{counted(len(pair.relabelled), 'label')} changed",
-        pair.remasked and f"{counted(pair.remasked, 'mask')} changed",
-        pair.excluded and f"{counted(len(pair.excluded), noun)} left out",
-        pair.added and f"{counted(pair.added, noun)} added",
-    ]
-    if not any(parts):
+    changes = listed_counts(
+        (len(pair.relabelled), "label", "changed"),
+        (pair.remasked, "mask", "changed"),
+        (len(pair.excluded), noun, "left out"),
+        (pair.added, noun, "added"),
+    )
+    if not changes:
         return f"Runs {pair.earlier.id} and {pair.later.id} had the same labels and masks."
-    said = f"From run {pair.earlier.id} to run {pair.later.id}: {listed([p for p in parts if p])}."
+    said = f"From run {pair.earlier.id} to run {pair.later.id}: {changes}."
     if pair.relabelled or pair.excluded:
         said += " Labels that were corrected where a model disagreed favour models like it."
     return said
 
 
 def setting_rows(comparison: Comparison) -> Rows:
-    """Only those that differ."""
-    each = [_settings(run) for run in comparison.runs]
-    rows = [
-        {"Setting": key}
-        | {
-            f"Run {run.id}": str(own.get(key, ""))
-            for run, own in zip(comparison.runs, each, strict=True)
-        }
-        for key in dict.fromkeys(key for own in each for key in own)
-    ]
-    return [row for row in rows if len(set(list(row.values())[1:])) > 1]
+    """List the settings in which the runs differ."""
+    each = {f"Run {run.id}": _settings(run) for run in comparison.runs}
+    keys = dict.fromkeys(key for own in each.values() for key in own)
+    rows = {key: {run: str(own.get(key, "")) for run, own in each.items()} for key in keys}
+    return [{"Setting": key} | row for key, row in rows.items() if len(set(row.values())) > 1]
 
 
 def figure_rows(comparison: Comparison) -> Rows:
-    return [
-        {"Figure": FIGURES[name][0]}
-        | {
-            f"Run {run.id}": written(name, own[name])
-            for run, own in zip(comparison.runs, comparison.estimates, strict=True)
-        }
-        | {
-            f"Run {pair.later.id} less run {pair.earlier.id}": written_change(
-                name, pair.differences[name].change
-            )
-            for pair in comparison.pairs
-        }
-        for name in comparison.estimates[0]
-    ]
+    rows = {name: {"Figure": FIGURES[name][0]} for name in comparison.estimates[0]}
+    for name, row in rows.items():
+        for run, own in zip(comparison.runs, comparison.estimates, strict=True):
+            row[f"Run {run.id}"] = written(name, own[name])
+        for pair in comparison.pairs:
+            change = written_change(name, pair.differences[name].change)
+            row[f"Run {pair.later.id} less run {pair.earlier.id}"] = change
+    return list(rows.values())
 
 
 def comparison_json(comparison: Comparison) -> dict[str, Any]:

@@ -44,94 +44,100 @@ class Comparison:
 
     @property
     def deciding_figure(self) -> str:
-        """Fixed beforehand: among many figures, one would differ by chance."""
+        """The one figure that is tested, since among many, one would differ by chance."""
         return "balanced_accuracy" if self.positive is None else "f1"
 
 
 def shared_roles(runs: Sequence[RunMetrics]) -> list[Role]:
-    """Test images first, if all the runs had some."""
+    """List the roles of which all the runs judged some of the same objects, test first."""
     return [
         role
         for role in (Role.TEST, Role.TEACH)
-        if set.intersection(*(set(_judged(metrics, role)) for metrics in runs))
+        if set.intersection(*(set(_judged(each, each.run.class_ids, role)) for each in runs))
     ]
 
 
 def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Comparison:
     runs = sorted(runs, key=lambda metrics: metrics.run.id)
+    role, infos = _checked_role(runs, role), [metrics.run for metrics in runs]
+    # A class has the name and the colour that the latest run with it gave it.
+    names = {k: name for run in infos for k, name in zip(run.class_ids, run.classes, strict=True)}
+    colours = {k: hue for run in infos for k, hue in zip(run.class_ids, run.colours, strict=True)}
+    class_ids = sorted(names, key=lambda key: names[key].casefold())
+    classes = {key: names[key] for key in class_ids}
+    positives = {None if run.positive is None else run.class_ids[run.positive] for run in infos}
+    positive = class_ids.index(key) if len(positives) == 1 and (key := positives.pop()) else None
+    shared = _shared([_judged(metrics, class_ids, role) for metrics in runs])
+    return Comparison(
+        runs=infos,
+        role=role,
+        classes=list(classes.values()),
+        colours=[colours[key] for key in class_ids],
+        positive=positive,
+        shared=shared,
+        estimates=[estimates(answers_of(each), positive) for each in shared],
+        pairs=[
+            _pair(runs[0], later, shared[0], after, classes, positive)
+            for later, after in zip(runs[1:], shared[1:], strict=True)
+        ],
+    )
+
+
+def _checked_role(runs: Sequence[RunMetrics], role: Role | None) -> Role:
     if len({metrics.run.id for metrics in runs}) < max(len(runs), 2):
         raise UserError("Choose two or more different runs.")
     if len({metrics.run.dataset.id for metrics in runs}) > 1:
         raise UserError("Only runs of one dataset can be compared.")
     if not (roles := shared_roles(runs)) or role not in (None, *roles):
         raise UserError("These runs were tested on none of the same objects.")
-    role, infos = role or roles[0], [metrics.run for metrics in runs]
-    # A class has the name and the colour that the latest run with it gave it.
-    known = {
-        key: (name, colour)
-        for run in infos
-        for key, name, colour in zip(run.class_ids, run.classes, run.colours, strict=True)
-    }
-    class_ids = sorted(known, key=lambda key: known[key][0].casefold())
-    judged = [
-        {key: _translated(j, metrics.run, class_ids) for key, j in _judged(metrics, role).items()}
-        for metrics in runs
-    ]
-    keys = sorted(set.intersection(*map(set, judged)))
-    truths = [judged[-1][key] for key in keys]
-    shared = [
-        [
-            replace(own[key], label=truth.label, example=truth.example)
-            for key, truth in zip(keys, truths, strict=True)
-        ]
+    return role or roles[0]
+
+
+def _shared(judged: list[dict[int, PredictionRow]]) -> list[list[PredictionRow]]:
+    """Keep the objects that every run judged, with the labels that the last run had."""
+    truths = {key: judged[-1][key] for key in sorted(set.intersection(*map(set, judged)))}
+    return [
+        [replace(own[key], label=last.label, example=last.example) for key, last in truths.items()]
         for own in judged
     ]
-    positives = {None if run.positive is None else run.class_ids[run.positive] for run in infos}
-    positive = class_ids.index(key) if len(positives) == 1 and (key := positives.pop()) else None
-    names = [known[key][0] for key in class_ids]
 
-    def pair(place: int) -> Pair:
-        before, after = (answers_of(shared[each]) for each in (0, place))
-        matrices = [score(a.labels, a.predicted, len(names)).confusion for a in (before, after)]
-        turned = [
-            new for old, new in zip(shared[0], shared[place], strict=True) if old.right != new.right
-        ]
-        old, new = ({e.object_id: e for e in runs[each].examples} for each in (0, place))
-        return Pair(
-            earlier=infos[0],
-            later=infos[place],
-            differences=differences(before, after, positive),
-            confusion=np.subtract(matrices[1], matrices[0]).tolist(),
-            now_right=[j for j in turned if j.right],
-            now_wrong=[j for j in turned if not j.right],
-            relabelled=[
-                (j, known[old[key].class_id][0])
-                for key, j in _all_judged(runs[place], class_ids).items()
-                if key in old and old[key].class_id != new[key].class_id
-            ],
-            excluded=[j for key, j in _all_judged(runs[0], class_ids).items() if key not in new],
-            added=len(new.keys() - old.keys()),
-            remasked=sum(
-                old[key].mask_digest != new[key].mask_digest for key in old.keys() & new.keys()
-            ),
-        )
 
-    return Comparison(
-        infos,
-        role,
-        names,
-        [known[key][1] for key in class_ids],
-        positive,
-        shared,
-        [estimates(answers_of(each), positive) for each in shared],
-        [pair(place) for place in range(1, len(runs))],
+def _pair(
+    earlier: RunMetrics,
+    later: RunMetrics,
+    before: list[PredictionRow],
+    after: list[PredictionRow],
+    classes: dict[int, str],
+    positive: int | None,
+) -> Pair:
+    first, second = answers_of(before), answers_of(after)
+    matrices = [score(a.labels, a.predicted, len(classes)).confusion for a in (second, first)]
+    turned = [new for old, new in zip(before, after, strict=True) if old.right != new.right]
+    old, new = ({e.object_id: e for e in each.examples} for each in (earlier, later))
+    # A fix to a teaching label shows even while the test images are being compared.
+    was, now = (_judged(each, list(classes), Role.TEST, Role.TEACH) for each in (earlier, later))
+    return Pair(
+        earlier=earlier.run,
+        later=later.run,
+        differences=differences(first, second, positive),
+        confusion=np.subtract(matrices[0], matrices[1]).tolist(),
+        now_right=[j for j in turned if j.right],
+        now_wrong=[j for j in turned if not j.right],
+        relabelled=[
+            (j, classes[old[key].class_id])
+            for key, j in now.items()
+            if key in old and old[key].class_id != new[key].class_id
+        ],
+        excluded=[j for key, j in was.items() if key not in new],
+        added=len(new.keys() - old.keys()),
+        remasked=sum(old[k].mask_digest != new[k].mask_digest for k in old.keys() & new.keys()),
     )
 
 
 def moved_in_cell(
     comparison: Comparison, pair: Pair, label: int, answer: int
 ) -> list[PredictionRow]:
-    """The later run's answers for the objects that only one of the two has in this cell."""
+    """List the later run's answers for the objects that only one of the two has in this cell."""
     later = comparison.shared[comparison.runs.index(pair.later)]
     return [
         new
@@ -140,25 +146,17 @@ def moved_in_cell(
     ]
 
 
-def _judged(metrics: RunMetrics, role: Role) -> dict[int, PredictionRow]:
+def _judged(metrics: RunMetrics, class_ids: list[int], *roles: Role) -> dict[int, PredictionRow]:
     return {
-        prediction.example.object_id: prediction
+        prediction.example.object_id: _translated(prediction, metrics.run, class_ids)
         for evaluation in metrics.evaluations
-        if ROLES[evaluation.split] is role
+        if ROLES[evaluation.split] in roles
         for prediction in evaluation.predictions
     }
 
 
-def _all_judged(metrics: RunMetrics, class_ids: list[int]) -> dict[int, PredictionRow]:
-    """A fix to a teaching label shows even while the test images are being compared."""
-    judged = _judged(metrics, Role.TEST) | _judged(metrics, Role.TEACH)
-    return {
-        key: _translated(prediction, metrics.run, class_ids) for key, prediction in judged.items()
-    }
-
-
 def _translated(prediction: PredictionRow, run: RunInfo, class_ids: list[int]) -> PredictionRow:
-    """With its classes as places in `class_ids`. One that the run lacks scores nothing."""
+    """Renumber the classes as places in `class_ids`. One that the run lacks scores nothing."""
     if run.class_ids == class_ids:
         return prediction
     scores = dict(zip(run.class_ids, prediction.scores, strict=True))

@@ -1,6 +1,7 @@
 """What has been corrected since a run took its snapshot."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Select, select
 
@@ -8,13 +9,12 @@ from db.tables import Edit, Image, Object
 from db.words import Layout, Origin, Role, Status
 from db.workspace import Workspace
 from engine.analysis.results.metrics import RunMetrics
-from engine.basics.wording import counted, listed
-from engine.training.records import RunInfo
+from engine.basics.wording import counted
 
 
 @dataclass(frozen=True)
 class Changes:
-    """Of objects, by their ids. Each is in one set at most."""
+    """The ids of the objects that changed. Each is in one set at most."""
 
     relabelled: set[int]
     remasked: set[int]
@@ -28,17 +28,7 @@ class Changes:
 
 
 def changes_since(workspace: Workspace, metrics: RunMetrics) -> Changes:
-    def edited(table: type[Object | Image]) -> Select[int]:
-        since = Edit.id > metrics.run.last_edit
-        # The sum keeps the database from going through all edits by the index on their subject.
-        return select(Edit.subject_id).where(since, Edit.subject + "" == table.__tablename__)
-
-    touched = select(Object.id).where(Object.image_id.in_(edited(Image))).union(edited(Object))
-    columns = (Object.id, Object.class_id, Object.mask_digest, Object.mask_origin, Object.status)
-    deleted = (Object.deleted | Image.deleted).label("deleted")
-    query = select(*columns, Image.role, deleted).join(Image)
-    with workspace.db.read() as session:
-        current = {row.id: row for row in session.execute(query.where(Object.id.in_(touched)))}
+    current = _edited_objects(workspace, metrics.run.last_edit)
     # An erasure leaves no edit.
     concerned = [e for e in metrics.examples if e.object_id in current or not e.picture_digest]
     relabelled, remasked, removed, teaching, tables = set(), set(), set(), 0, set()
@@ -61,20 +51,6 @@ def changes_since(workspace: Workspace, metrics: RunMetrics) -> Changes:
     return Changes(relabelled, remasked, removed, teaching, tables)
 
 
-def describe_changes(run: RunInfo, changes: Changes) -> str | None:
-    if not changes.count:
-        return None
-    parts = [
-        changes.relabelled and f"{counted(len(changes.relabelled), 'label')} changed",
-        changes.remasked and f"{counted(len(changes.remasked), 'mask')} changed",
-        changes.removed and f"{counted(len(changes.removed), run.dataset.object_noun)} left out",
-    ]
-    return (
-        f"Since this run: {listed([part for part in parts if part])}. Its figures stay as they "
-        "were."
-    )
-
-
 def describe_reach(changes: Changes) -> str:
     if not changes.count:
         return "Nothing has been fixed since this run."
@@ -82,3 +58,18 @@ def describe_reach(changes: Changes) -> str:
     if changes.teaching == changes.count:
         return said
     return f"{said} The rest are on test images, and change only how the model is scored."
+
+
+def _edited_objects(workspace: Workspace, last_edit: int) -> dict[int, Any]:
+    """Read the present state of each object that has been edited since, or whose image has."""
+
+    def edited(table: type[Object | Image]) -> Select[int]:
+        # The sum keeps the database from going through all edits by the index on their subject.
+        of_table = Edit.subject + "" == table.__tablename__
+        return select(Edit.subject_id).where(Edit.id > last_edit, of_table)
+
+    touched = select(Object.id).where(Object.image_id.in_(edited(Image))).union(edited(Object))
+    columns = (Object.id, Object.class_id, Object.mask_digest, Object.mask_origin, Object.status)
+    query = select(*columns, Image.role, (Object.deleted | Image.deleted).label("deleted"))
+    with workspace.db.read() as session:
+        return {r.id: r for r in session.execute(query.join(Image).where(Object.id.in_(touched)))}

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeAlias
 
 from db.words import FINAL, Split
 from db.workspace import Workspace
@@ -14,56 +14,52 @@ from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import PredictionRow
 from engine.analysis.results.sections import Section, paper_section
 from engine.analysis.results.summary import summarise
-from engine.analysis.results.trust import RawAnswer
+from engine.analysis.results.trust import RawAnswer, RawScores
 from engine.basics.spreadsheets import as_text, sheet_of
 from engine.ml.evaluation.metrics import Scores
 from engine.training.records import RunInfo
 
+Answer: TypeAlias = PredictionRow | RawAnswer
 
-def predictions_csv(
-    run: RunInfo, answers: Sequence[PredictionRow | RawAnswer], names: Mapping[int, str]
-) -> bytes:
-    """One row for each object and model that judged it. An image not in `names` gets its number."""
+
+def predictions_csv(run: RunInfo, answers: Sequence[Answer], names: Mapping[int, str]) -> bytes:
+    """Write a row for each object and model. An image that is not in `names` gets its number."""
     file = io.StringIO()
     columns = [
         *("file", "object", "group", "source", "split", "fold", "label", "predicted"),
-        *(scores := [f"score_{name}" for name in run.classes]),
+        *(f"score_{name}" for name in run.classes),
         *("reliability", "verdict"),
         *(["finding"] if run.findings else []),
     ]
-    writer = csv.DictWriter(file, columns)
+    writer = csv.DictWriter(file, columns, extrasaction="ignore")
     writer.writeheader()
-    for answer in answers:
-        truth = answer if isinstance(answer, PredictionRow) else answer.truth
-        image_id = answer.example.image_id if isinstance(answer, PredictionRow) else answer.image_id
-        row: dict[str, object] = {
-            "file": as_text(names.get(image_id, f"image-{image_id}")),
-            "split": truth.split if truth else Split.TABLE,
-            "fold": "final" if answer.fold == FINAL else answer.fold,
-            "reliability": answer.reliability,
-            "verdict": answer.verdict,
-        }
-        if run.findings:
-            row["finding"] = " ".join(run.findings)
-        if truth:
-            item = truth.example
-            row |= {
-                "object": item.object_id,
-                "group": item.group_id,
-                "source": as_text(item.source or ""),
-                "label": as_text(run.classes[truth.label]),
-            }
-        if answer.predicted is not None and answer.scores:
-            row |= {
-                "predicted": as_text(run.classes[answer.predicted]),
-                **dict(zip(scores, answer.scores, strict=True)),
-            }
-        writer.writerow(row)
+    writer.writerows(_csv_row(run, answer, names) for answer in answers)
     return file.getvalue().encode()
 
 
+def _csv_row(run: RunInfo, answer: Answer, names: Mapping[int, str]) -> dict[str, object]:
+    truth = answer if isinstance(answer, PredictionRow) else answer.truth
+    image_id = answer.example.image_id if isinstance(answer, PredictionRow) else answer.image_id
+    row: dict[str, object] = {
+        "file": as_text(names.get(image_id, f"image-{image_id}")),
+        "split": truth.split if truth else Split.TABLE,
+        "fold": _model_key(answer.fold),
+        "reliability": answer.reliability,
+        "verdict": answer.verdict,
+        "finding": " ".join(run.findings),
+    }
+    if truth:
+        row["object"], row["group"] = truth.example.object_id, truth.example.group_id
+        row["source"] = as_text(truth.example.source or "")
+        row["label"] = as_text(run.classes[truth.label])
+    if answer.predicted is not None and answer.scores:
+        row["predicted"] = as_text(run.classes[answer.predicted])
+        row |= {f"score_{name}": s for name, s in zip(run.classes, answer.scores, strict=True)}
+    return row
+
+
 def tables_csv(sections: Iterable[Section]) -> bytes:
-    """Each table under its title, with an empty row between them."""
+    """Write each table under its title, with an empty row between them."""
     lines: list[Iterable[str]] = []
     for section in sections:
         lines += [[text] for text in (section.title, *section.warnings, *section.sentences)]
@@ -73,36 +69,11 @@ def tables_csv(sections: Iterable[Section]) -> bytes:
 
 def figures_json(workspace: Workspace, metrics: RunMetrics) -> dict[str, Any]:
     run, changes = metrics.run, changes_since(workspace, metrics)
-
-    def named(scores: Scores) -> dict[str, Any]:
-        plain = asdict(scores)
-        return plain | {"classes": dict(zip(run.classes, plain["classes"], strict=True))}
-
-    splits = {
-        evaluation.split.value: named(evaluation.scores)
-        | {
-            "summary": asdict(summarise(metrics, evaluation)),
-            "verdicts": asdict(evaluation.trust),
-            "reliability": dict(zip(run.classes, evaluation.reliability, strict=True)),
-            "accuracy_interval": [evaluation.accuracy.low, evaluation.accuracy.high],
-            "against_the_rest": {
-                run.classes[label]: _focus_json(metrics, evaluation, label)
-                for label in evaluation.focus
-            },
-            "images": evaluation.images,
-            "groups": evaluation.groups,
-            "folds": {fold: named(scores) for fold, scores in evaluation.folds.items()},
-            "over_folds": {name: s and asdict(s) for name, s in evaluation.spreads.items()},
-            "always_majority": named(evaluation.majority),
-            "source_alone": evaluation.source_alone and named(evaluation.source_alone),
-        }
-        for evaluation in metrics.evaluations
-    }
     tables = [
         {
             "table": table.number,
             "objects": table.objects,
-            "accuracy": {"final" if m == FINAL else m: a for m, a in table.accuracy.items()},
+            "accuracy": {_model_key(m): a for m, a in table.accuracy.items()},
             "over_folds": asdict(table.spread),
         }
         for table in metrics.tables
@@ -125,12 +96,44 @@ def figures_json(workspace: Workspace, metrics: RunMetrics) -> dict[str, Any]:
         },
         "notes": run.notes,
         "headline": metrics.evaluations[0].split.value,
-        "splits": splits,
+        "splits": {e.split.value: _split_json(metrics, e) for e in metrics.evaluations},
         "tables": tables,
-        "raw_photos": {"final" if m == FINAL else m: asdict(s) for m, s in metrics.raw.items()},
+        "raw_photos": {_model_key(model): _raw_json(s) for model, s in metrics.raw.items()},
         "paper_table": paper_section(workspace, metrics).rows if run.recipe == "paper" else [],
         "thresholds": run.thresholds and asdict(run.thresholds),
         "versions": run.versions,
+    }
+
+
+def _model_key(model: int) -> int | str:
+    return "final" if model == FINAL else model
+
+
+def _raw_json(scores: RawScores) -> dict[str, Any]:
+    return {"strays" if key == "false_detections" else key: v for key, v in asdict(scores).items()}
+
+
+def _split_json(metrics: RunMetrics, evaluation: Evaluation) -> dict[str, Any]:
+    classes = metrics.run.classes
+
+    def named(scores: Scores) -> dict[str, Any]:
+        plain = asdict(scores)
+        return plain | {"classes": dict(zip(classes, plain["classes"], strict=True))}
+
+    return named(evaluation.scores) | {
+        "summary": asdict(summarise(metrics, evaluation)),
+        "verdicts": asdict(evaluation.trust),
+        "reliability": dict(zip(classes, evaluation.reliability, strict=True)),
+        "accuracy_interval": [evaluation.accuracy.low, evaluation.accuracy.high],
+        "against_the_rest": {
+            classes[label]: _focus_json(metrics, evaluation, label) for label in evaluation.focus
+        },
+        "images": evaluation.images,
+        "groups": evaluation.groups,
+        "folds": {fold: named(scores) for fold, scores in evaluation.folds.items()},
+        "over_folds": {name: s and asdict(s) for name, s in evaluation.spreads.items()},
+        "always_majority": named(evaluation.majority),
+        "source_alone": evaluation.source_alone and named(evaluation.source_alone),
     }
 
 

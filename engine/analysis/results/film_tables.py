@@ -7,9 +7,11 @@ from statistics import mean
 from db.words import Verdict
 from engine.analysis.results.imbalance import PER, Stratum, TradeOff
 from engine.analysis.results.metrics import Evaluation, Focus
-from engine.analysis.results.tables import FIGURES, Rows, written, written_change
+from engine.analysis.results.remarks import describe_verdict_counts
+from engine.analysis.results.tables import FIGURES, Rows, better_or_worse, written, written_change
 from engine.basics.wording import counted, decimal, listed, percent
 from engine.ml.evaluation.differences import Difference
+from engine.ml.evaluation.verdicts import groups_needed
 from engine.training.contract import LearningCurve
 from engine.training.recipes import BASE, METHODS, TWIN
 from engine.training.records import RunInfo
@@ -23,15 +25,11 @@ WITHIN_SOURCE = "AUROC within source"
 
 def describe_counts(run: RunInfo, evaluation: Evaluation) -> str:
     counts = [own.count for own in evaluation.scores.classes]
-    each = listed(
-        [f"{count:,} {name}" for name, count in zip(run.classes, counts, strict=True)], 12
-    )
-    ratio = (
-        f" The commonest class outnumbers the rarest {max(counts) / min(counts):.1f} to 1."
-        if min(counts)
-        else ""
-    )
-    return f"These films, of {counted(evaluation.groups, 'patient')}, are {each}.{ratio}"
+    each = [f"{count:,} {name}" for name, count in zip(run.classes, counts, strict=True)]
+    said = f"These films, of {counted(evaluation.groups, 'patient')}, are {listed(each, 12)}."
+    if min(counts):
+        said += f" The commonest class outnumbers the rarest {max(counts) / min(counts):.1f} to 1."
+    return said
 
 
 def figure_rows(focus: Focus) -> Rows:
@@ -56,7 +54,7 @@ def twin_rows(gains: dict[str, dict[str, Difference]]) -> Rows:
     return [
         {"Twin less": METHODS[method]}
         | {FIGURES[name][0]: written_change(name, gain[name].change) for name in ("f1", "auprc")}
-        | {"By F1, Twin is": _better_or_worse(gain["f1"])}
+        | {"By F1, Twin is": better_or_worse(gain["f1"]) or "cannot tell"}
         for method, gain in gains.items()
     ]
 
@@ -72,7 +70,7 @@ def describe_epochs(curves: Sequence[LearningCurve]) -> list[str]:
 
 
 def detail_rows(detail: str, strata: Sequence[Stratum]) -> Rows:
-    """A row for each figure, since there are usually more of those than of strata."""
+    """Make a row for each figure, since there are usually more of those than of strata."""
     titles = [f"{detail}: {stratum.value}" for stratum in strata]
     rows = {
         "Films": [f"{len(stratum.predictions):,}" for stratum in strata],
@@ -91,10 +89,10 @@ def describe_trade_off(name: str, trade: TradeOff) -> list[str]:
     outcomes = (
         "How many it would miss cannot be measured."
         if missed is None
-        else f"It would miss {missed:.0f} of them.",
+        else f"It would miss {_expected(missed)} of them.",
         "False alarms cannot be measured."
         if alarms is None
-        else f"It would raise {alarms:.0f} false alarms.",
+        else f"It would raise {_expected(alarms)} false alarms.",
     )
     where = f"At a threshold of {decimal(trade.threshold)},"
     if trade.wanted is not None:
@@ -103,7 +101,8 @@ def describe_trade_off(name: str, trade: TradeOff) -> list[str]:
             f"the final model's at {decimal(trade.threshold)}. On the films tested here,"
         )
     return [
-        f"Of {PER:,} films, say that {PER * trade.prevalence:.0f} are {name}. {' '.join(outcomes)}",
+        f"Of {PER:,} films, say that {_expected(PER * trade.prevalence)} are {name}. "
+        + " ".join(outcomes),
         f"{where} sensitivity is {written('sensitivity', trade.sensitivity)} and specificity "
         f"{written('specificity', trade.specificity)}.",
     ]
@@ -124,21 +123,20 @@ def verdict_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
 
 
 def describe_verdicts(run: RunInfo, evaluation: Evaluation, label: int) -> str:
-    trust, films = evaluation.trust, evaluation.scores.classes[label].count
+    rate, films = run.settings["error_rate"], evaluation.scores.classes[label].count
     why = (
         "A model whose score is explained by something other than the film is never confident."
         if run.findings
-        else f"You asked for at most {percent(run.settings['error_rate'])} errors in each class."
+        else f"You asked for at most {percent(rate)} errors in each class. Vouching for that takes "
+        f"at least {groups_needed(rate, len(run.classes))} teaching patients of every class."
     )
     return (
-        f"Of {counted(trust.count, 'film')}, the model was confident of {trust.confident:,}, left "
-        f"{trust.check:,} to check, and called {trust.unknown:,} unknown. It confidently missed "
+        f"{describe_verdict_counts(run, evaluation.trust)} It confidently missed "
         f"{evaluation.focus[label].confidently_missed:,} of "
         f"{counted(films, f'{run.classes[label]} film')}. {why}"
     )
 
 
-def _better_or_worse(difference: Difference) -> str:
-    if not difference.beyond_noise:
-        return "cannot tell"
-    return "better" if (difference.change.value or 0) > 0 else "worse"
+def _expected(count: float) -> str:
+    """Write an expected number. A small one keeps two digits, so that it never rounds to 0."""
+    return f"{count:.2g}" if count < 10 else f"{count:,.0f}"

@@ -21,6 +21,7 @@ from engine.ml.evaluation.operating import (
     one_vs_best_score,
 )
 from engine.training.recipes import SOURCE_ALONE, TWIN
+from engine.training.records import RunInfo
 
 MOST_VALUES = 12  # of one detail, before numbers go into quarters and rare words together
 FEWEST_TO_NAME = 5  # patients. A sheet's rarer value could identify one
@@ -44,16 +45,8 @@ class TradeOff:
     specificity: Estimate
     missed: list[PredictionRow]
     false_alarms: list[PredictionRow]
-
-    @property
-    def missed_per_thousand(self) -> float | None:
-        share = self.sensitivity.value
-        return None if share is None else PER * self.prevalence * (1 - share)
-
-    @property
-    def false_alarms_per_thousand(self) -> float | None:
-        share = self.specificity.value
-        return None if share is None else PER * (1 - self.prevalence) * (1 - share)
+    missed_per_thousand: float | None
+    false_alarms_per_thousand: float | None
 
 
 def each_method(metrics: RunMetrics, evaluation: Evaluation, label: int) -> dict[str, Focus]:
@@ -69,7 +62,7 @@ def each_method(metrics: RunMetrics, evaluation: Evaluation, label: int) -> dict
 def twin_less_others(
     metrics: RunMetrics, evaluation: Evaluation, label: int
 ) -> dict[str, dict[str, Difference]]:
-    """For each method that is no Twin, what Twin adds on the same films."""
+    """Find what Twin adds, on the same films, to each method that is no Twin."""
     answers = {
         method: answers_of(counted_in(predictions, evaluation.split))
         for method, predictions in metrics.methods.items()
@@ -84,14 +77,14 @@ def twin_less_others(
 def calibration_of(
     evaluation: Evaluation, label: int
 ) -> dict[int, tuple[CalibrationBin, list[PredictionRow]]]:
-    """Each bin under its place, with its films."""
+    """Map each bin's place to the bin and its films."""
     answers = answers_of(evaluation.predictions)
     bins = calibration(answers.labels == label, answers.scores[:, label])
     return {b.place: (b, [evaluation.predictions[row] for row in b.rows]) for b in bins}
 
 
 def details_known(evaluation: Evaluation) -> list[str]:
-    """The source, and whatever else is recorded of any film."""
+    """List the source, and whatever else is recorded of any film."""
     examples = [prediction.example for prediction in evaluation.predictions]
     columns = sorted({name for example in examples for name in example.columns or ()})
     return [
@@ -120,14 +113,11 @@ def trade_off(
     threshold: float = USUAL_THRESHOLD,
     sensitivity: float | None = None,
 ) -> TradeOff:
-    """At a `threshold`, or at each model's own for a `sensitivity` on its validation films."""
+    """Score at a `threshold`, or at each model's own for a `sensitivity` in validation."""
     judged, answers = evaluation.predictions, answers_of(evaluation.predictions)
     thresholds = dict.fromkeys(metrics.run.cutoffs, threshold)
     if sensitivity is not None:
-        if not all(cutoffs[label] for cutoffs in metrics.run.cutoffs.values()):
-            raise UserError("No threshold can be picked: a model had no such film to validate on.")
-        percent = round(100 * sensitivity)
-        thresholds = {model: each[label][percent] for model, each in metrics.run.cutoffs.items()}
+        thresholds = _thresholds_for(metrics.run, label, sensitivity)
     called = one_vs_best_score(answers.scores, label) > [thresholds[j.fold] for j in judged]
     is_own = np.arange(answers.scores.shape[1]) == label
     rivals = np.where(is_own, -1, answers.scores).argmax(axis=1)
@@ -137,15 +127,21 @@ def trade_off(
         [replace(judged[row], predicted=int(moved.predicted[row])) for row in np.flatnonzero(rows)]
         for rows in (truth & ~called, ~truth & called)
     )
+    share = float(truth.mean()) if prevalence is None else prevalence
+    recalls = found["sensitivity"], found["specificity"]
+    expected = [
+        None if recall.value is None else PER * part * (1 - recall.value)
+        for recall, part in zip(recalls, (share, 1 - share), strict=True)
+    ]
     return TradeOff(
-        thresholds[FINAL],
-        sensitivity,
-        float(truth.mean()) if prevalence is None else prevalence,
-        found["sensitivity"],
-        found["specificity"],
-        missed,
-        false_alarms,
+        thresholds[FINAL], sensitivity, share, *recalls, missed, false_alarms, *expected
     )
+
+
+def _thresholds_for(run: RunInfo, label: int, sensitivity: float) -> dict[int, float]:
+    if not all(cutoffs[label] for cutoffs in run.cutoffs.values()):
+        raise UserError("No threshold can be picked: a model had no such film to validate on.")
+    return {model: each[label][round(100 * sensitivity)] for model, each in run.cutoffs.items()}
 
 
 def _few_values(judged: Sequence[PredictionRow], detail: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Every figure of a run, computed from its predictions."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +27,7 @@ from engine.analysis.results.trust import (
 from engine.datasets.curation.snapshots import Example
 from engine.ml.evaluation.baselines import always_majority
 from engine.ml.evaluation.confounding import numbered
-from engine.ml.evaluation.intervals import Estimate, estimate_within, estimates
+from engine.ml.evaluation.intervals import Estimate, estimate_accuracy, estimate_within, estimates
 from engine.ml.evaluation.metrics import Scores, Spread, score, spread
 from engine.training.recipes import SOURCE_ALONE
 from engine.training.records import RunInfo
@@ -98,9 +98,8 @@ class RunMetrics:
 def load_metrics(workspace: Workspace, run: RunInfo) -> RunMetrics:
     examples = load_examples(workspace, run)
     methods = load_methods(workspace, run, examples)
-    return compute_figures(
-        run, examples, methods, load_raw_answers(workspace, run, next(iter(methods.values())))
-    )
+    raw = load_raw_answers(workspace, run, next(iter(methods.values())))
+    return compute_figures(run, examples, methods, raw)
 
 
 def compute_figures(
@@ -131,7 +130,7 @@ def focus_on(judged: Sequence[PredictionRow], label: int) -> Focus:
 
 
 def fold_figures(scores: Scores, positive: int | None) -> dict[str, float | None]:
-    """The figures by which folds and baselines are compared."""
+    """Pick the figures by which folds and baselines are compared."""
     metrics: dict[str, float | None] = {
         "accuracy": scores.accuracy,
         "balanced_accuracy": scores.balanced_accuracy,
@@ -153,8 +152,6 @@ def _evaluate(
     in_focus = range(n_classes) if run.positive is None else [run.positive]
     films = run.dataset.kind is Kind.RADIOGRAPH
     focus = {label: focus_on(once, label) for label in in_focus} if films else {}
-    # Resampling takes long, and any focus has the accuracy already.
-    resampled = next(iter(focus.values())).estimates if focus else estimates(answers, None)
     return Evaluation(
         split=split,
         predictions=once,
@@ -163,7 +160,7 @@ def _evaluate(
         sources=sorted({j.example.detail("source") for j in once}),
         scores=score_of(once, n_classes),
         folds=folds,
-        spreads={name: _spread_of_measured(name, each_fold) for name in each_fold[0]},
+        spreads={name: _spread_of_measured(f[name] for f in each_fold) for name in each_fold[0]},
         majority_class=int(majority[0]),
         majority=score(answers.labels, majority, n_classes),
         trust=trust_in(once),
@@ -171,13 +168,13 @@ def _evaluate(
             _mean([j.reliability for j in once if j.label == c]) for c in range(n_classes)
         ],
         source_alone=score_of(counted_in(from_source, split), n_classes) if from_source else None,
-        accuracy=resampled["accuracy"],
+        accuracy=estimate_accuracy(answers),
         focus=focus,
     )
 
 
-def _spread_of_measured(name: str, each_fold: list[dict[str, float | None]]) -> Spread | None:
-    measured = [value for metrics in each_fold if (value := metrics[name]) is not None]
+def _spread_of_measured(values: Iterable[float | None]) -> Spread | None:
+    measured = [value for value in values if value is not None]
     return spread(measured) if measured else None
 
 

@@ -1,12 +1,11 @@
 """A finished run's predictions, each beside the object as its snapshot had it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from sqlalchemy import Select, func, select
+from sqlalchemy import func, select
 
 from db.tables import Prediction, Run
 from db.words import FINAL, MaskOrigin, Role, Split, Verdict
@@ -42,7 +41,7 @@ class PredictionRow:
 
     @property
     def counts_once(self) -> bool:
-        """True for exactly one judgement of each object: every model judges the test objects."""
+        """True for exactly one prediction of each object: every model judges the test objects."""
         return ROLES[self.split] is Role.TEACH or self.fold == FINAL
 
 
@@ -52,7 +51,7 @@ def load_examples(workspace: Workspace, run: RunInfo) -> list[Example]:
 
 
 class Methods(Mapping[str, list[PredictionRow]]):
-    """The judgements of each method, with the given masks. The main method is first.
+    """The predictions of each method, with the given masks. The main method is first.
 
     All are in the same order. Each is read when it is first asked for.
     """
@@ -80,11 +79,9 @@ class Methods(Mapping[str, list[PredictionRow]]):
     def _load(self, method: str) -> list[PredictionRow]:
         examples = {example.object_id: example for example in self._snapshot}
         places = {class_id: place for place, class_id in enumerate(self._run.class_ids)}
-        query: Select[*tuple[Any, ...]] = (
-            select(
-                *(Prediction.object_id, Prediction.split, Prediction.fold, Prediction.predicted),
-                *(Prediction.scores, Prediction.reliability, Prediction.verdict),
-            )
+        columns = ("object_id", "split", "fold", "predicted", "scores", "reliability", "verdict")
+        query = (
+            select(*Prediction.__table__.c[columns])
             .filter_by(run_id=self._run.id, method=method, mask_origin=MaskOrigin.GIVEN)
             .order_by(Prediction.id)
         )
@@ -101,7 +98,7 @@ def load_methods(workspace: Workspace, run: RunInfo, snapshot: Sequence[Example]
 
 
 def counted_in(predictions: Sequence[PredictionRow], split: Split) -> list[PredictionRow]:
-    """One for each object of the split."""
+    """Pick one prediction for each object of the split."""
     return [j for j in predictions if j.split is split and j.counts_once]
 
 
@@ -123,8 +120,8 @@ def answers_of(predictions: Sequence[PredictionRow]) -> LabelledPredictions:
 def in_cell(
     predictions: Sequence[PredictionRow], split: Split, label: int, predicted: int
 ) -> list[PredictionRow]:
-    """The objects behind one cell of a confusion matrix."""
-    inside = [j for j in predictions if j.label == label and j.predicted == predicted]
+    """List the objects behind one cell of a confusion matrix."""
+    inside = [j for j in predictions if (j.label, j.predicted) == (label, predicted)]
     return mistakes_first(counted_in(inside, split))
 
 
@@ -138,13 +135,11 @@ def with_verdict(
     return mistakes_first([j for j in counted_in(predictions, split) if j.verdict is verdict])
 
 
-def on_table(predictions: Sequence[PredictionRow], image_id: int, fold: int) -> list[PredictionRow]:
-    """What one model made of the objects on one table."""
-    return mistakes_first(
-        [j for j in predictions if (j.example.image_id, j.fold) == (image_id, fold)]
-    )
+def on_table(predictions: Sequence[PredictionRow], image: int, fold: int) -> list[PredictionRow]:
+    """List what one model made of the objects on one table."""
+    return mistakes_first(j for j in predictions if (j.fold, j.example.image_id) == (fold, image))
 
 
-def mistakes_first(predictions: Sequence[PredictionRow]) -> list[PredictionRow]:
-    """And among those, the surest first."""
+def mistakes_first(predictions: Iterable[PredictionRow]) -> list[PredictionRow]:
+    """Sort the mistakes first, and the surest of them before the others."""
     return sorted(predictions, key=lambda prediction: (prediction.right, -prediction.reliability))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from db.words import Kind
 from db.workspace import Workspace
-from engine.analysis.results import film_tables, imbalance, summary, tables, trust
-from engine.analysis.results.changes import changes_since, describe_changes
+from engine.analysis.results import film_tables, imbalance, remarks, summary, tables
+from engine.analysis.results.changes import changes_since
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.paper_tables import episode_rows, twin_paper_rows
 from engine.analysis.results.standouts import weakest_fold
@@ -26,15 +26,13 @@ class Section:
 
 def all_sections(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section]:
     run = metrics.run
-    about = [
-        run.description,
-        *filter(None, [run.remark, summary.SYNTHETIC if run.dataset.synthetic else None]),
-    ]
+    drawn = summary.SYNTHETIC if run.dataset.synthetic else None
+    about = [run.description, *filter(None, [run.remark, drawn])]
     yield Section(f"{run.dataset.name}: {run.title}", about, warnings=run.findings, opens_part=True)
     for evaluation in metrics.evaluations:
         yield from _split_sections(metrics, evaluation)
     yield from _run_sections(workspace, metrics)
-    changed = describe_changes(run, changes_since(workspace, metrics))
+    changed = remarks.describe_changes(run, changes_since(workspace, metrics))
     yield Section("Notes", [*run.notes, *filter(None, [changed]), summary.NO_DIAGNOSIS])
 
 
@@ -50,24 +48,20 @@ def _split_sections(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[Sec
         for label in evaluation.focus:
             yield from _on_one_class(metrics, evaluation, label)
     else:
-        yield Section("When it is sure", [trust.describe_trust(run, evaluation.trust)])
+        yield Section("When it is sure", [remarks.describe_trust(run, evaluation.trust)])
     yield Section(
         "Each class", [tables.describe_accuracy(evaluation)], tables.class_rows(run, evaluation)
     )
-    weakest = weakest_fold(metrics, evaluation)
-    yield Section(
-        f"Each {run.fold_noun}",
-        [weakest.sentence] if weakest else [],
-        tables.fold_rows(metrics, evaluation),
-    )
+    weakest = remarks.describe_weakest(run, evaluation, weakest_fold(metrics, evaluation))
+    yield Section(f"Each {run.fold_noun}", [weakest], tables.fold_rows(metrics, evaluation))
 
 
 def _run_sections(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section]:
-    """Those that belong to no one split."""
+    """Yield the sections that belong to no one split."""
     run = metrics.run
     if metrics.raw:
         yield Section(
-            "From raw photos", [trust.describe_raw(metrics.raw)], tables.raw_rows(metrics)
+            "From raw photos", [remarks.describe_raw(metrics.raw)], tables.raw_rows(metrics)
         )
     if metrics.tables:
         yield Section("Objects named correctly on each table", [], tables.table_rows(metrics))
@@ -92,22 +86,14 @@ def paper_section(workspace: Workspace, metrics: RunMetrics) -> Section:
 def _on_one_class(metrics: RunMetrics, evaluation: Evaluation, label: int) -> Iterator[Section]:
     run, name = metrics.run, metrics.run.classes[label]
     on = (metrics, evaluation, label)
-    yield Section(
-        f"{name} against the rest",
-        film_tables.describe_trade_off(name, imbalance.trade_off(*on))[:1],
-        film_tables.figure_rows(evaluation.focus[label]),
-    )
+    outcome, _ = film_tables.describe_trade_off(name, imbalance.trade_off(*on))
+    figures = film_tables.figure_rows(evaluation.focus[label])
+    yield Section(f"{name} against the rest", [outcome], figures)
     for detail in imbalance.details_known(evaluation):
         strata = imbalance.by_detail(evaluation, label, detail)
         yield Section(f"{name}, by {detail}", [], film_tables.detail_rows(detail, strata))
-    yield Section(
-        f"{name}, by method", [], film_tables.method_rows(run, imbalance.each_method(*on))
-    )
-    yield Section(
-        f"{name}, what Twin adds", [], film_tables.twin_rows(imbalance.twin_less_others(*on))
-    )
-    yield Section(
-        f"{name}, when it is sure",
-        [film_tables.describe_verdicts(run, evaluation, label)],
-        film_tables.verdict_rows(run, evaluation),
-    )
+    methods, gains = imbalance.each_method(*on), imbalance.twin_less_others(*on)
+    yield Section(f"{name}, by method", [], film_tables.method_rows(run, methods))
+    yield Section(f"{name}, what Twin adds", [], film_tables.twin_rows(gains))
+    sure = film_tables.describe_verdicts(run, evaluation, label)
+    yield Section(f"{name}, when it is sure", [sure], film_tables.verdict_rows(run, evaluation))

@@ -1,66 +1,71 @@
-"""Which fold did worst, whether that is more than chance, and what caused it."""
+"""Finds the fold that did worst, whether that is more than chance, and what caused it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from math import hypot
+from math import ceil, hypot, log2
 from statistics import NormalDist
+from typing import TypeAlias
 
 from db.words import Role
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import ROLES, PredictionRow, by_fold
-from engine.basics.wording import counted, listed
 
 FALSE_ALARMS = 0.05  # the share of runs in which some fold would stand out by chance
 CLASSES_NAMED = 3
+ROUNDING = 1e-9
+
+Excess: TypeAlias = list[tuple[PredictionRow, float]]
 
 
 @dataclass(frozen=True)
 class Weakest:
     fold: int
+    lowest: list[int]  # the least accurate folds. One that stands out may not be among them
     stands_out: bool
-    sentence: str
+    groups: int
+    groups_needed: int  # with fewer, no fold could stand out, however badly it did
+    expected: float  # mistakes, going by the other folds
+    classes: list[int]  # those that hold most of the excess
     causes: list[PredictionRow]  # its mistakes that the other folds would least lead one to expect
 
 
 def weakest_fold(metrics: RunMetrics, evaluation: Evaluation) -> Weakest | None:
-    """None with fewer than two folds, or where none does worse than the rest."""
-    run, folds = metrics.run, by_fold(metrics.predictions, evaluation.split)
-    if len(folds) < 2:
-        return None
+    """Find the fold that stands out, or else the least accurate. None if all are as accurate."""
+    folds = by_fold(metrics.predictions, evaluation.split)
     # All folds judge the same test objects. Of held-out ones, the class is all that they share.
     same = ROLES[evaluation.split] is Role.TEST
     excesses = {
         fold: _excess(fold, folds, lambda j: j.example.object_id if same else j.label)
         for fold in folds
     }
-    sizes = {fold: _z_score(excess) for fold, excess in excesses.items()}
-    fold = max(sizes, key=sizes.__getitem__)
-    if sizes[fold] <= 0:
+    z = {fold: _z_score(excess) for fold, excess in excesses.items()}
+    groups = {fold: len({j.example.group_id for j in own}) for fold, own in folds.items()}
+    # Doing worse in every one of n groups is as rare as n heads in a row, and no rarer.
+    alpha = FALSE_ALARMS / len(folds)
+    needed, limit = ceil(-log2(alpha)), NormalDist().inv_cdf(1 - alpha)
+    standing = [fold for fold in folds if groups[fold] >= needed and z[fold] > limit]
+    least = min(scores.accuracy for scores in evaluation.folds.values())
+    lowest = [fold for fold, scores in evaluation.folds.items() if scores.accuracy == least]
+    if not standing and len(lowest) == len(folds):
         return None
-    causes = [j for j, more in sorted(excesses[fold], key=lambda pair: -pair[1]) if more > 0]
-    stands_out = bool(sizes[fold] > NormalDist().inv_cdf(1 - FALSE_ALARMS / len(folds)))
-    wrong = sum(not prediction.right for prediction in folds[fold])
-    expected = wrong - sum(more for _, more in excesses[fold])
-    by_class: dict[int, float] = defaultdict(float)
-    for prediction, more in excesses[fold]:
-        by_class[prediction.label] += more
-    ranked = Counter(by_class).most_common(CLASSES_NAMED)
-    worst = [label for label, more in ranked if more >= ranked[0][1] / 3]
-    names = [f'"{run.classes[label]}"' for label in worst]
-    sentence = (
-        f"{run.model_name(fold)} "
-        f"{'stands out' if stands_out else 'is the weakest, but by no more than chance'}: it made "
-        f"{counted(wrong, 'mistake')}, where the other {run.fold_noun}s would lead one to expect "
-        f"{expected:.1f}. The excess is mostly in {listed(names)}."
+    fold = max(standing or lowest, key=lambda fold: (fold in lowest, z[fold]))
+    return Weakest(
+        fold=fold,
+        lowest=lowest,
+        stands_out=bool(standing),
+        groups=groups[fold],
+        groups_needed=needed,
+        expected=sum(not j.right for j in folds[fold]) - sum(more for _, more in excesses[fold]),
+        classes=_worst_classes(excesses[fold]) if z[fold] > 0 else [],
+        causes=[j for j, more in sorted(excesses[fold], key=lambda pair: -pair[1]) if more > 0],
     )
-    return Weakest(fold, stands_out, sentence, causes)
 
 
 def _excess(
     fold: int, folds: dict[int, list[PredictionRow]], like: Callable[[PredictionRow], int]
-) -> list[tuple[PredictionRow, float]]:
-    """Each of a fold's errors, 0 or 1, less the other folds' rate of error on its like."""
+) -> Excess:
+    """Subtract from each of a fold's errors, 0 or 1, the other folds' error on objects like it."""
     others = [j for other, judged in folds.items() if other != fold for j in judged]
     seen, wrong = Counter(map(like, others)), Counter(like(j) for j in others if not j.right)
     return [
@@ -68,9 +73,19 @@ def _excess(
     ]
 
 
-def _z_score(excess: Sequence[tuple[PredictionRow, float]]) -> float:
-    """A group's objects err together, so they count as one."""
-    by_group: dict[int, float] = defaultdict(float)
+def _totals(excess: Excess, key: Callable[[PredictionRow], int]) -> dict[int, float]:
+    totals: dict[int, float] = defaultdict(float)
     for prediction, more in excess:
-        by_group[prediction.example.group_id] += more
-    return sum(by_group.values()) / (hypot(*by_group.values()) or 1)
+        totals[key(prediction)] += more
+    return totals
+
+
+def _z_score(excess: Excess) -> float:
+    """Standardise the total excess. A group's objects err together, so they count as one."""
+    by_group = _totals(excess, lambda j: j.example.group_id).values()
+    return sum(by_group) / hypot(*by_group) if abs(sum(by_group)) > ROUNDING else 0
+
+
+def _worst_classes(excess: Excess) -> list[int]:
+    ranked = Counter(_totals(excess, lambda j: j.label)).most_common(CLASSES_NAMED)
+    return [label for label, more in ranked if more >= ranked[0][1] / 3]

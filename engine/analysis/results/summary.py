@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from db.words import Kind, Role, Split
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import ROLES
+from engine.analysis.results.remarks import listed_counts
 from engine.analysis.results.tables import written
 from engine.basics.wording import counted, decimal, listed, percent
 from engine.training.records import RunInfo
@@ -83,38 +84,24 @@ def _how_tested(run: RunInfo, evaluation: Evaluation) -> str:
     if run.scheme is Scheme.SOURCES and evaluation.split is Split.OUT_OF_FOLD:
         return "Each film was judged by a model that had learned from the other sources only."
     if evaluation.split is Split.OUT_OF_FOLD:
+        judged = f"was judged by the one of {folds} models that had not seen its"
         if run.dataset.kind is Kind.RADIOGRAPH:
-            return (
-                f"Each film was judged by the one of {folds} models that had not seen its patient."
-            )
+            return f"Each film {judged} patient."
         return (
-            f"Each object was judged by the one of {folds} models that had not seen its photo. "
-            "These are teaching photos: real tables are usually harder."
+            f"Each object {judged} photo. These are teaching photos: real tables are usually "
+            "harder."
         )
     accuracies = [scores.accuracy for scores in evaluation.folds.values()]
-    spread = (
-        f" The {folds} {run.fold_noun} models were right for {percent(min(accuracies))} to "
-        f"{percent(max(accuracies))}."
-    )
-    return (
-        f"This is the final model, on {run.dataset.image_noun}s that never trained it."
-        f"{spread if folds > 1 else ''}"
-    )
+    said = f"This is the final model, on {run.dataset.image_noun}s that never trained it."
+    span = f"{percent(min(accuracies))} to {percent(max(accuracies))}"
+    spread = f" The {folds} {run.fold_noun} models were right for {span}."
+    return said + spread if folds > 1 else said
 
 
 def _commonest_mistake(run: RunInfo, evaluation: Evaluation) -> list[str]:
-    count, label, answer = max(
-        (count, label, answer)
-        for label, row in enumerate(evaluation.scores.confusion)
-        for answer, count in enumerate(row)
-        if label != answer
-    )
-    if count < 2:
-        return []
-    return [
-        f"The commonest mistake: {run.classes[label]} taken for {run.classes[answer]}, {count:,} "
-        "times."
-    ]
+    count, label, answer = evaluation.scores.commonest_mistake
+    said = f"The commonest mistake: {run.classes[label]} taken for {run.classes[answer]}"
+    return [f"{said}, {count:,} times."] if count > 1 else []
 
 
 def _against_majority(run: RunInfo, evaluation: Evaluation) -> str:
@@ -152,7 +139,7 @@ def _against_source(run: RunInfo, evaluation: Evaluation) -> str:
 
 
 def _against_held_out(metrics: RunMetrics, evaluation: Evaluation) -> list[str]:
-    """An external test is there to show how much of the score at home is left."""
+    """Set an external test's figures beside those on held-out teaching films."""
     if evaluation.split is not Split.EXTERNAL or (positive := metrics.run.positive) is None:
         return []
     here, at_home = (e.focus[positive].estimates for e in (evaluation, metrics.evaluations[-1]))
@@ -166,12 +153,10 @@ def _against_held_out(metrics: RunMetrics, evaluation: Evaluation) -> list[str]:
 
 def _hindsight(run: RunInfo, role: Role) -> str | None:
     counts, noun = run.hindsight[role], run.dataset.object_noun
-    parts = {
-        "relabelled after a model's answer was shown": counts.relabelled,
-        "excluded after a model's answer was shown": counts.excluded,
-        "labelled from a model's suggestion": counts.suggested,
-    }
-    said = [f"{counted(count, noun)} {what}" for what, count in parts.items() if count]
-    if not said:
-        return None
-    return f"This score may be too high, as a model had a hand in its labels: {listed(said)}."
+    shown = "after a model's answer was shown"
+    said = listed_counts(
+        (counts.relabelled, noun, f"relabelled {shown}"),
+        (counts.excluded, noun, f"excluded {shown}"),
+        (counts.suggested, noun, "labelled from a model's suggestion"),
+    )
+    return said and f"This score may be too high, as a model had a hand in its labels: {said}."

@@ -8,6 +8,7 @@ from db.words import FINAL, Kind, Split
 from engine.analysis.results.metrics import Evaluation, RunMetrics, fold_figures
 from engine.analysis.results.predictions import by_fold
 from engine.basics.wording import counted, decimal, percent
+from engine.ml.evaluation.differences import Difference
 from engine.ml.evaluation.intervals import FEWEST_GROUPS, Estimate
 from engine.ml.evaluation.metrics import Scores, Spread, spread
 from engine.training.records import RunInfo
@@ -30,7 +31,7 @@ FIGURES: dict[str, tuple[str, Callable[[float | None], str]]] = {
 
 
 def written(name: str, estimate: Estimate) -> str:
-    """One of the FIGURES, with its interval if it has one."""
+    """Write one of the FIGURES, with its interval if it has one."""
     write = FIGURES[name][1]
     if estimate.low is None:
         return write(estimate.value)
@@ -45,21 +46,19 @@ def written_change(name: str, change: Estimate) -> str:
         f"{100 * (each or 0):+z.1f}" if points else f"{each or 0:+z.2f}"
         for each in (change.value, change.low, change.high)
     )
-    return (
-        value
-        + (" points" if points else "")
-        + ("" if change.low is None else f" ({low} to {high})")
-    )
+    interval = "" if change.low is None else f" ({low} to {high})"
+    return f"{value}{' points' if points else ''}{interval}"
+
+
+def better_or_worse(difference: Difference) -> str | None:
+    way = "better" if (difference.change.value or 0) > 0 else "worse"
+    return way if difference.beyond_noise else None
 
 
 def describe_accuracy(evaluation: Evaluation) -> str:
-    groups = counted(evaluation.groups, "group")
-    how = (
-        f"An interval takes {FEWEST_GROUPS} groups of images, and here there are "
-        f"{evaluation.groups}."
-        if evaluation.accuracy.low is None
-        else f"The 95% interval resamples {groups} of images."
-    )
+    how = f"The 95% interval rests on {counted(evaluation.groups, 'group')} of images."
+    if evaluation.accuracy.low is None:
+        how = f"An interval takes {FEWEST_GROUPS} groups of images, not {evaluation.groups}."
     return f"Accuracy over all classes is {written('accuracy', evaluation.accuracy)}. {how}"
 
 
@@ -101,19 +100,16 @@ def raw_rows(metrics: RunMetrics) -> Rows:
             "Given masks": percent(scores.accuracy_with_given_masks),
             "Raw photos": percent(scores.accuracy),
             "Missed": f"{scores.missed:,}",
-            "Strays": f"{scores.strays:,}",
+            "Strays": f"{scores.false_detections:,}",
         }
         for model, scores in metrics.raw.items()
     ]
     folds = [scores for model, scores in metrics.raw.items() if model != FINAL]
     middle = {
-        "Model": "Folds' median (IQR)",
-        "Given masks": _median_and_iqr(
-            spread([s.accuracy_with_given_masks for s in folds]), percent
-        ),
-        "Raw photos": _median_and_iqr(spread([s.accuracy for s in folds]), percent),
+        "Given masks": _median_and_iqr(spread([s.accuracy_with_given_masks for s in folds])),
+        "Raw photos": _median_and_iqr(spread([s.accuracy for s in folds])),
     }
-    return [*rows, dict.fromkeys(rows[0], "") | middle]
+    return [*rows, dict.fromkeys(rows[0], "") | {"Model": "Folds' median (IQR)"} | middle]
 
 
 def fold_rows(metrics: RunMetrics, evaluation: Evaluation) -> Rows:
@@ -155,14 +151,13 @@ def table_rows(metrics: RunMetrics) -> Rows:
             metrics.run.model_name(fold): f"{right}/{table.objects}"
             for fold, right in table.correct.items()
         }
-        | {"Median (IQR)": _median_and_iqr(table.spread, percent)}
+        | {"Median (IQR)": _median_and_iqr(table.spread)}
         for table in metrics.tables
     ]
 
 
-def _median_and_iqr(middle: Spread | None, write: Callable[[float | None], str]) -> str:
+def _median_and_iqr(middle: Spread | None, write: Callable[[float | None], str] = percent) -> str:
     if middle is None:
         return write(None)
-    return (
-        f"{write(middle.median)} ({write(middle.lower_quartile)} to {write(middle.upper_quartile)})"
-    )
+    quartiles = f"{write(middle.lower_quartile)} to {write(middle.upper_quartile)}"
+    return f"{write(middle.median)} ({quartiles})"

@@ -11,7 +11,6 @@ from db.tables import Prediction
 from db.words import FINAL, MaskOrigin, Split, Verdict
 from db.workspace import Workspace
 from engine.analysis.results.predictions import PredictionRow
-from engine.basics.wording import counted, percent
 from engine.ml.evaluation.verdicts import accepted_at_each_level, error_bound
 from engine.ml.masks.rle import Box
 from engine.training.records import RunInfo
@@ -33,7 +32,7 @@ class Trust:
 
 @dataclass(frozen=True)
 class RawAnswer:
-    """One model's answer on a raw photo. A missed object has no answer, and a stray no truth."""
+    """One model's answer on a raw photo. A miss has no answer, a false detection no truth."""
 
     truth: PredictionRow | None
     image_id: int
@@ -54,7 +53,7 @@ class RawScores:
     count: int
     correct: int
     missed: int
-    strays: int
+    false_detections: int
     accuracy: float  # a missed object counts as wrong
     accuracy_with_given_masks: float
 
@@ -78,28 +77,6 @@ def trust_in(predictions: Sequence[PredictionRow]) -> Trust:
         error_bound(wrong, groups) if confident else None,
         (counts / len(predictions)).tolist(),
         (errors / counts).tolist(),
-    )
-
-
-def describe_trust(run: RunInfo, trust: Trust) -> str:
-    rate = percent(run.settings["error_rate"])
-    if run.thresholds is None:
-        return (
-            f"There are too few teaching objects, or too many mistakes among them, to vouch for at "
-            f'most {rate} errors. So the final model says "check" of everything. Add photos, or '
-            "allow a higher rate."
-        )
-    said = (
-        f"Of {counted(trust.count, 'object')}, the model was confident of {trust.confident:,} "
-        f"({percent(trust.confident / trust.count)}), left {trust.check:,} to check, and called "
-        f"{trust.unknown:,} unknown."
-    )
-    if trust.error_bound is None:
-        return said
-    return (
-        f"{said} It was wrong about {trust.confidently_wrong:,} of the confident ones. They are on "
-        f"{counted(trust.confident_groups, 'separate photo')}, so their error is at most "
-        f"{percent(trust.error_bound)}. You asked for at most {rate}."
     )
 
 
@@ -127,43 +104,23 @@ def load_raw_answers(
 
 
 def score_raw(answers: Sequence[RawAnswer]) -> dict[int, RawScores]:
-    """For each fold's model, and the final one."""
+    """Score each fold's model, and the final one."""
     scores = {}
     for model in dict.fromkeys(answer.fold for answer in answers):
         own = [answer for answer in answers if answer.fold == model]
-        truths = [answer.truth for answer in own if answer.truth]
-        correct, missed = sum(a.right for a in own), sum(a.predicted is None for a in own)
-        given = sum(truth.right for truth in truths)
+        given = [answer.truth.right for answer in own if answer.truth]
+        count, correct = len(given), sum(answer.right for answer in own)
+        missed = sum(answer.predicted is None for answer in own)
         scores[model] = RawScores(
-            len(truths),
-            correct,
-            missed,
-            len(own) - len(truths),
-            correct / len(truths),
-            given / len(truths),
+            count, correct, missed, len(own) - count, correct / count, sum(given) / count
         )
     return scores
 
 
 def wrong_from_raw(answers: Sequence[RawAnswer]) -> tuple[list[PredictionRow], list[PredictionRow]]:
-    """The objects that the search missed, and those that the final model then misnamed."""
+    """List the objects that the search missed, and those that the final model then misnamed."""
     wrong = [(a.truth, a.predicted) for a in answers if a.fold == FINAL and a.truth and not a.right]
     return (
-        [replace(truth, predicted=truth.label) for truth, predicted in wrong if predicted is None],
-        [
-            replace(truth, predicted=predicted)
-            for truth, predicted in wrong
-            if predicted is not None
-        ],
-    )
-
-
-def describe_raw(scores: dict[int, RawScores]) -> str:
-    final = scores[FINAL]
-    return (
-        "From the raw photos, with nobody to correct the masks, the model named "
-        f"{final.correct:,} of {counted(final.count, 'object')} correctly "
-        f"({percent(final.accuracy)}), against {percent(final.accuracy_with_given_masks)} with "
-        f"the given masks. The search missed {final.missed:,}, and outlined "
-        f"{counted(final.strays, 'stray')}: things that are no labelled object of this run."
+        [replace(truth, predicted=truth.label) for truth, answer in wrong if answer is None],
+        [replace(truth, predicted=answer) for truth, answer in wrong if answer is not None],
     )

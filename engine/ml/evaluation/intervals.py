@@ -31,13 +31,18 @@ class Estimate:
 
 def estimates(answers: LabelledPredictions, positive: int | None) -> dict[str, Estimate]:
     """Estimate every figure. Most are of the `positive` class against the rest, and need one."""
-    found = _estimate(weighted.accuracy, answers, [np.ones(len(answers.labels), bool)])
+    found = {"accuracy": estimate_accuracy(answers)}
     found |= _estimate(weighted.balanced_accuracy, answers, _classes(answers))
     if positive is not None:
         binary = answers.against_the_rest(positive)
         found |= _estimate(weighted.binary_figures, binary, _classes(binary))
     support = groups_behind(answers, positive)
     return {name: _if_supported(each, support[name]) for name, each in found.items()}
+
+
+def estimate_accuracy(answers: LabelledPredictions) -> Estimate:
+    found = _estimate(weighted.accuracy, answers, [np.ones(len(answers.labels), bool)])
+    return _if_supported(found["accuracy"], len(np.unique(answers.groups)))
 
 
 def estimate_within(truth: np.ndarray, scores: Floats, strata: Ints, groups: Ints) -> Estimate:
@@ -125,7 +130,7 @@ def _estimate(
 
 def _interval(value: float, lows: Floats, highs: Floats) -> Estimate:
     low, high = np.quantile(lows, TAIL), np.quantile(highs, 1 - TAIL)
-    return Estimate(value, float(min(low, value)), float(np.clip(high, value, 1)))
+    return Estimate(value, min(float(low), value), float(np.clip(high, value, 1)))
 
 
 def _imagined(

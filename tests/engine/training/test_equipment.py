@@ -123,7 +123,7 @@ def test_missed_and_stray_objects_are_counted_and_the_search_is_cached(workspace
         final.count,
         final.correct,
         final.missed,
-        final.strays,
+        final.false_detections,
         final.accuracy_with_given_masks,
     ) == (2, 1, 1, 1, 1)
     assert len(searched) == 2

@@ -3,15 +3,19 @@ import io
 from collections import defaultdict
 from dataclasses import fields, replace
 
+import pytest
+
 from db.words import FINAL, Kind, Split, Verdict
 from engine.analysis.results.downloads import predictions_csv, tables_csv
-from engine.analysis.results.imbalance import by_detail, details_known
+from engine.analysis.results.film_tables import describe_trade_off
+from engine.analysis.results.imbalance import by_detail, details_known, trade_off
 from engine.analysis.results.metrics import compute_figures
 from engine.analysis.results.predictions import PredictionRow, in_cell
+from engine.analysis.results.remarks import describe_weakest
 from engine.analysis.results.sections import Section
 from engine.analysis.results.standouts import weakest_fold
 from engine.analysis.results.summary import summarise
-from engine.analysis.results.tables import baseline_rows, table_rows
+from engine.analysis.results.tables import baseline_rows, class_rows, table_rows
 from engine.basics.wording import decimal, percent, whole_percent
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.snapshots import Example
@@ -32,6 +36,7 @@ def run(kind, classes, positive=None):
         recipe="quick",
         settings={},
         findings=[],
+        cutoffs=dict.fromkeys((1, FINAL)),
         hindsight=defaultdict(Hindsight),
     )
 
@@ -79,12 +84,17 @@ def test_a_sheets_column_of_numbers_is_divided_into_quarters():
     ]
 
 
+def weakest(metrics):
+    found = weakest_fold(metrics, metrics.evaluations[0])
+    return found, describe_weakest(metrics.run, metrics.evaluations[0], found)
+
+
 def test_a_fold_stands_out_by_its_many_mistakes_but_not_by_one_patients():
     predictions = [judged(n, n % 2, n % 2, n % 5 + 1) for n in range(1, 201)]
     spoilt = [j for j in predictions if (j.fold, j.label) == (3, 1)][:12]
 
-    def weakest(group_of):
-        metrics = films(
+    def spoil(group_of):
+        return films(
             [
                 replace(j, predicted=0, example=replace(j.example, group_id=group_of(j)))
                 if j in spoilt
@@ -92,13 +102,68 @@ def test_a_fold_stands_out_by_its_many_mistakes_but_not_by_one_patients():
                 for j in predictions
             ]
         )
-        return weakest_fold(metrics, metrics.evaluations[0])
 
-    many = weakest(lambda j: j.example.group_id)
-    assert many.sentence.startswith("Fold 3 stands out: it made 12 mistakes")
-    assert many.sentence.endswith('mostly in "covid".')
+    many, said = weakest(spoil(lambda j: j.example.group_id))
+    assert said.startswith("Fold 3 stands out: it made 12 mistakes")
+    assert said.endswith('mostly in "covid".')
     assert [j.example.object_id for j in many.causes] == [j.example.object_id for j in spoilt]
-    assert not weakest(lambda j: 0).stands_out
+    assert weakest(spoil(lambda j: 0))[1].endswith("That may be chance.")
+
+
+def on_tables(tables, wrong):
+    """Five folds and the final model, on three objects a table."""
+    predictions = [
+        judged(item, 0, int(wrong(model, item)), model, Split.TABLE, image=1 + item // 3)
+        for model in (1, 2, 3, 4, 5, FINAL)
+        for item in range(3 * tables)
+    ]
+    return compute_figures(run(Kind.EQUIPMENT, ["a", "b"]), [], {"head": predictions})
+
+
+@pytest.mark.parametrize("mistakes", range(5))
+def test_of_folds_that_tie_none_is_the_weakest(mistakes):
+    metrics = on_tables(10, lambda fold, item: (item + fold) % 5 < mistakes)
+    assert weakest(metrics) == (None, "No fold is less accurate than another.")
+
+
+def test_two_folds_that_tie_for_last_are_said_to():
+    _, said = weakest(on_tables(10, lambda fold, item: fold in (2, 4) and item == fold))
+    assert said.startswith("Fold 2 shares the lowest accuracy: it made 1 mistake")
+
+
+def test_five_tables_are_too_few_to_call_a_hopeless_fold_chance():
+    assert weakest(on_tables(5, lambda fold, _: fold == 2))[1].endswith(
+        "cannot be told: it takes 7 separate photos or patients, and this fold was tested on 5."
+    )
+    assert weakest(on_tables(7, lambda fold, _: fold == 2))[0].stands_out
+
+
+def test_the_weakest_fold_is_the_least_accurate_or_the_sentence_says_why_not():
+    def with_fold_2_wrong_once_on(tables):
+        """Fold 1 is wrong about all 15 objects of the last five tables."""
+        spread = range(0, 3 * tables, 3)
+        return on_tables(20, lambda f, item: item >= 45 if f == 1 else f == 2 and item in spread)
+
+    assert weakest(with_fold_2_wrong_once_on(6))[1].startswith("Fold 1 has the lowest accuracy")
+    _, said = weakest(with_fold_2_wrong_once_on(14))
+    assert said.startswith("Fold 2 stands out")
+    assert "Fold 1 has a lower accuracy, but" in said
+
+
+def test_films_of_one_class_have_no_precision_or_balanced_accuracy():
+    metrics = films([judged(n, 0, int(n < 4), 1) for n in range(1, 21)])
+    rows = class_rows(metrics.run, metrics.evaluations[0])
+    assert {row[name] for row in rows for name in ("Precision", "F1")} == {"cannot be measured"}
+    model, _ = baseline_rows(metrics.run, metrics.evaluations[0])
+    assert (model["Accuracy"], model["Balanced accuracy"]) == ("85.0%", "cannot be measured")
+
+
+def test_a_rare_finding_is_never_said_to_be_missed_0_times():
+    metrics = films([judged(n, int(n <= 100), int(n <= 81), 1) for n in range(1, 201)])
+    trade = trade_off(metrics, metrics.evaluations[0], 1, prevalence=0.002)
+    assert describe_trade_off("covid", trade)[0].startswith(
+        "Of 1,000 films, say that 2 are covid. It would miss 0.38 of them."
+    )
 
 
 def test_a_table_object_counts_once_and_the_final_model_is_the_headline():

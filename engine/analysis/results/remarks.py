@@ -1,0 +1,89 @@
+"""Sentences on a run's verdicts, its raw photos, its weakest fold and the fixes made since."""
+
+from db.words import FINAL
+from engine.analysis.results.changes import Changes
+from engine.analysis.results.metrics import Evaluation
+from engine.analysis.results.standouts import Weakest
+from engine.analysis.results.trust import RawScores, Trust
+from engine.basics.wording import counted, listed, percent
+from engine.training.records import RunInfo
+
+
+def describe_trust(run: RunInfo, trust: Trust) -> str:
+    rate = percent(run.settings["error_rate"])
+    if run.thresholds is None:
+        return (
+            f"There are too few teaching photos, or too many mistakes among them, to vouch for at "
+            f'most {rate} errors. So the final model says "check" of everything. Add photos, or '
+            "allow a higher rate."
+        )
+    said = describe_verdict_counts(run, trust)
+    if trust.error_bound is None:
+        return said
+    return (
+        f"{said} It was wrong about {trust.confidently_wrong:,} of the confident ones. They are on "
+        f"{counted(trust.confident_groups, 'separate photo')}, so their error is at most "
+        f"{percent(trust.error_bound)}. You asked for at most {rate}."
+    )
+
+
+def describe_verdict_counts(run: RunInfo, trust: Trust) -> str:
+    return (
+        f"Of {counted(trust.count, run.dataset.object_noun)}, the model was confident of "
+        f"{trust.confident:,} ({percent(trust.confident / trust.count)}), left {trust.check:,} to "
+        f"check, and called {trust.unknown:,} unknown."
+    )
+
+
+def describe_raw(scores: dict[int, RawScores]) -> str:
+    final = scores[FINAL]
+    return (
+        "From the raw photos, with nobody to correct the masks, the model named "
+        f"{final.correct:,} of {counted(final.count, 'object')} correctly "
+        f"({percent(final.accuracy)}), against {percent(final.accuracy_with_given_masks)} with "
+        f"the given masks. The search missed {final.missed:,}, and outlined "
+        f"{counted(final.false_detections, 'stray')}: things that are no labelled object of this "
+        "run."
+    )
+
+
+def describe_weakest(run: RunInfo, evaluation: Evaluation, weakest: Weakest | None) -> str:
+    noun = run.fold_noun
+    if weakest is None:
+        several = len(evaluation.folds) > 1
+        return f"No {noun} is less accurate than another." if several else f"There is one {noun}."
+    scores = evaluation.folds[weakest.fold]
+    rank = "has the lowest accuracy" if len(weakest.lowest) == 1 else "shares the lowest accuracy"
+    said = (
+        f"{run.model_name(weakest.fold)} {'stands out' if weakest.stands_out else rank}: it made "
+        f"{counted(scores.count - scores.correct, 'mistake')}, where the other {noun}s would lead "
+        f"one to expect {weakest.expected:.1f}."
+    )
+    if names := [f'"{run.classes[label]}"' for label in weakest.classes]:
+        said += f" The excess is mostly in {listed(names)}."
+    if weakest.fold not in weakest.lowest:
+        return (
+            f"{said} {run.model_name(weakest.lowest[0])} has a lower accuracy, but harder classes "
+            "or a few photos or patients can explain that."
+        )
+    if weakest.groups < weakest.groups_needed:
+        return (
+            f"{said} Whether that is chance cannot be told: it takes {weakest.groups_needed} "
+            f"separate photos or patients, and this {noun} was tested on {weakest.groups}."
+        )
+    return said if weakest.stands_out else f"{said} That may be chance."
+
+
+def describe_changes(run: RunInfo, changes: Changes) -> str | None:
+    said = listed_counts(
+        (len(changes.relabelled), "label", "changed"),
+        (len(changes.remasked), "mask", "changed"),
+        (len(changes.removed), run.dataset.object_noun, "left out"),
+    )
+    return said and f"Since this run: {said}. Its figures stay as they were."
+
+
+def listed_counts(*parts: tuple[int, str, str]) -> str | None:
+    """Write such as "2 labels changed and 1 film added", leaving out counts of 0."""
+    said = [f"{counted(count, noun)} {what}" for count, noun, what in parts if count]
+    return listed(said) if said else None
