@@ -1,4 +1,4 @@
-"""Labels that a model has had a hand in. They make the next model look better than it is."""
+"""Counts the changes made with a model's answers in view, which flatter the next model."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -18,12 +18,13 @@ class Hindsight:
     relabelled: int = 0
     excluded: int = 0
     suggested: int = 0
+    moved: int = 0  # images, between testing and teaching
 
 
 def hindsight(
     session: Session, dataset_id: int, examples: Sequence[Example]
 ) -> dict[Role, Hindsight]:
-    """What was seen cannot be known, so everything that a run or a check had shown counts."""
+    """Count the changes to anything that a run or a check had shown, seen by a person or not."""
     shown = _labels_when_judged(session, dataset_id)
     relabelled = Counter(e.role for e in examples if shown[e.object_id] - {e.class_id})
     suggested = Counter(e.role for e in examples if e.label_origin is Origin.ACCEPTED)
@@ -35,7 +36,31 @@ def hindsight(
     )
     trained = {example.class_id for example in examples}
     excluded = Counter(role for key, role in session.execute(gone) if shown[key] & trained)
-    return {role: Hindsight(relabelled[role], excluded[role], suggested[role]) for role in Role}
+    moved = _moved_images(session, dataset_id)
+    return {r: Hindsight(relabelled[r], excluded[r], suggested[r], len(moved[r])) for r in Role}
+
+
+def _moved_images(session: Session, dataset_id: int) -> dict[Role, set[int]]:
+    """Find the images whose change of role may have lifted the score on each role's images.
+
+    A move is harmless to a test set that is wholly newer than the answers that were shown.
+    """
+    judged = (
+        select(Snapshot.id, Image.role)
+        .join(SnapshotObject, SnapshotObject.snapshot_id == Snapshot.id)
+        .join(Image, Image.id == SnapshotObject.image_id)
+        .where(Snapshot.dataset_id == dataset_id, Snapshot.judged)
+        .distinct()
+    )
+    still_scored = {tuple(row) for row in session.execute(judged.where(~Image.deleted))}
+    changed = judged.add_columns(Image.id).where(SnapshotObject.role != Image.role)
+    moved = defaultdict(set)
+    for snapshot_id, now, image_id in session.execute(changed):
+        if (snapshot_id, Role.TEST) in still_scored:
+            moved[Role.TEST].add(image_id)
+        if now is Role.TEST:
+            moved[Role.TEACH].add(image_id)
+    return moved
 
 
 def _labels_when_judged(session: Session, dataset_id: int) -> dict[int, set[int]]:

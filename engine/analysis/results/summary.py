@@ -159,4 +159,9 @@ def _hindsight(run: RunInfo, role: Role) -> str | None:
         (counts.excluded, noun, f"excluded {shown}"),
         (counts.suggested, noun, "labelled from a model's suggestion"),
     )
-    return said and f"This score may be too high, as a model had a hand in its labels: {said}."
+    reasons = [f"a model had a hand in its labels: {said}"] if said else []
+    if counts.moved:
+        images = counted(counts.moved, run.dataset.image_noun)
+        moved = f"{images} moved between testing and teaching {shown}"
+        reasons.append(f"its images were chosen with hindsight: {moved}")
+    return f"This score may be too high, as {', and as '.join(reasons)}." if reasons else None
