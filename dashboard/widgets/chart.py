@@ -28,7 +28,8 @@ def clickable_chart(
     choices: dict[str, str] = figure.layout.meta or {}
     chosen, list_key = st.query_params.get(name), f"{key}-list"
     st.session_state[list_key] = chosen if chosen in choices else None
-    if chosen and chosen not in choices and key == name:
+    drawn = (str(data[0]) for trace in figure.data for data in trace.customdata or ())
+    if chosen and key == name and chosen not in drawn:  # charts that share a name may differ
         address.say_missing("a part of a chart", "None is chosen.")
 
     with st.container(key=f"choosable-{key}"):
