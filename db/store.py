@@ -1,19 +1,22 @@
-"""Files in the workspace. Each is whole or absent, whenever the process dies."""
+"""Files in the workspace: written whole or not at all, and checked for damage when read."""
 
+import glob
 import hashlib
 import os
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-DRAFT = ".part"
+DRAFT, HASH = ".part", ".sha256"
+LOST_BLOCK = bytes(4096)  # what a disk gives for a block that it has lost
 
 
 def write_whole(path: Path, data: bytes, *, sync: bool = True) -> None:
-    """Only a cache may skip the sync."""
+    """Write and then rename. Only a cache may skip the sync."""
     with _draft_of(path, sync) as (file, _):
         file.write(data)
 
@@ -25,7 +28,7 @@ def copy_whole(source: IO[bytes], path: Path) -> None:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """For a library that wants a name to write to."""
+    """Give a library a name to write to, which becomes `path` when the block ends."""
     with _draft_of(path, sync=True) as (_, name):
         yield Path(name)
 
@@ -34,7 +37,7 @@ def drafting(path: Path) -> Iterator[Path]:
 def _draft_of(path: Path, sync: bool) -> Iterator[tuple[IO[bytes], str]]:
     """A new file and its name. When the block ends it is synced, and then renamed."""
     (folder := path.parent).mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=folder, suffix=DRAFT)
+    descriptor, name = tempfile.mkstemp(dir=folder, prefix=f"{path.name[:100]}.", suffix=DRAFT)
     try:
         with os.fdopen(descriptor, "wb") as file:
             yield file, name
@@ -58,6 +61,51 @@ def sync_folder(path: Path) -> None:
             os.close(folder)
 
 
+def drafts_of(path: Path) -> list[Path]:
+    """What processes have begun to write in its place, and may have left when they were killed."""
+    return list(path.parent.glob(f"{glob.escape(path.name[:100])}.*{DRAFT}"))
+
+
+def write_checked(path: Path, data: bytes) -> None:
+    """Write a file, and beside it the hash that `read_checked` holds it against."""
+    hash_file(path).unlink(missing_ok=True)
+    write_whole(path, data)
+    write_whole(hash_file(path), _sha256(data).encode())
+
+
+def read_checked(path: Path) -> bytes | None:
+    """The file's bytes, or None if it is missing or does not match its hash.
+
+    A file that was stored without a hash gets one now, unless it looks damaged already.
+    """
+    data = None
+    with suppress(OSError):
+        data = path.read_bytes()
+        if (noted := hash_file(path)).exists():
+            return data if noted.read_bytes() == _sha256(data).encode() else None
+        if LOST_BLOCK not in data:
+            write_whole(noted, _sha256(data).encode())
+    return data
+
+
+def hash_file(path: Path) -> Path:
+    return path.with_name(path.name + HASH)
+
+
+def sealed(data: bytes) -> bytes:
+    """A cache's entry, with a checksum at its end."""
+    return data + zlib.crc32(data, 1).to_bytes(4)  # from 0, four zeros would be a valid entry
+
+
+def unsealed(entry: bytes) -> bytes | None:
+    """What was sealed, or None if the entry is damaged."""
+    return data if sealed(data := entry[:-4]) == entry else None
+
+
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
 class ImageStore:
     """Image files, named by the hash of their bytes."""
 
@@ -65,11 +113,18 @@ class ImageStore:
         self.root = root
 
     def name_for(self, data: bytes, suffix: str) -> str:
-        return hashlib.sha256(data).hexdigest() + suffix
+        return _sha256(data) + suffix
 
     def put(self, name: str, data: bytes) -> None:
-        if not (path := self.path(name)).exists():
-            write_whole(path, data)
+        if self.read(name) is None:
+            write_whole(self.path(name), data)
+
+    def read(self, name: str) -> bytes | None:
+        """The file's bytes, or None if it is missing or does not match its name."""
+        with suppress(OSError):
+            if name.startswith(_sha256(data := self.path(name).read_bytes())):
+                return data
+        return None
 
     def path(self, name: str) -> Path:
         return self.root.joinpath(name[:2], name)

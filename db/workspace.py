@@ -25,6 +25,11 @@ DATABASE, KEY = "wardlens.sqlite", "pseudonym.key"
 BEFORE_MIGRATIONS = "backups"
 RESTORING = "restoring-"
 LOW_ON_SPACE = 100 * 2**20  # bytes
+FINGERPRINT, ERASURES = "key_fingerprint", "erasures"  # the names of settings
+KEY_LOST = (
+    f"The workspace's file {KEY} is missing or is another's, so patient ids cannot be imported or "
+    "looked up: put it back from a backup."
+)
 
 
 def database_for(root: Path) -> Database:
@@ -58,7 +63,8 @@ class Workspace:
             with FileLock(self.root / "opening.lock", mode=0o600):
                 self._require_same_database()
                 migrate(self.db, self.root / BEFORE_MIGRATIONS)
-                self._key = self._load_key()
+                # Tells workspaces apart without giving the key away.
+                self.fingerprint = self.setting(FINGERPRINT) or self._set_up()
         except (OSError, DatabaseError) as error:
             if is_disk_full(error):
                 raise
@@ -66,8 +72,7 @@ class Workspace:
             raise UserError(
                 f"The workspace {self.root} cannot be opened: {str(cause).splitlines()[0]}."
             ) from error
-        # Tells workspaces apart without giving the key away.
-        self.fingerprint = _fingerprint(self._key)
+        self._key = self.read_key()
         with self.db.read() as session:
             self.owner_id: int = session.scalars(select(User.id).order_by(User.id).limit(1)).one()
 
@@ -82,10 +87,27 @@ class Workspace:
         view.db.require = require
         return view
 
+    def setting(self, name: str) -> str | None:
+        with self.db.read() as session:
+            return session.scalar(select(Setting.value).filter_by(name=name))
+
+    def read_key(self) -> bytes | None:
+        """The key for patient ids, or None if its file is missing or another workspace's."""
+        # The key lies outside the database, so a leaked database alone confirms no patient id.
+        key = path.read_bytes() if (path := self.root / KEY).exists() else b""
+        return key if _fingerprint(key) == self.fingerprint else None
+
     def pseudonym(self, identifier: str) -> str:
-        """A keyed hash that is the same for the same id, whatever its letter case."""
-        text = unicodedata.normalize("NFKC", identifier).strip().casefold()
-        return hmac.new(self._key, text.encode(), "sha256").hexdigest()
+        """The code under which a patient's id is stored."""
+        self._key = self._key or self.read_key()  # it may have been put back since
+        if self._key is None:  # with another key, one patient could lie on both sides of a split
+            raise UserError(KEY_LOST)
+        return self.keyed_hash(identifier)
+
+    def keyed_hash(self, text: str) -> str:
+        """Hash a text, whatever its letter case. Unlike `pseudonym`, it works without the key."""
+        text = unicodedata.normalize("NFKC", text).strip().casefold()
+        return hmac.new(self._key or self.fingerprint.encode(), text.encode(), "sha256").hexdigest()
 
     def thumbnails_of(self, digest: str) -> Path:
         """The folder that holds a picture's thumbnails, among others. Their names start with it."""
@@ -99,29 +121,15 @@ class Workspace:
                 "WARDLENS_DATABASE_URL as it was, or move it by a backup and a restore."
             )
 
-    def _load_key(self) -> bytes:
-        # The key lies outside the database, so a leaked database alone confirms no patient id.
-        path = self.root / KEY
-        with self.db.read() as session:
-            known = session.get(Setting, "key_fingerprint")
-        if known is None:
-            return self._set_up(path)
-        if not path.exists() or _fingerprint(path.read_bytes()) != known.value:
-            # With another key, a patient's new films would not be grouped with their old ones.
-            raise UserError(
-                f"The file {path} is missing or belongs to another workspace: put back the one "
-                "that was saved with this workspace."
-            )
-        return path.read_bytes()
-
-    def _set_up(self, key_path: Path) -> bytes:
-        if not key_path.exists():
-            write_whole(key_path, secrets.token_bytes(32))
-        key = key_path.read_bytes()
+    def _set_up(self) -> str:
+        """Make the key and the owner of a new workspace, and return the key's fingerprint."""
+        if not (path := self.root / KEY).exists():
+            write_whole(path, secrets.token_bytes(32))
+        fingerprint = _fingerprint(path.read_bytes())
         with self.db.write() as session:
-            session.add(Setting(name="key_fingerprint", value=_fingerprint(key)))
+            session.add(Setting(name=FINGERPRINT, value=fingerprint))
             session.add(User(name="owner", role=UserRole.ADMINISTRATOR))
-        return key
+        return fingerprint
 
 
 def _fingerprint(key: bytes) -> str:

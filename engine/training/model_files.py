@@ -6,10 +6,10 @@ from pkgutil import resolve_name
 
 import numpy as np
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save
+from safetensors.numpy import load, save
 
 from db.errors import UserError
-from db.store import write_whole
+from db.store import read_checked, write_checked
 from db.workspace import Workspace
 from engine.training.contract import Method, Saved
 from engine.training.recipes import RECIPES
@@ -26,8 +26,8 @@ def method_of(run: RunInfo) -> Method:
 
 def write_model(workspace: Workspace, run_id: int, saved: Saved) -> None:
     folder = model_folder(workspace, run_id)
-    write_whole(folder / TENSORS, packed(saved))
-    write_whole(folder / DESCRIPTION, json.dumps(saved.description).encode())
+    write_checked(folder / TENSORS, packed(saved))
+    write_checked(folder / DESCRIPTION, json.dumps(saved.description).encode())
 
 
 def packed(saved: Saved, metadata: dict[str, str] | None = None) -> bytes:
@@ -35,16 +35,20 @@ def packed(saved: Saved, metadata: dict[str, str] | None = None) -> bytes:
 
 
 def read_model(workspace: Workspace, run_id: int) -> Saved:
-    folder = model_folder(workspace, run_id)
+    tensors, about = (read_checked(model_folder(workspace, run_id) / name) for name in MODEL_FILES)
+    if tensors is None or about is None:
+        raise UserError(damaged_model(run_id))
     try:
-        return Saved(
-            load_file(folder / TENSORS),
-            json.loads((folder / DESCRIPTION).read_bytes()),
-        )
-    except (OSError, SafetensorError, ValueError) as error:
-        raise UserError(
-            f"The model of run {run_id} is missing or damaged: train it again."
-        ) from error
+        return Saved(load(tensors), json.loads(about))
+    except (SafetensorError, ValueError) as error:  # damaged before it was given a hash
+        raise UserError(damaged_model(run_id)) from error
+
+
+def damaged_model(run_id: int) -> str:
+    return (
+        f"The model of run {run_id} is missing or damaged: train it again, or put back the folder "
+        f"runs/{run_id} from a backup."
+    )
 
 
 def model_folder(workspace: Workspace, run_id: int) -> Path:

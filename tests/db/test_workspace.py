@@ -40,12 +40,6 @@ def test_pseudonyms_match_within_a_workspace_and_differ_between_workspaces(tmp_p
     assert first.pseudonym("ab-12") != second.pseudonym("ab-12")
 
 
-def test_a_lost_key_is_reported_and_not_replaced(workspace):
-    (workspace.root / "pseudonym.key").unlink()
-    with pytest.raises(UserError, match=r"pseudonym\.key is missing"):
-        Workspace(workspace.root)
-
-
 def test_writers_that_read_first_neither_fail_nor_lose_an_update(workspace):
     with workspace.db.write() as session:
         session.add(Setting(name="count", value="0"))

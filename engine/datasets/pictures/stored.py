@@ -1,8 +1,7 @@
 """Reading a stored picture."""
 
+import io
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
@@ -21,13 +20,18 @@ def load_pixels(workspace: Workspace, file: str) -> Pixels:
 
 
 def stored_bytes(workspace: Workspace, file: str) -> bytes:
-    with _reporting_loss(file):
-        return workspace.images.path(file).read_bytes()
+    """The picture's file, held against its hash. Every use of a picture comes through here."""
+    if (data := workspace.images.read(file)) is None:
+        raise UserError(
+            f"The stored image {file} is missing or damaged: import its original again. "
+            "`wardlens check` says which image it is."
+        )
+    return data
 
 
 def stored_image(workspace: Workspace, file: str) -> Image.Image:
-    """With all its bits."""
-    with _reporting_loss(file), Image.open(workspace.images.path(file)) as image:
+    """The picture with all its bits."""
+    with Image.open(io.BytesIO(stored_bytes(workspace, file))) as image:
         image.load()
     return image
 
@@ -36,14 +40,3 @@ def shown_image(
     workspace: Workspace, file: str, window: tuple[float, float] = (0, 1)
 ) -> Image.Image:
     return in_eight_bits(stored_image(workspace, file), window)
-
-
-@contextmanager
-def _reporting_loss(file: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UserError(
-            f"The stored image {file} is missing or damaged: put it back from a copy of the "
-            "workspace."
-        ) from error

@@ -3,6 +3,7 @@
 import hashlib
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
@@ -10,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from db.errors import UserError
-from db.store import write_whole
+from db.store import sealed, unsealed, write_whole
 from db.tables import Picture
 from db.workspace import Workspace
 from engine.datasets.pictures.regions import Region, load_masks
@@ -25,24 +26,29 @@ SURROUNDINGS = 0.6  # of their brightness, so that a glance shows what a mask ho
 
 
 def first_thumbnail(workspace: Workspace, digest: str, image: Image.Image) -> Image.Image:
-    """Of a new picture, while it is decoded. A small one is made as quickly when it is shown."""
+    """Shrink a new picture while it is decoded, and keep the result unless it was small anyway."""
     if max(image.size) > THUMBNAIL_SIDE:
         image = _shrunk(image, THUMBNAIL_SIDE)
-        write_whole(_thumbnail_path(workspace, digest, None, None), _jpeg(image), sync=False)
+        path = _thumbnail_path(workspace, digest, None, None)
+        write_whole(path, sealed(_jpeg(image)), sync=False)
     return image
 
 
 def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> bytes:
     """The picture, or one outlined object of it with a little of its surroundings."""
     path = _thumbnail_path(workspace, digest, box, mask_digest)
-    if path.exists() and (data := path.read_bytes()):
-        return data
+    with suppress(OSError):
+        if data := unsealed(path.read_bytes()):
+            return data
     image, mask = _load(workspace, digest, box, mask_digest)
     region = Box(0, 0, *image.size)
     if box := mask.box if mask else box:
         region = box.padded(max(box.width, box.height) // 8 + 4, *image.size)
     data = _jpeg(_outlined(image, region, THUMBNAIL_SIDE, box, mask))
-    write_whole(path, data, sync=False)
+    write_whole(path, sealed(data), sync=False)
+    with workspace.db.read() as session:
+        if session.get(Picture, digest) is None:  # erased while it was being drawn
+            path.unlink(missing_ok=True)
     return data
 
 

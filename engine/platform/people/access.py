@@ -81,7 +81,7 @@ def redeem_link(workspace: Workspace, secret: str) -> str | None:
 def sign_in(workspace: Workspace, name: str, password: str) -> str:
     """The secret of a new session. A name that does not exist is treated like one that does."""
     # Hashed, because people type passwords into the name's box.
-    key = workspace.pseudonym(f"account {tidy(name)}")
+    key = workspace.keyed_hash(f"account {tidy(name)}")
     _count_guess(workspace, key)
     with workspace.db.read() as session:
         account = find_account(session, name)
