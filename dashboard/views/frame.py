@@ -29,6 +29,7 @@ from dashboard.views import (
 from dashboard.widgets import address, navigation, text, writes
 from dashboard.widgets.visit import Visit
 from db.errors import UserError, describe_fault
+from engine.operations.erasure import count_erasures
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +56,9 @@ def show_page(visit: Visit) -> None:
         [navigation.page(visit, path, VIEWS[path]) for path in navigation.PAGES], position="top"
     )
     with st.container(key="unseen"):
-        for name in ("history", "session"):
-            _script(name)(key=name)
+        _script("history")(key="history")
+        erasures = count_erasures(visit.workspace)
+        _script("session")(key="session", data=erasures, on_erased_change=lambda: None)
     with writes.watch(visit), address.notices():
         if visit.workspace.is_short_of_space:
             text.note(
