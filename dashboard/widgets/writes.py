@@ -2,7 +2,8 @@
 
 A control's key is made of what the page showed, and of how often the tab has used that control.
 Streamlit draws the page afresh before it reports a press. So a press on something that has changed
-meanwhile meets no control, and is refused, and a second press on a used key is passed over.
+meanwhile meets no control, and is refused, and a second press on a used key is passed over. What
+changes between that drawing and the write is refused by the engine, in the write's transaction.
 `writes.js` stops a held key, and the second half of a double click, before they are sent.
 """
 
@@ -15,6 +16,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any, Literal
+from uuid import UUID, uuid4
 
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
@@ -23,10 +25,9 @@ from dashboard.assets import asset
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from db.errors import STALE, UserError
-from db.tables import new_key
 from db.words import UserRole
 from engine.datasets.curation import undo as undoing
-from engine.datasets.curation.history import Done
+from engine.datasets.curation.history import Done, Seen
 
 Act = Callable[[], object]  # a `Done` or a sentence that it returns is shown to the user
 Scope = Literal["app", "fragment"]
@@ -41,7 +42,7 @@ class _Outcome:
     tone: text.Tone = "success"
     undo: Act | None = None
     scope: Scope = "app"  # a dialog tells only of what was done in it
-    key: str = field(default_factory=new_key)
+    key: UUID = field(default_factory=uuid4)
 
 
 @dataclass
@@ -50,6 +51,7 @@ class _Tab:
 
     uses: Counter[str] = field(default_factory=Counter)
     unanswered: object = None  # the place of a press that no control has taken yet
+    seen: Seen = field(default_factory=lambda: Seen(0))
     outcome: _Outcome | None = None
     writing: threading.Lock = field(default_factory=threading.Lock)
 
@@ -76,32 +78,53 @@ def button(
     """
     if not visit.may(role):
         return
-    tab, its_form = _tab(), _form.get()
+    tab, its_form, place = _tab(), _form.get(), _place()
     name = hashlib.sha256(repr((key or label, its_form, shown)).encode()).hexdigest()[:16]
     use = tab.uses[name]
 
-    def pressed() -> None:
+    def on_click() -> None:
         if tab.uses[name] == use:
-            tab.unanswered = _place()
+            tab.unanswered = place
 
     with st.popover(label, key=f"confirm-{name}-{use}") if confirm else nullcontext():
         if confirm:
             text.plain(confirm)
             label = f"Yes, {label[0].lower()}{label[1:]}"
         draw = st.form_submit_button if its_form else st.button
-        if not draw(label, key=f"write-{name}-{use}", on_click=pressed, **looks):
+        if not draw(label, key=f"write-{name}-{use}", on_click=on_click, **looks):
             return
-        with tab.writing:
+        with tab.writing, tab.seen.required():
             tab.unanswered = tab.outcome = None
             tab.uses[name] += 1
             try:
-                tab.outcome = _outcome_of(visit, act(), undo, scope)
+                tab.outcome = _outcome_of(visit, place, act(), undo, scope)
+                tab.uses[its_form or ""] += 1
             except UserError as error:
                 tab.uses[name] -= 1
-                text.note(str(error), "error")
-                return
-            tab.uses[its_form or ""] += 1
+                if str(error) != STALE:
+                    text.note(str(error), "error")
+                    return
+                tab.outcome = _Outcome(place, STALE, "error", scope=scope)
     st.rerun(scope=scope)
+
+
+def callback(act: Callable[..., object]) -> Callable[..., None]:
+    """Wrap the callback of a switch or a tick, which sets a value, so that a repeat is harmless."""
+
+    def run(*arguments: object) -> None:
+        tab, place = _tab(), _place()
+        with tab.writing, tab.seen.required():
+            try:
+                act(*arguments)
+            except UserError as error:
+                tab.outcome = _Outcome(place, str(error), "error")
+
+    return run
+
+
+def press_is_waiting() -> bool:
+    """Whether this run answers a press. A list that grows by itself should then stay as it was."""
+    return _tab().unanswered is not None
 
 
 @contextmanager
@@ -120,7 +143,7 @@ def watch(visit: Visit, scope: Scope = "app") -> Iterator[None]:
     """Guard a page or a dialog, say what its last write did, and refuse a stale press."""
     tab = _tab()
     with tab.writing, visit.guard():  # an earlier run of this tab may still be writing
-        pass
+        tab.seen = Seen.now(visit.workspace)
     if scope == "app":
         st.html(f"<style>{asset('writes.css')}</style>")
         with st.container(key="writes"):
@@ -139,12 +162,14 @@ def undo_action(visit: Visit, dataset_id: int, action_id: int) -> str:
     return undoing.undo_action(visit.workspace, dataset_id, action_id, visit.user_id).sentence
 
 
-def _outcome_of(visit: Visit, said: object, undo: Act | None, scope: Scope) -> _Outcome | None:
+def _outcome_of(
+    visit: Visit, place: object, said: object, undo: Act | None, scope: Scope
+) -> _Outcome | None:
     if isinstance(said, Done):
         if said.action_id and said.dataset_id:
             undo = partial(undo_action, visit, said.dataset_id, said.action_id)
         said = said.sentence
-    return _Outcome(_place(), said, undo=undo, scope=scope) if isinstance(said, str) else None
+    return _Outcome(place, said, undo=undo, scope=scope) if isinstance(said, str) else None
 
 
 def _show_outcome(visit: Visit, tab: _Tab, scope: Scope) -> None:

@@ -6,7 +6,7 @@ from datetime import datetime
 from sqlalchemy import Select, exists, func, select, union
 from sqlalchemy.orm import Session, aliased
 
-from db.tables import Action, Class, Edit, Image, Object, User
+from db.tables import Action, Checklist, Class, Edit, Image, Object, User
 from db.words import Author
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed
@@ -48,12 +48,13 @@ def recent_actions(
 
 
 def _about(session: Session, action: Action) -> str:
-    def edited(table: type[Class | Image | Object]) -> Select[int]:
+    def edited(table: type[Checklist | Class | Image | Object]) -> Select[int]:
         return select(Edit.subject_id).filter_by(action_id=action.id, subject=table.__tablename__)
 
     of_objects = select(Object.image_id).where(Object.id.in_(edited(Object)))
     ids = list(session.scalars(union(edited(Image), of_objects)))
     images = [counted(len(ids), "image")] if len(ids) > 1 else list(names_of(session, ids).values())
     classes = session.scalars(select(Class.name).where(Class.id.in_(edited(Class))))
-    subjects = [*images, *sorted(classes, key=str.casefold)]
+    lists = session.scalars(select(Checklist.name).where(Checklist.id.in_(edited(Checklist))))
+    subjects = [*images, *sorted(classes, key=str.casefold), *lists]
     return listed(subjects, 4) if subjects else ""

@@ -1,19 +1,24 @@
-"""Every change to a class, an image or an object goes through here, and is kept."""
+"""Records every change to a class, a checklist, an image or an object."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, TypeVar
 
-from sqlalchemy import inspect
+from sqlalchemy import func, inspect, select
 from sqlalchemy.orm import Session
 
 from db.database import insert_rows
-from db.tables import Action, Class, Edit, Image, Object
+from db.errors import STALE, UserError
+from db.tables import Action, Checklist, Class, Edit, Image, Object
 from db.words import Author
+from db.workspace import Workspace
 
-Subject = TypeVar("Subject", Class, Image, Object)
+Subject = TypeVar("Subject", Checklist, Class, Image, Object)
 
-NOT_STATE = {"id", "key", "created_at", "erased", "search"}
+NOT_STATE = {"id", "key", "created_at", "erased", "search", "version"}
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,31 @@ class Done:
     sentence: str
     action_id: int | None
     dataset_id: int | None = None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """How far the history went when a page was drawn, and what that page has added since."""
+
+    action_id: int
+    own: set[int] = field(default_factory=set)
+
+    @classmethod
+    def now(cls, workspace: Workspace) -> "Seen":
+        with workspace.db.read() as session:
+            return cls(session.scalar(select(func.max(Action.id))) or 0)
+
+    @contextmanager
+    def required(self) -> Iterator[None]:
+        """Make every `Recorder` in the block refuse a row that a person has edited since."""
+        token = _seen.set(self)
+        try:
+            yield
+        finally:
+            _seen.reset(token)
+
+
+_seen: ContextVar[Seen | None] = ContextVar("seen", default=None)
 
 
 class Recorder:
@@ -57,7 +87,9 @@ class Recorder:
         return rows
 
     def change(self, row: Subject, **values: Any) -> bool:
-        """Set columns, and say whether any differed."""
+        """Set columns, and say whether any differed. A row that is stale is refused."""
+        if (row.__tablename__, row.id) in self._stale:
+            raise UserError(STALE)
         after = {name: value for name, value in values.items() if getattr(row, name) != value}
         if after:
             self.session.add(Edit(**self._edit(row, _values(row, after), after)))
@@ -68,10 +100,20 @@ class Recorder:
     def done(self, sentence: str) -> Done:
         return Done(sentence, self.action.id, self.dataset_id)
 
+    @cached_property
+    def _stale(self) -> set[tuple[str, int]]:
+        if (seen := _seen.get()) is None:
+            return set()
+        since = select(Edit.subject, Edit.subject_id).join(Action).filter_by(author=Author.PERSON)
+        since = since.where(Action.id > seen.action_id, Action.id.not_in(seen.own))
+        return {(subject, key) for subject, key in self.session.execute(since)}
+
     def _edit(self, row: Subject, before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
         if self.action.id is None:
             self.session.add(self.action)
             self.session.flush()
+            if seen := _seen.get():
+                seen.own.add(self.action.id)
         return {
             "action_id": self.action.id,
             "subject": row.__tablename__,
