@@ -18,11 +18,13 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 
 
 class Server:
+    program = (WARDLENS,)
+
     def __init__(self, workspace, *options):
         self.workspace, self.options, self.port = workspace, options, 0
 
     def start(self):
-        command = [WARDLENS, "--workspace", self.workspace.root, "serve", "--no-browser"]
+        command = [*self.program, "--workspace", self.workspace.root, "serve", "--no-browser"]
         command += ["--port", str(self.port), *self.options]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
         self.link = next(

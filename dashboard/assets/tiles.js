@@ -69,6 +69,7 @@ export default function ({ data, parentElement, setStateValue, setTriggerValue }
     const box = cell.querySelector(".tick");
     if (target !== box) {
       if (data.opens && !(box && shiftKey)) return setTriggerValue("opened", cell.itemId);
+      if (!box) return;
       box.checked = !box.checked;
     }
     const [from, to] = [

@@ -1,33 +1,34 @@
 """Accepting good masks a screenful at a time, and the search that suggests them."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.server.picture_routes import picture_url
-from dashboard.widgets import navigation, text
+from dashboard.widgets import navigation, text, writes
 from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
-from dashboard.widgets.outcome import announce, show_outcome
 from dashboard.widgets.tiles import Tile, ticks_for, tile_grid
 from dashboard.widgets.visit import Visit
 from db.words import JobKind
 from engine.basics.wording import counted
 from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.history import Done
 from engine.datasets.curation.mask_jobs import queue_search
 from engine.datasets.curation.mask_review import (
     MaskCounts,
     SuggestedMask,
     accept_masks,
     count_masks,
+    judge_mask,
     suggested_masks,
 )
 from engine.ml.segmenters.registry import SEGMENTERS
 from engine.platform.jobs import queue
 
 SCREENFUL = 24
-SHOWN = "masks on screen"
 
 
 def review_masks(visit: Visit, dataset: Dataset) -> None:
-    show_outcome(visit, dataset)
     counts = count_masks(visit.workspace, dataset.id)
     with st.container():
         _search(visit, dataset, counts)
@@ -38,26 +39,46 @@ def review_masks(visit: Visit, dataset: Dataset) -> None:
                     "warning",
                 )
                 navigation.button(visit, "Correct them", "annotate", dataset=dataset.id)
+    _screenful(visit, dataset, counts.good)
+
+
+def _screenful(visit: Visit, dataset: Dataset, likely: int) -> None:
+    workspace, name = visit.workspace, f"masks {dataset.id}"
+    ticks = ticks_for(name, None)
     # What is accepted is what was on the screen, however many masks have arrived since.
-    shown: list[SuggestedMask] = st.session_state.get(SHOWN, [])
-    if st.session_state.get("accept masks"):
-        _accept(visit, dataset, shown)
-    masks = st.session_state[SHOWN] = suggested_masks(visit.workspace, dataset.id, SCREENFUL)
+    before: list[SuggestedMask] = st.session_state.get(f"{name} on screen", [])
+    good, bad = ([m for m in before if (m.object_id in ticks.ids) == on] for on in (True, False))
+    masks = before
+    if not writes.press_is_waiting():
+        masks = suggested_masks(workspace, dataset.id, SCREENFUL, also=[m.object_id for m in bad])
     if not masks:
         text.note("No mask is waiting to be accepted here.")
         navigation.button(visit, "Go on to labelling", "annotate", primary=True, dataset=dataset.id)
         return
+    ticked = {mask.object_id for mask in masks if not mask.doubtful}
 
-    ticks = ticks_for("masks", dataset.id)
-    if new := [mask.object_id for mask in masks if mask not in shown]:
-        ticks.set({*ticks.ids, *new})
+    def accept() -> Done:
+        done = accept_masks(workspace, dataset.id, good, bad, visit.user_id)
+        before.clear()
+        return done
+
+    def judge(changed: dict[int, bool]) -> None:
+        """At once, so that a rejection holds in other tabs and after a reload."""
+        for mask in masks:
+            if (on := changed.get(mask.object_id)) is not None:
+                judge_mask(workspace, dataset.id, mask, visit.user_id, likely=on)
+
     with st.container(horizontal=True, vertical_alignment="center"):
         text.plain(
-            f"{len(masks)} of {counted(counts.good, 'likely mask')}. Click any that is wrong to "
+            f"{len(ticked)} of {counted(likely, 'likely mask')}. Click any that is wrong to "
             "untick it: it goes to the editor."
         )
-        ticked = sum(mask.object_id in ticks.ids for mask in masks)
-        st.button(f"Accept {counted(ticked, 'mask')}", type="primary", key="accept masks")
+        label = f"Accept {counted(len(ticked), 'mask')}"
+        shown = [(mask.object_id, mask.mask_digest) for mask in masks]
+        writes.button(visit, label, accept, shown=shown, key="accept", type="primary")
+    st.session_state[f"{name} on screen"] = masks
+    if ticks.ids != ticked and not writes.press_is_waiting():
+        ticks.set(ticked)
     tiles = [
         Tile(
             m.object_id,
@@ -66,14 +87,7 @@ def review_masks(visit: Visit, dataset: Dataset) -> None:
         )
         for m in masks
     ]
-    tile_grid(tiles, "masks", ticks, opens=False, large=True)
-
-
-def _accept(visit: Visit, dataset: Dataset, shown: list[SuggestedMask]) -> None:
-    ticked = ticks_for("masks", dataset.id).ids
-    good, bad = ([m for m in shown if (m.object_id in ticked) == keep] for keep in (True, False))
-    st.session_state[SHOWN] = []
-    announce(dataset, accept_masks(visit.workspace, dataset.id, good, bad, visit.user_id))
+    tile_grid(tiles, name, ticks, opens=False, large=True, on_ticks=writes.callback(judge))
 
 
 def _search(visit: Visit, dataset: Dataset, counts: MaskCounts) -> None:
@@ -96,9 +110,8 @@ def _search(visit: Visit, dataset: Dataset, counts: MaskCounts) -> None:
                 label_visibility="collapsed",
                 width=280,
             )
-            if st.button("Search for masks"):
-                queue_search(visit.workspace, dataset, segmenter, visit.user_id)
-                st.rerun()
+            search = partial(queue_search, visit.workspace, dataset, segmenter, visit.user_id)
+            writes.button(visit, "Search for masks", search, shown=(dataset.id, job and job.id))
 
 
 @st.fragment(run_every=REFRESH_SECONDS)

@@ -1,12 +1,14 @@
 """One image, large, with its labels ready to be put right."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.server.picture_routes import picture_url
-from dashboard.widgets import navigation, text
+from dashboard.widgets import navigation, text, writes
 from dashboard.widgets.visit import Visit
 from db.errors import UserError
-from db.words import Layout, Role, Status
+from db.words import Layout, Role, Status, UserRole
 from engine.basics.wording import moment
 from engine.datasets.curation.classes import list_classes
 from engine.datasets.curation.datasets import Dataset
@@ -14,14 +16,12 @@ from engine.datasets.curation.gallery import ImageCard, ObjectCard, image_cards
 from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.versions import object_history, restore_object
 
-JUST_SAVED = "label just saved"
-
 
 @st.dialog("Image", width="large", on_dismiss="rerun")
 def image_dialog(
     visit: Visit, dataset: Dataset, image_id: int, object_id: int | None = None
 ) -> None:
-    with visit.guard():
+    with writes.watch(visit, "fragment"):
         image = next(iter(image_cards(visit.workspace, [image_id])), None)
         if image is None:
             raise UserError("This image has been erased.")
@@ -65,22 +65,22 @@ def _choose_object(image: ImageCard, object_id: int | None) -> ObjectCard | None
 
 
 def _label_form(visit: Visit, dataset: Dataset, image: ImageCard, item: ObjectCard) -> None:
-    names = [row.name for row in list_classes(visit.workspace, dataset.id)]
-    with st.form(f"label {item.id}", border=False):
-        label = st.selectbox(
-            "Class",
-            names,
-            index=names.index(item.label) if item.label in names else None,
-            placeholder="Choose a class, or type a new one",
-            accept_new_options=True,
-            key=f"class of {item.id} {item.label}",
-        )
-        if st.form_submit_button("Save the label", type="primary"):
-            set_label(visit.workspace, dataset.id, [item.id], label, visit.user_id)
-            st.session_state[JUST_SAVED] = True
-            st.rerun(scope="fragment")
-    if st.session_state.pop(JUST_SAVED, False):
-        text.note("Saved. Finished runs stay as they were: train again to use it.", "success")
+    if visit.may(UserRole.ANNOTATOR):
+        names = [row.name for row in list_classes(visit.workspace, dataset.id)]
+        with writes.form(f"label {item.id}", border=False):
+            label = st.selectbox(
+                "Class",
+                names,
+                index=names.index(item.label) if item.label in names else None,
+                placeholder="Choose a class, or type a new one",
+                accept_new_options=True,
+            )
+            save = partial(set_label, visit.workspace, dataset.id, [item.id], label, visit.user_id)
+            writes.button(
+                visit, "Save the label", save, shown=item, scope="fragment", type="primary"
+            )
+    else:
+        text.plain(f"Class: {item.label or 'none yet'}")
     if item.status is not Status.ACTIVE:
         text.note(
             f"Marked {item.status}, so it neither trains nor tests. {item.note or ''}", "warning"
@@ -110,6 +110,10 @@ def _history(visit: Visit, item: ObjectCard) -> None:
                 with st.container(gap=None):
                     text.plain(version.description)
                     text.small(f"{version.verb}, by {version.who}, {moment(version.at)}")
-                if place and st.button("Restore", key=f"restore {version.edit_id}"):
-                    restore_object(visit.workspace, item.id, version.edit_id, visit.user_id)
-                    st.rerun(scope="fragment")
+                if place:
+                    restore = partial(
+                        restore_object, visit.workspace, item.id, version.edit_id, visit.user_id
+                    )
+                    writes.button(
+                        visit, "Restore", restore, shown=(item, version.edit_id), scope="fragment"
+                    )

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard.widgets import text
+from dashboard.widgets import text, writes
 from dashboard.widgets.visit import Visit
 from db.words import JobState
 from engine.basics.wording import duration
@@ -14,13 +14,16 @@ REFRESH_SECONDS = 1
 
 def job_progress(visit: Visit, job: JobInfo) -> None:
     """For a job that is waiting or running."""
+
+    def cancel() -> str:
+        queue.cancel(visit.workspace, job.id)
+        return "Stopped the job."
+
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         with st.container(gap="xsmall"):
             text.small(_status(visit, job))
             st.progress(job.progress)
-        if st.button("Cancel", key=f"cancel {job.id}"):
-            queue.cancel(visit.workspace, job.id)
-            st.rerun()
+        writes.button(visit, "Cancel", cancel, shown=job.id)
 
 
 @st.fragment(run_every=REFRESH_SECONDS)

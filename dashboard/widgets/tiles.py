@@ -1,6 +1,6 @@
 """A grid of thumbnails, which can be opened and ticked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 
@@ -39,6 +39,14 @@ class Ticks:
     scope: object = None
     ids: set[int] = field(default_factory=set)
     epoch: int = 0  # goes up when the page, and not the user, sets the ticks
+    drawn: dict[int, Tile] = field(default_factory=dict)
+
+    def follow(self, listed: Iterable[int], tiles: Sequence[Tile]) -> None:
+        """Untick what has left the list. That, or a change to a ticked tile, is a new epoch."""
+        changed = any(self.drawn.get(t.id, t) != t for t in tiles if t.id in self.ids)
+        self.drawn = {tile.id: tile for tile in tiles}
+        if (kept := self.ids.intersection(listed)) != self.ids or changed:
+            self.set(kept)
 
     def set(self, ids: Iterable[int] = ()) -> None:
         self.ids = {*ids}
@@ -71,14 +79,16 @@ def tile_grid(
     *,
     opens: bool = True,
     large: bool = False,
+    on_ticks: Callable[[dict[int, bool]], object] = lambda changed: None,
 ) -> int | None:
     """The id of the tile that was just opened, if one was. Without `opens`, a click ticks."""
 
     def take_ticks() -> None:
         sent = st.session_state[key].ticks
         if ticks and sent and sent["epoch"] == ticks.epoch:
-            for item, ticked in sent["ticks"]:
-                (ticks.ids.add if ticked else ticks.ids.discard)(item)
+            changed = {item: on for item, on in sent["ticks"] if on != (item in ticks.ids)}
+            ticks.ids ^= changed.keys()
+            on_ticks(changed)
 
     data = {
         "tiles": [asdict(tile) for tile in tiles],

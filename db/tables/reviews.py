@@ -3,7 +3,7 @@
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.tables.base import Base, Created
+from db.tables.base import Base, Created, Digest
 from db.words import Decision
 
 
@@ -17,6 +17,8 @@ class Review(Base):
     note: Mapped[str | None]
     # It holds for as long as the object keeps the class and status that it was left with.
     class_id: Mapped[int] = mapped_column(ForeignKey("classes.id"))
+    # The mask that it had then. A wrong mask is settled only once the object has another.
+    mask_digest: Mapped[Digest | None]
     action_id: Mapped[int | None] = mapped_column(ForeignKey("actions.id"))
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     at: Mapped[Created]

@@ -1,10 +1,16 @@
+import re
+
 from playwright.sync_api import expect
 
 from engine.basics.progress import silent
+from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.mask_jobs import queue_search
 from engine.datasets.curation.mask_review import count_masks
+from engine.datasets.curation.patients import find_patient, patient_code
+from engine.operations.erasure import erase_patient
 from engine.operations.jobs.supervisor import wait_for
+from tests.browser.presses import at_rest
 from tests.support import all_bytes, bring_in, images_of, labels_of, write_films, write_shapes
 
 ROWS = [("covid" if n < 3 else "clear", f"MRN-{n // 2}", "A") for n in range(8)]
@@ -85,3 +91,28 @@ def test_similar_images_are_found_from_an_image(page, workspace, tmp_path, dinov
     page.locator(".tile").nth(1).click()
     page.get_by_role("button", name="Find similar").click()
     expect(page.locator(".tile .chip")).to_have_text(["ring"] * 3 + ["bar"] * 3, timeout=300_000)
+
+
+def test_a_viewer_is_offered_no_change_and_loses_sight_of_what_is_erased(
+    visitor, workspace, tmp_path
+):
+    dataset, _ = bring_in(workspace, write_films(tmp_path / "in", ROWS), kind="radiograph")
+    Selection(workspace, dataset.id, [8], workspace.owner_id).delete()
+    page, controls = visitor("viewer"), '[class*="st-key-write-"], .tick'
+    for view, sign in [
+        ("classes", "covid · 3"),
+        ("history", "the newest first"),
+        ("bin", "The bin holds 1 image."),
+        ("images&patient=" + (code := patient_code(workspace, "MRN-0")), "2 films."),
+    ]:
+        page.goto(f"/gallery?view={view}")
+        expect(page.get_by_text(sign)).to_be_visible()
+        at_rest(page)
+        expect(page.locator(controls)).to_have_count(0)
+        expect(page.get_by_text(re.compile("^(Export|Empty the bin|Erase this)"))).to_have_count(0)
+    page.locator(".tile").first.click()
+    expect(page.get_by_text("Class: covid")).to_be_visible()
+    expect(page.locator(controls)).to_have_count(0)
+
+    erase_patient(workspace, find_patient(workspace, code), workspace.owner_id)
+    expect(page.locator(".tile, .wl-picture")).to_have_count(0)

@@ -6,7 +6,6 @@ import httpx
 import pytest
 import trustme
 from playwright.sync_api import expect
-from sqlalchemy import func, select
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
@@ -14,10 +13,9 @@ from dashboard.editor.routes import editor_routes
 from dashboard.server.export_route import export_route
 from dashboard.server.picture_routes import picture_routes
 from dashboard.widgets.navigation import PAGES
-from db.tables import Action, Job
 from db.words import UserRole
-from engine.analysis.review.second_reading import readings
 from engine.platform.people.accounts import add_account, remove_account
+from tests.browser.presses import at_rest
 from tests.films import cohort, fair, ward
 from tests.serving import PASSWORD, PATIENCE_MS, QUIET, Server, labelling, signed_in
 from tests.support import bring_in, images_of, state_of, train_here, wardlens, write_shapes
@@ -78,7 +76,7 @@ def trained(workspace, tmp_path, shrinker):
     return train_here(workspace, ward(workspace, tmp_path, fair(3, 3)), positive="covid").dataset
 
 
-def test_an_administrator_adds_a_viewer_whose_buttons_change_nothing(trained, page, workspace):
+def test_an_administrator_adds_a_viewer_who_is_offered_no_change(trained, page):
     page.goto("/settings?view=accounts")
     page.get_by_label("Name", exact=True).fill("![x](/planted)")
     page.get_by_text("Viewer", exact=True).click()
@@ -91,40 +89,34 @@ def test_an_administrator_adds_a_viewer_whose_buttons_change_nothing(trained, pa
     page.goto("/train?dataset=1")
     sign_in(page, "![x](/planted)")
 
-    def counts():
-        with workspace.db.read() as session:
-            return [
-                session.scalar(select(func.count()).select_from(each)) for each in (Action, Job)
-            ]
-
-    before = counts()
-    for path, button, needed in [
-        (None, "Start training", "annotator"),  # where it was going when it had to sign in
-        ("/review?cell=0-0", "The label is wrong", "annotator"),
-        ("/annotate", None, "annotator"),
-        ("/gallery?view=export", None, "administrator"),
-        ("/settings?view=accounts", None, "administrator"),
-        ("/settings?view=log", None, "administrator"),
+    expect(page.get_by_role("alert")).to_contain_text("That takes the role of annotator")
+    for path, needed in [
+        ("/import", "annotator"),
+        ("/review?view=second", "annotator"),
+        ("/annotate", "annotator"),
+        ("/gallery?view=export", "administrator"),
+        ("/settings?view=accounts", "administrator"),
+        ("/settings?view=log", "administrator"),
     ]:
-        if path:
-            page.goto(path)
-        if button:
-            page.get_by_role("button", name=button).click()
+        page.goto(path)
         expect(page.get_by_role("alert")).to_contain_text(f"That takes the role of {needed}")
-    assert counts() == before
+    page.goto("/review?cell=0-0")
+    expect(page.locator(".wl-whole").first).to_be_visible()
+    at_rest(page)
+    expect(page.locator('[class*="st-key-write-"]')).to_have_count(0)
 
 
 def test_a_second_reading_shows_neither_label_nor_file_name(page, workspace, tmp_path):
-    dataset = ward(workspace, tmp_path, cohort(1, "covid") + cohort(1, "clear"))
+    ward(workspace, tmp_path, cohort(1, "covid") + cohort(1, "clear"))
     page.goto("/review?view=second")
     page.get_by_role("button", name="Draw the sample").click()
     for left in (2, 1):
         expect(page.get_by_text(f"What is this? {left} to go.")).to_be_visible()
         assert ".png" not in page.content()
-        key = next(item.object_id for item in readings(workspace, dataset.id) if not item.second)
-        page.locator(f".st-key-read-{key}-2 button").click()
+        at_rest(page)
+        page.keyboard.press("2")
     expect(
-        page.get_by_text("agreed with 1 of 2 labels (50.0%). Cohen's kappa: 0.00.")
+        page.get_by_text("agreed with 1 of 2 labels (50.0%). Cohen's kappa needs 10")
     ).to_be_visible()
     expect(page.get_by_text("1 disagreement to settle")).to_be_visible()
 

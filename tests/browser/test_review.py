@@ -11,11 +11,14 @@ from engine.analysis.results.metrics import load_metrics
 from engine.analysis.review.decisions import decisions
 from engine.training.records import get_run
 from tests.browser.charts import click_cell
+from tests.browser.presses import at_rest
 from tests.films import cohort, confounded, fair, ward
 from tests.support import (
     bring_in,
+    edit,
     images_of,
     labels_of,
+    state_of,
     train_here,
     wardlens,
     write_shapes,
@@ -25,9 +28,7 @@ from tests.support import (
 def press_for(page, key, button):
     """A key works once the button that has it is on the page."""
     expect(page.get_by_role("button", name=button)).to_be_enabled()
-    page.wait_for_function(
-        "document.querySelector('[data-testid=stApp]').dataset.testScriptState === 'notRunning'"
-    )
+    at_rest(page)
     page.keyboard.press(key)
 
 
@@ -69,6 +70,16 @@ def test_from_a_cell_to_a_fix_by_key_to_the_next_run(first, page, workspace):
     )
 
 
+def test_the_filter_counts_the_chosen_folds_cases(first, page):
+    page.goto("/review?cell=0-0&fold=1")
+    left = page.get_by_text(re.compile(r"\d+ of \d+ left")).inner_text().split()[0]
+    assert 0 < int(left) < 10  # of the 24 that all folds got right
+    page.get_by_role("button", name="Filters").click()
+    expect(page.get_by_role("combobox", name="Kind of mistake")).to_have_value(
+        f"clear, called clear ({left})"
+    )
+
+
 def test_a_cell_is_chosen_by_keyboard(first, page):
     page.goto("/results")
     expect(page.locator(".js-plotly-plot").first).to_be_visible()
@@ -95,7 +106,7 @@ def test_the_other_keys_exclude_take_back_and_lead_to_the_editor_and_back(kit, p
     expect(page.locator(".wl-chip")).to_have_count(6)  # each fold's vote, and the final model's
 
     press_for(page, "3", "Exclude it")
-    press_for(page, "1", "The image is too poor")
+    press_for(page, "5", "The image is too poor")
     expect(page.get_by_text("2 of 3 left")).to_be_visible()
     press_for(page, "4", "The label is right")
     expect(page.get_by_text("1 of 3 left")).to_be_visible()
@@ -104,16 +115,23 @@ def test_the_other_keys_exclude_take_back_and_lead_to_the_editor_and_back(kit, p
     press_for(page, "2", "The mask is wrong")
     expect(page.locator("#stage")).to_have_attribute("data-image", re.compile(r"\d+"))
     page.get_by_role("button", name="Back to the review").click()
+    expect(page.get_by_text("2 of 3 left")).to_be_visible()  # the mask is as it was
+    press_for(page, "2", "The mask is wrong")
+    expect(page.locator("#stage")).to_have_attribute("data-image", re.compile(r"\d+"))
+    image = state_of(workspace, kit, int(page.locator("#stage").get_attribute("data-image")))
+    mask = [0, 7, image.width * image.height - 7]
+    edit(workspace, image.id, {"key": image.objects[0].key, "mask": mask}, verb="mask")
+    page.get_by_role("button", name="Back to the review").click()
     expect(page.get_by_text("1 of 3 left")).to_be_visible()
     assert [(d.decision, d.note) for d in decisions(workspace, kit.id)] == [
         (Decision.MASK, None),
         (Decision.EXCLUDED, "The image is too poor"),
     ]
 
-    expect(page.get_by_text("0 of 1 fix will reach training.")).to_be_visible()
-    page.get_by_role("button", name="Let 1 corrected table teach").click()
-    expect(page.get_by_text("1 of 1 fix will reach training.")).to_be_visible()
-    assert sum(image.role is Role.TEST for image in images_of(workspace, kit)) == 5
+    expect(page.get_by_text("0 of 2 fixes will reach training.")).to_be_visible()
+    page.get_by_role("button", name="Let 2 corrected tables teach").click()
+    expect(page.get_by_text("2 of 2 fixes will reach training.")).to_be_visible()
+    assert sum(image.role is Role.TEST for image in images_of(workspace, kit)) == 4
 
 
 @pytest.fixture

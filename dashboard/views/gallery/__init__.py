@@ -3,8 +3,8 @@
 from dashboard.views.gallery import bin, classes, export, history, images
 from dashboard.widgets import address
 from dashboard.widgets.header import dataset_header
-from dashboard.widgets.outcome import show_outcome
 from dashboard.widgets.visit import Visit
+from db.words import UserRole
 
 VIEWS = {"images": images, "classes": classes, "history": history, "bin": bin, "export": export}
 
@@ -12,6 +12,7 @@ VIEWS = {"images": images, "classes": classes, "history": history, "bin": bin, "
 def show(visit: Visit) -> None:
     dataset, bar = dataset_header(visit, "Gallery")
     with bar:
-        view = address.switch("view", "View", {name: name.capitalize() for name in VIEWS}, ["page"])
-    show_outcome(visit, dataset)
+        titles = {name: name.capitalize() for name in VIEWS}
+        offered = visit.views(titles, {"export": UserRole.ADMINISTRATOR})
+        view = address.switch("view", "View", offered, ["page"])
     VIEWS[view].show(visit, dataset)

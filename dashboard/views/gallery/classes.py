@@ -1,15 +1,19 @@
-"""The classes: add, rename, merge and delete, each with its count in sight."""
+"""The classes: add, rename, give a key, merge and delete, each with its count in sight."""
+
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
 from dashboard import palette
-from dashboard.widgets import text
-from dashboard.widgets.outcome import announce
+from dashboard.widgets import text, writes
 from dashboard.widgets.visit import Visit
+from db.words import UserRole
 from engine.basics.wording import counted
 from engine.datasets.curation import classes
 from engine.datasets.curation.classes import CountedClass
 from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.history import Done
 
 
 def show(visit: Visit, dataset: Dataset) -> None:
@@ -21,17 +25,16 @@ def show(visit: Visit, dataset: Dataset) -> None:
             text.chips((f"{c.name} · {c.objects:,}", palette.class_colour(c.colour)) for c in known)
         else:
             text.note("There is no class yet. Add one here, or type one while you label.")
-        with visit.guard(), st.form("add class", clear_on_submit=True, border=False):
+        if not visit.may(UserRole.ANNOTATOR):
+            return
+        with writes.form("add class", border=False):
             name = st.text_input("A new class")
-            if st.form_submit_button("Add"):
-                announce(
-                    dataset, classes.add_class(visit.workspace, dataset.id, name, visit.user_id)
-                )
+            add = partial(classes.add_class, visit.workspace, dataset.id, name, visit.user_id)
+            writes.button(visit, "Add", add, shown=dataset.id)
     if known:
-        with right, visit.guard():
+        with right:
             st.subheader("Change a class", anchor=False)
-            chosen = _choose("Class", known)
-            if chosen:
+            if chosen := _choose("Class", known):
                 _change(visit, dataset, chosen, [row for row in known if row.id != chosen.id])
 
 
@@ -48,26 +51,30 @@ def _choose(label: str, among: list[CountedClass]) -> CountedClass | None:
 
 
 def _change(visit: Visit, dataset: Dataset, row: CountedClass, others: list[CountedClass]) -> None:
-    target = (visit.workspace, dataset.id, row.id)
+    def button(label: str, change: Callable[..., Done], *to: object, shown: object = row) -> None:
+        act = partial(change, visit.workspace, dataset.id, row.id, *to, visit.user_id)
+        writes.button(visit, label, act, shown=shown, type="primary")
+
     labels = counted(row.objects, "label")
-    rename, merge, delete = st.tabs(["Rename", "Merge", "Delete"])
-    with rename, st.form(f"rename {row.id}", border=False):
+    rename, key, merge, delete = st.tabs(["Rename", "Key", "Merge", "Delete"])
+    with rename, writes.form(f"rename {row.id}", border=False):
         name = st.text_input("New name", row.name)
         text.small(f"Its {labels} will follow. Finished runs keep the old name.")
-        if st.form_submit_button("Rename the class", type="primary"):
-            announce(dataset, classes.rename_class(*target, name, visit.user_id))
+        button("Rename the class", classes.rename_class, name)
+    with key, writes.form(f"key {row.id}", border=False):
+        digit = st.selectbox("Its key in the editor", classes.DIGITS, (row.digit or 1) - 1)
+        text.small(f"It has {row.digit or 'none'} now. If another class has the key, they swap.")
+        button("Give it this key", classes.set_digit, digit)
     with merge:
         if into := _choose("Merge it into", others):
             text.small(
                 f'Its {labels} will become "{into.name}", which will then have '
                 f"{row.objects + into.objects:,}."
             )
-            if st.button("Merge the classes", type="primary"):
-                announce(dataset, classes.merge_classes(*target, into.id, visit.user_id))
+            button("Merge the classes", classes.merge_classes, into.id, shown=(row, into))
     with delete:
         text.small(
             f"Its {labels} will be taken away, and the images will stay. The class waits in the "
             "bin."
         )
-        if st.button("Delete the class", type="primary"):
-            announce(dataset, classes.delete_class(*target, visit.user_id))
+        button("Delete the class", classes.delete_class)

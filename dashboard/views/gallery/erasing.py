@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from dashboard.widgets import text
-from dashboard.widgets.outcome import announce
+from dashboard.widgets import text, writes
 from dashboard.widgets.visit import Visit
+from db.words import UserRole
 from engine.datasets.curation.bin import Bin
 from engine.datasets.curation.datasets import Dataset
-from engine.datasets.curation.history import Done
 from engine.datasets.curation.patients import Patient
 from engine.operations.erasure import empty_bin, erase_patient
 
@@ -17,29 +16,31 @@ from engine.operations.erasure import empty_bin, erase_patient
 def confirm_bin(visit: Visit, dataset: Dataset, binned: Bin) -> None:
     _confirm(
         visit,
-        dataset,
         binned.description,
         lambda: empty_bin(visit.workspace, dataset.id, binned, visit.user_id),
     )
 
 
-def confirm_patient(visit: Visit, dataset: Dataset, patient: Patient) -> None:
+def confirm_patient(visit: Visit, patient: Patient) -> None:
     _confirm(
-        visit,
-        dataset,
-        patient.description,
-        lambda: erase_patient(visit.workspace, patient, visit.user_id),
+        visit, patient.description, lambda: erase_patient(visit.workspace, patient, visit.user_id)
     )
 
 
 @st.dialog("Erase for good?")
-def _confirm(visit: Visit, dataset: Dataset, what: str, erase: Callable[[], list[str]]) -> None:
+def _confirm(visit: Visit, what: str, erase: Callable[[], list[str]]) -> None:
+    def erase_and_forget() -> str:
+        report = erase()
+        visit.assistant.forget()  # it holds the latest photos in memory
+        return " ".join(report)
+
     with visit.guard():
         text.plain(
             f"This erases {what}, with their pixels, masks, file names and history. It cannot be "
-            "undone. Finished runs keep their figures."
+            "undone. Imports that are waiting or under way, and could bring them back, are "
+            "stopped. Finished runs keep their figures."
         )
-        if st.button("Erase for good", type="primary"):
-            report = erase()
-            visit.assistant.close()  # it holds the latest photos in memory
-            announce(dataset, Done(" ".join(report), None))
+        role = UserRole.ADMINISTRATOR
+        writes.button(
+            visit, "Erase for good", erase_and_forget, shown=what, role=role, type="primary"
+        )

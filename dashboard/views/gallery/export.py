@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.server.export_route import WantedExport
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
-from db.words import ExportFormat, UserRole
+from db.words import ExportFormat
 from engine.basics.wording import counted
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.gallery import ImageFilter, State, count_images
@@ -22,7 +22,6 @@ FORMATS = {
 
 
 def show(visit: Visit, dataset: Dataset) -> None:
-    visit.user.require(UserRole.ADMINISTRATOR)
     total, with_text = (
         count_images(visit.workspace, dataset.id, ImageFilter(state=state))
         for state in (None, State.BURNED_IN)

@@ -5,9 +5,9 @@ import streamlit as st
 from dashboard.views.gallery.erasing import confirm_patient
 from dashboard.widgets import address
 from dashboard.widgets.visit import Visit
-from db.words import Kind, Layout
+from db.words import Kind, Layout, UserRole
 from engine.basics.wording import tidy
-from engine.datasets.curation.classes import count_classes
+from engine.datasets.curation.classes import count_classes, current_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.gallery import ImageFilter, State, list_annotators, list_sources
 from engine.datasets.curation.patients import find_patient, patient_code
@@ -29,6 +29,11 @@ TYPED_ID = "typed patient id"
 def choose_filter(visit: Visit, dataset: Dataset) -> ImageFilter:
     workspace = visit.workspace
     classes = {str(c.id): f"{c.name} ({c.objects:,})" for c in count_classes(workspace, dataset.id)}
+    if (asked := address.number("class")) and str(asked) not in classes:
+        if heir := current_classes(workspace, dataset.id).get(asked):
+            address.put("class", heir.id)
+        else:
+            classes[str(asked)] = "A deleted class (0)"
     annotators = {str(key): name for key, name in list_annotators(workspace, dataset.id).items()}
     with st.container(horizontal=True, vertical_alignment="center"):
         class_id = _select("class", "Class", "All classes", classes)
@@ -44,7 +49,7 @@ def choose_filter(visit: Visit, dataset: Dataset) -> ImageFilter:
             layout = _select(
                 "layout", "Photos", "Singles and tables", {"single": "Singles", "table": "Tables"}
             )
-        patient = _patient(visit, dataset)
+        patient = _patient(visit)
     return ImageFilter(
         class_id=int(class_id) if class_id else None,
         state=State(state) if state else None,
@@ -59,7 +64,7 @@ def _select(name: str, label: str, everything: str, options: dict[str, str]) -> 
     return address.select(name, label, {"": everything} | options, ["page"], bare=True) or None
 
 
-def _patient(visit: Visit, dataset: Dataset) -> str | None:
+def _patient(visit: Visit) -> str | None:
     """The id that is typed is hashed at once. Only its pseudonym goes into the address."""
     if pseudonym := tidy(st.query_params.get("patient", "")):
         st.button(
@@ -69,8 +74,9 @@ def _patient(visit: Visit, dataset: Dataset) -> str | None:
             args=("patient", None, ["page"]),
         )
         patient = find_patient(visit.workspace, pseudonym)
-        if patient.image_ids and st.button("Erase this patient", icon=":material/delete_forever:"):
-            confirm_patient(visit, dataset, patient)
+        may_erase = patient.image_ids and visit.may(UserRole.ADMINISTRATOR)
+        if may_erase and st.button("Erase this patient", icon=":material/delete_forever:"):
+            confirm_patient(visit, patient)
         return pseudonym
 
     def typed() -> None:

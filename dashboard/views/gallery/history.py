@@ -1,14 +1,14 @@
 """What people have done to a dataset, each action with its undo."""
 
+from functools import partial
+
 import streamlit as st
 
-from dashboard.widgets import address, text
-from dashboard.widgets.outcome import announce
+from dashboard.widgets import address, text, writes
 from dashboard.widgets.visit import Visit
 from engine.basics.wording import counted, moment
 from engine.datasets.curation.activity import count_actions, recent_actions
 from engine.datasets.curation.datasets import Dataset
-from engine.datasets.curation.undo import undo_action
 
 PER_PAGE = 20
 
@@ -27,12 +27,11 @@ def show(visit: Visit, dataset: Dataset) -> None:
                 with st.container(gap=None):
                     text.plain(" · ".join(filter(None, [action.verb.capitalize(), action.about])))
                     text.small(f"{action.who}, {moment(action.at)}")
-                if st.button(
+                writes.button(
+                    visit,
                     "Undone" if action.undone else "Undo",
-                    key=f"undo {action.id}",
+                    partial(writes.undo_action, visit, dataset.id, action.id),
+                    shown=action.id,
                     width=90,
                     disabled=action.undone or not action.about,
-                ):
-                    announce(
-                        dataset, undo_action(visit.workspace, dataset.id, action.id, visit.user_id)
-                    )
+                )

@@ -13,6 +13,7 @@ from dashboard.widgets.image_dialog import image_dialog
 from dashboard.widgets.jobs import REFRESH_SECONDS
 from dashboard.widgets.tiles import image_tile, ticks_for, tile_grid
 from dashboard.widgets.visit import Visit
+from db.words import UserRole
 from engine.basics.wording import counted
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.gallery import count_images, find_images, image_cards
@@ -41,20 +42,23 @@ def show(visit: Visit, dataset: Dataset) -> None:
 def _grid(
     visit: Visit, dataset: Dataset, scope: object, total: int, find: Callable[[int, int], list[int]]
 ) -> None:
-    ticks = ticks_for("gallery", (dataset.id, scope))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        if ticks.ids:
-            selection_bar(visit, dataset, ticks)
-        else:
-            text.small(
-                f"{counted(total, dataset.image_noun)}. Click one to open it, or tick several to "
-                "change them together."
-            )
-        if len(ticks.ids) < total and st.button(f"Select all {total:,}", type="tertiary"):
-            ticks.set(find(0, total))
-            st.rerun()
+    bar = st.container(horizontal=True, vertical_alignment="center")
+    tools = bar.container(horizontal=True, vertical_alignment="center")
+    with bar:
         offset = address.pager("page", total, PER_PAGE)
     tiles = [image_tile(image) for image in image_cards(visit.workspace, find(offset, PER_PAGE))]
+    ticks = ticks_for("gallery", (dataset.id, scope)) if visit.may(UserRole.ANNOTATOR) else None
+    with tools:
+        if ticks:
+            ticks.follow(find(0, total) if ticks.ids else (), tiles)
+        if ticks and ticks.ids:
+            selection_bar(visit, dataset, ticks)
+        else:
+            several = ", or tick several to change them together" if ticks else ""
+            text.small(f"{counted(total, dataset.image_noun)}. Click one to open it{several}.")
+        if ticks and len(ticks.ids) < total and st.button(f"Select all {total:,}", type="tertiary"):
+            ticks.set(find(0, total))
+            st.rerun()
     if not tiles:
         text.note(f"No {dataset.image_noun} fits this filter.")
     elif (opened := tile_grid(tiles, "gallery", ticks)) is not None:

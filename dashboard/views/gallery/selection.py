@@ -1,11 +1,14 @@
 """What can be done with the ticked images."""
 
+from collections.abc import Callable
+from typing import Any
+
 import streamlit as st
 
-from dashboard.widgets import address, text
-from dashboard.widgets.outcome import announce
+from dashboard.widgets import address, text, writes
 from dashboard.widgets.tiles import Ticks
 from dashboard.widgets.visit import Visit
+from db.errors import UserError
 from db.words import Role
 from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.classes import list_classes
@@ -17,32 +20,38 @@ from engine.datasets.curation.history import Done
 def selection_bar(visit: Visit, dataset: Dataset, ticks: Ticks) -> None:
     selection = Selection(visit.workspace, dataset.id, ticks.ids, visit.user_id)
 
-    def finish(done: Done) -> None:
-        ticks.set()
-        announce(dataset, done)
+    def button(label: str, change: Callable[..., Done], *to: object, **looks: Any) -> None:
+        def act() -> Done:
+            done = change(*to)
+            ticks.set()
+            return done
+
+        writes.button(visit, label, act, shown=(dataset.id, ticks.epoch), **looks)
+
+    def ask(title: str, noun: str, known: list[str], change: Callable[[str], Done]) -> None:
+        def apply(answer: str | None) -> Done:
+            if not answer:
+                raise UserError(f"Choose a {noun.lower()} first, or type a new one.")
+            return change(answer)
+
+        with st.popover(title), writes.form(f"bulk {title}", border=False, width=300):
+            hint = "Choose one, or type a new one"
+            answer = st.selectbox(noun, known, None, accept_new_options=True, placeholder=hint)
+            button("Apply", apply, answer, type="primary")
 
     with st.container(width=100):
         text.plain(f"{len(ticks.ids):,} selected")
     classes = [row.name for row in list_classes(visit.workspace, dataset.id)]
-    if label := _ask("Label", "Class", classes):
-        finish(selection.label(label))
-    if source := _ask("Set source", "Source", list_sources(visit.workspace, dataset.id)):
-        finish(selection.set_source(source))
-    if st.button("Exclude", help="They stay here, but neither train nor test."):
-        finish(selection.exclude())
-    if st.button("Delete", help="They wait in the bin."):
-        finish(selection.delete())
+    ask("Label", "Class", classes, selection.label)
+    ask("Set source", "Source", list_sources(visit.workspace, dataset.id), selection.set_source)
+    button("Exclude", selection.exclude, help="They stay here, but neither train nor test.")
+    button("Delete", selection.delete, help="They wait in the bin.")
     with st.popover("More"):
-        if st.button("Include again", width="stretch"):
-            finish(selection.include())
-        if st.button("Use for teaching", width="stretch"):
-            finish(selection.set_role(Role.TEACH))
-        if st.button("Use for testing only", width="stretch"):
-            finish(selection.set_role(Role.TEST))
-        if st.button("Mark as having burned-in text", width="stretch"):
-            finish(selection.mark_burned_in(True))
-        if st.button("Mark as free of text", width="stretch"):
-            finish(selection.mark_burned_in(False))
+        button("Include again", selection.include, width="stretch")
+        button("Use for teaching", selection.set_role, Role.TEACH, width="stretch")
+        button("Use for testing only", selection.set_role, Role.TEST, width="stretch")
+        button("Mark as having burned-in text", selection.mark_burned_in, True, width="stretch")
+        button("Mark as free of text", selection.mark_burned_in, False, width="stretch")
         st.button(
             "Find similar",
             width="stretch",
@@ -52,15 +61,3 @@ def selection_bar(visit: Visit, dataset: Dataset, ticks: Ticks) -> None:
         )
     st.space("stretch")
     st.button("Select none", type="tertiary", on_click=ticks.set)
-
-
-def _ask(title: str, noun: str, known: list[str]) -> str | None:
-    with st.popover(title), st.form(f"bulk {title}", border=False, width=300):
-        answer = st.selectbox(
-            noun,
-            known,
-            index=None,
-            accept_new_options=True,
-            placeholder="Choose one, or type a new one",
-        )
-        return answer if st.form_submit_button("Apply", type="primary") else None

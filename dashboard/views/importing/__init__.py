@@ -6,14 +6,19 @@ from dashboard.views.importing.choosing import Chosen, choose_files, next_round,
 from dashboard.views.importing.outcome import show_latest
 from dashboard.views.importing.preview import preview
 from dashboard.views.importing.sheets import choose_reading
-from dashboard.widgets import address
+from dashboard.widgets import address, text, writes
 from dashboard.widgets.header import remember_dataset, remembered_dataset
 from dashboard.widgets.visit import Visit
-from db.errors import UserError
 from db.words import Kind, Role
 from engine.basics.wording import counted
 from engine.datasets.curation.classes import list_classes
-from engine.datasets.curation.datasets import Dataset, dataset_named, ensure_dataset, list_datasets
+from engine.datasets.curation.datasets import (
+    Dataset,
+    dataset_named,
+    ensure_dataset,
+    list_datasets,
+    name_is_taken,
+)
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.updates import plan_updates
 from engine.datasets.intake.uploads import latest_upload, queue_import
@@ -47,6 +52,8 @@ def show(visit: Visit) -> None:
         st.subheader("1. Where do they go?", anchor=False)
         dataset = _choose_dataset(visit)
         name = dataset.name if dataset else st.text_input("Name", placeholder="Delivery room kit")
+        if taken := not dataset and dataset_named(visit.workspace, name):
+            text.note(name_is_taken(taken), "error")
         kind = (
             dataset.kind
             if dataset
@@ -57,7 +64,7 @@ def show(visit: Visit) -> None:
     with right:
         st.subheader("3. Choose the files", anchor=False)
         if chosen := choose_files(visit):
-            _preview_and_start(visit, name, kind, chosen, options)
+            _preview_and_start(visit, dataset, name, kind, chosen, options)
             return
         if dataset and (upload := latest_upload(visit.workspace, dataset)):
             show_latest(visit, dataset, upload)
@@ -111,25 +118,33 @@ def _choose_options(visit: Visit, dataset: Dataset | None, kind: Kind) -> Import
 
 
 def _preview_and_start(
-    visit: Visit, name: str, kind: Kind, chosen: Chosen, options: ImportOptions
+    visit: Visit,
+    existing: Dataset | None,
+    name: str,
+    kind: Kind,
+    chosen: Chosen,
+    options: ImportOptions,
 ) -> None:
     workspace = visit.workspace
-    existing = dataset_named(workspace, name)
     options = choose_reading(visit, existing, chosen, options)
     plan = chosen.plan(options)
     updates = plan_updates(workspace, existing, plan, overwrite=options.overwrite)
     preview(plan, updates)
+
+    def start() -> None:
+        dataset = ensure_dataset(workspace, name, kind, visit.user_id, only_new=not existing)
+        queue_import(
+            workspace, dataset, chosen.uploads, options, visit.user_id, chosen.server_folder
+        )
+        next_round()
+        remember_dataset(dataset)
+
     only_updates = updates.size and not plan.entries
-    if not st.button(
+    writes.button(
+        visit,
         "Update the dataset" if only_updates else f"Import {counted(plan.image_count, 'file')}",
+        start,
+        shown=(existing and existing.id, chosen.key, updates.size),
         type="primary",
         disabled=not (plan.entries or updates.size),
-    ):
-        return
-    if not name.strip():
-        raise UserError("Give the new dataset a name first, under step 1.")
-    dataset = ensure_dataset(workspace, name, kind, visit.user_id)
-    queue_import(workspace, dataset, chosen.uploads, options, visit.user_id, chosen.server_folder)
-    next_round()
-    remember_dataset(dataset)
-    st.rerun()
+    )

@@ -1,14 +1,15 @@
 """The dataset's latest import: how far it is, or what it did."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.views.importing.remarks import show_remarks
-from dashboard.widgets import navigation, text
+from dashboard.widgets import navigation, text, writes
 from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
 from dashboard.widgets.visit import Visit
 from db.words import JobState
 from engine.datasets.curation.datasets import Dataset
-from engine.datasets.curation.undo import undo_action
 from engine.datasets.intake.report import ImportReport
 from engine.datasets.intake.uploads import Upload, latest_upload
 
@@ -53,7 +54,7 @@ def _report(visit: Visit, dataset: Dataset, report: ImportReport) -> None:
         text.note(
             f"Last import: {report.sentence}", "warning" if any(lists.values()) else "success"
         )
-        if report.action_id and st.button("Undo", icon=":material/undo:"):
-            undo_action(visit.workspace, dataset.id, report.action_id, visit.user_id)
-            st.rerun()
+        if report.action_id:
+            undo = partial(writes.undo_action, visit, dataset.id, report.action_id)
+            writes.button(visit, "Undo", undo, shown=report.action_id, icon=":material/undo:")
     show_remarks(lists, report.unlisted)

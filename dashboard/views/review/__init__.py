@@ -1,24 +1,25 @@
 """Review: a run's mistakes one at a time, each settled by a key, and then the next run."""
 
+from functools import partial
+
 import streamlit as st
 
-from dashboard.views.review.case import show_case, take_back
+from dashboard.views.review.case import offer_take_back, show_case
 from dashboard.views.review.filters import choose_filters
 from dashboard.views.review.reviewed import show_reviewed
 from dashboard.views.review.second_reading import show_second_reading
-from dashboard.widgets import address, navigation, text
+from dashboard.widgets import address, text, writes
 from dashboard.widgets.header import dataset_header
+from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.runs import choose_run, kept
 from dashboard.widgets.visit import Visit
-from db.words import Role
+from db.words import Role, UserRole
 from engine.analysis.results.changes import Changes, changes_since, describe_reach
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.review.decisions import decisions
 from engine.analysis.review.queues import doubt_queue, mistake_queue, still_open
 from engine.basics.wording import counted
 from engine.datasets.curation.bulk import Selection
-from engine.training.launch import start_run
-from engine.training.records import request_of
 
 VIEWS = {
     "mistakes": "Mistakes",
@@ -31,7 +32,9 @@ VIEWS = {
 def show(visit: Visit) -> None:
     dataset, bar = dataset_header(visit, "Review")
     with bar:
-        view = address.switch("view", "View", VIEWS, ["item"])
+        view = address.switch(
+            "view", "View", visit.views(VIEWS, {"second": UserRole.ANNOTATOR}), ["item"]
+        )
     if view == "second":
         show_second_reading(visit, dataset)
         return
@@ -50,27 +53,31 @@ def show(visit: Visit) -> None:
     changes = changes_since(visit.workspace, metrics)
     done = {each.object_id for each in settled} | changes.relabelled | changes.removed
     if waiting := still_open(queue, done):
-        below = show_case(visit, metrics, waiting, len(queue))
+        below = show_case(visit, metrics, queue, waiting)
     else:
         text.lead(
             f"All {len(queue):,} are settled." if queue else "There is nothing to review here."
         )
-        take_back(visit, dataset)
         below = st.container()
-    with below, st.container(border=True):
-        _train_again(visit, metrics, changes)
+    with below:
+        offer_take_back(visit, dataset, settled)
+        with st.container(border=True):
+            _next_run(visit, metrics, changes)
 
 
-def _train_again(visit: Visit, metrics: RunMetrics, changes: Changes) -> None:
-    run, tables = metrics.run, changes.test_tables
+def _next_run(visit: Visit, metrics: RunMetrics, changes: Changes) -> None:
+    workspace, run, tables = visit.workspace, metrics.run, sorted(changes.test_tables)
+
     with st.container(horizontal=True, vertical_alignment="center"):
         text.plain(describe_reach(changes))
-        if tables and st.button(
-            f"Let {counted(len(tables), 'corrected table')} teach",
-            help="A table that teaches can no longer test. Keep enough others to test on.",
-        ):
-            Selection(visit.workspace, run.dataset.id, tables, visit.user_id).set_role(Role.TEACH)
-            st.rerun()
-        if st.button("Train again with these fixes", type="primary", disabled=not changes.count):
-            start_run(visit.workspace, run.dataset, request_of(visit.workspace, run), visit.user_id)
-            navigation.go(visit, "train", dataset=run.dataset.id)
+        if tables:
+            selection = Selection(workspace, run.dataset.id, tables, visit.user_id)
+            writes.button(
+                visit,
+                f"Let {counted(len(tables), 'corrected table')} teach",
+                partial(selection.set_role, Role.TEACH),
+                shown=tables,
+                help="A table that teaches can no longer test. Keep enough others to test on.",
+            )
+        label = "Train again with these fixes"
+        train_again(visit, label, run, {}, type="primary", disabled=not changes.count)

@@ -1,6 +1,7 @@
 """One object under review, with the evidence and the keys that settle it."""
 
 from collections.abc import Sequence
+from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -8,43 +9,50 @@ from streamlit.delta_generator import DeltaGenerator
 
 from dashboard import palette
 from dashboard.server.picture_routes import picture_url
-from dashboard.widgets import address, navigation, text
+from dashboard.views.review.reviewed import WORDS, take_back
+from dashboard.widgets import address, navigation, text, writes
 from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
-from db.words import Decision, Layout
+from db.words import Decision, Layout, UserRole
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.results.predictions import PredictionRow
-from engine.analysis.review.decisions import reopen, settle
+from engine.analysis.review.decisions import Settled, settle
 from engine.analysis.review.neighbours import Neighbours
 from engine.analysis.review.queues import rival_of, votes_on
 from engine.basics.wording import decimal
-from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.classes import current_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.file_names import file_names
 from engine.datasets.curation.objects import MAX_NOTE_LENGTH
 
 REASONS = ("The image is too poor", "It is of none of the classes", "Its class cannot be told")
-EXCLUDING, SETTLED = "object being excluded", "objects settled in this tab"
+EXCLUDING, SETTLED = "object being excluded", "when this tab settled each object"
 
 
 def show_case(
-    visit: Visit, metrics: RunMetrics, waiting: Sequence[PredictionRow], total: int
+    visit: Visit,
+    metrics: RunMetrics,
+    queue: Sequence[PredictionRow],
+    waiting: Sequence[PredictionRow],
 ) -> DeltaGenerator:
-    """Returns the place below the keys."""
-    run, ids = metrics.run, [prediction.example.object_id for prediction in waiting]
-    place = ids.index(item) if (item := address.number("item")) in ids else 0
+    """Show the case in the address, or the next open one. Returns the place below the keys."""
+    ids = [prediction.example.object_id for prediction in waiting]
+    order = [prediction.example.object_id for prediction in queue]
+    start = order.index(item) if (item := address.number("item")) in order else 0
+    passed = set(order[:start])
+    place = sum(key in passed for key in ids) % len(ids)
     case, example = waiting[place], waiting[place].example
     following = ids[(place + 1) % len(ids)]
     name = file_names(visit.workspace, [example.image_id]).get(example.image_id, "")
+    name = name.rpartition("/")[2]
     left, right = st.columns([5, 4], gap="large")
-    with left, st.container(key="case"):
+    with (pictures := left.container(key="case")):
         text.picture(
             picture_url(example.picture_digest, "screen", example.box, example.mask_digest), name
         )
-        _neighbours(visit, metrics, case)
     with right:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            text.small(f"{len(waiting):,} of {total:,} left · {name.rpartition('/')[2]}")
+            text.small(f"{len(waiting):,} of {len(queue):,} left · {name}")
             for label, key, target in (
                 ("Back", "Left", ids[place - 1]),
                 ("Skip", "Right", following),
@@ -57,22 +65,25 @@ def show_case(
                     type="tertiary",
                 )
         _evidence(metrics, case)
-        _Keys(visit, metrics, case, following).show()
-        take_back(visit, run.dataset)
+        if visit.may(UserRole.ANNOTATOR):
+            _Keys(visit, metrics, case).show()
+    with pictures:  # last, as it is slow, and the keys must arrive with their picture
+        _neighbours(visit, metrics, case)
     return right
 
 
-def take_back(visit: Visit, dataset: Dataset) -> None:
-    settled: list[int] = st.session_state.setdefault(SETTLED, {}).setdefault(dataset.id, [])
+def offer_take_back(visit: Visit, dataset: Dataset, settled: Sequence[Settled]) -> None:
+    """Offer to reopen the latest decision of this tab that still stands."""
+    own = st.session_state.get(SETTLED, {})
+    if last := next((s for s in settled if own.get(s.object_id) == s.at), None):
+        act = partial(_take_back, visit, dataset.id, last.object_id)
+        label = "Take back the last decision"
+        writes.button(visit, label, act, shown=last, shortcut="U", type="tertiary")
 
-    def undo() -> None:
-        with visit.guard():
-            if settled:
-                reopen(visit.workspace, dataset.id, settled[-1], visit.user_id)
-                address.put("item", settled.pop())
 
-    if settled:
-        st.button("Take back the last decision", shortcut="U", on_click=undo, type="tertiary")
+def _take_back(visit: Visit, dataset_id: int, object_id: int) -> str:
+    address.put("item", object_id)
+    return take_back(visit, dataset_id, object_id, st.session_state[SETTLED][object_id])
 
 
 def _evidence(metrics: RunMetrics, case: PredictionRow) -> None:
@@ -109,19 +120,18 @@ def _neighbours(visit: Visit, metrics: RunMetrics, case: PredictionRow) -> None:
 
 
 class _Keys:
-    """Every widget's key holds the object's id, so a key pressed twice never settles the next."""
+    """The decisions on one object."""
 
-    def __init__(
-        self, visit: Visit, metrics: RunMetrics, case: PredictionRow, following: int
-    ) -> None:
-        self._visit, self._run, self._case, self._following = visit, metrics.run, case, following
+    def __init__(self, visit: Visit, metrics: RunMetrics, case: PredictionRow) -> None:
+        self._visit, self._run, self._case = visit, metrics.run, case
         self._id = case.example.object_id
 
     def show(self) -> None:
         if st.session_state.get(EXCLUDING) == self._id:
             text.name("Why is it to be excluded?")
-            for number, reason in enumerate(REASONS, start=1):
-                self._button(reason, number, Decision.EXCLUDED, reason)
+            # No decision has these keys, so one that is pressed twice picks no reason.
+            for key, reason in enumerate(REASONS, start=5):
+                self._button(reason, key, partial(self._exclude, reason))
             st.button(
                 "Keep it", shortcut="Esc", on_click=st.session_state.pop, args=(EXCLUDING, None)
             )
@@ -137,66 +147,75 @@ class _Keys:
 
     def _decisions(self) -> None:
         run, case = self._run, self._case
-        names = {
-            c.id: c.name
-            for c in list_classes(self._visit.workspace, run.dataset.id)
-            if c.id != case.example.class_id
-        }
-        likeliest = run.class_ids[rival_of(case)]
+        now = current_classes(self._visit.workspace, run.dataset.id)
+        own, likeliest = now.get(case.example.class_id), now.get(run.class_ids[rival_of(case)])
+        others = sorted({*now.values()} - {own}, key=lambda c: (c != likeliest, c.name.casefold()))
+        names = {c.id: c.name for c in others}
         left, right = st.columns(2, vertical_alignment="center")
-        with left:
-            self._button("The label is wrong", 1, Decision.RELABELLED)
-        right.selectbox(
+        chosen = right.selectbox(
             "The right class",
-            sorted(names, key=lambda key: key != likeliest),
+            list(names),
             format_func=lambda key: f"It is: {names[key]}",
             key=f"class {self._id}",
             label_visibility="collapsed",
         )
-        masked = case.example.layout is not Layout.FILM
-        if masked and self._button("The mask is wrong: open the editor", 2, None):
-            back = urlencode(st.query_params.to_dict() | {"item": self._following})
-            self._settle(Decision.MASK)
-            navigation.go(
-                self._visit,
-                "annotate",
-                dataset=run.dataset.id,
-                queue="all",
-                image=case.example.image_id,
-                back=back,
-            )
-        self._button("Exclude it", 3, Decision.EXCLUDED)
-        self._button(
-            "The label is right" if case.right else "The model is wrong", 4, Decision.LABEL_STANDS
-        )
 
-    def _button(self, label: str, key: int, decision: Decision | None, reason: str = "") -> bool:
-        return st.button(
+        def relabel() -> str:
+            said = self._settle(Decision.RELABELLED, class_id=chosen)
+            return f'{said} It is now "{names[chosen]}".'
+
+        with left:
+            self._button("The label is wrong", 1, relabel, names)
+        if case.example.layout is not Layout.FILM:
+            self._button("The mask is wrong: open the editor", 2, self._open_editor)
+        self._button("Exclude it", 3, self._exclude)
+        stands = partial(self._settle, Decision.LABEL_STANDS)
+        self._button("The label is right" if case.right else "The model is wrong", 4, stands)
+
+    def _button(self, label: str, key: int, act: writes.Act, *seen: object) -> None:
+        writes.button(
+            self._visit,
             label,
-            key=f"{label} {self._id}",
+            act,
+            shown=(self._run.id, self._id, seen),
+            undo=partial(_take_back, self._visit, self._run.dataset.id, self._id),
             shortcut=str(key),
-            on_click=self._settle if decision else None,
-            args=(decision, reason),
             width="stretch",
         )
 
-    def _settle(self, decision: Decision, reason: str = "") -> None:
-        state, visit, dataset_id = st.session_state, self._visit, self._run.dataset.id
-        note = ". ".join(filter(None, [reason, state.get(f"note {self._id}", "").strip()]))
-        if decision is Decision.EXCLUDED and not note:
-            state[EXCLUDING] = self._id
-            return
-        with visit.guard():
-            right = state.get(f"class {self._id}")
-            settle(
-                visit.workspace,
-                dataset_id,
-                self._id,
-                decision,
-                visit.user_id,
-                note=note,
-                class_id=right,
-            )
-            state.pop(EXCLUDING, None)
-            state.setdefault(SETTLED, {}).setdefault(dataset_id, []).append(self._id)
-            address.put("item", self._following)
+    def _open_editor(self) -> None:
+        self._settle(Decision.MASK)
+        navigation.go(
+            self._visit,
+            "annotate",
+            dataset=self._run.dataset.id,
+            queue="all",
+            image=self._case.example.image_id,
+            back=urlencode(st.query_params.to_dict() | {"item": self._id}),
+        )
+
+    def _exclude(self, reason: str = "") -> str | None:
+        if self._note(reason):
+            return self._settle(Decision.EXCLUDED, reason)
+        st.session_state[EXCLUDING] = self._id
+        return None
+
+    def _note(self, reason: str) -> str:
+        return ". ".join(
+            filter(None, [reason, st.session_state.get(f"note {self._id}", "").strip()])
+        )
+
+    def _settle(self, decision: Decision, reason: str = "", class_id: int | None = None) -> str:
+        visit, note = self._visit, self._note(reason)
+        times = st.session_state.setdefault(SETTLED, {})
+        st.session_state.pop(EXCLUDING, None)
+        times[self._id] = settle(
+            visit.workspace,
+            self._run.dataset.id,
+            self._id,
+            decision,
+            visit.user_id,
+            note=note,
+            class_id=class_id,
+        )
+        return f"Last decision: {WORDS[decision].lower()}."

@@ -18,9 +18,11 @@ narrow = partial(address.narrow, clears=["item"])
 def choose_filters(metrics: RunMetrics, evaluation: Evaluation) -> Wanted:
     run, count = metrics.run, len(metrics.run.classes)
     cell = address.cell("cell", count, count)
+    fold_chosen = address.number("fold")
+    scores = next((s for n, s in evaluation.folds.items() if n == fold_chosen), evaluation.scores)
     cells = {
         f"{label}-{answer}": f"{run.classes[label]}, called {run.classes[answer]} ({objects:,})"
-        for label, row in enumerate(evaluation.scores.confusion)
+        for label, row in enumerate(scores.confusion)
         for answer, objects in enumerate(row)
         if (objects and label != answer) or (label, answer) == cell
     }

@@ -1,11 +1,13 @@
 """The decisions that stand, from all runs."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
 
 import streamlit as st
 
 from dashboard.server.picture_routes import picture_url
-from dashboard.widgets import address, text
+from dashboard.widgets import address, text, writes
 from dashboard.widgets.visit import Visit
 from db.words import Decision
 from engine.analysis.review.decisions import Settled, reopen
@@ -20,6 +22,11 @@ WORDS = {
     Decision.EXCLUDED: "Excluded",
     Decision.LABEL_STANDS: "The label was right",
 }
+
+
+def take_back(visit: Visit, dataset_id: int, object_id: int, at: datetime) -> str:
+    reopen(visit.workspace, dataset_id, object_id, at, visit.user_id)
+    return "Took the decision back."
 
 
 def show_reviewed(visit: Visit, dataset: Dataset, settled: Sequence[Settled]) -> None:
@@ -43,6 +50,5 @@ def show_reviewed(visit: Visit, dataset: Dataset, settled: Sequence[Settled]) ->
             with st.container(gap="xxsmall"):
                 text.plain(f"{WORDS[each.decision]}. It is {item.label}. {each.note or ''}")
                 text.small(f"{image.name} · {each.who}, {moment(each.at)}")
-            if st.button("Take back", key=f"reopen {each.object_id}"):
-                reopen(visit.workspace, dataset.id, each.object_id, visit.user_id)
-                st.rerun()
+            act = partial(take_back, visit, dataset.id, each.object_id, each.at)
+            writes.button(visit, "Take back", act, shown=each)

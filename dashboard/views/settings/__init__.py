@@ -4,6 +4,7 @@ from dashboard.views.settings import accounts, log, own
 from dashboard.widgets import address
 from dashboard.widgets.header import page_header
 from dashboard.widgets.visit import Visit
+from db.words import UserRole
 
 VIEWS = {
     "own": ("Your account", own),
@@ -14,5 +15,7 @@ VIEWS = {
 
 def show(visit: Visit) -> None:
     with page_header("Settings"):
-        view = address.switch("view", "View", {key: title for key, (title, _) in VIEWS.items()})
+        titles = {key: title for key, (title, _) in VIEWS.items()}
+        roles = dict.fromkeys(("accounts", "log"), UserRole.ADMINISTRATOR)
+        view = address.switch("view", "View", visit.views(titles, roles))
     VIEWS[view][1].show(visit)

@@ -4,14 +4,15 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select
+from sqlalchemy import Select, case
+from sqlalchemy.orm import Session
 
-from db.errors import UserError
+from db.errors import STALE, UserError
 from db.tables import Action, Image, Object, Review, User, now
 from db.words import Decision, Origin, Status
 from db.workspace import Workspace
 from engine.basics.wording import tidy
-from engine.datasets.curation.classes import live_class
+from engine.datasets.curation.classes import follow_merges, live_class
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.objects import MAX_NOTE_LENGTH, live_objects
 from engine.datasets.curation.undo import revert
@@ -36,8 +37,11 @@ def settle(
     *,
     note: str = "",
     class_id: int | None = None,
-) -> None:
-    """A relabelling needs the right `class_id`, and an exclusion its reason as the `note`."""
+) -> datetime:
+    """Record a decision, apply it, and return its time. It never replaces another that stands.
+
+    A relabelling needs the right `class_id`, and an exclusion its reason as the `note`.
+    """
     note = tidy(note)[:MAX_NOTE_LENGTH]
     if decision is Decision.EXCLUDED and not note:
         raise UserError("Give the reason for excluding it.")
@@ -45,38 +49,41 @@ def settle(
         row = session.scalar(live_objects(dataset_id, Object).where(Object.id == object_id))
         if row is None or row.class_id is None:
             raise UserError("That object has been deleted, or has lost its label.")
+        if earlier := _standing_review(session, dataset_id, object_id):
+            if earlier.decision is decision and class_id in (None, earlier.class_id):
+                return earlier.at
+            raise UserError(STALE)
         recorder = Recorder(session, dataset_id, user_id, "review")
         if decision is Decision.RELABELLED:
             right = live_class(session, dataset_id, class_id or 0)
             recorder.change(row, class_id=right.id, label_origin=Origin.PERSON)
         elif decision is Decision.EXCLUDED:
             recorder.change(row, status=Status.EXCLUDED, note=note)
-        earlier = session.get(Review, object_id)
-        if (
-            earlier
-            and (earlier.decision, earlier.class_id) == (decision, row.class_id)
-            and not recorder.action.id
-        ):
-            return  # the same key twice
-        session.merge(
+        else:
+            recorder.change(row)  # which refuses it if it is stale
+        review = session.merge(
             Review(
                 object_id=object_id,
                 decision=decision,
                 note=note or None,
                 class_id=row.class_id,
+                mask_digest=row.mask_digest,
                 action_id=recorder.action.id,
                 user_id=user_id,
                 at=now(),
             )
         )
+        return review.at
 
 
-def reopen(workspace: Workspace, dataset_id: int, object_id: int, user_id: int) -> None:
-    """Take a decision back, and with it what it changed."""
+def reopen(
+    workspace: Workspace, dataset_id: int, object_id: int, at: datetime, user_id: int
+) -> None:
+    """Take back the decision that was made `at` that time, and with it what it changed."""
     with workspace.db.write() as session:
-        review = session.scalar(_standing(dataset_id, Review).where(Object.id == object_id))
-        if review is None:
-            return
+        review = _standing_review(session, dataset_id, object_id)
+        if review is None or review.at != at:
+            raise UserError(STALE)
         if review.action_id:
             recorder = Recorder(session, dataset_id, user_id, "undo")
             revert(recorder, session.get_one(Action, review.action_id))
@@ -84,20 +91,34 @@ def reopen(workspace: Workspace, dataset_id: int, object_id: int, user_id: int) 
 
 
 def decisions(workspace: Workspace, dataset_id: int) -> list[Settled]:
-    """Those of all runs that still stand, the latest first."""
-    query = _standing(
-        dataset_id, Object.id, Image.id, Review.decision, Review.note, User.name, Review.at
-    )
-    query = query.join(User, User.id == Review.user_id).order_by(Review.at.desc())
+    """List the decisions of all runs that still stand, the latest first."""
+    columns = (Object.id, Image.id, Review.decision, Review.note, User.name, Review.at)
     with workspace.db.read() as session:
-        return [Settled(*row) for row in session.execute(query)]
+        query = _standing(session, dataset_id, *columns).join(User, User.id == Review.user_id)
+        return [Settled(*row) for row in session.execute(query.order_by(Review.at.desc()))]
 
 
-def _standing(dataset_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
-    """A decision lapses when its object's class is changed again, or an exclusion is undone."""
+def _standing_review(session: Session, dataset_id: int, object_id: int) -> Review | None:
+    query = _standing(session, dataset_id, Review).where(Object.id == object_id)
+    review: Review | None = session.scalar(query)
+    return review
+
+
+def _standing(session: Session, dataset_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
+    """Select the decisions that hold: the class is the same since, and the fix is in place."""
+    merged = {
+        key: heir.id for key, heir in follow_merges(session, dataset_id).items() if key != heir.id
+    }
+    its_class = (
+        case(merged, value=Review.class_id, else_=Review.class_id) if merged else Review.class_id
+    )
     return (
         live_objects(dataset_id, *columns)
         .join(Review, Review.object_id == Object.id)
-        .where(Review.class_id == Object.class_id)
+        .where(its_class == Object.class_id)
         .where((Review.decision != Decision.EXCLUDED) | (Object.status == Status.EXCLUDED))
+        .where(
+            (Review.decision != Decision.MASK)
+            | Object.mask_digest.is_distinct_from(Review.mask_digest)
+        )
     )

@@ -3,17 +3,14 @@
 import random
 from dataclasses import dataclass
 
-import numpy as np
-from sklearn.metrics import cohen_kappa_score
 from sqlalchemy import delete, select
 
-from db.errors import UserError
-from db.tables import Action, Class, Edit, Image, Object, Reading, User
+from db.errors import STALE, UserError
+from db.tables import Action, Edit, Image, Object, Reading, User
 from db.words import Origin
 from db.workspace import Workspace
-from engine.basics.wording import counted, decimal, percent
-from engine.datasets.curation.classes import live_class
-from engine.datasets.curation.history import Recorder
+from engine.datasets.curation.classes import follow_merges, live_class
+from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import USABLE, live_objects
 from engine.ml.masks.rle import Box
 
@@ -30,24 +27,10 @@ class SampledObject:
     picture_digest: str
     box: Box | None
     mask_digest: str | None
+    group: str  # its patient, or else its image
     first: int  # the class that it had when it was drawn
     second: int | None
     settled: bool
-
-
-@dataclass(frozen=True)
-class Agreement:
-    reader: str
-    count: int
-    agreed: int
-    kappa: float | None  # None where both gave one and the same class throughout
-
-    @property
-    def sentence(self) -> str:
-        return (
-            f"{self.reader} agreed with {self.agreed:,} of {counted(self.count, 'label')} "
-            f"({percent(self.agreed / self.count)}). Cohen's kappa: {decimal(self.kappa)}."
-        )
 
 
 def draw_sample(workspace: Workspace, dataset_id: int, size: int, user_id: int) -> int:
@@ -87,38 +70,49 @@ def readings(workspace: Workspace, dataset_id: int) -> list[SampledObject]:
             Object.box,
             Object.mask_digest,
             Object.class_id,
+            Image.patient,
         )
         .join(Reading, Reading.object_id == Object.id)
         .join(User, User.id == Reading.reader_id)
         .order_by(Reading.turn)
     )
     with workspace.db.read() as session:
-        live = set(
-            session.scalars(select(Class.id).filter_by(dataset_id=dataset_id, deleted=False))
-        )
-        return [
-            SampledObject(
+        heirs = follow_merges(session, dataset_id)
+        items = []
+        for row, reader, digest, box, mask, class_id, patient in session.execute(query):
+            first, second = heirs[row.first_id], heirs.get(row.second_id)
+            item = SampledObject(
                 row.object_id,
                 row.reader_id,
                 reader,
                 digest,
                 box and Box(*box),
                 mask,
-                row.first_id,
-                row.second_id,
-                settled=row.settled or class_id != row.first_id or row.second_id not in live,
+                patient or digest,
+                first.id,
+                second.id if second else None,
+                settled=row.settled or class_id != first.id or second is None or second.deleted,
             )
-            for row, reader, digest, box, mask, class_id in session.execute(query)
-        ]
+            items.append(item)
+        return items
 
 
 def read_as(
     workspace: Workspace, dataset_id: int, object_id: int, class_id: int, user_id: int
 ) -> None:
-    """It changes no label."""
+    """Record the reader's answer, which never replaces another. It changes no label."""
     with workspace.db.write() as session:
-        if (row := session.get(Reading, (object_id, user_id))) and row.second_id is None:
-            row.second_id = live_class(session, dataset_id, class_id).id
+        row = session.get(Reading, (object_id, user_id))
+        if row is None or row.second_id not in (None, class_id):
+            raise UserError(STALE)
+        row.second_id = live_class(session, dataset_id, class_id).id
+
+
+def reopen_reading(workspace: Workspace, item: SampledObject) -> None:
+    """Put a reading back as `item` has it: unread, or read and not settled."""
+    with workspace.db.write() as session:
+        row = session.get_one(Reading, (item.object_id, item.reader_id))
+        row.second_id, row.settled = item.second, False
 
 
 def stop_reading(workspace: Workspace, dataset_id: int, user_id: int) -> None:
@@ -129,28 +123,20 @@ def stop_reading(workspace: Workspace, dataset_id: int, user_id: int) -> None:
 
 def settle_reading(
     workspace: Workspace, dataset_id: int, item: SampledObject, class_id: int, user_id: int
-) -> None:
+) -> Done:
+    """Settle a disagreement. A new label settles it by itself, so undoing that reopens it."""
     with workspace.db.write() as session:
         row = session.scalar(live_objects(dataset_id, Object).where(Object.id == item.object_id))
-        if row is None:
-            raise UserError("That object has been deleted.")
-        if row.class_id != live_class(session, dataset_id, class_id).id:
-            recorder = Recorder(session, dataset_id, user_id, "label")
-            recorder.change(row, class_id=class_id, label_origin=Origin.PERSON)
-        session.get_one(Reading, (item.object_id, item.reader_id)).settled = True
-
-
-def agreements(items: list[SampledObject]) -> list[Agreement]:
-    """For each reader, with the labels as they were. Settling a disagreement does not hide it."""
-    found = []
-    for reader in sorted({item.reader for item in items if item.second}):
-        first, second = np.array(
-            [(i.first, i.second) for i in items if i.reader == reader and i.second]
-        ).T
-        varied = len({*first, *second}) > 1
-        kappa = float(cohen_kappa_score(first, second)) if varied else None
-        found.append(Agreement(reader, len(first), int((first == second).sum()), kappa))
-    return found
+        reading = session.get_one(Reading, (item.object_id, item.reader_id))
+        if row is None or row.class_id != item.first or reading.settled:
+            raise UserError(STALE)
+        recorder = Recorder(session, dataset_id, user_id, "label")
+        right = live_class(session, dataset_id, class_id)
+        if right.id == row.class_id:
+            reading.settled = True
+        else:
+            recorder.change(row, class_id=right.id, label_origin=Origin.PERSON)
+        return recorder.done(f'Settled the last one as "{right.name}".')
 
 
 def disagreements(items: list[SampledObject]) -> list[SampledObject]:

@@ -11,7 +11,7 @@ from db.words import Layout, Origin, Role, Status
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.basics.wording import counted, tidy
-from engine.datasets.curation.classes import ClassFinder
+from engine.datasets.curation.classes import ClassFinder, live_class
 from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import live_objects
 
@@ -36,7 +36,8 @@ class Selection:
                 recorder.change(row, class_id=class_id, label_origin=Origin.PERSON)
             passed = f" Passed over {counted(len(tables), 'table')}: label those in Annotate."
             count = counted(len({row.image_id for row in rows}), "image")
-            return recorder.done(f'Labelled {count} "{tidy(name)}".{passed if tables else ""}')
+            name = live_class(session, self._dataset_id, class_id).name  # it may have been merged
+            return recorder.done(f'Labelled {count} "{name}".{passed if tables else ""}')
 
     def exclude(self) -> Done:
         return self._set_status(

@@ -67,14 +67,22 @@ def find_dataset(workspace: Workspace, name: str) -> Dataset:
 
 
 def ensure_dataset(
-    workspace: Workspace, name: str, kind: Kind | None, user_id: int, *, synthetic: bool = False
+    workspace: Workspace,
+    name: str,
+    kind: Kind | None,
+    user_id: int,
+    *,
+    synthetic: bool = False,
+    only_new: bool = False,
 ) -> Dataset:
-    """The dataset of this name, which is created if it is new and `kind` is given."""
+    """Find the dataset of this name, or create it if `kind` is given."""
     name = tidy(name)
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise UserError(f"Give the dataset a name of 1 to {MAX_NAME_LENGTH} characters.")
     with workspace.db.write() as session:
         if dataset := _named(_all(session), name):
+            if only_new:
+                raise UserError(name_is_taken(dataset))
             if kind not in (None, dataset.kind):
                 raise UserError(f'"{dataset.name}" already exists, and its kind is {dataset.kind}.')
             return dataset
@@ -91,6 +99,10 @@ def ensure_dataset(
         session.add(row)
         session.flush()
         return _value(row)
+
+
+def name_is_taken(dataset: Dataset) -> str:
+    return f'There is a dataset called "{dataset.name}" already: choose it, or type another name.'
 
 
 def set_label_suggestions(

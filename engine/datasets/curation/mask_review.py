@@ -1,9 +1,10 @@
 """Suggested masks, a screenful at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func, select
+from sqlalchemy.orm import Session
 
 from db.tables import Image, Object
 from db.words import Origin, Search
@@ -22,6 +23,7 @@ class SuggestedMask:
     object_id: int
     picture_digest: str
     mask_digest: str
+    doubtful: bool
 
 
 @dataclass(frozen=True)
@@ -52,12 +54,18 @@ def count_masks(workspace: Workspace, dataset_id: int) -> MaskCounts:
 
 
 def suggested_masks(
-    workspace: Workspace, dataset_id: int, limit: int | None = None, *, doubtful_too: bool = False
+    workspace: Workspace,
+    dataset_id: int,
+    limit: int | None = None,
+    *,
+    doubtful_too: bool = False,
+    also: Collection[int] = (),
 ) -> list[SuggestedMask]:
-    columns = (Object.id, Image.picture_digest, Object.mask_digest)
+    """List the likely masks, and those of the objects in `also` however doubtful."""
+    columns = (Object.id, Image.picture_digest, Object.mask_digest, IS_DOUBTFUL)
     query = live_objects(dataset_id, *columns).where(MASK_IS_SUGGESTED)
     if not doubtful_too:
-        query = query.where(~IS_DOUBTFUL)
+        query = query.where(~IS_DOUBTFUL | Object.id.in_(also))
     with workspace.db.read() as session:
         return [
             SuggestedMask(*row)
@@ -74,19 +82,39 @@ def accept_masks(
 ) -> Done:
     """Accept the good ones, and send the bad ones to the front of the editor's queue."""
     with workspace.db.write() as session:
-
-        def as_shown(masks: Sequence[SuggestedMask]) -> list[Object]:
-            rows = ((session.get_one(Object, mask.object_id), mask.mask_digest) for mask in masks)
-            return [
-                row
-                for row, digest in rows
-                if (row.mask_digest, row.mask_origin) == (digest, Origin.SUGGESTED)
-            ]
-
         recorder = Recorder(session, dataset_id, user_id, "accept masks")
+        known_doubts = {mask.object_id for mask in good if mask.doubtful}
         accepted = sum(
-            recorder.change(row, **accepted_columns(session, row)) for row in as_shown(good)
+            recorder.change(row, **accepted_columns(session, row))
+            for row in _still_suggested(session, good)
+            if row.id in known_doubts or (row.confidence or 0) >= DOUBTFUL_BELOW
         )
-        doubted = sum(recorder.change(row, confidence=0.0) for row in as_shown(bad))
-        rest = f" Sent {doubted:,} to the front of the queue, to be corrected." if doubted else ""
-        return recorder.done(f"Accepted {counted(accepted, 'mask')}.{rest}")
+        for row in (doubted := _still_suggested(session, bad)):
+            recorder.change(row, confidence=0.0)
+        said = f"Accepted {counted(accepted, 'mask')}."
+        if doubted:
+            said += f" Sent {len(doubted):,} to the front of the queue, to be corrected."
+        if left := len(good) - accepted:
+            said += f" Passed over {left:,} that had been rejected or changed meanwhile."
+        return recorder.done(said)
+
+
+def judge_mask(
+    workspace: Workspace, dataset_id: int, mask: SuggestedMask, user_id: int, *, likely: bool
+) -> None:
+    """Keep a mask out of everyone's screenfuls, or let it back in. It stays a suggestion."""
+    with workspace.db.write() as session:
+        recorder = Recorder(session, dataset_id, user_id, "keep mask" if likely else "reject mask")
+        for row in _still_suggested(session, [mask]):
+            recorder.change(row, confidence=DOUBTFUL_BELOW if likely else 0.0)
+
+
+def _still_suggested(session: Session, masks: Sequence[SuggestedMask]) -> list[Object]:
+    """Find the objects that still have these very suggestions."""
+    return [
+        row
+        for mask in masks
+        if (row := session.get_one(Object, mask.object_id)).mask_digest == mask.mask_digest
+        and row.mask_origin is Origin.SUGGESTED
+        and not (row.deleted or row.image.deleted)
+    ]

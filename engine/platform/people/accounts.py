@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from db.errors import UserError
+from db.errors import STALE, UserError
 from db.tables import Token, User
 from db.words import EventKind, UserRole
 from db.workspace import Workspace
@@ -47,9 +47,13 @@ def add_account(workspace: Workspace, name: str, role: UserRole, password: str, 
         return row.id
 
 
-def set_role(workspace: Workspace, name: str, role: UserRole, by: int) -> None:
+def set_role(
+    workspace: Workspace, name: str, role: UserRole, by: int, was: UserRole | None = None
+) -> None:
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         row = _not_the_owner(workspace, session, name)
+        if was not in (None, row.role):
+            raise UserError(STALE)
         row.role = role
         note(session, EventKind.ACCOUNT, by, f"Gave {row.name} the role of {role}")
 

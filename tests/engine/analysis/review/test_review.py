@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 
 from db.errors import UserError
@@ -31,7 +33,9 @@ def metrics(workspace, tmp_path):
 
 
 def decide(workspace, metrics, object_id, decision, **details):
-    settle(workspace, metrics.run.dataset.id, object_id, decision, workspace.owner_id, **details)
+    return settle(
+        workspace, metrics.run.dataset.id, object_id, decision, workspace.owner_id, **details
+    )
 
 
 def ids(predictions):
@@ -79,7 +83,12 @@ def test_the_nearest_examples_are_of_other_patients_and_look_alike(workspace, me
 def test_a_decision_stands_until_it_is_taken_back_or_the_label_changes_again(workspace, metrics):
     dataset, covid = metrics.run.dataset, metrics.run.class_ids[1]
     for _ in range(2):  # a key pressed twice
-        decide(workspace, metrics, 1, Decision.RELABELLED, class_id=covid)
+        at = decide(workspace, metrics, 1, Decision.RELABELLED, class_id=covid)
+    with pytest.raises(UserError, match="changed since you saw it"):  # from another tab
+        decide(workspace, metrics, 1, Decision.LABEL_STANDS)
+    with pytest.raises(UserError, match="changed since you saw it"):  # an earlier decision's undo
+        reopen(workspace, dataset.id, 1, at - timedelta(seconds=1), workspace.owner_id)
+    decide(workspace, metrics, 4, Decision.MASK)  # and then the mask is left as it was
     decide(workspace, metrics, 2, Decision.LABEL_STANDS, note="Checked by CT")
     with pytest.raises(UserError, match="reason"):
         decide(workspace, metrics, 3, Decision.EXCLUDED)
@@ -88,7 +97,7 @@ def test_a_decision_stands_until_it_is_taken_back_or_the_label_changes_again(wor
         (1, None),
     ]
     assert labels_of(workspace, dataset)["f0.png"] == ["covid"]
-    reopen(workspace, dataset.id, 1, workspace.owner_id)
+    reopen(workspace, dataset.id, 1, at, workspace.owner_id)
     set_label(workspace, dataset.id, [2], "covid", workspace.owner_id)
     assert (decisions(workspace, dataset.id), labels_of(workspace, dataset)["f0.png"]) == (
         [],

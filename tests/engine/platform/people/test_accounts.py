@@ -8,7 +8,6 @@ from sqlalchemy import update
 from db.errors import NotAllowed, UserError
 from db.tables import Guess, now
 from db.words import EventKind, UserRole
-from engine.analysis.review import second_reading
 from engine.datasets.curation.bin import read_bin
 from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.labels import set_label
@@ -123,29 +122,3 @@ def test_the_log_joins_sign_ins_and_edits_and_can_be_filtered(workspace, tmp_pat
         "'=Sam"
     ] * 2
     assert said(kind=EventKind.EXPORT) == ["The audit log"]
-
-
-def test_a_second_reader_gets_kappa_and_a_queue_of_disagreements(workspace, tmp_path):
-    dataset = ward(workspace, tmp_path, cohort(5, "covid") + cohort(6, "clear"))
-    sams, sam = session_of(workspace, "Sam", "annotator")
-    set_label(sams, dataset.id, [11], "covid", sam)
-    assert second_reading.draw_sample(sams, dataset.id, 50, sam) == 10  # never their own
-    covid, clear = 1, 2
-    for key, class_id in enumerate([covid] * 3 + [clear] * 6 + [covid], start=1):
-        second_reading.read_as(sams, dataset.id, key, class_id, sam)
-    items = second_reading.readings(workspace, dataset.id)
-    (agreement,) = second_reading.agreements(items)
-    assert (agreement.agreed, agreement.kappa) == (7, pytest.approx((0.7 - 0.5) / (1 - 0.5)))
-    waiting = {item.object_id: item for item in second_reading.disagreements(items)}
-    assert set(waiting) == {4, 5, 10}
-
-    for key in (4, 10):
-        second_reading.settle_reading(
-            workspace, dataset.id, waiting[key], clear, workspace.owner_id
-        )
-    items = second_reading.readings(workspace, dataset.id)
-    assert [item.object_id for item in second_reading.disagreements(items)] == [5]
-    assert (second_reading.agreements(items), labels_of(workspace, dataset)["f3.png"]) == (
-        [agreement],
-        ["clear"],
-    )
