@@ -14,8 +14,9 @@ from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.runs import choose_run, kept
 from dashboard.widgets.visit import Visit
 from db.words import Role, UserRole
-from engine.analysis.results.changes import Changes, changes_since, describe_reach
+from engine.analysis.results.changes import Changes, changes_since
 from engine.analysis.results.metrics import RunMetrics
+from engine.analysis.results.remarks import describe_reach
 from engine.analysis.review.decisions import decisions
 from engine.analysis.review.queues import doubt_queue, mistake_queue, still_open
 from engine.basics.wording import counted

@@ -9,7 +9,6 @@ from db.tables import Edit, Image, Object
 from db.words import Layout, Origin, Role, Status
 from db.workspace import Workspace
 from engine.analysis.results.metrics import RunMetrics
-from engine.basics.wording import counted
 
 
 @dataclass(frozen=True)
@@ -49,15 +48,6 @@ def changes_since(workspace: Workspace, metrics: RunMetrics) -> Changes:
         elif now and not now.deleted and example.layout is Layout.TABLE:
             tables.add(example.image_id)
     return Changes(relabelled, remasked, removed, teaching, tables)
-
-
-def describe_reach(changes: Changes) -> str:
-    if not changes.count:
-        return "Nothing has been fixed since this run."
-    said = f"{changes.teaching:,} of {counted(changes.count, 'fix', 'fixes')} will reach training."
-    if changes.teaching == changes.count:
-        return said
-    return f"{said} The rest are on test images, and change only how the model is scored."
 
 
 def _edited_objects(workspace: Workspace, last_edit: int) -> dict[int, Any]:

@@ -83,6 +83,15 @@ def describe_changes(run: RunInfo, changes: Changes) -> str | None:
     return said and f"Since this run: {said}. Its figures stay as they were."
 
 
+def describe_reach(changes: Changes) -> str:
+    if not changes.count:
+        return "Nothing has been fixed since this run."
+    said = f"{changes.teaching:,} of {counted(changes.count, 'fix', 'fixes')} will reach training."
+    if changes.teaching == changes.count:
+        return said
+    return f"{said} The rest are on test images, and change only how the model is scored."
+
+
 def listed_counts(*parts: tuple[int, str, str]) -> str | None:
     """Write such as "2 labels changed and 1 film added", leaving out counts of 0."""
     said = [f"{counted(count, noun)} {what}" for count, noun, what in parts if count]

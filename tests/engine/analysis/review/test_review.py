@@ -6,8 +6,9 @@ from db.errors import UserError
 from db.words import Decision, Role, Verdict
 from engine.analysis.comparing.run_tables import describe_difference, setting_rows
 from engine.analysis.comparing.runs import compare_runs
-from engine.analysis.results.changes import changes_since, describe_reach
+from engine.analysis.results.changes import changes_since
 from engine.analysis.results.metrics import load_metrics
+from engine.analysis.results.remarks import describe_reach
 from engine.analysis.results.summary import summarise
 from engine.analysis.review.decisions import decisions, reopen, settle
 from engine.analysis.review.neighbours import Neighbours
