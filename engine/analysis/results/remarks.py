@@ -23,7 +23,7 @@ def describe_trust(run: RunInfo, trust: Trust) -> str:
     return (
         f"{said} It was wrong about {trust.confidently_wrong:,} of the confident ones. They are on "
         f"{counted(trust.confident_groups, 'separate photo')}, so their error is at most "
-        f"{percent(trust.error_bound)}. You asked for at most {rate}."
+        f"{percent(trust.error_bound)}, if those are independent. You asked for at most {rate}."
     )
 
 
