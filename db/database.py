@@ -65,17 +65,6 @@ class Database:
             "BEGIN IMMEDIATE" if self.is_sqlite else "SELECT pg_advisory_xact_lock(1)"
         )
 
-    def compact(self) -> bool:
-        """Rewrite the database without what was deleted. False if a reader kept the journal."""
-        with self.engine.connect() as connection:
-            if not self.is_sqlite:
-                connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql(
-                    "VACUUM FULL"
-                )
-                return True
-            connection.exec_driver_sql("VACUUM")
-            return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-
     def faults(self) -> list[str]:
         """What SQLite finds wrong with its own file. A server looks after its own."""
         if not self.is_sqlite:

@@ -1,54 +1,103 @@
 """A whole workspace as one zip file: the database as SQLite, the key, the images and the models."""
 
+import os
 import re
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from filelock import BaseFileLock, FileLock
 from sqlalchemy import delete, select
+from sqlalchemy.exc import DatabaseError
 from sqlalchemy.orm import Session
 
-from db.database import Database, sqlite_at
+from db.database import sqlite_at
 from db.errors import UserError
 from db.migrations import copy_database, format_of, migrate, save_copy
-from db.store import copy_whole, drafting, sync_folder
-from db.tables import Guess, Job, Picture, Run, Token, Worker, now
+from db.store import HASH, copy_whole, drafting, drafts_of, hash_file, sync_folder, write_whole
+from db.tables import Guess, Job, Token, Worker, now
 from db.words import JobKind, JobState
-from db.workspace import DATABASE, KEY, RESTORING, Workspace, database_for
+from db.workspace import (
+    BEFORE_MIGRATIONS,
+    DATABASE,
+    ERASURES,
+    KEY,
+    RESTORING,
+    Workspace,
+    database_for,
+)
 from engine.basics.progress import Progress
+from engine.operations.stored_files import stored_files
 from engine.platform.jobs import queue
 from engine.platform.people.events import note_export
-from engine.training.model_files import MODEL_FILES, model_folder
-from engine.training.shapes import encoder_file
 
-TRIES = 3
+UNFINISHED, DESTINATION = "unfinished", "destination"
+UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError)
 MEMBER = re.compile(r"(images/[0-9a-f]{2}|runs/[0-9]+|models)/\w[\w.]*")
 RESUMABLE = (JobKind.TRAIN, JobKind.SEGMENT, JobKind.AUDIT)  # the others need an upload
 DAMAGED = "That is no Wardlens backup, or it is damaged. Nothing was restored."
 
 
-def write_backup(workspace: Workspace, path: Path, user_id: int, progress: Progress) -> None:
-    """People can work meanwhile. A stored file never changes, so only an erasure can interfere."""
+def write_backup(workspace: Workspace, path: Path, user_id: int, progress: Progress) -> list[str]:
+    """Back up all that is whole, and return a sentence for each file that is not.
+
+    People can work meanwhile. After an erasure it starts again, so as not to hold what was erased.
+    """
+    path = path.expanduser().resolve()
     if path.exists():
         raise UserError(f"There is a file at {path} already: choose another name.")
+    if path.is_relative_to(workspace.root):
+        raise UserError("A backup must lie outside the workspace: choose another folder.")
     note_export(workspace, user_id, "Made a backup")
-    for _ in range(TRIES):
-        try:
-            return _write(workspace, path, progress)
-        except FileNotFoundError as error:
-            missing = error.filename
-    raise UserError(
-        f"The workspace lacks {missing}, so a backup would not be whole: `wardlens check` says "
-        "more."
-    )
+    with backup_lock(workspace):
+        while True:
+            with erasing_lock(workspace):  # one that is clearing the files would clear ours
+                erasures = workspace.setting(ERASURES)
+            try:
+                lacks = _write(workspace, path, progress)
+            except (OSError, DatabaseError):  # an erasure removes an unfinished backup's files
+                if workspace.setting(ERASURES) == erasures:
+                    raise
+            finally:
+                clear_unfinished(workspace)
+            if workspace.setting(ERASURES) == erasures:
+                return lacks
+            path.unlink(missing_ok=True)
+
+
+def backup_lock(workspace: Workspace) -> BaseFileLock:
+    return FileLock(workspace.root / "backup.lock", mode=0o600)
+
+
+def erasing_lock(workspace: Workspace) -> BaseFileLock:
+    return FileLock(workspace.root / "erasing.lock", mode=0o600)
+
+
+def clear_unfinished(workspace: Workspace) -> bool:
+    """Remove a backup's copy of the database and its half-written file. False if there is none."""
+    folder = workspace.root / BEFORE_MIGRATIONS / UNFINISHED
+    found = folder.exists()
+    with suppress(OSError):  # its disk may have been taken away
+        for draft in drafts_of(Path(os.fsdecode((folder / DESTINATION).read_bytes()))):
+            draft.unlink()
+    shutil.rmtree(folder, ignore_errors=True)
+    return found
+
+
+def is_backup(path: Path) -> bool:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+        return DATABASE in archive.namelist()
+    return False
 
 
 def restore_backup(path: Path, root: Path, progress: Progress) -> None:
-    """Into an empty folder, and into an empty database if one is named. All or nothing."""
+    """Restore all that is whole, into an empty folder and an empty database if one is named.
+
+    Without a whole database, nothing is restored. `verify` then says what else is lacking.
+    """
     root = root.expanduser().resolve()
     if root.exists() and any(root.iterdir()):
         raise UserError(
@@ -82,31 +131,27 @@ def restore_backup(path: Path, root: Path, progress: Progress) -> None:
                 raise
 
 
-def _write(workspace: Workspace, path: Path, progress: Progress) -> None:
-    scratch = queue.scratch_folder(workspace, "")
-    scratch.mkdir(exist_ok=True)
-    with TemporaryDirectory(dir=scratch) as folder, drafting(path) as draft:
-        progress("Copying the database", 0)
-        save_copy(workspace.db, copy := Path(folder) / DATABASE)
-        with closing(sqlite_at(copy)) as saved:
-            files = list(_files_of(workspace, saved))
-        with zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
-            archive.write(copy, DATABASE, zipfile.ZIP_DEFLATED, 1)
-            for done, file in enumerate(files):
-                progress("Copying the images", done / len(files))
-                archive.write(file, file.relative_to(workspace.root).as_posix())
-
-
-def _files_of(workspace: Workspace, saved: Database) -> Iterator[Path]:
-    yield workspace.root / KEY
-    with suppress(UserError):
-        yield encoder_file(workspace, "own")
-    with saved.read() as session:
-        yield from map(workspace.images.path, session.scalars(select(Picture.file).distinct()))
-        for run_id in session.scalars(
-            select(Run.id).join(Run.job).where(Job.state == JobState.DONE)
-        ):
-            yield from (model_folder(workspace, run_id) / name for name in MODEL_FILES)
+def _write(workspace: Workspace, path: Path, progress: Progress) -> list[str]:
+    clear_unfinished(workspace)
+    folder = workspace.root / BEFORE_MIGRATIONS / UNFINISHED
+    write_whole(folder / DESTINATION, os.fsencode(path))
+    progress("Copying the database", 0)
+    save_copy(workspace.db, copy := folder / DATABASE)
+    with closing(sqlite_at(copy)) as saved, saved.read() as session:
+        files = stored_files(workspace, session)
+    lacks = []
+    with drafting(path) as draft, zipfile.ZipFile(draft, "w", strict_timestamps=False) as archive:
+        archive.write(copy, DATABASE, zipfile.ZIP_DEFLATED, 1)
+        for done, file in enumerate(files):
+            progress("Copying the images", done / len(files))
+            name = file.path.relative_to(workspace.root).as_posix()
+            if (data := file.read()) is None:
+                lacks.append(file.fault)
+            else:
+                archive.writestr(name, data)
+            if (noted := hash_file(file.path)).exists():
+                archive.write(noted, name + HASH)
+    return list(dict.fromkeys(lacks))
 
 
 def _unpack(path: Path, folder: Path, progress: Progress) -> None:
@@ -114,14 +159,15 @@ def _unpack(path: Path, folder: Path, progress: Progress) -> None:
         with zipfile.ZipFile(path) as archive:
             names = archive.namelist()
             others = set(names) - {DATABASE, KEY}
-            if len(others) != len(names) - 2 or not all(map(MEMBER.fullmatch, others)):
+            if DATABASE not in names or not all(map(MEMBER.fullmatch, others)):
                 raise UserError(DAMAGED)
             if sum(each.file_size for each in archive.infolist()) > shutil.disk_usage(folder).free:
                 raise UserError("The disk has too little room for this backup.")
             for done, name in enumerate(names):
                 progress("Unpacking", done / len(names))
-                copy_whole(archive.open(name), folder / name)
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+                with suppress(*(() if name == DATABASE else UNREADABLE)):
+                    copy_whole(archive.open(name), folder / name)
+    except UNREADABLE as error:
         raise UserError(DAMAGED) from error
 
 

@@ -8,22 +8,22 @@ from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Action, Blackout, Image, NearCopy, Picture
-from db.words import BLACK_OUT, Author, Layout, UserRole
+from db.tables import Blackout, Image, NearCopy, Picture
+from db.words import BLACK_OUT, Layout, UserRole
 from db.workspace import Workspace
 from engine.datasets.decoding.pixels import CleanPicture, stored_as
 from engine.datasets.decoding.tone import CHUNK, tone_of
-from engine.datasets.pictures.orphan_files import mark_unsettled
+from engine.datasets.pictures.orphan_files import marking
 from engine.datasets.pictures.stored import stored_bytes, stored_image
-from engine.datasets.pictures.storing import describe_picture
+from engine.datasets.pictures.storing import NewPicture, describe_picture, forget_derived
 from engine.ml.masks.rle import Box
-from engine.operations.erasure import forget_derived, leave_no_trace, require_no_run
+from engine.operations.erasure import finish_erasure, note_erasure, require_no_run
 
 CHANGED = "The image was changed or erased meanwhile: look at it again."
 
 
 def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None:
-    """Every image of these pixels, in any dataset or finished run, has the new ones afterwards."""
+    """Black out a box in every image of these pixels, in any dataset or finished run."""
     workspace.db.require(UserRole.ADMINISTRATOR)
     of_picture = Image.picture_digest == digest
     with workspace.db.read() as session:
@@ -37,12 +37,21 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
     stays_jpeg = old.file.endswith(".jpg") and not is_film
     size = len(stored_bytes(workspace, old.file)) if stays_jpeg else None
     cleaned = CleanPicture(image, *stored_as(image, size))
-    blackened, new = describe_picture(workspace, cleaned)
-    if blackened == digest:
-        return  # it was black already
-    if new:
-        workspace.images.put(new.file, cleaned.data)
+    with marking(workspace) as mark:
+        blackened, new = describe_picture(workspace, cleaned, mark)
+        if blackened == digest:
+            return  # it was black already
+        if new:
+            workspace.images.put(new.file, cleaned.data)
+        mark(digest, old.file)
+        _replace(workspace, digest, blackened, new, user_id)
+    finish_erasure(workspace)
 
+
+def _replace(
+    workspace: Workspace, digest: str, blackened: str, new: NewPicture | None, user_id: int
+) -> None:
+    of_picture = Image.picture_digest == digest
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         if (row := session.get(Picture, digest)) is None:
             raise UserError(CHANGED)
@@ -58,14 +67,9 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
         )
         session.add(Blackout(original_digest=digest, picture_digest=blackened))
         _keep_copies(session, digest, blackened)
-        forget_derived(workspace, session, {digest})
+        forget_derived(workspace, session, [digest])
         session.delete(row)
-        session.add_all(
-            Action(dataset_id=key, user_id=user_id, author=Author.PERSON, verb=BLACK_OUT)
-            for key in datasets
-        )
-        mark_unsettled(workspace, digest, old.file)
-    leave_no_trace(workspace, {old.file})
+        note_erasure(session, datasets, user_id, BLACK_OUT)
 
 
 def _keep_copies(session: Session, old: str, new: str) -> None:

@@ -24,14 +24,14 @@ class Patient:
 
 
 def is_of_patient(code: str) -> ColumnElement[bool]:
-    """By the id in a sheet or in the tags, and with the images that a sheet puts with those."""
+    """Match images by the id in a sheet or in the tags, and those that a sheet puts with them."""
     named = aliased(Image)
     has_code = or_(named.patient == code, named.tagged_patient == code)
     return Image.patient.in_(select(named.patient).where(has_code))
 
 
 def patient_code(workspace: Workspace, typed: str) -> str:
-    """Of the patient with this id, or else of the one who has this accession number."""
+    """The code of the patient with this id, or else of the one with this accession number."""
     code = workspace.pseudonym(tidy(typed))
     with workspace.db.read() as session:
         if session.scalar(select(exists().where(is_of_patient(code)))):

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from db.database import insert_rows
-from db.tables import Class, Image, Object, Picture, Reading, Review, Snapshot, SnapshotObject
+from db.tables import Class, Image, Object, Picture, Snapshot, SnapshotObject
 from db.words import Layout, Origin, Role
 from engine.datasets.curation.grouping import stored_groups
 from engine.datasets.curation.objects import USABLE, live_objects
@@ -41,7 +41,7 @@ class Example:
     picture_file: str
 
     def detail(self, name: str) -> str:
-        """Its source, view or device, or its value in a further column of its sheet."""
+        """The image's source, view or device, or its value in a further column of a sheet."""
         value = getattr(self, name) if name in RECORDED else (self.columns or {}).get(name)
         return value or NOT_RECORDED
 
@@ -136,11 +136,3 @@ def thaw(session: Session, snapshot: Snapshot) -> list[Example]:
         Example(key, image_id, class_ids[label], origin, Box(*box) if box else None, *rest)
         for key, image_id, label, origin, box, *rest in session.connection().execute(query).all()
     ]
-
-
-def blank_in_runs(session: Session, object_ids: Sequence[int]) -> None:
-    """Leave only an anonymous row of erased objects."""
-    frozen = update(SnapshotObject).where(SnapshotObject.object_id.in_(object_ids))
-    session.execute(frozen.values(box=None, mask_digest=None, columns=None))
-    for table in (Review, Reading):
-        session.execute(delete(table).where(table.object_id.in_(object_ids)))

@@ -22,10 +22,9 @@ from engine.datasets.intake.entries import Remark
 from engine.datasets.intake.plan import ImportOptions, LooseDrawing, Plan
 from engine.datasets.intake.prepare import PreparedImage, outlines_of, prepare_all
 from engine.datasets.intake.record import Registrar
-from engine.datasets.intake.report import ImportReport, read_report
+from engine.datasets.intake.report import REPAIRED, ImportReport, read_report
 from engine.datasets.intake.revision import held_images
 from engine.datasets.intake.updates import StoredFrame, Updates, plan_updates
-from engine.datasets.pictures.orphan_files import settle_files
 
 # Small enough that someone labelling meanwhile waits a few hundredths of a second at most.
 FILES_A_TRANSACTION = 128
@@ -106,7 +105,6 @@ class _Work:
                     progress("Importing images", next(places) / len(entries))
                     files.append(file)
                 self._enter(files)
-        settle_files(self._workspace)
 
     def update(self, updates: Updates, progress: Progress) -> None:
         for number, ids in enumerate(in_batches(updates.rows, ROWS_A_TRANSACTION)):
@@ -157,6 +155,8 @@ class _Work:
                 if isinstance(file, Remark):
                     registrar.remark(file.file, Outcome.SKIPPED, file.reason)
                     continue
+                if file.repaired:
+                    registrar.remark(file.entry.file.name, Outcome.FLAGGED, REPAIRED)
                 if added is not None:
                     continue
                 with _skipping(registrar, file.entry.file.name):

@@ -17,8 +17,9 @@ from engine.datasets.decoding.pixels import clean
 from engine.datasets.intake.entries import Drawing, Entry, Remark
 from engine.datasets.intake.labels.mask_files import read_mask
 from engine.datasets.intake.labels.outlines import Frame, Outline, place
+from engine.datasets.pictures.orphan_files import Mark, marking
 from engine.datasets.pictures.stored import DECODERS
-from engine.datasets.pictures.storing import NewPicture, describe_picture
+from engine.datasets.pictures.storing import NewPicture, describe_picture, repair_picture
 from engine.ml.masks.rle import Rle
 
 
@@ -32,6 +33,7 @@ class PreparedImage:
     columns: dict[str, Any]  # of a new image, from the file's tags and its listing
     outlines: tuple[Outline, ...]
     unfit: str | None  # why it should not train
+    repaired: bool  # its picture was known, and the stored file was missing or damaged
 
     @property
     def claim(self) -> str:
@@ -47,7 +49,7 @@ def prepare_all(
 
     def prepare(entry: Entry) -> PreparedImage | Remark:
         try:
-            prepared, data = decoders.submit(_decoded, workspace, entry, kind, role).result()
+            prepared, data = decoders.submit(_decoded, workspace, entry, kind, role, mark).result()
         except UserError as error:
             return Remark(entry.file.name, str(error))
         if prepared.new_picture:
@@ -55,7 +57,11 @@ def prepare_all(
         return prepared
 
     # A decoder holds a whole picture in memory, so it is other threads that wait for the disk.
-    with ThreadPoolExecutor(DECODERS) as decoders, ThreadPoolExecutor(2 * DECODERS) as pool:
+    with (
+        marking(workspace) as mark,
+        ThreadPoolExecutor(DECODERS) as decoders,
+        ThreadPoolExecutor(2 * DECODERS) as pool,
+    ):
         started = (pool.map(prepare, batch) for batch in batches)
         try:
             yield from (files for files, _ in pairwise(chain(started, [iter(())])))
@@ -64,7 +70,7 @@ def prepare_all(
 
 
 def _decoded(
-    workspace: Workspace, entry: Entry, kind: Kind, role: Role | None
+    workspace: Workspace, entry: Entry, kind: Kind, role: Role | None, mark: Mark
 ) -> tuple[PreparedImage, bytes]:
     for label in entry.labels:
         checked_name(label)
@@ -75,14 +81,17 @@ def _decoded(
     outlines = outlines_of(entry.drawing, entry.label, layout, cleaned)
     tags = cleaned.tags or Tags()
     columns = _columns(workspace, tags, entry.details)
+    digest, new = describe_picture(workspace, cleaned, mark)
     prepared = PreparedImage(
         entry,
-        *describe_picture(workspace, cleaned),
+        digest,
+        new,
         layout,
         role or entry.role or (Role.TEST if layout is Layout.TABLE else Role.TEACH),
         columns | {"turn": None if cleaned.turn is None else cleaned.turn.value},
         outlines,
         (tags.unfit or unfit_view(columns.get("view"))) if layout is Layout.FILM else None,
+        repaired=new is None and repair_picture(workspace, digest, cleaned, mark),
     )
     return prepared, cleaned.data
 

@@ -11,6 +11,8 @@ from db.words import Outcome
 from engine.basics.wording import counted
 from engine.datasets.intake.entries import Remark
 
+REPAIRED = "Its stored copy was missing or damaged, and has been repaired."
+
 
 @dataclass(frozen=True)
 class ImportReport:
@@ -33,6 +35,8 @@ class ImportReport:
             parts.append(f"Updated the labels or details of {counted(self.updated, 'image')}.")
         if self.duplicates:
             parts.append(f"Already here: {counted(self.duplicates, 'image')}.")
+        if repaired := sum(remark.reason == REPAIRED for remark in self.flagged):
+            parts.append(f"Repaired {counted(repaired, 'damaged image')}.")
         if self.conflicts:
             parts.append(f"Met {counted(len(self.conflicts), 'conflict')}.")
         if self.skipped:

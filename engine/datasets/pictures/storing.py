@@ -1,14 +1,17 @@
-"""What is kept of a new picture, besides its file."""
+"""What is kept of a new picture besides its file, and mending a stored one."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, delete, func, select, update
+from sqlalchemy.orm import Session
 
-from db.tables import Blackout, Picture
+from db.tables import Blackout, Feature, Picture
 from db.workspace import Workspace
+from engine.basics.batches import in_batches
 from engine.datasets.decoding.pixels import CleanPicture
 from engine.datasets.decoding.tone import in_eight_bits
-from engine.datasets.pictures.orphan_files import mark_unsettled
+from engine.datasets.pictures.orphan_files import Mark, forget_thumbnails
 from engine.datasets.pictures.views import first_thumbnail
 from engine.ml.evaluation.copies import sketch
 
@@ -20,7 +23,7 @@ _KNOWN = select(Picture.digest).where(
 
 @dataclass(frozen=True)
 class NewPicture:
-    """Its row, which is still to be added."""
+    """A picture's row, which is still to be added."""
 
     digest: str
     file: str
@@ -30,13 +33,40 @@ class NewPicture:
     sketch: bytes
 
 
-def describe_picture(workspace: Workspace, cleaned: CleanPicture) -> tuple[str, NewPicture | None]:
-    """Its digest, and its row if it has none yet. Pixels once blacked out stay so."""
+def describe_picture(
+    workspace: Workspace, cleaned: CleanPicture, mark: Mark
+) -> tuple[str, NewPicture | None]:
+    """A picture's digest, and its row if it has none yet. Pixels once blacked out stay so."""
     digest = cleaned.digest
     with workspace.db.engine.connect() as connection:
         if known := connection.scalar(_KNOWN, {"digest": digest}):
             return known, None
     file = workspace.images.name_for(cleaned.data, cleaned.suffix)
-    mark_unsettled(workspace, digest, file)
+    mark(digest, file)
     small = first_thumbnail(workspace, digest, in_eight_bits(cleaned.image))
     return digest, NewPicture(digest, file, *cleaned.size, cleaned.bits, sketch(small))
+
+
+def repair_picture(workspace: Workspace, digest: str, cleaned: CleanPicture, mark: Mark) -> bool:
+    """Store a known picture again if its file is missing or damaged, and say whether it was."""
+    with workspace.db.read() as session:
+        old = session.scalar(select(Picture.file).filter_by(digest=digest))
+    # The original of a blacked-out picture has other pixels, and would bring the text back.
+    if old is None or workspace.images.read(old) or cleaned.digest != digest:
+        return False
+    file = workspace.images.name_for(cleaned.data, cleaned.suffix)  # encoders change
+    mark(digest, old)
+    mark(digest, file)
+    workspace.images.put(file, cleaned.data)
+    with workspace.db.write() as session:
+        session.execute(update(Picture).filter_by(digest=digest).values(file=file))
+        forget_derived(workspace, session, [digest])  # it may have come from the damaged file
+    return True
+
+
+def forget_derived(workspace: Workspace, session: Session, digests: Collection[str]) -> None:
+    """Remove the pictures' cached features and thumbnails."""
+    for some in in_batches(digests):
+        session.execute(delete(Feature).where(Feature.picture_digest.in_(some)))
+    for digest in digests:
+        forget_thumbnails(workspace, digest)

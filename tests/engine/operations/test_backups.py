@@ -8,6 +8,7 @@ import pytest
 from sqlalchemy import event
 
 from db.errors import DISK_FULL, UserError, describe_fault
+from db.tables import Job
 from db.words import JobState
 from db.workspace import Workspace
 from engine.basics.progress import silent
@@ -38,7 +39,8 @@ def test_a_backup_comes_back_whole_on_either_database(
     waiting, deleted = (
         start_run(workspace, kit, RunRequest(settings={"folds": 2}), owner) for _ in range(2)
     )
-    queue.claim(workspace, waiting.job.id)
+    with workspace.db.write() as session:
+        session.get_one(Job, waiting.job.id).state = JobState.RUNNING
     queue.cancel(workspace, deleted.job.id)
     delete_run(workspace, get_run(workspace, deleted.id), owner)
     write_backup(workspace, tmp_path / "backup.zip", owner, silent)
@@ -82,19 +84,24 @@ def test_a_backup_is_of_one_moment_though_people_edit_and_erase_meanwhile(worksp
     assert verify(restored, silent).problems == []
 
 
-def test_a_damaged_backup_restores_nothing(workspace, tmp_path):
+def test_a_backup_without_a_whole_database_restores_nothing(workspace, tmp_path):
     ward(workspace, tmp_path / "in", cohort(3, "clear"))
     write_backup(workspace, file := tmp_path / "backup.zip", workspace.owner_id, silent)
     whole = file.read_bytes()
     with zipfile.ZipFile(file, "a") as archive:
         archive.writestr("../outside", "x")
-    at = whole.rindex(b"IDAT") + 20
-    for data in (file.read_bytes(), whole[:-200], whole[:at] + b"??" + whole[at + 2 :]):
+    for data in (file.read_bytes(), whole[:-200], whole[:200] + b"??" + whole[202:]):
         file.write_bytes(data)
         with pytest.raises(UserError, match="Nothing was restored"):
             restore_backup(file, tmp_path / "restored", silent)
         assert list((tmp_path / "restored").iterdir()) == []
     assert not (tmp_path / "outside").exists()
+
+    at = whole.rindex(b"IDAT") + 20
+    file.write_bytes(whole[:at] + b"??" + whole[at + 2 :])
+    restore_backup(file, tmp_path / "restored", silent)
+    (problem,) = verify(Workspace(tmp_path / "restored"), silent).problems
+    assert "import its original again" in problem
 
 
 def test_check_names_what_is_missing_or_damaged(workspace, tmp_path):
@@ -105,15 +112,9 @@ def test_check_names_what_is_missing_or_damaged(workspace, tmp_path):
     (workspace.root / "runs/2/model.json").unlink()
     result = wardlens(workspace.root, "check", "--json")
     missing, damaged, model = json.loads(result.stdout)["problems"]
-    assert (result.returncode, result.stderr.splitlines()[-1]) == (
-        1,
-        "The workspace has 3 problems.",
-    )
-    assert ("is missing" in missing, "is damaged" in damaged, "run 2" in model) == (
-        True,
-        True,
-        True,
-    )
+    assert first.name in missing and second.name in damaged and "run 2" in model
+    assert result.returncode == 1
+    assert result.stderr.splitlines()[-1] == "The workspace has 3 problems."
     assert "no workspace" in wardlens(tmp_path / "mistyped", "check").stderr
 
 

@@ -201,19 +201,15 @@ def test_a_job_that_resumes_reads_no_entered_file_again_and_is_still_one_action(
     assert images_of(workspace, dataset) == []
 
 
-def test_pixels_that_never_got_their_row_are_removed_and_no_others(
-    workspace, tmp_path, monkeypatch
-):
+def test_pixels_that_never_got_their_row_are_removed_and_no_others(workspace, tmp_path):
     bring_in(workspace, save(noise(0), tmp_path / "kept.png"))
     workspace.images.put("00.png", b"of an image that another database knows")
     before = set(workspace.root.glob("*/*/*"))
     file = InputFile("lost.png", lambda: encoded(noise(1).resize((400, 300))))
     for batch in prepare_all(workspace, [[Entry(file)]], Kind.RADIOGRAPH, None):
         assert next(batch).new_picture
-    orphan_files.settle_files(workspace)
-    assert len(set(workspace.root.glob("*/*/*")) - before) == 2  # its import may still go on
-    monkeypatch.setattr(orphan_files, "STRAY_AFTER_SECONDS", -1)
-    orphan_files.settle_files(workspace)
+        orphan_files.settle_files(workspace)
+        assert len(set(workspace.root.glob("*/*/*")) - before) == 2  # its import is still going on
     assert set(workspace.root.glob("*/*/*")) == before
 
 
