@@ -12,6 +12,7 @@ from db.tables import Class, Curve, Run
 from db.words import FINAL, JobState, Kind, Role
 from db.workspace import Workspace
 from engine.basics.wording import moment
+from engine.datasets.curation.classes import current_classes
 from engine.datasets.curation.datasets import Dataset, find_dataset, get_dataset
 from engine.ml.evaluation.verdicts import Thresholds
 from engine.platform.jobs import queue
@@ -154,12 +155,11 @@ def find_model(workspace: Workspace, name: str) -> RunInfo:
 
 
 def request_of(workspace: Workspace, run: RunInfo, **settings: Any) -> RunRequest:
-    """What trains the same again, on its classes as they are called now."""
-    query = select(Class.id, Class.name).where(Class.id.in_(run.class_ids), ~Class.deleted)
-    with workspace.db.read() as session:
-        names = {key: name for key, name in session.execute(query)}
+    """The request that repeats a run, with its classes as they are now named or merged."""
+    current = current_classes(workspace, run.dataset.id)
+    names = {key: current[key].name for key in run.class_ids if key in current}
     positive = None if run.positive is None else names.get(run.class_ids[run.positive])
-    classes = tuple(names.values()) if run.chosen_classes else ()
+    classes = tuple(dict.fromkeys(names.values())) if run.chosen_classes else ()
     return RunRequest(run.recipe, classes, positive, run.seed, run.settings | settings)
 
 
