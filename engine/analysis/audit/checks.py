@@ -39,7 +39,7 @@ class MapPoint:
 
 
 def start_check(workspace: Workspace, dataset: Dataset) -> int:
-    """The job's id. One that is already waiting will do. It changes nothing, so anyone may ask."""
+    """Queue a check, unless one is waiting, and return its job's id. Anyone may ask."""
     waiting = select(Job.id).filter_by(
         dataset_id=dataset.id, kind=JobKind.AUDIT, state=JobState.QUEUED
     )
@@ -60,9 +60,13 @@ def latest_check(workspace: Workspace, dataset: Dataset) -> Checked | None:
 def last_change(session: Session, dataset_id: int) -> tuple[int, int]:
     """The latest action and edit: an erasure has no edit, and a whole import is one action.
 
-    A model's suggestions do not count, since they change nothing that is checked.
+    A model's suggestions, checklists and keys do not count, since none of them is checked.
     """
-    ours = (Action.dataset_id == dataset_id, Action.author == Author.PERSON)
+    ours = (
+        Action.dataset_id == dataset_id,
+        Action.author == Author.PERSON,
+        Action.verb.not_in(("save checklist", "delete checklist", "set key")),
+    )
     action = session.scalar(select(func.max(Action.id)).where(*ours)) or 0
     edit = session.scalar(
         select(Edit.id).join(Action).where(*ours).order_by(Edit.id.desc()).limit(1)
