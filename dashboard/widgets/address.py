@@ -166,6 +166,7 @@ def _selectbox(
         label,
         list(options),
         format_func=options.__getitem__,
+        placeholder=f"{label}: choose one",
         label_visibility="collapsed" if bare else "visible",
         **_bound(name, _wanted(name, options), clears),
     )
