@@ -6,9 +6,10 @@ import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
 from dashboard.editor.routes import CODE
-from db.words import Kind
+from db.words import Kind, UserRole
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import Dataset
+from engine.platform.people.access import User
 
 LOADER = """
 export default function ({ parentElement, data }) {
@@ -25,11 +26,12 @@ def _component() -> ComponentRenderer:
     return st.components.v2.component("wardlens_editor", html=html, css=css, js=LOADER)
 
 
-def editor(workspace: Workspace, dataset: Dataset, user_id: int) -> None:
+def editor(workspace: Workspace, dataset: Dataset, user: User) -> None:
     data = {
         # Names the outbox, so that what one user left unsent is never sent as another's.
-        "outbox": f"{workspace.fingerprint}-{user_id}",
+        "outbox": f"{workspace.fingerprint}-{user.id}",
         "dataset": dataset.id,
         "films": dataset.kind is Kind.RADIOGRAPH,
+        "mayBlackOut": user.role.includes(UserRole.ADMINISTRATOR),
     }
     _component()(data=data, key=f"editor-{dataset.id}")

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import asdict
+from math import inf
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -18,7 +19,6 @@ from db.errors import NotAllowed, UserError, describe_fault
 from db.words import UserRole
 from db.workspace import Workspace
 from engine.datasets.curation import queues
-from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.classes import list_classes
 from engine.datasets.curation.editing import EditorAction, Key, Receipt, RowId, apply_action
 from engine.datasets.curation.states import image_states, object_id_of
@@ -63,11 +63,6 @@ class BlackoutRequest(BaseModel):
     box: tuple[RowId, RowId, Side, Side]
 
 
-class TextFreeRequest(BaseModel):
-    dataset: RowId
-    image: RowId
-
-
 class HistoryRequest(BaseModel):
     key: Key
 
@@ -77,16 +72,12 @@ def editor_routes(assistant: Assistant) -> list[Route]:
         return queues.queue_of(workspace, body.dataset, body.queue)
 
     def images(body: ImagesRequest, workspace: Workspace, user_id: int) -> object:
-        # In the order of creation, so that a new class never moves another's digit.
-        classes = sorted(list_classes(workspace, body.dataset), key=lambda row: row.id)
+        classes = sorted(list_classes(workspace, body.dataset), key=lambda row: row.digit or inf)
         return {
             "images": [
                 asdict(state) for state in image_states(workspace, body.dataset, body.images)
             ],
-            "classes": [
-                {"id": c.id, "name": c.name, "colour": palette.class_colour(c.colour)}
-                for c in classes
-            ],
+            "classes": [asdict(c) | {"colour": palette.class_colour(c.colour)} for c in classes],
         }
 
     def attend(body: ImagesRequest, workspace: Workspace, user_id: int) -> object:
@@ -108,11 +99,7 @@ def editor_routes(assistant: Assistant) -> list[Route]:
 
     def blackout(body: BlackoutRequest, workspace: Workspace, user_id: int) -> object:
         black_out(workspace, body.picture, Box(*body.box), user_id)
-        assistant.close()  # it holds the latest photos in memory
-        return None
-
-    def text_free(body: TextFreeRequest, workspace: Workspace, user_id: int) -> object:
-        Selection(workspace, body.dataset, [body.image], user_id).mark_burned_in(False)
+        assistant.forget()  # it holds the latest photos in memory
         return None
 
     def history(body: HistoryRequest, workspace: Workspace, user_id: int) -> object:
@@ -128,7 +115,6 @@ def editor_routes(assistant: Assistant) -> list[Route]:
         _json_route("save", SaveRequest, save),
         _json_route("outline", OutlineRequest, outline),
         _json_route("blackout", BlackoutRequest, blackout, UserRole.ADMINISTRATOR),
-        _json_route("text-free", TextFreeRequest, text_free),
         _json_route("history", HistoryRequest, history, UserRole.VIEWER),
     ]
 

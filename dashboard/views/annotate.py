@@ -6,11 +6,11 @@ import streamlit as st
 
 from dashboard.editor.component import editor
 from dashboard.views.suggested_masks import review_masks
-from dashboard.widgets import address, navigation, text
+from dashboard.widgets import address, navigation, text, writes
 from dashboard.widgets.header import dataset_header, require_images
 from dashboard.widgets.visit import Visit
 from db.words import Kind, UserRole
-from engine.datasets.curation.datasets import Dataset, set_label_suggestions
+from engine.datasets.curation.datasets import Dataset, find_dataset, set_label_suggestions
 
 VIEWS = {"editor": "One by one", "masks": "Suggested masks"}
 
@@ -32,24 +32,25 @@ def show(visit: Visit) -> None:
     if view == "masks":
         review_masks(visit, dataset)
     else:
-        editor(visit.workspace, dataset, visit.user_id)
+        editor(visit.workspace, dataset, visit.user)
 
 
 def _label_suggestions(visit: Visit, dataset: Dataset) -> None:
-    on, on_tests = "suggest labels", "suggest labels on test images"
+    def switches(now: Dataset) -> dict[str, bool]:
+        return {"on": now.suggest_labels, "on_test_images": now.suggest_on_test_images}
 
-    def save() -> None:
-        with visit.guard():
-            state = st.session_state
-            set_label_suggestions(
-                visit.workspace, dataset.id, on=state[on], on_test_images=state[on_tests]
-            )
+    @writes.callback
+    def save(name: str) -> None:
+        """The other switch is read afresh, since another tab may have moved it."""
+        chosen = switches(find_dataset(visit.workspace, dataset.name))
+        chosen[name] = st.session_state[f"suggest {name}"]
+        set_label_suggestions(visit.workspace, dataset.id, **chosen)
 
-    st.session_state.update({on: dataset.suggest_labels, on_tests: dataset.suggest_on_test_images})
-    st.toggle("Suggest labels", key=on, on_change=save)
-    st.toggle(
-        "Also on test images", key=on_tests, on_change=save, disabled=not dataset.suggest_labels
-    )
+    labels = {"on": "Suggest labels", "on_test_images": "Also on test images"}
+    for name, value in switches(dataset).items():
+        st.session_state[key := f"suggest {name}"] = value
+        idle = name != "on" and not dataset.suggest_labels
+        st.toggle(labels[name], key=key, on_change=save, args=(name,), disabled=idle)
     text.small(
         "Suggestions start once two classes have two labelled examples each. They sway whoever "
         "labels, and so write the model's bias into the truth. That is why they start off for "

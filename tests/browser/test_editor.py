@@ -3,12 +3,14 @@ import time
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
 from PIL import Image
 from playwright.sync_api import expect
 
 from engine.datasets.curation.classes import add_class
 from engine.datasets.curation.versions import object_history
 from engine.ml.masks.rle import Rle
+from tests.bitmaps import bitmaps, runs_of
 from tests.browser.canvas import Canvas
 from tests.support import (
     bring_in,
@@ -65,7 +67,7 @@ def test_a_stroke_drawn_while_zoomed_lands_on_the_right_pixels_and_survives_a_re
     page.mouse.move(*canvas.on_screen(3000, 1000))
     page.mouse.wheel(0, -1500)
     scale = eventually(lambda: canvas.view[0] > 2 and canvas.view[0])
-    canvas.press("b")
+    canvas.press("Alt+b")
     page.route("**/editor/save", lambda route: route.abort())  # so the reload comes before the save
     canvas.drag((2960, 1000), (3040, 1000))
     expect(page.locator("#saved")).to_have_text("Not saved")
@@ -101,28 +103,28 @@ def test_edits_made_while_the_server_restarts_arrive_afterwards(page, server, wo
     eventually(lambda: labels(workspace, dataset)[3] == "bronchitis")
 
 
-def test_the_later_of_two_tabs_is_told_and_can_take_the_others_edit(page, workspace, tmp_path):
+def test_the_later_of_two_tabs_is_refused_and_may_then_decide_again(page, workspace, tmp_path):
     dataset = films(workspace, tmp_path / "in", 2)
     first, second = Canvas(page), Canvas(page.context.new_page())
     first.press("1")
     first.saved()
     second.press("2")
-    expect(second.page.get_by_text("In another tab, owner changed this object")).to_be_visible()
-    assert labels(workspace, dataset) == ["pneumonia", None]
-    second.button("Use theirs")
-    eventually(lambda: labels(workspace, dataset) == ["clear", None])
-    assert [v.description for v in object_history(workspace, 1)] == [
-        "clear",
-        "pneumonia",
-        "clear",
-        "No label",
-    ]
+    expect(second.page.get_by_text("In another tab, owner changed this image")).to_be_visible()
+    expect(second.page.get_by_role("button", name="Undo")).to_be_disabled()
+    second.button("Keep theirs")
+    second.press("ArrowLeft")
+    expect(second.page.locator("#objects")).to_have_text("clear")
+    assert labels(workspace, dataset) == ["clear", None]
+    second.press("3")
+    second.saved()
+    versions = [version.description for version in object_history(workspace, 1)]
+    assert versions == ["bronchitis", "clear", "No label"]
 
 
 def test_typing_finds_a_class_or_adds_one_and_other_keys_set_aside(page, workspace, tmp_path):
     dataset = films(workspace, tmp_path / "in", 6)
     canvas = Canvas(page)
-    for text in ("bron", "cl", "rib fracture"):  # B is also the brush, and C and R are Streamlit's
+    for text in ("bron", "cl", "rib fracture"):  # C and R are Streamlit's keys
         page.keyboard.type(text)
         canvas.press("Enter")
     canvas.press("4", "!")
@@ -156,12 +158,12 @@ def test_polygon_eraser_split_merge_undo_and_history(page, workspace, tmp_path):
         canvas.saved()
         return [int(mask.sum()) for mask in masks_of(workspace, dataset)]
 
-    canvas.press("p")
+    canvas.press("Alt+p")
     for corner in [(100, 100), (300, 100), (300, 200), (100, 200)]:
         canvas.click(*corner)
     canvas.press("Enter")
     assert areas() == [200 * 100]
-    canvas.press("e")
+    canvas.press("Alt+e")
     canvas.click(150, 150)
     (holed,) = areas()
     assert not masks_of(workspace, dataset)[0][150, 150]
@@ -186,7 +188,7 @@ def test_polygon_eraser_split_merge_undo_and_history(page, workspace, tmp_path):
 def test_a_finger_and_a_pen_paint_and_two_fingers_only_zoom(page, workspace, tmp_path):
     dataset = blank_photo(workspace, tmp_path)
     canvas, device = Canvas(page), page.context.new_cdp_session(page)
-    canvas.press("b")
+    canvas.press("Alt+b")
 
     def touch(*moments):
         for number, places in enumerate(
@@ -218,16 +220,28 @@ def test_a_finger_and_a_pen_paint_and_two_fingers_only_zoom(page, workspace, tmp
     assert (mask[50, 75], mask[250, 75], mask[100:200].any()) == (True, True, False)
 
 
-def test_the_browser_and_pycocotools_agree_on_run_lengths(page):
-    bitmaps = [
-        np.random.default_rng(0).random((37, 53)) < share for share in (0, 0.02, 0.5, 0.98, 1)
-    ]
-    for mask in map(Rle.encode, [*bitmaps, np.pad(bitmaps[2], 2000)]):
-        runs = page.evaluate(
-            "async (mask) => (await import('/editor/code/mask.js')).Mask.decode(...mask).runs()",
+def test_the_editors_spans_are_the_masks_pixels_and_give_its_run_lengths_back(page):
+    def in_the_editor(mask):
+        return page.evaluate(
+            """async (given) => {
+                const mask = (await import('/editor/code/mask.js')).Mask.decode(...given);
+                return [mask.columns, mask.runs(), mask.box];
+            }""",
             [mask.counts, mask.width, mask.height],
         )
-        assert Rle.of_runs(runs, mask.width, mask.height) == mask
+
+    @settings(max_examples=50)
+    @given(bitmaps())
+    def agree(bitmap):
+        columns, runs, box = in_the_editor(mask := Rle.encode(bitmap))
+        edges = np.diff(bitmap, axis=0, prepend=False, append=False)
+        assert columns == [np.flatnonzero(column).tolist() for column in edges.T]
+        assert runs == runs_of(bitmap)
+        assert box == (list(mask.box) if mask.area else None)
+
+    agree()
+    large = Rle.encode(np.pad(np.random.default_rng(0).random((37, 53)) < 0.5, 2000))
+    assert Rle.of_runs(in_the_editor(large)[1], large.width, large.height) == large
 
 
 @pytest.mark.parametrize("bits", [8, 16])
@@ -290,13 +304,13 @@ def test_a_mask_is_drawn_by_keyboard_alone(page, workspace, tmp_path):
     dataset = blank_photo(workspace, tmp_path)
     canvas = Canvas(page)
     right, down = ["Shift+ArrowRight"] * 20, ["Shift+ArrowDown"] * 20  # 4 screen pixels each
-    canvas.press("p", "Shift+ArrowUp", "Shift+ArrowDown", ".", *right, ".", *down, ".", "Enter")
+    canvas.press("Alt+p", "Shift+ArrowUp", "Shift+ArrowDown", ".", *right, ".", *down, ".", "Enter")
     canvas.saved()
     side = 80 / canvas.view[0]
     triangle = Rle.encode(*masks_of(workspace, dataset))
     assert triangle.box == pytest.approx((200, 150, side, side), abs=2)
     assert triangle.area == pytest.approx(side**2 / 2, rel=0.1)
-    canvas.press("e", ",", *["Shift+ArrowUp"] * 20, ",")
+    canvas.press("Alt+e", ",", *["Shift+ArrowUp"] * 20, ",")
     canvas.saved()
     trimmed = Rle.encode(*masks_of(workspace, dataset))
     assert trimmed.box.width == pytest.approx(side - 12 / canvas.view[0], abs=2)

@@ -24,9 +24,7 @@ LEAST_ROLE = {
     "/pictures/{digest}/{size}": "viewer",
     "/editor/code/{name}.js": "viewer",
     **dict.fromkeys(("/editor/queue", "/editor/images", "/editor/history"), "viewer"),
-    **dict.fromkeys(
-        ("/editor/attend", "/editor/save", "/editor/outline", "/editor/text-free"), "annotator"
-    ),
+    **dict.fromkeys(("/editor/attend", "/editor/save", "/editor/outline"), "annotator"),
     **dict.fromkeys(("/editor/blackout", "/export"), "administrator"),
 }
 

@@ -22,18 +22,11 @@ export class Blackout {
     const canvas = Object.assign(dialog.querySelector("canvas"), size);
     canvas.getContext("2d").drawImage(bitmap, ...part, 0, 0, size.width, size.height);
     dialog.querySelector("form").onsubmit = () =>
-      editor.inTurn(() => this.#change("blackout", { picture, box }));
+      editor.inTurn(async () => {
+        await editor.outbox.flush();
+        await ask("blackout", { picture, box }).finally(() => editor.reload());
+        editor.tell("Blacked out for good.");
+      });
     dialog.showModal();
-  }
-
-  markFreeOfText() {
-    const { dataset, image } = this.editor;
-    return image && this.#change("text-free", { dataset, image: image.id });
-  }
-
-  async #change(route, body) {
-    await this.editor.outbox.flush();
-    await ask(route, body);
-    await this.editor.reload();
   }
 }

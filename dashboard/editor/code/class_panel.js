@@ -1,24 +1,23 @@
-// The classes: the first nine on digits, and all of them by typing.
+// The classes: each with its number, and a box that finds one by name or adds it.
 
 import { dot, element, fillIfChanged } from "./dom.js";
-
-export const DIGITS = 9;
 
 const words = (name) => name.toLowerCase().split(/[\s_-]+/);
 
 export class ClassPanel {
   #highlight = 0;
+  #lead = null;
 
   constructor(root, editor, label) {
     Object.assign(this, { root, editor, label });
     this.input = root.querySelector("#finder");
-    this.input.oninput = () => this.#move(-this.#highlight);
+    this.input.oninput = () => this.#search();
     this.input.onkeydown = (event) => {
       if (event.isComposing) return;
       const keys = {
         ArrowDown: () => this.#move(1),
         ArrowUp: () => this.#move(-1),
-        Enter: () => this.#choose(this.#choices()[this.#highlight]),
+        Enter: () => this.#choose(this.input.value.trim() && this.#choices()[this.#highlight]),
         Escape: () => this.#choose(null),
       };
       if (!keys[event.key]) return;
@@ -27,16 +26,12 @@ export class ClassPanel {
     };
   }
 
-  startsAWord(text) {
-    return this.editor.store.classes.some(({ name }) =>
-      words(name).some((word) => word.startsWith(text.toLowerCase())),
-    );
-  }
-
-  find(text) {
+  /** `lead` is { text, takeBack }: a number typed just before, which may be a part of the name. */
+  find(text, lead = null) {
     this.input.value = text;
     this.input.focus();
-    this.#move(-this.#highlight);
+    this.#lead = lead;
+    this.#search();
   }
 
   render() {
@@ -58,10 +53,7 @@ export class ClassPanel {
 
   /** Whole names first, then names that start so, then words that do, then the rest. */
   #choices() {
-    const all = this.editor.store.classes.map((each, at) => ({
-      ...each,
-      digit: at < DIGITS ? at + 1 : null,
-    }));
+    const all = this.editor.store.classes;
     const typed = this.input.value.trim().replace(/\s+/g, " ");
     if (!typed) return all;
     const text = typed.toLowerCase();
@@ -73,7 +65,6 @@ export class ClassPanel {
     ];
     const ranked = all.map((each) => ({
       ...each,
-      digit: null,
       rank: tests.findIndex((fits) => fits(each.name.toLowerCase())),
     }));
     const found = ranked.filter(({ rank }) => rank >= 0).sort((a, b) => a.rank - b.rank);
@@ -82,24 +73,31 @@ export class ClassPanel {
       : [...found, { id: typed, name: `New class: ${typed}`, colour: "transparent" }];
   }
 
+  /** The number is a part of the name if a class begins so, or if none fits without it. */
+  #search() {
+    const whole = this.#lead && this.#lead.text + this.input.value;
+    const begins = ({ name }) => name.toLowerCase().startsWith(whole.toLowerCase());
+    if (whole && (this.editor.store.classes.some(begins) || !(this.#choices()[0]?.rank < 3))) {
+      this.#lead.takeBack();
+      [this.input.value, this.#lead] = [whole, null];
+    }
+    this.#move(-this.#highlight);
+  }
+
   #move(by) {
     this.#highlight = Math.max(Math.min(this.#highlight + by, this.#choices().length - 1), 0);
     this.render();
   }
 
   #choose(choice) {
-    if (choice && (this.input.value.trim() || this.root.activeElement !== this.input))
-      this.label(choice.id);
-    this.input.value = "";
+    if (choice) this.label(choice.id);
+    [this.input.value, this.#lead] = ["", null];
     this.input.blur();
     this.render();
   }
 
   #row(row) {
-    const onclick = () => {
-      this.input.blur();
-      this.#choose(row);
-    };
+    const onclick = () => this.#choose(row);
     return element(
       "button",
       { className: "row", ariaCurrent: row.current, onclick },

@@ -106,6 +106,7 @@ export class Editor extends EventTarget {
   /** After the server has changed the image in view. The zoom stays. */
   async reload() {
     if (!this.image) return;
+    await this.outbox.flush();
     await this.store.refresh([this.image.id], this);
     await this.#showLatestPixels();
   }
@@ -143,17 +144,26 @@ export class Editor extends EventTarget {
     this.changed();
   }
 
+  markFreeOfText() {
+    this.image.burned_in = false;
+    this.commit("mark text", []);
+  }
+
   /** "undo" or "redo". It goes to the image concerned, so nothing changes out of sight. */
   async reverse(verb) {
     const step = (verb === "undo" ? this.store.undoable : this.store.redoable).at(-1);
-    if (step && (await this.visit(step.imageId)))
-      this.select(this.store.reverse(verb, this.image) ?? null);
+    if (!step || !(await this.visit(step.imageId))) return;
+    const key = this.store.reverse(verb, this.image, step);
+    if (step.before.length) this.select(key ?? null);
   }
 
-  async restore(imageId, objectKey, editId) {
+  /** Go to an image, send actions as they stand, and show what the server made of them. */
+  async commitAndWait(imageId, actions) {
     if (!(await this.visit(imageId))) return;
-    await this.store.restore(this.image, objectKey, editId, this);
-    this.select(objectKey);
+    for (const action of actions) await this.store.commitAndWait(this.image, action, this);
+    const { objects } = this.image;
+    const chosen = objects.find(({ key }) => key === actions.at(-1).changes[0]?.key);
+    this.select((chosen ?? this.object)?.key ?? null);
   }
 
   async visit(imageId) {
@@ -170,8 +180,13 @@ export class Editor extends EventTarget {
     this.#oneAtATime("images", async () => {
       const hadObjects = this.image?.objects.length;
       if (!(await this.store.refresh(this.#window(this.position), this))) return;
-      if (!this.object && (this.selected || hadObjects === 0) && !this.busy)
+      if (this.selected && !this.object && this.image?.layout === "table") {
+        // To choose another would hand it the key that is on its way to this one.
+        this.selected = null;
+        this.tell("The chosen object has been removed elsewhere.");
+      } else if (!this.object && (this.selected || hadObjects === 0) && !this.busy) {
         this.selected = this.firstToDo();
+      }
       await this.#showLatestPixels();
       this.#fetchPictures();
       this.changed();

@@ -18,6 +18,20 @@ export class Labelling {
     }));
   }
 
+  /** Says whether that labelled anything. */
+  async labelByNumber(number) {
+    const { editor } = this;
+    const { store, outbox } = editor;
+    const find = () => store.classes.find((each) => `${each.digit}` === number);
+    // A class that was made a moment ago gets its number from the server.
+    if (!find() && store.classes.some((each) => !each.digit) && !outbox.problem)
+      await editor.reload();
+    const before = store.undoable.at(-1);
+    if (find()) await this.label(find().id);
+    else editor.tell(`No class has the number ${number}.`);
+    return store.undoable.at(-1) !== before;
+  }
+
   accept() {
     const change = this.editor.object && accepting(this.editor.object);
     if (change) this.editor.commit("accept", [change]);

@@ -8,11 +8,13 @@ import { listenToKeys } from "./keys.js";
 import { Labelling } from "./labelling.js";
 import { ObjectPanel } from "./object_panel.js";
 import { Outbox } from "./outbox.js";
+import { countPressesOnce } from "./presses.js";
 import { QueuePanel } from "./queue_panel.js";
 import { Shapes } from "./shapes.js";
 import { Stage } from "./stage.js";
 import { StatusBar } from "./status_bar.js";
 import { Tools } from "./tools.js";
+import { Typing } from "./typing.js";
 
 const [SMALLEST_BRUSH, LARGEST_BRUSH] = [2, 160];
 
@@ -23,15 +25,14 @@ export function mount(root, data) {
   if (frame.dataset.mounted) return; // Streamlit calls again on a rerun
   frame.dataset.mounted = true;
   frame.classList.toggle("films", data.films);
+  const notForThisRole = data.mayBlackOut ? ".no-blackout" : "[data-tool=blackout]";
+  for (const part of root.querySelectorAll(notForThisRole)) part.remove();
   outbox ??= new Outbox(data.outbox);
 
   const status = new StatusBar(root);
   const editor = new Editor(data, outbox, (text) => status.tell(text));
-  const [shapes, labelling, blackout] = [
-    new Shapes(editor),
-    new Labelling(editor),
-    new Blackout(root, editor),
-  ];
+  const [shapes, labelling] = [new Shapes(editor), new Labelling(editor)];
+  const blackout = new Blackout(root, editor);
   const tools = new Tools(root.querySelector("#stage"), editor, shapes, blackout, () =>
     stage.draw(),
   );
@@ -40,16 +41,7 @@ export function mount(root, data) {
   const queue = new QueuePanel(root, editor);
   const objects = new ObjectPanel(root, editor, shapes, labelling);
   const classes = new ClassPanel(root, editor, (label) => commands.label(label));
-  const commands = commandsOf({
-    root,
-    editor,
-    shapes,
-    labelling,
-    blackout,
-    tools,
-    objects,
-    classes,
-  });
+  const commands = commandsOf({ root, editor, shapes, labelling, tools, objects, classes });
 
   const closing = new AbortController();
   const { signal } = closing;
@@ -59,13 +51,17 @@ export function mount(root, data) {
     status.render(editor);
   });
   outbox.addEventListener("change", () => frame.isConnected && status.render(editor), { signal });
-  listenToKeys(root, { editor, tools, crosshair, classes, commands }, signal);
+  const typing = new Typing(editor, classes, commands);
+  countPressesOnce(root, editor.tell, signal);
+  listenToKeys(root, { editor, tools, crosshair, typing, commands }, signal);
   listenToControls(root, editor, commands);
   editor.run(() => frame.isConnected).then(() => closing.abort());
 }
 
-function commandsOf({ root, editor, shapes, labelling, blackout, tools, objects, classes }) {
-  const inTurn = (command) => (argument) => editor.inTurn(() => command(argument));
+function commandsOf({ root, editor, shapes, labelling, tools, objects, classes }) {
+  // A key that waited for its turn must not act behind a dialog that an earlier one opened.
+  const inTurn = (command) => (argument) =>
+    editor.inTurn(() => root.querySelector("dialog[open]") || command(argument));
   // Whatever is half drawn belongs to the object that is being decided about.
   const decide = (command) =>
     inTurn((argument) => {
@@ -84,9 +80,8 @@ function commandsOf({ root, editor, shapes, labelling, blackout, tools, objects,
     });
   return {
     label: decide((label) => labelling.label(label)),
-    digit: decide(
-      (digit) =>
-        editor.store.classes[digit - 1] && labelling.label(editor.store.classes[digit - 1].id),
+    number: decide(
+      async ({ number, onLabelled }) => (await labelling.labelByNumber(number)) && onLabelled(),
     ),
     accept: inTurn(() => tools.closePolygon() || labelling.accept()),
     acceptAll: decide(() => labelling.acceptAll()),
@@ -107,7 +102,7 @@ function commandsOf({ root, editor, shapes, labelling, blackout, tools, objects,
     undo: inTurn(() => tools.dropLastCorner() || editor.reverse("undo")),
     redo: inTurn(() => editor.reverse("redo")),
     history: inTurn(() => objects.showHistory()),
-    textFree: inTurn(() => blackout.markFreeOfText()),
+    textFree: inTurn(() => editor.image?.burned_in && editor.markFreeOfText()),
     tool: atOnce((tool) => editor.useTool(tool)),
     smaller: resize(0.8),
     larger: resize(1.25),
@@ -123,15 +118,12 @@ function commandsOf({ root, editor, shapes, labelling, blackout, tools, objects,
 }
 
 function listenToControls(root, editor, commands) {
-  // A clicked button must not keep the focus, or Enter would press it again.
-  root.addEventListener(
-    "mousedown",
-    (event) => event.target.closest("button") && event.preventDefault(),
-  );
-  root.addEventListener(
-    "pointerup",
-    ({ target }) => target.matches("[data-setting]") && setTimeout(() => target.blur()),
-  );
+  // The keys belong to the image after a click on a button, wherever the focus was before.
+  root.addEventListener("mousedown", (event) => {
+    if (!event.target.closest("button")) return;
+    event.preventDefault();
+    root.querySelector("#stage").focus({ preventScroll: true });
+  });
   root.addEventListener("click", ({ target }) => {
     const { command, tool, closes } = target.closest("button")?.dataset ?? {};
     if (command) commands[command]();

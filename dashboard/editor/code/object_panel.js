@@ -59,7 +59,8 @@ export class ObjectPanel {
     const rows = versions.map((version, at) => {
       const onclick = () => {
         dialog.close();
-        editor.inTurn(() => editor.restore(image.id, object.key, version.edit_id));
+        const changes = [{ key: object.key, restore: version.edit_id }];
+        editor.inTurn(() => editor.commitAndWait(image.id, [{ verb: "restore", changes }]));
       };
       const src = `/pictures/${image.picture}/thumbnail${version.mask_digest ? `?mask=${version.mask_digest}` : ""}`;
       const when = new Date(version.at).toLocaleString(undefined, {

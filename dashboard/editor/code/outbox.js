@@ -62,7 +62,8 @@ export class Outbox extends EventTarget {
         const receipts = await ask("save", { actions: batch.map(({ action }) => action) });
         this.#waiting.splice(0, batch.length);
         for (const { name } of batch) localStorage.removeItem(name);
-        this.receipts.push(...receipts.filter((each) => each.refusal || each.clashes.length));
+        const answered = receipts.map((receipt, at) => ({ ...receipt, action: batch[at].action }));
+        this.receipts.push(...answered.filter(({ refusal, remark }) => refusal || remark));
         this.problem = null;
       } catch (error) {
         this.problem = error.message;

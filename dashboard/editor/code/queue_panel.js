@@ -7,21 +7,19 @@ const [BEHIND, AHEAD] = [1, 7];
 
 export class QueuePanel {
   #cards = new Map(); // kept, so that a thumbnail is fetched once
+  #shown = null; // the queue's name
 
   constructor(root, editor) {
     Object.assign(this, { root, editor });
-    root.querySelector("#queue-name").onchange = ({ target }) => {
-      const name = target.value;
-      target.blur();
-      editor.inTurn(() => editor.openQueue(name));
-    };
+    root.querySelector("#queue-name").onchange = ({ target: { value } }) =>
+      editor.inTurn(() => editor.openQueue(value));
   }
 
   render() {
     const { queue, position, store, queueName } = this.editor;
     if (!queue) return;
     const chooser = this.root.querySelector("#queue-name");
-    if (this.root.activeElement !== chooser) chooser.value = queueName;
+    if (this.#shown !== queueName) chooser.value = this.#shown = queueName;
     const total = queue.length.toLocaleString("en");
     this.root.querySelector("#place").textContent =
       position < queue.length ? `${(position + 1).toLocaleString("en")} of ${total}` : "The end";

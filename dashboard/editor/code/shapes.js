@@ -78,13 +78,13 @@ export class Shapes {
     this.#onThisImage(async () => {
       const { object, prompt, image } = editor;
       const hit = intent === "select" && this.objectAt(point);
-      if (hit && (hit !== object || !prompt)) return editor.select(hit.key);
+      if (hit && !(hit === object && (prompt || hit.suggested_mask))) return editor.select(hit.key);
       const click = [point.x, point.y, intent !== "remove"];
       if (prompt) return this.#take({ ...prompt, clicks: [...prompt.clicks, click] });
       if (intent === "remove") return object?.mask && this.#trim(object.mask, point);
       if (object?.mask && (intent === "add" || this.#extends(image, object)))
         return this.#add({ clicks: [click] });
-      if (object?.mask && image.layout === "table") editor.select(null);
+      if (object?.mask && !hit && image.layout === "table") editor.select(null);
       return this.#take({ clicks: [click] });
     });
   }

@@ -16,7 +16,7 @@ const TOOL_HINTS = {
 
 export class StatusBar {
   #timer = 0;
-  #told = new Set();
+  #stale = new Map(); // from an image's id to its alert and its refused actions
 
   constructor(root) {
     this.root = root;
@@ -34,6 +34,7 @@ export class StatusBar {
     const { outbox, store, image, queue } = editor;
     const set = (selector, properties) =>
       Object.assign(this.root.querySelector(selector), properties);
+    for (const receipt of outbox.receipts.splice(0)) this.#report(editor, receipt);
     const saving = outbox.size || editor.waiting;
     const state = outbox.problem ? "Not saved" : saving ? "Saving…" : "Saved";
     set("#saved", {
@@ -45,6 +46,9 @@ export class StatusBar {
     set("#problems", { textContent: editor.readiness.problems.join(" ") });
     set("[data-command=undo]", { disabled: !store.undoable.length });
     set("[data-command=redo]", { disabled: !store.redoable.length });
+    // Only when it differs, or a screen reader would say it again.
+    if (this.root.querySelector("#done").textContent !== store.lastDone)
+      set("#done", { textContent: store.lastDone, title: store.lastDone });
     set("#hint", { textContent: image ? hint(editor) : "" });
     set("#file", {
       textContent: image
@@ -70,25 +74,30 @@ export class StatusBar {
       cursor: editor.thinking ? "wait" : editor.tool,
       prepared,
     });
-    for (const receipt of outbox.receipts.splice(0)) this.#report(editor, receipt);
   }
 
   /** These stay until they are answered, because they are about the user's work. */
-  #report(editor, { image, refusal, clashes }) {
-    const name = editor.store.images.get(image)?.name ?? "an earlier image";
-    if (refusal) this.#alert(`A change to ${name} was not made. ${refusal}`, { OK: () => {} });
-    for (const { object_key, who, edit_id } of clashes.filter(
-      (clash) => !this.#told.has(clash.edit_id),
-    )) {
-      this.#told.add(edit_id);
-      this.#alert(
-        `In another tab, ${who} changed this object of ${name} before you did. Both versions are in its history.`,
-        {
-          "Keep mine": () => {},
-          "Use theirs": () => editor.inTurn(() => editor.restore(image, object_key, edit_id)),
-        },
-      );
-    }
+  #report(editor, { action, refusal, unseen, remark }) {
+    const { store } = editor;
+    const name = store.images.get(action.image)?.name ?? "an earlier image";
+    if (refusal) store.forget(action);
+    editor.catchUp();
+    const text = refusal ? `Your change to ${name} was not made. ${refusal}` : `${name}: ${remark}`;
+    if (unseen) this.#offerAgain(editor, text, { ...action, seen: unseen });
+    else this.#alert(text, { OK: () => {} });
+  }
+
+  /** One alert holds all that was refused on an image, so that no drawn work is lost. */
+  #offerAgain(editor, text, action) {
+    const earlier = this.#stale.get(action.image);
+    const refused = earlier?.alert.isConnected ? [...earlier.actions, action] : [action];
+    const actions = refused.map((each) => ({ ...each, seen: action.seen }));
+    earlier?.alert.remove();
+    const alert = this.#alert(text, {
+      "Keep theirs": () => {},
+      "Use mine": () => editor.inTurn(() => editor.commitAndWait(action.image, actions)),
+    });
+    this.#stale.set(action.image, { alert, actions });
   }
 
   #alert(text, answers) {
@@ -101,6 +110,7 @@ export class StatusBar {
       alert.append(element("button", { onclick }, label));
     }
     this.root.querySelector("#alerts").append(alert);
+    return alert;
   }
 }
 
@@ -108,20 +118,20 @@ function hint({ image, object, tool, prompt, thinking, readiness, store }) {
   if (thinking) return readiness.activity ?? "Finding the outline…";
   if (TOOL_HINTS[tool]) return TOOL_HINTS[tool];
   if (prompt)
-    return "Click to add a part, right-click to remove one. Then press the class's digit, or type its name.";
+    return "Click to add a part, right-click to remove one. Then type the class's number or name.";
   if (image.layout === "film")
     return tool === "select"
       ? "Drag a box around each lung, or draw it by hand. A mask is optional."
-      : "Press the class's digit, or type its name.";
+      : "Type the class's number or name.";
   if (image.search === "failed" && !image.objects.some(({ mask }) => mask))
     return "Nothing was found by itself here. Drag a box around each item.";
   if (!object) return "Click the next item, or drag a box around it. Enter goes to the next photo.";
   const suggested = object.label === null && store.classOf(object.suggested_label);
   if (suggested)
-    return `Is this ${suggested.name}? Enter accepts it. If not, press the right class's digit.`;
+    return `Is this ${suggested.name}? Enter accepts it. If not, type the right class's number.`;
   if (!object.mask) return readiness.activity ?? "Click the item, or drag a box around it.";
-  if (object.label === null) return "Press the class's digit, or type its name.";
-  return object.suggested_mask
-    ? "Enter accepts this mask. If it is wrong, click the item or drag a box."
-    : "Done. The right arrow goes on.";
+  if (object.label === null) return "Type the class's number or name.";
+  if (!object.suggested_mask) return "Done. The right arrow goes on.";
+  // On a table, a click beside the mask starts another object.
+  return `Enter accepts this mask. If it is wrong, click the item${image.layout === "table" ? " inside it" : ""} or drag a box.`;
 }

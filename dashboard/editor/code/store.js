@@ -2,6 +2,7 @@
 
 import { ask } from "./api.js";
 import { Mask } from "./mask.js";
+import { objectLetter } from "./overlay.js";
 
 const IMAGES_KEPT = 300;
 const UNDO_DEPTH = 500;
@@ -12,6 +13,7 @@ export class Store {
   classes = [];
   undoable = [];
   redoable = [];
+  lastDone = ""; // in a sentence
 
   constructor(dataset, outbox) {
     Object.assign(this, { dataset, outbox });
@@ -57,8 +59,13 @@ export class Store {
 
   #adopt({ seen, objects, ...facts }, known, shown) {
     const image = known ?? { edits: 0, objects: [] };
-    // On the image in view `seen` stays, so that an edit from elsewhere is reported as a clash.
-    Object.assign(image, facts, { read: seen, seen: shown ? image.seen : seen });
+    // On the image in view `seen` stays: a key may be on its way when an edit from elsewhere shows.
+    const stays = shown && !image.expectsNews;
+    Object.assign(image, facts, {
+      read: seen,
+      seen: stays ? image.seen : seen,
+      expectsNews: false,
+    });
     this.images.set(image.id, image);
     const signature = JSON.stringify([facts, objects]);
     if (signature === image.signature) return false;
@@ -89,39 +96,76 @@ export class Store {
         this.classes.push(this.classOf(label));
       }
     }
-    const key = this.#send(image, after, {
-      verb,
-      changes: changes.map((c, n) => wire(c, before[n])),
+    const sentence = this.#describe(image, verb, after);
+    const action = { verb, changes: changes.map((c, n) => wire(c, before[n])) };
+    this.#keep({
+      imageId: image.id,
+      key: this.#send(image, after, action),
+      before,
+      after,
+      sentence,
     });
-    this.undoable = [
-      ...this.undoable.slice(-UNDO_DEPTH),
-      { imageId: image.id, key, before, after },
-    ];
-    this.redoable = [];
   }
 
   /** Takes back the last step of one stack, on its image, and puts the way forward on the other. */
-  reverse(verb, image) {
+  reverse(verb, image, step) {
     const [from, to] =
       verb === "undo" ? [this.undoable, this.redoable] : [this.redoable, this.undoable];
-    const step = from.pop();
+    if (from.at(-1) !== step) return undefined; // it was refused while its image loaded
+    from.pop();
     const key = this.#send(image, step.before, { verb, undoes: step.key });
     to.push({ ...step, key, before: step.after, after: step.before });
+    this.lastDone = verb === "undo" ? `Undone: ${step.sentence}` : step.sentence;
     return step.before.find((object) => !object.deleted)?.key;
   }
 
-  /** Go back to a version in an object's history. Only the server knows what that looked like. */
-  async restore(image, objectKey, editId, editor) {
-    const before = [image.objects.find((each) => each.key === objectKey) ?? blank(objectKey)];
-    const key = this.#send(image, [], {
-      verb: "restore",
-      changes: [{ key: objectKey, restore: editId }],
-    });
-    await this.outbox.flush();
-    await this.refresh([image.id], editor);
-    const after = [image.objects.find((each) => each.key === objectKey) ?? blank(objectKey)];
-    this.undoable.push({ imageId: image.id, key, before, after });
-    this.redoable = [];
+  /** For an action whose outcome only the server knows. Its changes are as they are sent. */
+  async commitAndWait(image, { verb, changes, seen = image.seen }, editor) {
+    const now = () =>
+      changes.map(({ key }) => image.objects.find((each) => each.key === key) ?? blank(key));
+    const step = { imageId: image.id, before: now(), after: now(), sentence: "" };
+    step.key = this.#send(image, [], { verb, changes, seen });
+    this.#keep(step);
+    await editor.reload();
+    Object.assign(step, { after: now(), sentence: this.#describe(image, verb, now()) });
+    if (this.undoable.at(-1) === step) this.lastDone = step.sentence;
+  }
+
+  /** For an action that the server refused, which leaves nothing to undo or redo. */
+  forget({ key, image }) {
+    if ([this.undoable, this.redoable].some((steps) => steps.at(-1)?.key === key))
+      this.lastDone = "";
+    this.undoable = this.undoable.filter((step) => step.key !== key);
+    this.redoable = this.redoable.filter((step) => step.key !== key);
+    if (this.images.has(image)) this.images.get(image).expectsNews = true;
+  }
+
+  #keep(step) {
+    this.undoable = [...this.undoable.slice(-UNDO_DEPTH), step];
+    [this.redoable, this.lastDone] = [[], step.sentence];
+  }
+
+  /** Say in a sentence what an action did to these objects. */
+  #describe({ objects, name }, verb, [first, ...rest]) {
+    const at = objects.findIndex(({ key }) => key === first?.key);
+    const one = at >= 0 && objects.length > 1 ? `object ${objectLetter(at + 1)} of ${name}` : name;
+    const label = this.classOf(first?.label)?.name;
+    const as = label ? ` as ${label}` : "";
+    return {
+      label: `Labelled ${one}${as}.`,
+      accept: rest.length
+        ? `Accepted ${rest.length + 1} objects of ${name}.`
+        : `Accepted ${one}${as}.`,
+      mask: `${first?.mask ? "Drew" : "Removed"} the mask of ${one}.`,
+      split: `Split ${one}.`,
+      merge: `Merged two objects of ${name}.`,
+      delete: `Deleted ${one === name ? `an object of ${name}` : one}.`,
+      unsure: `Marked ${one} as unsure.`,
+      exclude: `Excluded ${one}.`,
+      include: `Included ${one} again.`,
+      restore: `Restored an earlier version of ${one}.`,
+      "mark text": `Marked ${name} as free of text.`,
+    }[verb];
   }
 
   #send(image, objects, action) {
@@ -135,7 +179,7 @@ export class Store {
     }
     image.edits += 1;
     image.signature = null;
-    return this.outbox.add({ ...action, image: image.id, seen: image.seen });
+    return this.outbox.add({ image: image.id, seen: image.seen, ...action });
   }
 }
 

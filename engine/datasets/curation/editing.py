@@ -1,15 +1,14 @@
-"""Applies what the editor sends: each action once, in order, and never at the cost of another's."""
+"""Applies what the editor sends: each action once, in order, and none from a stale tab."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
-from sqlalchemy import select
+from sqlalchemy import and_, or_, select
 from sqlalchemy.orm import Session
 
 from db.errors import NotAllowed, UserError
-from db.tables import Action, Edit, Image, Object, User
+from db.tables import Action, Class, Edit, Image, Object, User
 from db.words import Author, Origin, Status
 from db.workspace import Workspace
 from engine.basics.wording import tidy
@@ -59,6 +58,7 @@ class EditorAction(BaseModel):
         "exclude",
         "include",
         "restore",
+        "mark text",
         "undo",
         "redo",
     ]
@@ -67,68 +67,83 @@ class EditorAction(BaseModel):
 
 
 @dataclass(frozen=True)
-class Clash:
-    """Someone else changed an object first. Their version is in its history."""
-
-    object_key: str
-    who: str
-    edit_id: int
-
-
-@dataclass(frozen=True)
 class Receipt:
     key: str
     image: int
-    clashes: Sequence[Clash] = ()
     refusal: str | None = None  # why it was not done, or not all of it
+    unseen: int | None = None  # the edit that made it stale. With this as `seen` it would be done
+    remark: str | None = None  # what the tab did not know, though it was done
 
 
 def apply_action(workspace: Workspace, action: EditorAction, user_id: int) -> Receipt:
-    """Returns after the commit. Of two edits to one object the later stands, and both are kept."""
+    """Commit an action, unless its image was changed elsewhere after the tab showed it."""
     try:
         with workspace.db.write() as session:
             image = session.get(Image, action.image)
             if image is None or image.erased:
                 raise UserError("This image has been erased.")
-            clashes = _clashes(session, action)
             if _action(session, action.key) is not None:
-                return Receipt(action.key, image.id, clashes)
+                return Receipt(action.key, image.id)
             recorder = Recorder(
                 session, image.dataset_id, user_id, action.verb, tab=action.tab, key=action.key
             )
+            if action.undoes:
+                return Receipt(action.key, image.id, _undo(recorder, action.undoes))
+            if stale := _stale(session, action):
+                return stale
             for change in action.changes:
                 _apply(recorder, image, change)
-            undone = _action(session, action.undoes) if action.undoes else None
-            if undone and undone.dataset_id == image.dataset_id and revert(recorder, undone):
-                return Receipt(
-                    action.key,
-                    image.id,
-                    clashes,
-                    "It was changed elsewhere since, so that was left as it is.",
-                )
-            return Receipt(action.key, image.id, clashes)
+            if action.verb == "mark text":
+                recorder.change(image, burned_in=False)
+            return Receipt(action.key, image.id, remark=_merge_remark(session, action))
     except NotAllowed:
         raise  # so that the editor keeps the edit
     except UserError as error:
-        return Receipt(action.key, action.image, refusal=str(error))
+        return Receipt(action.key, action.image, str(error))
 
 
 def _action(session: Session, key: str) -> Action | None:
     return session.scalar(select(Action).where(Action.key == key))
 
 
-def _clashes(session: Session, action: EditorAction) -> list[Clash]:
-    query = (
-        select(Object.key, User.name, Edit.id)
-        .join(Edit, (Edit.subject == Object.__tablename__) & (Edit.subject_id == Object.id))
-        .join(Action, Action.id == Edit.action_id)
-        .join(User)
-        .where(Object.key.in_(change.key for change in action.changes if change.restore is None))
-        .where(Edit.id > action.seen, Action.author == Author.PERSON)
-        .where(Action.tab.is_distinct_from(action.tab))
-        .order_by(Edit.id)
+def _undo(recorder: Recorder, key: str) -> str | None:
+    """Revert an action. Returns a refusal if some of it has been changed again since."""
+    undone = _action(recorder.session, key)
+    if undone and undone.dataset_id == recorder.dataset_id and revert(recorder, undone):
+        return "It was changed elsewhere since, so that was left as it is."
+    return None
+
+
+def _stale(session: Session, action: EditorAction) -> Receipt | None:
+    """Refuse the action if a person has edited its image or objects elsewhere since `seen`."""
+    objects = select(Object.id).where(Object.image_id == action.image)
+    about_the_image = or_(
+        and_(Edit.subject == Image.__tablename__, Edit.subject_id == action.image),
+        and_(Edit.subject == Object.__tablename__, Edit.subject_id.in_(objects)),
     )
-    return list({row.key: Clash(*row) for row in session.execute(query)}.values())
+    latest = session.execute(
+        select(Edit.id, User.name)
+        .join(Action, Action.id == Edit.action_id)
+        .join(User, User.id == Action.user_id)
+        .where(Edit.id > action.seen, about_the_image)
+        .where(Action.author == Author.PERSON, Action.tab.is_distinct_from(action.tab))
+        .order_by(Edit.id.desc())
+    ).first()
+    if latest is None:
+        return None
+    refusal = f"In another tab, {latest.name} changed this image first."
+    return Receipt(action.key, action.image, refusal, latest.id)
+
+
+def _merge_remark(session: Session, action: EditorAction) -> str | None:
+    """Say so if a label went to another class than the one that was asked for."""
+    for change in action.changes:
+        query = select(Class).join(Object).where(Object.key == change.key)
+        if change.label is None or (row := session.scalar(query)) is None:
+            continue
+        if change.label != row.id and tidy(str(change.label)).casefold() != row.name.casefold():
+            return f'That class has been merged, so the label is "{row.name}".'
+    return None
 
 
 def _apply(recorder: Recorder, image: Image, change: Change) -> None:
@@ -144,7 +159,7 @@ def _apply(recorder: Recorder, image: Image, change: Change) -> None:
     if row is None:
         recorder.create(Object(key=change.key, image_id=image.id, deleted=change.deleted, **values))
     else:
-        # Work on an object that another tab deleted meanwhile brings it back.
+        # Whoever insists on their work on an object that was deleted elsewhere brings it back.
         set_columns(recorder, row, values | {"deleted": change.deleted})
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 from engine.datasets.curation.activity import count_actions
-from engine.datasets.curation.classes import count_classes, delete_class
+from engine.datasets.curation.bulk import Selection
+from engine.datasets.curation.classes import add_class, count_classes, delete_class, merge_classes
 from engine.datasets.curation.queues import Queue, queue_of
 from engine.datasets.curation.versions import object_history
 from engine.training.readiness import check_readiness
@@ -39,21 +40,50 @@ def test_an_action_that_arrives_twice_counts_once(workspace, dataset, key):
     assert history(workspace) == ["tube", "mask", "scalpel"]
 
 
-def test_of_two_tabs_the_later_is_told_and_both_edits_are_kept(workspace, dataset, key):
+def test_a_stale_tab_is_refused_until_it_has_seen_the_other_tabs_edit(workspace, dataset, key):
     seen = state_of(workspace, dataset).seen
-    assert not edit(workspace, 1, {"key": key, "label": "mask"}, tab="one", seen=seen).clashes
-    assert not edit(workspace, 1, {"key": key, "label": "tube"}, tab="one", seen=seen).clashes
-    (clash,) = edit(workspace, 1, {"key": key, "label": "bag"}, tab="two", seen=seen).clashes
-    assert labels_of(workspace, dataset) == {"1.png": ["bag"]}
-    edit(workspace, 1, {"key": key, "restore": clash.edit_id}, verb="restore", tab="two")
-    assert history(workspace) == ["tube", "bag", "tube", "mask", "scalpel"]
+    for label in ("mask", "tube"):
+        assert not edit(workspace, 1, {"key": key, "label": label}, tab="one", seen=seen).refusal
+    receipt = edit(workspace, 1, {"key": key, "label": "bag"}, tab="two", seen=seen)
+    assert receipt.refusal == "In another tab, owner changed this image first."
+    assert history(workspace) == ["tube", "mask", "scalpel"]
+    edit(workspace, 1, {"key": key, "label": "bag"}, tab="two", seen=receipt.unseen)
+    assert history(workspace) == ["bag", "tube", "mask", "scalpel"]
 
 
-def test_a_mask_from_one_tab_and_a_label_from_another_both_stand(workspace, dataset, key):
+def test_two_tabs_do_not_each_make_an_object_of_one_item(workspace, dataset):
     seen = state_of(workspace, dataset).seen
-    edit(workspace, 1, {"key": key, "mask": RING}, tab="one", seen=seen)
-    edit(workspace, 1, {"key": key, "label": "bag"}, tab="two", seen=seen)
-    assert history(workspace)[0] == "bag, drawn mask"
+    for tab in ("one", "two"):
+        edit(workspace, 1, {"key": tab, "mask": RING, "label": tab}, tab=tab, seen=seen)
+    assert labels_of(workspace, dataset) == {"1.png": ["scalpel", "one"]}
+
+
+def test_a_stale_tab_does_not_lift_the_mark_of_burned_in_text(workspace, dataset):
+    seen = state_of(workspace, dataset).seen
+    Selection(workspace, dataset.id, [1], workspace.owner_id).mark_burned_in(True)
+    receipt = edit(workspace, 1, verb="mark text", seen=seen)
+    assert state_of(workspace, dataset).burned_in
+    edit(workspace, 1, verb="mark text", seen=receipt.unseen)
+    assert not state_of(workspace, dataset).burned_in
+
+
+def test_an_edit_to_another_image_makes_no_tab_stale(workspace, tmp_path):
+    dataset, _ = bring_in(workspace, write_shapes(tmp_path, 1))
+    first, second = (state_of(workspace, dataset, n) for n in (1, 2))
+    for state, tab in [(first, "one"), (second, "two")]:
+        change = {"key": state.objects[0].key, "label": "bag"}
+        assert not edit(workspace, state.id, change, tab=tab, seen=first.seen).refusal
+
+
+@pytest.mark.parametrize("label", [2, "Blade"])
+def test_a_label_for_a_merged_class_follows_it_and_says_so(workspace, dataset, key, label):
+    for name in ("blade", "knife"):
+        add_class(workspace, dataset.id, name, workspace.owner_id)
+    merge_classes(workspace, dataset.id, 2, 3, workspace.owner_id)
+    receipt = edit(workspace, 1, {"key": key, "label": label})
+    assert receipt.remark == 'That class has been merged, so the label is "knife".'
+    assert labels_of(workspace, dataset) == {"1.png": ["knife"]}
+    assert edit(workspace, 1, {"key": key, "label": "Scalpel"}).remark is None
 
 
 def test_undo_and_redo_take_a_split_as_one(workspace, dataset, key):
