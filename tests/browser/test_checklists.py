@@ -58,7 +58,6 @@ def test_a_checklist_is_saved_once_and_never_over_another_tabs_change(kit, page,
     dialog(page, "New checklist").get_by_label("Name", exact=True).fill("Bag")
     hold(page, "Enter")
     expect(page.get_by_text('Saved the checklist "Bag".')).to_be_visible()
-    page.keyboard.press("Escape")  # the held key may have opened an empty dialog
     expect_chosen(page, "Bag")
     assert list(stored(workspace, kit)) == ["Theatre", "Ward", "Cart", "Bag"]
     assert verbs(workspace, kit).count("save checklist") == 4
@@ -91,7 +90,8 @@ def test_deleting_hits_only_the_checklist_that_was_seen(kit, page, workspace):
     button(stale, "Delete the checklist").click()
     expect(stale.get_by_text('"Theatre" has been deleted meanwhile')).to_be_visible()
     stale.keyboard.press("Escape")
-    expect_chosen(stale, "A deleted checklist")
+    expect_chosen(stale, "")
+    expect(stale.get_by_text("That checklist has been deleted.")).to_be_visible()
     assert list(stored(workspace, kit)) == ["Ward"]
 
     double_click(page, button(page, "Undo"))
@@ -99,12 +99,12 @@ def test_deleting_hits_only_the_checklist_that_was_seen(kit, page, workspace):
     dialog(page)
     button(page, "Delete the checklist").focus()
     hold(page, "Enter")
-    expect_chosen(page, "A deleted checklist")
+    expect_chosen(page, "")
     assert list(stored(workspace, kit)) == ["Ward"]
     assert verbs(workspace, kit)[:3] == ["delete checklist", "undo", "delete checklist"]
 
 
-def test_a_merged_critical_item_is_saved_and_the_choice_outlasts_a_reload(
+def test_a_checklist_and_an_address_follow_a_merge_and_the_choice_outlasts_back(
     kit, page, workspace, visitor
 ):
     add_class(workspace, kit.id, "rod", OWNER)
@@ -114,6 +114,10 @@ def test_a_merged_critical_item_is_saved_and_the_choice_outlasts_a_reload(
     page.get_by_role("option", name="Ward").click()
     page.wait_for_url("**checklist=2**")
     page.reload()
+    expect_chosen(page, "Ward")
+    page.get_by_role("link", name="Gallery").click()
+    expect(page.get_by_role("button", name="Select all 4")).to_be_visible()
+    page.go_back()
     expect_chosen(page, "Ward")
 
     dialog(page).get_by_label("Quantity").first.fill("3")
@@ -126,3 +130,7 @@ def test_a_merged_critical_item_is_saved_and_the_choice_outlasts_a_reload(
     expect_chosen(viewer, "Ward")
     at_rest(viewer)
     expect(button(viewer, "Change").or_(button(viewer, "New checklist"))).to_have_count(0)
+
+    page.goto(f"/gallery?class={BAR}")
+    expect(page.get_by_role("combobox", name="Class")).to_have_value("rod (2)")
+    expect(page.get_by_role("button", name="Select all 2")).to_be_visible()

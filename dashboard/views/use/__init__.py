@@ -29,13 +29,15 @@ def show(visit: Visit) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
         names = {key: f"{run.title} · {run.description}" for key, run in models.items()}
-        run = with_present_names(visit.workspace, models[address.select("run", "Model", names)])
+        if (chosen := address.pinned("run", "Model", names, carry=False)) is None:
+            text.note("That run has no model, or has been deleted. Choose another.", "warning")
+            return
+        run = with_present_names(visit.workspace, models[chosen])
         checklist = choose_checklist(visit, dataset) if dataset.kind is Kind.EQUIPMENT else None
     with right:
         file = _choose_image(dataset)
     _cautions(visit, run)
     if file:
-        address.put("run", run.id)  # a run that finishes now must not change the answer
         show_answer(visit, run, file, checklist)
     text.small(NO_DIAGNOSIS)
 

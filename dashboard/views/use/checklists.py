@@ -25,16 +25,16 @@ from engine.inference.recognition.checklists import (
 def choose_checklist(visit: Visit, dataset: Dataset) -> Checklist | None:
     lists = {str(each.id): each for each in list_checklists(visit.workspace, dataset)}
     options = {key: each.name for key, each in lists.items()} | {"none": "No checklist"}
-    if wanted := address.number("checklist"):
-        options.setdefault(str(wanted), "A deleted checklist")  # and never another in its place
     with st.container(horizontal=True, vertical_alignment="bottom", wrap=False):
-        if chosen := lists.get(address.select("checklist", "Checklist", options)):
-            address.put("checklist", chosen.id)
+        key = address.pinned("checklist", "Checklist", options)
+        chosen = lists.get(key or "")
         if visit.may(UserRole.ANNOTATOR):
             if chosen and st.button("Change", key=f"change checklist {chosen.id}"):
                 _define(visit, dataset, chosen, _choices(visit, dataset, chosen))
             if st.button("New checklist"):
                 _define(visit, dataset, None, _choices(visit, dataset, None))
+    if key is None:
+        text.note("That checklist has been deleted. Choose another.", "warning")
     return chosen
 
 
