@@ -59,7 +59,9 @@ def shared_roles(runs: Sequence[RunMetrics]) -> list[Role]:
 
 def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Comparison:
     runs = sorted(runs, key=lambda metrics: metrics.run.id)
-    role, infos = _checked_role(runs, role), [metrics.run for metrics in runs]
+    role = _checked_role(runs, role)
+    runs = [_as_merged(metrics, runs[-1]) for metrics in runs]
+    infos = [metrics.run for metrics in runs]
     # A class has the name and the colour that the latest run with it gave it.
     names = {k: name for run in infos for k, name in zip(run.class_ids, run.classes, strict=True)}
     colours = {k: hue for run in infos for k, hue in zip(run.class_ids, run.colours, strict=True)}
@@ -91,6 +93,21 @@ def _checked_role(runs: Sequence[RunMetrics], role: Role | None) -> Role:
     if not (roles := shared_roles(runs)) or role not in (None, *roles):
         raise UserError("These runs were tested on none of the same objects.")
     return role or roles[0]
+
+
+def _as_merged(metrics: RunMetrics, last: RunMetrics) -> RunMetrics:
+    """Join the classes that were merged before the last run, or a merge would look like a gain."""
+
+    def heir(key: int) -> int | None:
+        if key in last.run.class_ids:
+            return key
+        return heir(last.merges[key]) if key in last.merges else None
+
+    ids = {key: heir(key) or key for key in metrics.run.class_ids}
+    if list(ids.values()) == metrics.run.class_ids:
+        return metrics
+    examples = [replace(each, class_id=ids[each.class_id]) for each in metrics.examples]
+    return replace(metrics, run=replace(metrics.run, class_ids=[*ids.values()]), examples=examples)
 
 
 def _shared(judged: list[dict[int, PredictionRow]]) -> list[list[PredictionRow]]:
@@ -159,10 +176,12 @@ def _translated(prediction: PredictionRow, run: RunInfo, class_ids: list[int]) -
     """Renumber the classes as places in `class_ids`. One that the run lacks scores nothing."""
     if run.class_ids == class_ids:
         return prediction
-    scores = dict(zip(run.class_ids, prediction.scores, strict=True))
+    scores = dict.fromkeys(class_ids, 0.0)
+    for key, share in zip(run.class_ids, prediction.scores, strict=True):
+        scores[key] += share
     return replace(
         prediction,
         label=class_ids.index(run.class_ids[prediction.label]),
         predicted=class_ids.index(run.class_ids[prediction.predicted]),
-        scores=[scores.get(key, 0.0) for key in class_ids],
+        scores=[scores[key] for key in class_ids],
     )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,6 +24,7 @@ from engine.analysis.results.trust import (
     score_raw,
     trust_in,
 )
+from engine.datasets.curation.classes import list_merges
 from engine.datasets.curation.snapshots import Example
 from engine.ml.evaluation.baselines import always_majority
 from engine.ml.evaluation.confounding import numbered
@@ -89,6 +90,7 @@ class RunMetrics:
     evaluations: list[Evaluation]  # the headline first
     tables: list[TableScores]
     raw: dict[int, RawScores]  # by model; empty if the run was not tested from raw photos
+    merges: Mapping[int, int] = field(default_factory=dict)  # of its dataset's classes, by id
 
     @property
     def predictions(self) -> list[PredictionRow]:
@@ -99,7 +101,8 @@ def load_metrics(workspace: Workspace, run: RunInfo) -> RunMetrics:
     examples = load_examples(workspace, run)
     methods = load_methods(workspace, run, examples)
     raw = load_raw_answers(workspace, run, next(iter(methods.values())))
-    return compute_figures(run, examples, methods, raw)
+    merges = list_merges(workspace, run.dataset.id)
+    return replace(compute_figures(run, examples, methods, raw), merges=merges)
 
 
 def compute_figures(

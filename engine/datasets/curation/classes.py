@@ -54,6 +54,13 @@ def current_classes(workspace: Workspace, dataset_id: int) -> dict[int, ClassInf
         return {key: _info(row) for key, row in heirs.items() if not row.deleted}
 
 
+def list_merges(workspace: Workspace, dataset_id: int) -> dict[int, int]:
+    """Map each merged class's id to the class that it went into, which may be merged in turn."""
+    binned = select(Class).filter_by(dataset_id=dataset_id, deleted=True)
+    with workspace.db.read() as session:
+        return {row.id: row.merged_into for row in session.scalars(binned) if row.merged_into}
+
+
 def live_class(session: Session, dataset_id: int, class_id: int) -> Class:
     """The class to give a label: this one, or the one that it was merged into."""
     row = follow_merges(session, dataset_id).get(class_id)

@@ -1,11 +1,14 @@
 """Runs and models that were made before their classes changed."""
 
 import json
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
 
 from dashboard.cli.main import app
+from engine.analysis.comparing.runs import compare_runs
+from engine.analysis.results.metrics import load_metrics
 from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.classes import delete_class, merge_classes, rename_class
 from engine.datasets.curation.labels import set_label
@@ -13,6 +16,7 @@ from engine.datasets.curation.undo import undo_action
 from engine.inference.portable import export_model, import_model
 from engine.inference.recognition.recogniser import with_present_names
 from engine.training.hindsight import Hindsight
+from engine.training.records import request_of
 from tests.films import cohort, film, ward
 from tests.support import save, train_here
 
@@ -64,3 +68,24 @@ def test_a_merge_is_no_hindsight_and_hides_none(workspace, run):
     merge_classes(workspace, run.dataset.id, MASS, COVID, OWNER)
     later = train_here(workspace, run.dataset, settings={"folds": 2})
     assert later.hindsight["teach"] == Hindsight(relabelled=1, excluded=1)
+
+
+def test_a_merge_is_no_gain_over_an_earlier_run(workspace, run):
+    merge_classes(workspace, run.dataset.id, MASS, COVID, OWNER)
+    later = train_here(workspace, run.dataset, settings={"folds": 2})
+    merge_classes(workspace, run.dataset.id, COVID, CLEAR, OWNER)  # after both, so for neither
+    before = load_metrics(workspace, run)
+    comparison = compare_runs([before, load_metrics(workspace, later)])
+    assert (comparison.classes, comparison.pairs[0].relabelled) == (["clear", "covid"], [])
+    own = {row.example.object_id: row for row in before.predictions}
+    assert {row.predicted for row in own.values()} == {0, 1, 2}
+    for row in comparison.shared[0]:
+        was = own[row.example.object_id]
+        assert row.predicted == min(was.predicted, 1)
+        assert row.scores == pytest.approx([was.scores[0], sum(was.scores[1:])])
+
+
+def test_training_again_asks_for_the_heir_of_a_chosen_or_positive_class(workspace, run):
+    merge_classes(workspace, run.dataset.id, MASS, COVID, OWNER)
+    request = request_of(workspace, replace(run, chosen_classes=True, positive=2))
+    assert (request.classes, request.positive) == (("clear", "covid"), "covid")
