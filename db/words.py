@@ -103,7 +103,6 @@ class Lane(StrEnum):
 
 class JobKind(StrEnum):
     AUDIT = "audit"
-    HELP = "help"  # another worker's share of a run
     IMPORT = "import"
     SEGMENT = "segment"
     SHAPES = "shapes"
@@ -111,9 +110,7 @@ class JobKind(StrEnum):
 
     @property
     def lane(self) -> Lane:
-        return (
-            Lane.TRAINING if self in (JobKind.TRAIN, JobKind.HELP, JobKind.SHAPES) else Lane.SHORT
-        )
+        return Lane.TRAINING if self in (JobKind.TRAIN, JobKind.SHAPES) else Lane.SHORT
 
 
 class JobState(StrEnum):

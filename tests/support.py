@@ -6,9 +6,11 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PIL import Image, ImageDraw
 
 from db.words import Kind
@@ -23,8 +25,7 @@ from engine.datasets.intake.planner import plan_import
 from engine.datasets.intake.sources.files import gather, on_disk
 from engine.ml.checkpoints.store import CheckpointStore
 from engine.ml.masks.rle import Rle
-from engine.operations.jobs.child import run_job
-from engine.platform.jobs import queue
+from engine.operations.jobs.tasks import Tasks
 from engine.training.launch import start_run
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run
@@ -111,7 +112,10 @@ def bring_in(workspace, *paths, kind="equipment", name="kit", labels=None, **opt
 
 def run_here(workspace, job_id):
     """A queued job, in this process and without a worker."""
-    run_job(workspace, queue.claim(workspace, job_id))
+    tasks = Tasks(workspace, job_id)
+    while models := tasks.perform(None):
+        for model in models:
+            tasks.perform(model)
 
 
 def train_here(workspace, dataset, **request):
@@ -169,6 +173,16 @@ def eventually(condition, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return result
+
+
+def children(role, pid=None):
+    """The processes with a role (worker, job or inference) below this one, or below another."""
+    found = []
+    for process in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error):
+            if f"wardlens-{role}" in process.cmdline():
+                found.append(process)
+    return found
 
 
 def all_bytes(folder):

@@ -28,7 +28,7 @@ def segment(
 ) -> None:
     """Suggest masks where there are none, from boxes where they are given."""
     from engine.datasets.curation.datasets import find_dataset
-    from engine.datasets.curation.mask_jobs import queue_search
+    from engine.datasets.curation.mask_jobs import SearchResult, queue_search
     from engine.operations.jobs.supervisor import wait_for
 
     workspace = open_workspace(context)
@@ -36,14 +36,14 @@ def segment(
         workspace, find_dataset(workspace, dataset), segmenter, workspace.owner_id, accept=accept
     )
     with showing_progress() as progress:
-        counts = wait_for(workspace, job_id, progress).result or {}
+        counts = wait_for(workspace, job_id, progress).result_as(SearchResult)
     if as_json:
-        print_json(counts)
+        print_json(counts.model_dump())
         return
-    masks = f"{counted(counts['suggested'], 'mask')}, {counts['doubtful']:,} of them doubtful"
+    masks = f"{counted(counts.suggested, 'mask')}, {counts.doubtful:,} of them doubtful"
     say(f"Accepted {masks}." if accept else f"Waiting on the Annotate page: {masks}.")
-    if counts["not_found"]:
+    if counts.not_found:
         say(
-            f"Nothing was found on {counted(counts['not_found'], 'photo')}: draw a box on each in "
+            f"Nothing was found on {counted(counts.not_found, 'photo')}: draw a box on each in "
             "Annotate."
         )

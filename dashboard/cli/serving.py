@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 import webbrowser
 from contextlib import suppress
 from pathlib import Path
@@ -91,11 +92,11 @@ def link(context: typer.Context, as_json: AsJson = False) -> None:
 @app.command()
 def worker(context: typer.Context) -> None:
     """Run one more worker, until Ctrl+C."""
-    from engine.operations.jobs.worker import work
+    from engine.operations.jobs.supervisor import supervised_worker
 
     workspace = open_workspace(context)
-    stopping = threading.Event()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     say(f"A worker is running on the workspace {workspace.root}. Ctrl+C stops it.", err)
-    with suppress(KeyboardInterrupt):
-        work(workspace, stopping)
+    with suppress(KeyboardInterrupt), supervised_worker(workspace):
+        while True:
+            time.sleep(60)  # unlike a wait for an event, Ctrl+C ends this on Windows too

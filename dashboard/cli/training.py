@@ -44,6 +44,7 @@ def train(
     from engine.datasets.curation.datasets import find_dataset
     from engine.operations.jobs.supervisor import wait_for
     from engine.platform.jobs import queue
+    from engine.training.job import TrainingResult
     from engine.training.launch import start_grid, start_run
     from engine.training.recipes import RunRequest
     from engine.training.records import get_run
@@ -71,7 +72,7 @@ def train(
             {
                 "run": run.id,
                 "runs": [each.id for each in runs],
-                **(job.result or {}),
+                **job.result_as(TrainingResult).model_dump(),
                 "findings": run.findings,
                 "summary": sentences,
             }

@@ -17,7 +17,7 @@ from db.tables.curation import (
     Picture,
 )
 from db.tables.derived import Compared, Feature, NearCopy
-from db.tables.jobs import Job, Part, Worker
+from db.tables.jobs import Job, Worker
 from db.tables.people import Event, Guess, Setting, Token, User
 from db.tables.reviews import Reading, Review
 from db.tables.runs import Curve, Fold, FoldPlan, Prediction, Run, Snapshot, SnapshotObject
@@ -45,7 +45,6 @@ __all__ = [
     "Mask",
     "NearCopy",
     "Object",
-    "Part",
     "Picture",
     "Prediction",
     "Reading",

@@ -12,6 +12,4 @@ def current_check(workspace: Workspace, dataset: Dataset, progress: Progress) ->
     """The latest if nothing has changed since, and otherwise a new one, which it waits for."""
     if (latest := latest_check(workspace, dataset)) and not latest.outdated:
         return latest.check
-    return Check.model_validate(
-        wait_for(workspace, start_check(workspace, dataset), progress).result
-    )
+    return wait_for(workspace, start_check(workspace, dataset), progress).result_as(Check)

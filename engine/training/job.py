@@ -1,18 +1,17 @@
 """The training job: hands a run's snapshot to its recipe, and stores what comes back."""
 
 import platform
-import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 from sqlalchemy import delete, select
 
 from db.database import insert_rows
-from db.tables import Curve, Prediction, Run
+from db.tables import Curve, Job, Prediction, Run
 from db.words import FINAL, Kind
 from db.workspace import Workspace
 from engine.basics.progress import Progress
@@ -24,11 +23,11 @@ from engine.ml.evaluation.confounding import numbered
 from engine.ml.heads.predictions import Predictions
 from engine.platform.jobs import queue
 from engine.platform.jobs.queue import JobInfo
+from engine.training.checkpoints import RunCheckpoints
 from engine.training.confounds import confounds
 from engine.training.contract import NEVER_TEACHES, Fitted, LearningCurve, PreparedMethod, Training
 from engine.training.features import FeatureStore
 from engine.training.model_files import method_of, write_model
-from engine.training.parts import Parts
 from engine.training.prediction_rows import prediction_rows
 from engine.training.raw_photos import MatchedDetection, detect
 from engine.training.recipes import SOURCE_ALONE
@@ -38,21 +37,71 @@ from engine.training.settings import FilmSettings, Scheme
 from engine.training.verdicts import at_sensitivity, cutoffs_of, thresholds_of
 
 LIBRARIES = ("wardlens", "torch", "timm", "numpy", "scipy", "scikit-learn")
-WAIT_SECONDS = 0.5
 
 
-def run_training_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
-    run, parts = _run_of(workspace, job.id), Parts(workspace, job, job)
-    training, detections = prepare_training(workspace, run, progress, parts.epochs)
-    prepared = method_of(run).prepare(training, progress)
-    wanted = _wanted(run, training)
-    queue.call_for_help(workspace, job, most=len(wanted) - 1)
-    while not _fit_what_is_free(run, training, prepared, parts, progress):
-        time.sleep(WAIT_SECONDS)  # for other workers, or for the news that one of them is gone
-    models = {model: parts.finished(model) for model in wanted}
+class TrainingResult(BaseModel):
+    objects: int
+    features_extracted: int
+
+
+class TrainingJob:
+    """A run's tasks, one for each model. A model comes out the same in any process."""
+
+    def __init__(self, workspace: Workspace, job: JobInfo, progress: Progress) -> None:
+        self._run, self._progress = _run_of(workspace, job.id), progress
+        self._kept = RunCheckpoints(workspace, job)
+        self._training, self._detections = prepare_training(
+            workspace, self._run, progress, self._kept.epochs
+        )
+        self._wanted = _wanted(self._run, self._training)
+        self._prepared: PreparedMethod | None = None
+
+    def advance(self, model: int | None) -> TrainingResult | list[int]:
+        """Fit one model. Given none, name those that are missing, or else store the results."""
+        missing = [each for each in self._wanted if not self._kept.is_finished(each)]
+        if missing and model is None:
+            self._prepare()  # fills the feature cache once, before other workers join in
+            return missing
+        if model is not None:
+            if model in missing:
+                self._fit(model)
+            return []
+        models = {each: self._kept.finished(each) for each in self._wanted}
+        _store_results(self._run, self._training, models, self._detections, self._progress)
+        return TrainingResult(
+            objects=len(self._training.examples), features_extracted=self._kept.extracted
+        )
+
+    def _prepare(self) -> PreparedMethod:
+        if self._prepared is None:
+            self._prepared = method_of(self._run).prepare(self._training, self._progress)
+            self._kept.note_extracted(self._prepared.features_extracted)
+        return self._prepared
+
+    def _fit(self, model: int) -> None:
+        prepared, wanted, kept = self._prepare(), self._wanted, self._kept
+        name = "the final model" if model == FINAL else self._run.model_name(model).lower()
+
+        def report(done: float) -> None:
+            share = (sum(map(kept.is_finished, wanted)) + done) / len(wanted)
+            self._progress(f"Training {name}", share)
+
+        report(0)
+        fitted = _completed(self._training, model, prepared.fit(model, report))
+        kept.finish(model, fitted, is_kept=model == (FINAL if FINAL in wanted else wanted[0]))
+
+
+def _store_results(
+    run: RunInfo,
+    training: Training[Any],
+    models: dict[int, Fitted],
+    detections: list[MatchedDetection],
+    progress: Progress,
+) -> None:
+    workspace = training.workspace
     if run.scheme is Scheme.HOLDOUT:  # as in the paper, a tested model is the one that is kept
-        first = models[wanted[0]]
-        tests = training.folds[training.eval_rows(wanted[0])] == NEVER_TEACHES
+        number, first = next(iter(models.items()))
+        tests = training.folds[training.eval_rows(number)] == NEVER_TEACHES
         models[FINAL] = replace(first, answers={m: o[tests] for m, o in first.answers.items()})
 
     # Review finds an object's nearest examples by these, whatever the recipe learned from.
@@ -74,25 +123,14 @@ def run_training_job(workspace: Workspace, job: JobInfo, progress: Progress) -> 
     }
     write_model(workspace, run.id, models[FINAL].saved)
     with workspace.db.write() as session:
-        if queue.change(session, job, stage="Saving the results"):
-            # An earlier attempt may have got this far before it was cut short.
+        if session.scalar(select(queue.IS_ACTIVE).where(Job.id == run.job.id)):
+            # An earlier start may have got this far before it was cut short.
             session.execute(delete(Prediction).where(Prediction.run_id == run.id))
             insert_rows(session, Prediction, rows)
             stored = session.get_one(Run, run.id)
             stored.snapshot.judged = True
             for name, value in outcome.items():
                 setattr(stored, name, value)
-    return {"objects": len(training.examples), "features_extracted": prepared.features_extracted}
-
-
-def run_helping_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
-    """Fits some of another job's models. Whatever it leaves undone, that job does itself."""
-    assert job.parent_id
-    run = _run_of(workspace, job.parent_id)
-    parts = Parts(workspace, run.job, job)
-    training, _ = prepare_training(workspace, run, progress, parts.epochs)
-    _fit_what_is_free(run, training, method_of(run).prepare(training, progress), parts, progress)
-    return {}
 
 
 def prepare_training(
@@ -143,31 +181,8 @@ def _wanted(run: RunInfo, training: Training[Any]) -> list[int]:
     return tested if run.scheme is Scheme.HOLDOUT else [*tested, FINAL]
 
 
-def _fit_what_is_free(
-    run: RunInfo,
-    training: Training[Any],
-    prepared: PreparedMethod,
-    parts: Parts,
-    progress: Progress,
-) -> bool:
-    """Says whether all of the run's models are then finished."""
-    wanted = _wanted(run, training)
-
-    def report(stage: str, done: float) -> None:
-        progress(stage, (sum(map(parts.is_finished, wanted)) + done) / len(wanted))
-
-    for model in filter(parts.take, wanted):
-        stage = f"Training {'the final model' if model == FINAL else run.model_name(model).lower()}"
-        report(stage, 0)
-        fitted = _completed(training, model, prepared.fit(model, partial(report, stage)))
-        parts.finish(model, fitted, is_kept=model == (FINAL if FINAL in wanted else wanted[0]))
-    if not (complete := all(map(parts.is_finished, wanted))):
-        report("Waiting for another worker's share", 0)
-    return complete
-
-
 def _completed(training: Training[Any], model: int, fitted: Fitted) -> Fitted:
-    """With what every model of films has: the user's threshold, and the source as a rival."""
+    """Add what every model of films has: the user's threshold, and the source as a rival."""
     if not isinstance(training.settings, FilmSettings):
         return fitted
     if training.settings.sensitivity is not None:

@@ -2,12 +2,11 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from db.errors import UserError
-from db.store import write_whole
+from db.store import write_checked
 from db.words import Role
 from db.workspace import Workspace
 from engine.basics.progress import Progress
@@ -16,29 +15,32 @@ from engine.datasets.curation.snapshots import current_examples
 from engine.datasets.pictures.regions import load_masks
 from engine.ml.arrays import Bitmap, Ints
 from engine.ml.fewshot.autoencoder import SEARCHED, Architecture, ShapeAutoencoder, load_autoencoder
+from engine.ml.fewshot.fidelity import Fidelity
 from engine.ml.fewshot.preparation import mask_crop
-from engine.ml.fewshot.shape_study import MIN_GROUPS, Fidelity, fidelity, study
+from engine.ml.fewshot.shape_study import MIN_GROUPS, fidelity, study
 from engine.platform.jobs import queue
 from engine.platform.jobs.queue import JobInfo
-from engine.training.shapes import MASKS_FILE, SHIPPED_ENCODER, ShapeOptions, encoder_file
+from engine.training.shapes import (
+    MASKS_FILE,
+    SHIPPED_ENCODER,
+    EncoderScores,
+    ShapeOptions,
+    ShapeResult,
+    encoder_file,
+)
 
 
-def run_shape_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
+def run_shape_job(workspace: Workspace, job: JobInfo, progress: Progress) -> ShapeResult:
     options = ShapeOptions.model_validate(job.options)
     progress("Cutting out each mask", 0)
     instruments, groups = _teaching_masks(workspace, job.dataset_id)
 
-    def row(
-        name: str, model: ShapeAutoencoder, test: Fidelity | None, seen: bool
-    ) -> dict[str, Any]:
+    def row(name: str, model: ShapeAutoencoder, test: Fidelity | None, seen: bool) -> EncoderScores:
         # Masks that an encoder has learned from say nothing about it.
-        outside = asdict(fidelity(model, instruments)) if len(instruments) and not seen else None
-        return {
-            "encoder": name,
-            **asdict(model.architecture),
-            "test": test and asdict(test),
-            "instruments": outside,
-        }
+        outside = fidelity(model, instruments) if len(instruments) and not seen else None
+        return EncoderScores(
+            encoder=name, **asdict(model.architecture), test=test, instruments=outside
+        )
 
     rows = [row("shipped", load_autoencoder(SHIPPED_ENCODER), None, seen=False)]
     if options.epochs:
@@ -54,12 +56,12 @@ def run_shape_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dic
             progress,
             lambda trial: queue.checkpoints(workspace, job, f"trial-{trial}"),
         )
-        write_whole(encoder_file(workspace, "own", must_exist=False), trials[0].model.to_bytes())
+        write_checked(encoder_file(workspace, "own", must_exist=False), trials[0].model.to_bytes())
         rows += [
             row("tried" if place else "own", t.model, t.test, not file.exists())
             for place, t in enumerate(trials)
         ]
-    return {"encoders": rows}
+    return ShapeResult(encoders=rows)
 
 
 def _teaching_masks(workspace: Workspace, dataset_id: int) -> tuple[Bitmap, Ints]:

@@ -7,12 +7,13 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from db.errors import UserError
-from db.store import write_whole
+from db.store import read_checked, write_whole
 from db.tables import new_key
 from db.words import JobKind, Kind, UserRole
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import Dataset
 from engine.ml import fewshot
+from engine.ml.fewshot.fidelity import Fidelity
 from engine.platform.jobs import queue
 
 SHIPPED_ENCODER = Path(fewshot.__file__).with_name("shapes.safetensors")
@@ -25,10 +26,24 @@ class ShapeOptions(BaseModel):
     search: bool = False
 
 
+class EncoderScores(BaseModel):
+    encoder: str
+    blocks: int
+    pooling: bool
+    test: Fidelity | None
+    instruments: Fidelity | None
+
+
+class ShapeResult(BaseModel):
+    encoders: list[EncoderScores]
+
+
 def encoder_file(workspace: Workspace, which: str, *, must_exist: bool = True) -> Path:
-    path = SHIPPED_ENCODER if which == "shipped" else workspace.models_folder / "shapes.safetensors"
-    if must_exist and not path.exists():
-        raise UserError("This workspace has no shape encoder of its own yet: train one first.")
+    if which == "shipped":
+        return SHIPPED_ENCODER
+    path = workspace.models_folder / "shapes.safetensors"
+    if must_exist and read_checked(path) is None:
+        raise UserError("This workspace has no whole shape encoder of its own: train one first.")
     return path
 
 
@@ -45,4 +60,4 @@ def queue_shape_study(
             raise UserError("The masks are not an .npz file.")
         write_whole(queue.scratch_folder(workspace, key) / MASKS_FILE, masks)
     with workspace.db.write() as session:
-        return queue.add(session, JobKind.SHAPES, dataset.id, key, **options.model_dump())
+        return queue.add(session, JobKind.SHAPES, dataset.id, key, options)

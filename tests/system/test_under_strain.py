@@ -8,9 +8,8 @@ import random
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-import psutil
 import pytest
 from sqlalchemy import select
 
@@ -28,7 +27,7 @@ from engine.training.recipes import RunRequest
 from engine.training.records import list_runs
 from tests.films import cohort, fair, ward
 from tests.serving import Server, keep_labelling, signed_in
-from tests.support import encoded, eventually, images_of, load_predictions, noise
+from tests.support import children, encoded, eventually, images_of, load_predictions, noise
 
 KILLS = int(os.environ.get("WARDLENS_TEST_KILLS", 4))
 SECONDS = int(os.environ.get("WARDLENS_TEST_SECONDS", 10))
@@ -75,9 +74,7 @@ class Department:
         workspace = self.workspace
         with workspace.db.read() as session:
             stored = set(session.scalars(select(Action.key).where(Action.key.is_not(None))))
-            jobs = session.execute(
-                select(Job.state, Job.error).where(Job.kind != JobKind.HELP)
-            ).all()
+            jobs = session.execute(select(Job.state, Job.error)).all()
         assert stored == {action["key"] for actions in acknowledged for action in actions}
         for image, actions in zip(images_of(workspace, self.labelled), acknowledged, strict=False):
             assert image.objects[0].label == actions[-1]["changes"][0]["label"]
@@ -95,13 +92,6 @@ class Department:
 def test_killing_the_server_or_the_worker_loses_nothing(workspace, tmp_path, dinov2):
     department, rng = Department(workspace, tmp_path), random.Random(0)
 
-    def workers():
-        with suppress(psutil.Error):
-            children = psutil.Process(server.process.pid).children()
-            return [
-                child for child in children if "engine.operations.jobs.worker" in child.cmdline()
-            ]
-
     with Server(workspace) as server, department.labelling(server, 2, patient=True):
         for number in range(KILLS):
             department.keep_busy()
@@ -111,7 +101,7 @@ def test_killing_the_server_or_the_worker_loses_nothing(workspace, tmp_path, din
                 server.process.wait()
                 server.start()
             else:
-                eventually(workers)[0].kill()
+                eventually(lambda: children("worker", server.process.pid))[0].kill()
 
 
 def test_ten_people_label_during_a_run_and_an_import(workspace, tmp_path, dinov2):
@@ -129,7 +119,6 @@ def test_stopping_the_server_answers_a_click_that_is_waiting(workspace, tmp_path
     click = {"picture": images_of(workspace, dataset)[0].picture_digest, "clicks": [[5, 5, True]]}
     with ThreadPoolExecutor() as pool, Server(workspace) as server:
         waiting = pool.submit(signed_in(server, "nurse").post, "/editor/outline", json=click)
-        family = psutil.Process(server.process.pid)
-        eventually(lambda: any("spawn_main" in " ".join(c.cmdline()) for c in family.children()))
+        eventually(lambda: children("inference", server.process.pid))
     assert "stopped: try again" in waiting.result().json()["error"]
     assert not (workspace.root / "logs/wardlens.log").exists()

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -37,7 +36,7 @@ FEWEST_ON_MAP, MOST_ON_MAP = 5, 3000
 USUAL_DISAGREEMENT = 0.1  # of a class. With more, the model is more likely at fault than the labels
 
 
-def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
+def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> Check:
     def politely(stage: str, done: float) -> None:
         """Features are cached as they come, so stepping aside for an import loses nothing."""
         waiting = (each for each in queue.active(workspace) if each.state is JobState.QUEUED)
@@ -85,7 +84,7 @@ def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dic
         measurements=measurements,
         points=_map(examples, features),
         doubted=[(example.object_id, example.class_id) for example in doubted],
-    ).model_dump(mode="json")
+    )
 
 
 def _check_confounds(

@@ -19,6 +19,13 @@ class SearchOptions(BaseModel):
     asked_for: bool = False  # by a person, and not queued by an import
 
 
+class SearchResult(BaseModel):
+    suggested: int
+    doubtful: int
+    accepted: int
+    not_found: int
+
+
 def lacking_masks(dataset_id: int) -> ColumnElement[bool]:
     """Equipment photos with no object, or with one that has no mask."""
     has_object = exists().where(Object.image_id == Image.id, ~Object.deleted)
@@ -45,9 +52,7 @@ def queue_search_if_needed(workspace: Workspace, dataset: Dataset, user_id: int)
         if session.scalar(
             select(exists().where(awaiting_search(dataset.id)) & ~exists().where(*waiting))
         ):
-            queue.add(
-                session, JobKind.SEGMENT, dataset.id, **SearchOptions(user_id=user_id).model_dump()
-            )
+            queue.add(session, JobKind.SEGMENT, dataset.id, options=SearchOptions(user_id=user_id))
 
 
 def queue_search(
@@ -63,4 +68,4 @@ def queue_search(
     options = SearchOptions(user_id=user_id, segmenter=segmenter, accept=accept, asked_for=True)
     with workspace.db.write() as session:
         session.execute(update(Image).where(lacking_masks(dataset.id)).values(search=None))
-        return queue.add(session, JobKind.SEGMENT, dataset.id, **options.model_dump())
+        return queue.add(session, JobKind.SEGMENT, dataset.id, options=options)

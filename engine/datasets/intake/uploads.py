@@ -9,7 +9,6 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel
 from sqlalchemy import select
@@ -37,6 +36,12 @@ class _Request(BaseModel):
     names: list[str]
     server_folder: str | None  # in hexadecimal, as a path need not be valid text
     options: ImportOptions
+
+
+class ImportResult(BaseModel):
+    added: int
+    duplicates: int
+    updated: int
 
 
 @dataclass(frozen=True)
@@ -76,7 +81,7 @@ def queue_import(
     return job_id
 
 
-def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
+def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> ImportResult:
     with workspace.db.read() as session:
         import_id = session.scalars(select(Import.id).where(Import.job_id == job.id)).one()
     folder = queue.scratch_folder(workspace, job.key)
@@ -89,7 +94,7 @@ def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> di
     if request.server_folder:
         files += files_in(workspace, Path(os.fsdecode(bytes.fromhex(request.server_folder))))
     report = carry_out(workspace, import_id, plan_import(files, request.options), progress)
-    return {"added": report.added, "duplicates": report.duplicates, "updated": report.updated}
+    return ImportResult(added=report.added, duplicates=report.duplicates, updated=report.updated)
 
 
 def latest_upload(workspace: Workspace, dataset: Dataset) -> Upload | None:

@@ -9,7 +9,7 @@ from db.words import Author, JobKind, JobState, Lane, Layout, Search
 from db.workspace import Workspace
 from engine.basics.progress import Progress
 from engine.datasets.curation.history import Recorder
-from engine.datasets.curation.mask_jobs import SearchOptions, awaiting_search
+from engine.datasets.curation.mask_jobs import SearchOptions, SearchResult, awaiting_search
 from engine.datasets.curation.mask_review import accept_masks, count_masks, suggested_masks
 from engine.datasets.curation.objects import objects_of, suggested_columns
 from engine.datasets.pictures.stored import load_pixels
@@ -21,7 +21,7 @@ from engine.platform.jobs import queue
 from engine.platform.jobs.queue import JobInfo
 
 
-def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> dict[str, Any]:
+def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> SearchResult:
     options = SearchOptions.model_validate(job.options)
     awaiting = select(Image.id).where(awaiting_search(job.dataset_id)).order_by(Image.id)
     with workspace.db.read() as session:
@@ -40,18 +40,19 @@ def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> d
         everything = suggested_masks(workspace, job.dataset_id, doubtful_too=True)
         accept_masks(workspace, job.dataset_id, everything, [], options.user_id)
     suggested = counts.good + counts.doubtful
-    return {
-        "suggested": suggested,
-        "doubtful": counts.doubtful,
-        "accepted": suggested if options.accept else 0,
-        "not_found": counts.not_found,
-    }
+    return SearchResult(
+        suggested=suggested,
+        doubtful=counts.doubtful,
+        accepted=suggested if options.accept else 0,
+        not_found=counts.not_found,
+    )
 
 
 def _is_in_the_way(workspace: Workspace, options: SearchOptions) -> bool:
-    """A search can take an hour. It steps aside for work that someone is waiting for."""
+    """Whether a job that someone is waiting for is queued behind this search."""
     return any(
-        job.kind is not JobKind.SEGMENT or (job.options.get("asked_for") and not options.asked_for)
+        job.kind is not JobKind.SEGMENT
+        or (SearchOptions.model_validate(job.options).asked_for and not options.asked_for)
         for job in queue.active(workspace)
         if job.state is JobState.QUEUED and job.kind.lane is Lane.SHORT
     )

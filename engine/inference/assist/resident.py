@@ -1,23 +1,23 @@
 """Inside the inference process: networks that stay loaded, and work done ahead of the user.
 
 Requests are answered on the main thread. One more thread prepares the photos that are coming up,
-and keeps label suggestions fresh.
+and keeps label suggestions fresh. It keeps its priority: clicks wait for it, and it writes.
 """
 
 import logging
-import os
-import sys
 import threading
 import time
 from collections import OrderedDict
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import select
 
 from db.errors import UserError, describe_fault
 from db.tables import Picture
 from db.workspace import Workspace
 from engine.basics.progress import silent
 from engine.datasets.pictures.stored import load_pixels
-from engine.inference.assist.assistant import AssistantStatus, Attention, Similar
 from engine.inference.assist.label_suggester import LabelSuggester
 from engine.inference.portable import export_model
 from engine.inference.recognition.recogniser import Detection, Recogniser, decode
@@ -35,6 +35,32 @@ PATIENCE_SECONDS = 30  # with a click on a photo that is not prepared yet
 ATTENTION_LASTS_SECONDS = 15  # an open editor renews it every few seconds
 REST_SECONDS = 0.5
 RETRY_AFTER_SECONDS = 60
+ERASED = "This image has been erased."
+
+
+@dataclass(frozen=True)
+class Attention:
+    """What a user is about to need, the soonest first."""
+
+    dataset_id: int
+    images: tuple[int, ...] = ()  # to get label suggestions
+    pictures: tuple[str, ...] = ()  # to be prepared for clicks
+    compare_all: bool = False
+
+
+@dataclass(frozen=True)
+class AssistantStatus:
+    prepared: list[str]
+    activity: str | None  # a download or a start-up that is under way
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class Similar:
+    image_ids: list[int]  # the image itself, and then the most alike
+    compared: float  # the share of the dataset, which grows for as long as it is asked for
+    activity: str | None
+    problem: str | None
 
 
 class Resident:
@@ -93,6 +119,19 @@ class Resident:
     def export_model(self, run_id: int) -> bytes:
         return export_model(self._workspace, get_run(self._workspace, run_id))
 
+    def forget(self) -> None:
+        """Drop all that came from a picture which has been erased or blacked out."""
+        self._suggester = self._recogniser = None
+        with self._news:
+            self._drop_erased_scenes()
+
+    def _drop_erased_scenes(self) -> None:
+        with self._workspace.db.read() as session:
+            query = select(Picture.digest).where(Picture.digest.in_(list(self._scenes)))
+            stored = set(session.scalars(query))
+        for digest in self._scenes.keys() - stored:
+            self._scenes[digest] = UserError(ERASED)
+
     def _recogniser_of(self, run_id: int) -> Recogniser:
         if self._recogniser is None or self._recogniser.run.id != run_id:
             run = get_run(self._workspace, run_id)
@@ -100,8 +139,6 @@ class Resident:
         return self._recogniser
 
     def _work_ahead(self) -> None:
-        if sys.platform == "linux":
-            os.nice(10)  # this thread alone: behind clicks and the browser, but ahead of training
         while True:
             with self._news:
                 attention = self._attention
@@ -125,13 +162,14 @@ class Resident:
             with self._workspace.db.read() as session:
                 picture = session.get(Picture, digest)
             if picture is None:
-                raise UserError("This image has been erased.")
+                raise UserError(ERASED)
             scene = segmenter.prepare(load_pixels(self._workspace, picture.file))
         except Exception as error:
             scene = UserError(_reason(error))
         with self._news:
             self._activity = None
             self._scenes[digest] = scene
+            self._drop_erased_scenes()  # this one may have been erased meanwhile
             if len(self._scenes) > SCENES_KEPT:
                 self._scenes.popitem(last=False)
             self._news.notify_all()
@@ -156,12 +194,12 @@ class Resident:
     def _compare(self, attention: Attention) -> bool:
         if time.monotonic() < self._retry_suggester_at:
             return False
-        if self._suggester is None or self._suggester.dataset_id != attention.dataset_id:
-            self._suggester = LabelSuggester(self._workspace, attention.dataset_id, self._store)
+        suggester = self._suggester
+        if suggester is None or suggester.dataset_id != attention.dataset_id:
+            suggester = LabelSuggester(self._workspace, attention.dataset_id, self._store)
+            self._suggester = suggester
         try:
-            busy = self._suggester.step(
-                attention.images, self._report, everything=attention.compare_all
-            )
+            busy = suggester.step(attention.images, self._report, everything=attention.compare_all)
             self._problems.pop("likeness", None)
             return busy
         except Exception as error:

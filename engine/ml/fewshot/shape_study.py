@@ -14,19 +14,9 @@ from engine.ml.fewshot.autoencoder import (
     reconstruction_scores,
     train_autoencoder,
 )
+from engine.ml.fewshot.fidelity import Fidelity
 
 MIN_GROUPS = 10
-
-
-@dataclass(frozen=True)
-class Fidelity:
-    """Means and standard deviations over `count` masks."""
-
-    count: int
-    ssim: float
-    ssim_sd: float
-    dice: float
-    dice_sd: float
 
 
 @dataclass(frozen=True)

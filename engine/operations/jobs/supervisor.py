@@ -1,18 +1,21 @@
 """Keeps a worker running for as long as the server, or a waiting command, needs one."""
 
 import logging
-import subprocess
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
 from db.errors import UserError
 from db.words import JobState, Lane
 from db.workspace import Workspace
 from engine.basics.progress import Progress
-from engine.platform.jobs import presence, processes, queue
+from engine.platform.jobs import presence, queue
+from engine.platform.jobs.processes import Child
 from engine.platform.jobs.queue import JobInfo
+from engine.platform.logs import log_to_workspace
 
 log = logging.getLogger(__name__)
 
@@ -23,30 +26,35 @@ MAX_STARTS_FOR_A_COMMAND = 5
 
 class WorkerProcess:
     def __init__(self, workspace: Workspace, *lanes: Lane) -> None:
-        self._lanes = lanes
-        self._workspace = workspace
-        self._process: subprocess.Popen[bytes] | None = None
+        self._work = partial(_work, workspace.root, lanes)
+        self._child: Child | None = None
         self.starts = 0
 
     def ensure_running(self) -> None:
-        if self._process is not None:
-            if self._process.poll() is None:
+        if self._child is not None:
+            if self._child.process.poll() is None:
                 return
-            log.error("The worker ended with code %s", self._process.returncode)
-            self.stop()
-        self._process = processes.spawn(
-            "engine.operations.jobs.worker", self._workspace.root, *self._lanes
-        )
+            log.error("The worker ended with code %s", self._child.stop())
+        self._child = Child("worker", patience=15)
+        self._child.begin(self._work)
         self.starts += 1
 
     def stop(self) -> None:
-        if self._process is not None:
-            processes.stop(self._process, patience=15)
+        if self._child is not None:
+            self._child.stop()
+
+
+def _work(root: Path, lanes: tuple[Lane, ...]) -> None:
+    from engine.operations.jobs.worker import work  # only the worker's process loads DBOS
+
+    workspace = Workspace(root)
+    log_to_workspace(workspace)
+    work(workspace, lanes)
 
 
 @contextmanager
 def supervised_worker(workspace: Workspace, after: float = 0) -> Iterator[None]:
-    """A worker that starts `after` so many seconds, and whenever it dies, until the block ends."""
+    """Keep a worker running until the block ends. The first starts `after` so many seconds."""
     worker, leaving = WorkerProcess(workspace, *Lane), threading.Event()
 
     def watch() -> None:
@@ -66,7 +74,11 @@ def supervised_worker(workspace: Workspace, after: float = 0) -> Iterator[None]:
 
 
 def wait_for(workspace: Workspace, job_id: int, progress: Progress) -> JobInfo:
-    """Wait until a job is done, with a worker of our own if none runs. Ctrl+C cancels the job."""
+    """Run a queued job to its end, and raise a UserError unless it succeeds. Ctrl+C cancels it.
+
+    If no worker is running, one is started for as long as the job takes. That is safe from any
+    script or notebook.
+    """
     lane = queue.get(workspace, job_id).kind.lane
     worker = WorkerProcess(workspace, lane)
     try:

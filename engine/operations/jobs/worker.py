@@ -1,135 +1,128 @@
-"""The worker: one DBOS queue for each lane, and one workflow for each job."""
+"""The worker's process: launches DBOS, hands it the jobs that are asked for, and tidies up."""
 
 import itertools
 import logging
 import shutil
 import socket
-import sys
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import suppress
 
-from dbos import DBOS, SetWorkflowID
-from filelock import FileLock, Timeout
+from dbos import DBOS, SetEnqueueOptions
+from dbos import error as dbos_errors
+from filelock import BaseFileLock, FileLock, Timeout
 from sqlalchemy import select
 
-from db.errors import describe_fault
 from db.store import DRAFT
 from db.tables import Job
-from db.words import Lane
+from db.words import JobState, Lane
 from db.workspace import Workspace
 from engine.datasets.pictures.orphan_files import settle_files
-from engine.operations.jobs.running import POLL_SECONDS, Runner
-from engine.platform.jobs import presence, processes, queue
-from engine.platform.logs import log_to_workspace
+from engine.operations.jobs.workflows import JOB, POLL_SECONDS, VERSION, Workflows, task_queue
+from engine.platform.jobs import presence, queue
+from engine.platform.jobs.processes import told_to_stop
 
-log = logging.getLogger(__name__)
-
-# Pinned, or DBOS would strand running jobs after any edit. Raise it if the workflow's steps change.
-WORKFLOW_VERSION = "1"
 SWEEP_EVERY_SECONDS = 60
 # Scratch files are written before their job is queued, so a young folder may still get one.
 ABANDONED_AFTER_SECONDS = 3600
 
 
-def work(
-    workspace: Workspace, stopping: threading.Event, lanes: Sequence[Lane] = tuple(Lane)
-) -> None:
-    """Run jobs until `stopping` is set. A job that is cut short goes back into the queue."""
-    with _free_name(workspace) as name:
-        presence.beat(workspace, name, lanes)
-        runner = Runner(workspace, name, stopping)
-        workflow = _launch(workspace, name, runner, lanes)
+def work(workspace: Workspace, lanes: Sequence[Lane]) -> None:
+    """Run jobs until told to stop. The process must then end, and DBOS recovers what it had."""
+    name, lock = _free_name(workspace)
+    presence.beat(workspace, name, lanes)
+    beaten, swept = time.monotonic(), float("-inf")
+    try:
+        workflows = _launch(workspace, name, lanes)
         _sweep_drafts(workspace)
-        beaten = swept = float("-inf")
-        try:
-            while not stopping.is_set():
-                if time.monotonic() - beaten > presence.HEARTBEAT_SECONDS:
-                    presence.beat(workspace, name, lanes)
-                    beaten = time.monotonic()
-                if time.monotonic() - swept > SWEEP_EVERY_SECONDS:
-                    _sweep_scratch(workspace)
-                    settle_files(workspace)
-                    swept = time.monotonic()
-                _reconcile(workspace, workflow)
-                stopping.wait(POLL_SECONDS)
-        finally:
-            stopping.set()
-            DBOS.destroy(workflow_completion_timeout_sec=5)
-            runner.close()
-            presence.leave(workspace, name)
+        while not told_to_stop.is_set():
+            _hand_over(workspace, workflows)
+            _sweep_scratch(workspace)
+            if time.monotonic() - beaten > presence.HEARTBEAT_SECONDS:
+                presence.beat(workspace, name, lanes)
+                _recover_from_silent_workers(workspace)
+                beaten = time.monotonic()
+            if time.monotonic() - swept > SWEEP_EVERY_SECONDS:
+                settle_files(workspace)
+                swept = time.monotonic()
+            told_to_stop.wait(POLL_SECONDS)
+        _sweep_scratch(workspace)
+    finally:
+        presence.leave(workspace, name)
+        lock.release()
 
 
-@contextmanager
-def _free_name(workspace: Workspace) -> Iterator[str]:
-    """A name that no living worker has, and that this worker's successor will get again.
+def _free_name(workspace: Workspace) -> tuple[str, BaseFileLock]:
+    """Take a name that no living worker has, and that this worker's successor will get again.
 
-    DBOS gives a starting worker the jobs that were running under its name.
+    DBOS gives a starting worker the workflows that were running under its name.
     """
-    for number in itertools.count(1):
-        name = f"{socket.gethostname()}-{number}"
+    numbers = itertools.count(1)
+    while True:
+        name = f"{socket.gethostname()}-{next(numbers)}"
         lock = FileLock(workspace.root / "workers" / f"{name}.lock", mode=0o600)
-        try:
-            held = lock.acquire(blocking=False)
-        except Timeout:
-            continue
-        with held:
-            yield name
-        return
+        with suppress(Timeout):
+            lock.acquire(blocking=False)
+            return name, lock
 
 
-def _launch(
-    workspace: Workspace, name: str, runner: Runner, lanes: Sequence[Lane]
-) -> Callable[[int], None]:
+def _launch(workspace: Workspace, name: str, lanes: Sequence[Lane]) -> Workflows:
     url = workspace.db.url
     if workspace.db.is_sqlite:
         url = url.set(database=str(workspace.root / "workers" / "queue.sqlite"))
+    logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it logs to the terminal
+    logging.getLogger("dbos").addFilter(_is_a_fault)
     DBOS(
         config={
             "name": "wardlens",
             "system_database_url": url.render_as_string(hide_password=False),
-            "application_version": WORKFLOW_VERSION,
+            "application_version": VERSION,
             "executor_id": name,
             "log_level": "ERROR",
         }
     )
-
-    @DBOS.step(name="run_child")
-    def step(job_id: int) -> None:
-        runner.run(job_id)
-
-    @DBOS.workflow(name="job", max_recovery_attempts=None)  # queue.claim does the counting
-    def workflow(job_id: int) -> None:
-        step(job_id)
-
-    DBOS.listen_queues([lane.value for lane in lanes])
+    workflows = Workflows(workspace)
+    DBOS.listen_queues(_queues(lanes))
     with FileLock(workspace.root / "workers" / "launching.lock", mode=0o600):
         DBOS.launch()
-        for lane in Lane:
-            DBOS.register_queue(lane.value, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
-    return workflow
+        for each in _queues(list(Lane)):
+            DBOS.register_queue(each, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
+    return workflows
 
 
-def _reconcile(workspace: Workspace, workflow: Callable[[int], None]) -> None:
-    """Give every active job a workflow that is waiting, or running on a living worker."""
-    jobs = queue.active(workspace)
-    if not jobs:
-        return
-    found = DBOS.list_workflows(workflow_ids=[job.workflow_id for job in jobs], load_input=False)
-    workflows = {status.workflow_id: status for status in found}
-    living = presence.living(workspace)
-    for job in jobs:
-        status = workflows.get(job.workflow_id)
-        if status is None:
-            with SetWorkflowID(job.workflow_id):
-                DBOS.enqueue_workflow(job.kind.lane.value, workflow, job.id)
-        elif status.status == "PENDING" and status.executor_id not in living:
-            DBOS.resume_workflow(job.workflow_id, queue_name=job.kind.lane.value)
-        elif status.status == "ERROR":
-            log.error("The workflow of job %s failed: %r", job.id, status.error)
-            queue.fail(workspace, job, describe_fault(status.error or RuntimeError()))
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """DBOS logs a cancel as an error."""
+    raised = record.exc_info[0] if record.exc_info else None
+    return raised is not dbos_errors.DBOSAwaitedWorkflowCancelledError
+
+
+def _queues(lanes: Sequence[Lane]) -> list[str]:
+    return [each for lane in lanes for each in (lane.value, task_queue(lane))]
+
+
+def _hand_over(workspace: Workspace, workflows: Workflows) -> None:
+    """Enqueue each active job that has no workflow, and cancel the workflows of ended jobs."""
+    live = DBOS.list_queued_workflows(name=JOB, load_input=False, load_output=False)
+    jobs = {job.key: job for job in queue.active(workspace)}
+    for process in workflows.processes.values():
+        process.release([job.id for job in jobs.values()])
+    last_id = max((job.id for job in jobs.values()), default=0)
+    for workflow in live:
+        if not jobs.pop(workflow.deduplication_id or "", None):
+            DBOS.cancel_workflow(workflow.workflow_id, cancel_children=True)
+    for job in jobs.values():
+        gave_way = job.started_at and job.state is JobState.QUEUED
+        options = SetEnqueueOptions(
+            deduplication_id=job.key, priority=last_id + 1 if gave_way else job.id
+        )
+        with options, suppress(dbos_errors.DBOSQueueDeduplicatedError):  # by another worker
+            DBOS.enqueue_workflow(job.kind.lane.value, workflows.job, job.kind.lane.value, job.id)
+
+
+def _recover_from_silent_workers(workspace: Workspace) -> None:
+    pending = DBOS.list_queued_workflows(status="PENDING", load_input=False, load_output=False)
+    names = {workflow.executor_id for workflow in pending if workflow.executor_id}
+    DBOS.recover_workflows(list(names - presence.living(workspace)))
 
 
 def _sweep_drafts(workspace: Workspace) -> None:
@@ -141,19 +134,11 @@ def _sweep_drafts(workspace: Workspace) -> None:
 
 
 def _sweep_scratch(workspace: Workspace) -> None:
-    """Remove what a crash left behind. Uploads still hold their metadata there."""
+    """Remove the folders of ended jobs, and of none. Uploads still hold their metadata there."""
     for folder in queue.scratch_folder(workspace, "").glob("*"):
         with workspace.db.read() as session:
-            job = session.scalar(select(Job).where(Job.key == folder.name))
-        with suppress(FileNotFoundError):
+            active = session.scalar(select(queue.IS_ACTIVE).where(Job.key == folder.name))
+        with suppress(OSError):  # its process may still be writing: the next sweep tries again
             abandoned = time.time() - folder.stat().st_mtime > ABANDONED_AFTER_SECONDS
-            if abandoned if job is None else not queue.info(job).active:
+            if abandoned if active is None else not active:
                 shutil.rmtree(folder)
-
-
-if __name__ == "__main__":
-    parent_gone = threading.Event()
-    processes.when_parent_ends(parent_gone.set)
-    opened = Workspace(Path(sys.argv[1]))
-    log_to_workspace(opened)
-    work(opened, parent_gone, [Lane(name) for name in sys.argv[2:]])

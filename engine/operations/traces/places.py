@@ -47,7 +47,7 @@ TABLES: dict[type[t.Base], list[RowStep] | str] = {
     t.Picture: [remove(t.Picture.digest, PICTURES)],
     **dict.fromkeys((t.Feature, t.Compared, t.NearCopy), WITH_PICTURE),
     **dict.fromkeys((t.Action, t.Event, t.Import, t.FoldPlan, t.Fold, t.Curve), IDS_ONLY),
-    **dict.fromkeys((t.Dataset, t.Checklist, t.Setting, t.Worker, t.Part), NO_PATIENT),
+    **dict.fromkeys((t.Dataset, t.Checklist, t.Setting, t.Worker), NO_PATIENT),
     **dict.fromkeys((t.User, t.Token, t.Guess), NO_PATIENT),
 }
 

@@ -1,1 +1,1 @@
-"""The queue, the worker and progress."""
+"""Asking for background work and reading how it goes, and the processes that it runs in."""

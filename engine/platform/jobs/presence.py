@@ -1,4 +1,4 @@
-"""Which workers are alive."""
+"""Heartbeats, which say which workers are alive. DBOS does not notice a dead one by itself."""
 
 from collections.abc import Sequence
 from datetime import timedelta

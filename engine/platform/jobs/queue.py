@@ -1,24 +1,24 @@
-"""Job rows: adding, reading, ending. The worker brings DBOS in line with them."""
+"""Job rows, which record what was asked for and how it went. A worker hands each to DBOS."""
 
 from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from pydantic import BaseModel
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from db.store import write_whole
 from db.tables import Job, new_key, now
-from db.words import ACTIVE_JOB_STATES, JobKind, JobState, Lane
+from db.words import ACTIVE_JOB_STATES, JobKind, JobState
 from db.workspace import Workspace
 from engine.ml.checkpoints.store import CheckpointStore
-from engine.platform.jobs import presence
+
+Result = TypeVar("Result", bound=BaseModel)
 
 IS_ACTIVE = Job.state.in_(ACTIVE_JOB_STATES)
-MAX_SETBACKS = 10
-STARTING = "Starting"
 
 
 class GiveWay(Exception):
@@ -30,17 +30,14 @@ class JobInfo:
     id: int
     kind: JobKind
     dataset_id: int
-    parent_id: int | None
-    options: dict[str, Any]
+    options: dict[str, Any]  # as stored: the kind's own model reads it
     key: str
-    workflow_id: str
     state: JobState
-    attempt: int
     stage: str
     progress: float
     seconds_left: float | None
     error: str | None
-    result: dict[str, Any] | None
+    result: dict[str, Any] | None  # as stored: see `result_as`
     created_at: datetime
     started_at: datetime | None
     ended_at: datetime | None
@@ -51,8 +48,12 @@ class JobInfo:
 
     @property
     def seconds(self) -> float:
-        """How long its latest attempt has run."""
+        """The time from its start to its end, or until now."""
         return ((self.ended_at or now()) - (self.started_at or now())).total_seconds()
+
+    def result_as(self, model: type[Result]) -> Result:
+        """What a job that is done returned."""
+        return model.model_validate(self.result)
 
 
 def info(row: Job) -> JobInfo:
@@ -60,28 +61,18 @@ def info(row: Job) -> JobInfo:
 
 
 def add(
-    session: Session, kind: JobKind, dataset_id: int, key: str | None = None, **options: Any
+    session: Session,
+    kind: JobKind,
+    dataset_id: int,
+    key: str | None = None,
+    options: BaseModel | None = None,
 ) -> int:
     """Queue a job in the transaction that stores what it is to work on."""
-    row = Job(
-        kind=kind,
-        dataset_id=dataset_id,
-        options=options,
-        key=key or new_key(),
-        workflow_id=new_key(),
-    )
+    stored = options.model_dump(mode="json") if options else {}
+    row = Job(kind=kind, dataset_id=dataset_id, options=stored, key=key or new_key())
     session.add(row)
     session.flush()
     return row.id
-
-
-def call_for_help(workspace: Workspace, job: JobInfo, most: int) -> None:
-    """Queue a helping job for each other worker that trains, unless they are queued already."""
-    others = len(presence.living(workspace, Lane.TRAINING)) - 1
-    with workspace.db.write() as session:
-        helping = session.scalars(select(Job.id).where(Job.parent_id == job.id, IS_ACTIVE)).all()
-        for _ in range(min(others, most) - len(helping)):
-            session.get_one(Job, add(session, JobKind.HELP, job.dataset_id)).parent_id = job.id
 
 
 def get(workspace: Workspace, job_id: int) -> JobInfo:
@@ -90,7 +81,7 @@ def get(workspace: Workspace, job_id: int) -> JobInfo:
 
 
 def active(workspace: Workspace) -> list[JobInfo]:
-    """In the order in which they will run."""
+    """The jobs that are waiting or running, oldest first."""
     with workspace.db.read() as session:
         return [info(row) for row in session.scalars(select(Job).where(IS_ACTIVE).order_by(Job.id))]
 
@@ -102,64 +93,29 @@ def latest(workspace: Workspace, kind: JobKind, dataset_id: int) -> JobInfo | No
         return info(row) if row else None
 
 
-def claim(workspace: Workspace, job_id: int, worker: str | None = None) -> JobInfo | None:
-    """Start a job, or start it again, unless it has ended meanwhile."""
+def change(workspace: Workspace, job: JobInfo, **values: Any) -> bool:
+    """Update a job's row. False if the job has ended, and then nothing changes."""
+    unless_ended = update(Job).where(Job.id == job.id, IS_ACTIVE).returning(Job.id)
     with workspace.db.write() as session:
-        row = session.get_one(Job, job_id)
-        if row.state not in ACTIVE_JOB_STATES:
-            return None
-        if row.state is JobState.RUNNING and row.stage != STARTING:  # its worker died meanwhile
-            row.setbacks = 0 if row.progress > row.furthest else row.setbacks + 1
-            row.furthest = max(row.furthest, row.progress)
-        if row.setbacks >= MAX_SETBACKS:
-            reason = (
-                "Its worker died again and again before it got any further, so it was given up."
-            )
-            change(session, info(row), state=JobState.FAILED, error=reason, ended_at=now())
-            return None
-        row.worker = worker
-        row.state, row.started_at, row.attempt = JobState.RUNNING, now(), row.attempt + 1
-        row.stage, row.progress, row.seconds_left = STARTING, 0, None
-        return info(row)
+        return session.scalar(unless_ended.values(**values)) is not None
 
 
-def change(session: Session, job: JobInfo, **values: Any) -> bool:
-    """Update a job, unless it has ended or been started again since `job` was read."""
-    still_ours = (Job.id == job.id, Job.attempt == job.attempt, IS_ACTIVE)
-    if session.scalar(update(Job).where(*still_ours).values(**values).returning(Job.id)) is None:
-        return False
-    if "ended_at" in values:
-        helpers = update(Job).where(Job.parent_id == job.id, IS_ACTIVE)
-        session.execute(helpers.values(state=JobState.CANCELLED, ended_at=now()))
-    return True
+def finish(workspace: Workspace, job: JobInfo, result: BaseModel) -> None:
+    stored = result.model_dump(mode="json")
+    change(workspace, job, state=JobState.DONE, progress=1, result=stored, ended_at=now())
 
 
-def fail(workspace: Workspace, job: JobInfo, reason: str) -> None:
-    with workspace.db.write() as session:
-        change(session, job, state=JobState.FAILED, error=reason, ended_at=now())
-
-
-def put_back(workspace: Workspace, job: JobInfo) -> None:
-    """Send a job to the back of its lane, under a new workflow."""
-    with workspace.db.write() as session:
-        change(
-            session,
-            job,
-            state=JobState.QUEUED,
-            workflow_id=new_key(),
-            attempt=job.attempt + 1,
-            progress=0,
-        )
+def fail(workspace: Workspace, job: JobInfo, reason: str) -> bool:
+    """End a job with a reason that is fit to show. False if it had ended already."""
+    return change(workspace, job, state=JobState.FAILED, error=reason, ended_at=now())
 
 
 def cancel(workspace: Workspace, job_id: int) -> None:
-    with workspace.db.write() as session:
-        job = info(session.get_one(Job, job_id))
-        change(session, job, state=JobState.CANCELLED, ended_at=now())
+    change(workspace, get(workspace, job_id), state=JobState.CANCELLED, ended_at=now())
 
 
 def scratch_folder(workspace: Workspace, key: str) -> Path:
-    """For files that a job needs until it ends."""
+    """The folder for files that a job needs until it ends."""
     return workspace.root / "scratch" / key
 
 

@@ -4,9 +4,8 @@ import pytest
 from engine.analysis.results.predictions import load_methods
 from engine.ml.fewshot.autoencoder import Architecture, train_autoencoder
 from engine.ml.networks.hardware import weights_of
-from engine.operations.jobs.child import run_job
 from engine.platform.jobs import queue
-from engine.training.job import run_training_job
+from engine.training.job import TrainingJob
 from engine.training.launch import start_run
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run, learning_curves
@@ -15,6 +14,7 @@ from tests.support import (
     bring_in,
     interrupt_beyond,
     memory_checkpoints,
+    run_here,
     train_here,
     write_shapes,
 )
@@ -32,14 +32,16 @@ def test_a_run_goes_on_from_its_last_epoch_to_the_same_predictions(
         if stage == "Training fold 2" and done > 0.4:
             raise Interrupted
 
+    job = TrainingJob(workspace, run.job, stop_within_fold_2)
     with pytest.raises(Interrupted):
-        run_training_job(workspace, queue.claim(workspace, run.job.id), stop_within_fold_2)
+        for model in job.advance(None):
+            job.advance(model)
     kept = {
         path.name: path.stat().st_size > 0
         for path in queue.scratch_folder(workspace, run.job.key).iterdir()
     }
-    assert kept == {"epoch-1": False, "model-1": True, "epoch-2": True}
-    run_job(workspace, queue.claim(workspace, run.job.id))
+    assert kept.items() >= {"last-epoch-1": False, "fitted-1": True, "last-epoch-2": True}.items()
+    run_here(workspace, run.job.id)
     assert load_methods(workspace, get_run(workspace, run.id)) == load_methods(workspace, unbroken)
     assert learning_curves(workspace, run.id) == learning_curves(workspace, unbroken.id)
 

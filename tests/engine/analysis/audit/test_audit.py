@@ -10,18 +10,17 @@ from engine.analysis.audit.checks import check_json, latest_check, start_check
 from engine.analysis.results.metrics import load_metrics
 from engine.datasets.curation.grouping import image_groups
 from engine.datasets.curation.labels import set_label
-from engine.operations.jobs.child import run_job
 from engine.operations.sample import FOLDER
 from engine.platform.jobs import queue
 from tests.films import cohort, confounded, fair, ward
-from tests.support import bring_in, images_of, save, shape_photo, train_here
+from tests.support import bring_in, images_of, run_here, save, shape_photo, train_here
 
 pytestmark = pytest.mark.usefixtures("shrinker")
 
 
 def findings_of(workspace, dataset):
     job_id = start_check(workspace, dataset)
-    run_job(workspace, queue.claim(workspace, job_id))
+    run_here(workspace, job_id)
     assert queue.get(workspace, job_id).error is None
     return check_json(workspace, latest_check(workspace, dataset).check)["findings"]
 

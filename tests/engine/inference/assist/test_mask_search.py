@@ -10,7 +10,6 @@ from engine.datasets.curation.versions import object_history
 from engine.inference.assist.mask_search import Searcher
 from engine.ml.masks.rle import Rle
 from engine.ml.segmenters.contract import Proposal
-from engine.operations.jobs.child import run_job
 from engine.platform.jobs import queue
 from engine.training.readiness import check_readiness
 from engine.training.recipes import RunRequest
@@ -19,6 +18,7 @@ from tests.support import (
     edit,
     masks_of,
     noise,
+    run_here,
     save,
     shape_photo,
     state_of,
@@ -157,7 +157,7 @@ def test_a_search_steps_aside_for_an_import_and_keeps_its_work(workspace, tmp_pa
     job_id = queue_search(workspace, dataset, "opencv", workspace.owner_id)
     with workspace.db.write() as session:
         queue.add(session, JobKind.IMPORT, dataset.id)
-    run_job(workspace, queue.claim(workspace, job_id))
+    run_here(workspace, job_id)
     assert (
         queue.latest(workspace, JobKind.SEGMENT, dataset.id).state,
         count_masks(workspace, dataset.id).lacking,

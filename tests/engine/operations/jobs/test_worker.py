@@ -1,27 +1,32 @@
 """Real workers and real child processes."""
 
-from contextlib import suppress
+import os
+import subprocess
+import sys
 from datetime import timedelta
 
 import psutil
 import pytest
+from sqlalchemy import create_engine, text
 
 from db.errors import UserError
 from db.tables import Worker, now
 from db.words import JobState
 from engine.basics.progress import silent
 from engine.datasets.curation.labels import set_label
+from engine.datasets.curation.mask_jobs import SearchResult, queue_search
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile
 from engine.datasets.intake.uploads import latest_upload, queue_import
-from engine.operations.jobs.running import STARTS_OF_A_CRASHING_JOB
 from engine.operations.jobs.supervisor import supervised_worker, wait_for
+from engine.operations.jobs.workflows import STARTS_OF_A_CRASHING_TASK
 from engine.platform.jobs import presence, queue
 from engine.training.launch import start_run
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run
 from tests.support import (
     bring_in,
+    children,
     encoded,
     eventually,
     labels_of,
@@ -32,14 +37,16 @@ from tests.support import (
 
 pytestmark = pytest.mark.both_databases
 
+SCRIPT_WITHOUT_A_MAIN_GUARD = """
+import pathlib, sys
+from db.workspace import Workspace
+from engine.operations.jobs.supervisor import wait_for
 
-def our_processes(module):
-    found = []
-    for process in psutil.Process().children(recursive=True):
-        with suppress(psutil.Error):
-            if module in process.cmdline():
-                found.append(process)
-    return found
+print("Begun")
+stages = set()
+wait_for(Workspace(pathlib.Path(sys.argv[1])), int(sys.argv[2]), lambda stage, _: stages.add(stage))
+print("Waiting in the queue" in stages)
+"""
 
 
 def upload(workspace, dataset):
@@ -50,91 +57,106 @@ def upload(workspace, dataset):
 
 
 def reaches(workspace, job_id, state):
-    return eventually(lambda: (job := queue.get(workspace, job_id)).state is state and job)
+    return eventually(lambda: (job := queue.get(workspace, job_id)).state is state and job, 300)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def workflow_states(workspace):
+    url, table = workspace.db.url, "dbos.workflow_status"
+    if workspace.db.is_sqlite:
+        url, table = f"sqlite:///{workspace.root}/workers/queue.sqlite", "workflow_status"
+    engine = create_engine(url)
+    with engine.connect() as connection:
+        states = set(connection.scalars(text(f"SELECT status FROM {table}")))
+    engine.dispose()
+    return states
 
 
 @pytest.fixture
 def run(workspace, tmp_path, dinov2):
-    dataset, _ = bring_in(workspace, write_shapes(tmp_path))
-    return start_run(workspace, dataset, RunRequest(), workspace.owner_id)
+    dataset, _ = bring_in(workspace, write_shapes(tmp_path, 2))
+    request = RunRequest(settings={"folds": 2, "raw_photos": False})
+    return start_run(workspace, dataset, request, workspace.owner_id)
 
 
-def test_an_upload_is_imported_by_a_worker_that_the_waiter_starts_and_stops(workspace):
+def test_a_script_runs_a_job_with_nothing_else_running_and_leaves_nothing(workspace, tmp_path):
     dataset, _ = bring_in(workspace)
-    wait_for(workspace, upload(workspace, dataset), silent)
+    (script := tmp_path / "script.py").write_text(SCRIPT_WITHOUT_A_MAIN_GUARD)
+    command = [sys.executable, script, workspace.root, str(upload(workspace, dataset))]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert (done.stdout, done.stderr) == ("Begun\nTrue\n", "")
     report = latest_upload(workspace, dataset).report
     assert (report.added, [s.file for s in report.skipped]) == (1, ["a/2.png"])
     assert labels_of(workspace, dataset) == {"a/1.png": ["a"]}
     assert list((workspace.root / "scratch").iterdir()) == []
-    assert (our_processes("engine.operations.jobs.worker"), presence.living(workspace)) == (
-        [],
-        set(),
-    )
+    assert presence.living(workspace) == set()
 
 
 def test_imports_and_labels_go_through_while_training_is_stuck_and_a_cancel_ends_it(workspace, run):
     with supervised_worker(workspace):
-        (child,) = eventually(lambda: our_processes("engine.operations.jobs.child"))
-        eventually(lambda: child.nice() > psutil.Process().nice())
-        eventually(lambda: queue.get(workspace, run.job.id).stage == "Loading the network")
-        child.suspend()
+        reaches(workspace, run.job.id, JobState.RUNNING)
+        (child,) = children("job")
+        assert child.nice() == os.nice(0)  # the thread that takes the write lock
+        with workspace.db.write():  # so that it is not stopped while it has the writer's turn
+            child.suspend()
         reaches(workspace, upload(workspace, run.dataset), JobState.DONE)
         set_label(workspace, run.dataset.id, [1], "ring", workspace.owner_id)
         queue.cancel(workspace, run.job.id)
-        eventually(lambda: not child.is_running())
+        eventually(lambda: is_gone(child))
+        eventually(lambda: workflow_states(workspace) <= {"SUCCESS", "CANCELLED"})
+    assert children("worker") == []
+    assert not (workspace.root / "logs/wardlens.log").exists()
     with pytest.raises(UserError, match="it was cancelled"):
         load_predictions(workspace, get_run(workspace, run.id))
 
 
-def test_a_job_that_keeps_being_killed_says_why_and_one_killed_once_finishes(workspace, run):
-    following = start_run(workspace, run.dataset, RunRequest(), workspace.owner_id)
+def test_a_job_that_keeps_being_killed_says_why_and_one_killed_once_finishes(workspace):
+    dataset, _ = bring_in(workspace)
+    first, following = upload(workspace, dataset), upload(workspace, dataset)
     with supervised_worker(workspace):
-        for _ in range(STARTS_OF_A_CRASHING_JOB + 1):
-            (child,) = eventually(lambda: our_processes("engine.operations.jobs.child"))
+        for _ in range(STARTS_OF_A_CRASHING_TASK + 1):
+            (child,) = eventually(lambda: children("job"))
             child.kill()
-            child.wait()
-        assert "memory" in reaches(workspace, run.job.id, JobState.FAILED).error
-        reaches(workspace, following.job.id, JobState.DONE)
+            eventually(lambda child=child: is_gone(child))
+        assert "memory" in reaches(workspace, first, JobState.FAILED).error
+        reaches(workspace, following, JobState.DONE)
 
 
-def test_a_job_whose_worker_keeps_dying_is_given_up_unless_it_gets_further(workspace, run):
-    def dies_at(job_id, progress):
-        if job := queue.claim(workspace, job_id):
-            with workspace.db.write() as session:
-                queue.change(session, job, stage="Training", progress=progress)
-        return job
-
-    steady = start_run(workspace, run.dataset, RunRequest(), workspace.owner_id)
-    assert all(dies_at(steady.job.id, n / 100) for n in range(3 * queue.MAX_SETBACKS))
-    assert not all(dies_at(run.job.id, 0.5) for _ in range(3 * queue.MAX_SETBACKS))
-    assert "died again and again" in queue.get(workspace, run.job.id).error
-
-
-def test_a_killed_worker_takes_its_child_along_and_its_successor_finishes_the_job(workspace, run):
+def test_a_run_outlives_a_killed_worker_a_shutdown_and_the_loss_of_the_queue(workspace, run):
     with supervised_worker(workspace):
-        (child,) = eventually(lambda: our_processes("engine.operations.jobs.child"))
+        (child,) = eventually(lambda: children("job"))
         child.parent().kill()
-        assert reaches(workspace, run.job.id, JobState.DONE).attempt == 2
-        assert not child.is_running() or child.status() == psutil.STATUS_ZOMBIE
-    assert len(load_predictions(workspace, get_run(workspace, run.id))) == 12
-
-
-def test_a_job_cut_short_by_a_shutdown_runs_at_the_next_start_even_with_the_queue_lost(
-    workspace, run
-):
-    with supervised_worker(workspace):
+        eventually(lambda: is_gone(child))
         reaches(workspace, run.job.id, JobState.RUNNING)
-    assert queue.get(workspace, run.job.id).state is JobState.QUEUED
+    assert queue.get(workspace, run.job.id).active
     for file in (workspace.root / "workers").glob("queue.sqlite*"):
         file.unlink()
-    assert wait_for(workspace, run.job.id, silent).state is JobState.DONE
+    wait_for(workspace, run.job.id, silent)
+    assert len(load_predictions(workspace, get_run(workspace, run.id))) == 4
 
 
-def test_a_failed_job_keeps_its_reason(workspace, run):
-    next((workspace.root / "images").rglob("*.png")).unlink()
-    with pytest.raises(UserError, match="missing or damaged"):
-        wait_for(workspace, run.job.id, silent)
-    assert "missing or damaged" in get_run(workspace, run.id).job.error
+def test_a_search_that_steps_aside_for_an_import_ends_after_it(workspace, tmp_path):
+    dataset, _ = bring_in(workspace, write_shapes(tmp_path, 1).with_name("photos"))
+    search = queue_search(workspace, dataset, "opencv", workspace.owner_id)
+    importing = upload(workspace, bring_in(workspace, name="other")[0])
+    searched = wait_for(workspace, search, silent)
+    assert searched.result_as(SearchResult).suggested == 2
+    assert queue.get(workspace, importing).ended_at < searched.ended_at
+
+
+def test_a_failed_job_keeps_its_reason(workspace):
+    job_id = upload(workspace, bring_in(workspace)[0])
+    next((workspace.root / "scratch").glob("*/request.json")).write_text("Jane Doe")
+    with pytest.raises(UserError, match="fault of its own"):
+        wait_for(workspace, job_id, silent)
+    assert "fault of its own" in queue.get(workspace, job_id).error
+    assert "ERROR" not in workflow_states(workspace)  # so DBOS has stored no message
 
 
 def test_a_silent_worker_counts_as_gone(workspace):

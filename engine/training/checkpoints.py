@@ -1,0 +1,61 @@
+"""Keeps a run's finished models and last epochs in its scratch folder, until the run ends."""
+
+import json
+from dataclasses import asdict, replace
+from functools import partial
+
+import numpy as np
+from safetensors.numpy import load
+
+from db.workspace import Workspace
+from engine.ml.checkpoints.store import CheckpointStore
+from engine.ml.heads.predictions import Predictions
+from engine.platform.jobs import queue
+from engine.platform.jobs.queue import JobInfo
+from engine.training.contract import Fitted, Saved, Validation
+from engine.training.model_files import packed
+
+
+class RunCheckpoints:
+    def __init__(self, workspace: Workspace, job: JobInfo) -> None:
+        self._store = partial(queue.checkpoints, workspace, job)
+        self._folder = queue.scratch_folder(workspace, job.key)
+
+    def is_finished(self, model: int) -> bool:
+        return (self._folder / f"fitted-{model}").exists()
+
+    def finish(self, model: int, fitted: Fitted, *, is_kept: bool) -> None:
+        """Store a model's answers, and its weights if it is the one that the run keeps."""
+        parts = {f"answers {method}": asdict(each) for method, each in fitted.answers.items()}
+        if validation := fitted.validation:
+            parts["validation"] = asdict(validation.predictions) | {"rows": validation.rows}
+        about = json.dumps([list(fitted.answers), fitted.saved.description]).encode()
+        parts["about"] = {"json": np.frombuffer(about, np.uint8)}
+        parts["saved"] = fitted.saved.tensors if is_kept else {}
+        self._store(f"fitted-{model}").write(packed(Saved.of({}, **parts)))
+        self.epochs(model).write(b"")  # its last epoch can be large
+
+    def finished(self, model: int) -> Fitted:
+        stored = Saved(load(self._store(f"fitted-{model}").read() or b""), {})
+        methods, description = json.loads(stored.part("about")["json"].tobytes())
+        fitted = Fitted(
+            {method: Predictions(**stored.part(f"answers {method}")) for method in methods},
+            Saved(stored.part("saved"), description),
+        )
+        if not (validation := stored.part("validation")):
+            return fitted
+        return replace(
+            fitted, validation=Validation(validation.pop("rows"), Predictions(**validation))
+        )
+
+    def epochs(self, model: int) -> CheckpointStore:
+        return self._store(f"last-epoch-{model}")
+
+    @property
+    def extracted(self) -> int:
+        """How many objects' features the run had to compute, in whichever process."""
+        return int(self._store("extracted").read() or 0)
+
+    def note_extracted(self, count: int) -> None:
+        if count:
+            self._store("extracted").write(b"%d" % (self.extracted + count))
