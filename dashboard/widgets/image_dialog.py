@@ -74,6 +74,7 @@ def _label_form(visit: Visit, dataset: Dataset, image: ImageCard, item: ObjectCa
                 index=names.index(item.label) if item.label in names else None,
                 placeholder="Choose a class, or type a new one",
                 accept_new_options=True,
+                key=f"class of {item.id} {item.label}",  # or a new class would reset the choice
             )
             save = partial(set_label, visit.workspace, dataset.id, [item.id], label, visit.user_id)
             writes.button(

@@ -36,7 +36,9 @@ def selection_bar(visit: Visit, dataset: Dataset, ticks: Ticks) -> None:
 
         with st.popover(title), writes.form(f"bulk {title}", border=False, width=300):
             hint = "Choose one, or type a new one"
-            answer = st.selectbox(noun, known, None, accept_new_options=True, placeholder=hint)
+            answer = st.selectbox(
+                noun, known, None, accept_new_options=True, placeholder=hint, key=f"bulk {noun}"
+            )
             button("Apply", apply, answer, type="primary")
 
     with st.container(width=100):
