@@ -15,7 +15,7 @@ from engine.training.launch import start_run
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run
 from tests.browser.charts import click_cell
-from tests.support import bring_in, labels_of, write_films, write_shapes
+from tests.support import bring_in, labels_of, load_predictions, write_films, write_shapes
 
 
 def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
@@ -92,6 +92,7 @@ def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
     run = start_run(workspace, dataset, RunRequest(positive=names[0]), workspace.owner_id)
     wait_for(workspace, run.job.id, silent)
     current_check(workspace, dataset, silent)
+    answer = load_predictions(workspace, get_run(workspace, run.id))[0]  # on noise, it is chance
     for path, last in [
         ("/", ".wl-chip"),
         ("/gallery", ".tile"),
@@ -102,14 +103,14 @@ def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
         ("/review?view=second", ".stButton"),
         ("/use", ".wl-small"),
         ("/check", ".scatterlayer"),
-        ("/review?cell=0-0", ".wl-chip"),
+        (f"/review?cell={answer.label}-{answer.predicted}", ".wl-chip"),
         ("/compare", ".scatterlayer"),
         ("/compare?part=contents", ".scatterlayer"),
         ("/results?part=by", "table"),
         ("/results", "table"),
     ]:
         page.goto(path)
-        expect(page.locator(last).first).to_be_visible()
+        expect(page.locator(last).first, path).to_be_visible()
         assert page.locator('[src*="planted"], [href*="planted"], svg a').count() == 0
     expect(page.locator(".ytick").first).to_have_text(names[0])
     page.goto("/results?part=classes")
@@ -125,8 +126,8 @@ def test_the_gallery_keeps_its_filter_and_page_in_the_address(page, workspace, t
     expect(page.locator(".tile")).to_have_count(2)
     page.reload()
     expect(page.locator(".tile")).to_have_count(2)
-    page.goto("/gallery?class=99&page=-1")
-    expect(page.get_by_text('"All classes" is shown instead')).to_be_visible()
+    page.goto("/gallery?source=gone&page=-1")
+    expect(page.get_by_text('"All sources" is shown instead')).to_be_visible()
     expect(page.get_by_text("60 films.")).to_be_visible()
 
 
