@@ -6,7 +6,7 @@ import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
 from dashboard.editor.routes import CODE
-from db.words import Kind, UserRole
+from db.words import Layout, UserRole
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import Dataset
 from engine.platform.people.access import User
@@ -31,7 +31,7 @@ def editor(workspace: Workspace, dataset: Dataset, user: User) -> None:
         # Names the outbox, so that what one user left unsent is never sent as another's.
         "outbox": f"{workspace.fingerprint}-{user.id}",
         "dataset": dataset.id,
-        "films": dataset.kind is Kind.RADIOGRAPH,
+        "films": dataset.traits.layout is Layout.FILM,
         "mayBlackOut": user.role.includes(UserRole.ADMINISTRATOR),
     }
     _component()(data=data, key=f"editor-{dataset.id}")

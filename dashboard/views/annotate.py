@@ -9,7 +9,7 @@ from dashboard.views.suggested_masks import review_masks
 from dashboard.widgets import address, navigation, text, writes
 from dashboard.widgets.header import dataset_header, require_images
 from dashboard.widgets.visit import Visit
-from db.words import Kind, UserRole
+from db.words import UserRole
 from engine.datasets.curation.datasets import Dataset, find_dataset, set_label_suggestions
 
 VIEWS = {"editor": "One by one", "masks": "Suggested masks"}
@@ -25,7 +25,7 @@ def show(visit: Visit) -> None:
         ):
             st.switch_page(navigation.page(visit, "review"), query_params=dict(parse_qsl(back)))
         view = "editor"
-        if dataset.kind is Kind.EQUIPMENT:
+        if dataset.traits.has_masks:
             view = address.switch("view", "View", VIEWS, ["queue", "image"])
         with st.popover("Options"):
             _label_suggestions(visit, dataset)

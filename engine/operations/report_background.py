@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from db.words import Kind, Role
+from db.words import Role
 from db.workspace import Workspace
 from engine.analysis.audit.checks import measurement_rows
 from engine.analysis.results.metrics import RunMetrics
@@ -11,21 +11,8 @@ from engine.analysis.results.sections import Section
 from engine.basics.progress import Progress
 from engine.basics.wording import counted
 from engine.operations.current_check import current_check
-from engine.training.recipes import METHODS, RECIPES
+from engine.training.recipes import METHODS
 
-LIMITS = {
-    Kind.EQUIPMENT: (
-        "The figures hold for photos like these. Another background, camera or brand can lower "
-        "them sharply.",
-        "Table photos count as independent, though several may show one arrangement. Intervals "
-        "are then too narrow.",
-    ),
-    Kind.RADIOGRAPH: (
-        "The figures hold for films like these. At another hospital, or with other devices, they "
-        "can be much lower.",
-        "Precision and NPV depend on how common the finding is. Scores are not probabilities.",
-    ),
-}
 ALWAYS = (
     "Labels are taken as true. A figure's interval covers the choice of images, and not the "
     "chance in training.",
@@ -43,7 +30,7 @@ def background_sections(
     yield Section(
         "Method",
         [
-            f"The {run.recipe} recipe: {RECIPES[run.dataset.kind][run.recipe].method_in_words}",
+            f"The {run.recipe} recipe: {run.definition.method_in_words}",
             "Its answer comes from one method, fixed beforehand: "
             f"{METHODS[run.main_method or '']}. "
             "A patient's images, and copies of an image, are never on both sides of a split.",
@@ -61,7 +48,7 @@ def background_sections(
         measurement_rows(check),
         opens_part=True,
     )
-    yield Section("Limits", [*LIMITS[run.dataset.kind], *ALWAYS], opens_part=True)
+    yield Section("Limits", [*run.dataset.traits.limits, *ALWAYS], opens_part=True)
     versions = [{"Program": name, "Version": each} for name, each in (run.versions or {}).items()]
     yield Section("Versions", [], versions, opens_part=True)
 

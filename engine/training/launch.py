@@ -19,7 +19,7 @@ from engine.platform.jobs import queue
 from engine.platform.people.events import note
 from engine.training.hindsight import hindsight
 from engine.training.readiness import check_readiness
-from engine.training.recipes import GRIDS, RunRequest
+from engine.training.recipes import RECIPES, RunRequest
 from engine.training.records import RunInfo, get_run
 from engine.training.schemes import deal, plan_name
 
@@ -32,9 +32,9 @@ def start_grid(
     workspace: Workspace, dataset: Dataset, request: RunRequest, user_id: int
 ) -> list[RunInfo]:
     """The paper recipe with each combination that its paper compares, all on the same folds."""
-    if request.recipe != "paper":
+    recipe = RECIPES[dataset.kind].get(request.recipe)
+    if not (axes := recipe and recipe.grid):
         raise UserError("Only the paper recipe has a grid.")
-    axes = GRIDS[dataset.kind]
     cells = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
     return _start(
         workspace,

@@ -12,7 +12,6 @@ from db.errors import UserError
 from db.store import read_checked, write_checked
 from db.workspace import Workspace
 from engine.training.contract import Method, Saved
-from engine.training.recipes import RECIPES
 from engine.training.records import RunInfo
 
 MODEL_FILES = TENSORS, DESCRIPTION = "model.safetensors", "model.json"
@@ -20,7 +19,7 @@ MODEL_FILES = TENSORS, DESCRIPTION = "model.safetensors", "model.json"
 
 def method_of(run: RunInfo) -> Method:
     """This loads torch."""
-    method: Method = resolve_name(RECIPES[run.dataset.kind][run.recipe].method)
+    method: Method = resolve_name(run.definition.method)
     return method
 
 

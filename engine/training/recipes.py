@@ -1,6 +1,6 @@
 """The recipes, and what a user asks for when starting a run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -29,11 +29,6 @@ TREATMENTS = {
     "adasyn": "ADASYN",
 }
 SHOTS = (1, 3, 5)
-# What each kind's paper compares. A grid is a run for every combination.
-GRIDS: dict[Kind, dict[str, Sequence[Any]]] = {
-    Kind.EQUIPMENT: {"backbone": PaperSettings.backbones, "shots": SHOTS},
-    Kind.RADIOGRAPH: {"backbone": TwinPaperSettings.backbones, "treatment": tuple(TREATMENTS)},
-}
 
 
 class TwinShape(NamedTuple):
@@ -73,6 +68,10 @@ class Recipe:
     # By name, because the server reads this registry and must not load torch.
     # It is a contract.Method.
     method: str
+    # The settings that its paper compares. A grid is a run for every combination.
+    grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    variant: Callable[[Mapping[str, Any]], str] | None = None  # names a run's place in the grid
+    episodic: bool = False  # trained and validated in few-shot episodes
 
 
 RECIPES = {
@@ -96,6 +95,9 @@ RECIPES = {
             "a prototypical network of a fine-tuned ResNet and a frozen shape encoder.",
             PaperSettings,
             "engine.training.methods.paper:PAPER",
+            grid={"backbone": PaperSettings.backbones, "shots": SHOTS},
+            variant=lambda s: f"{s['shots']}-shot{'' if s['shape'] else ', no shape'}",
+            episodic=True,
         ),
     },
     Kind.RADIOGRAPH: {
@@ -118,6 +120,8 @@ RECIPES = {
             "an ImageNet network fine-tuned on the films, and a Twin head on its frozen encodings.",
             TwinPaperSettings,
             "engine.training.methods.twin_paper:PAPER",
+            grid={"backbone": TwinPaperSettings.backbones, "treatment": tuple(TREATMENTS)},
+            variant=lambda s: TREATMENTS[s["treatment"]],
         ),
         "ablation": Recipe(
             "The quick recipe, with Twin heads of several depths and numbers of planes.",

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.tables import Class, Curve, Run
-from db.words import FINAL, JobState, Kind, Role
+from db.words import FINAL, JobState, Role
 from db.workspace import Workspace
 from engine.basics.wording import moment
 from engine.datasets.curation.classes import current_classes
@@ -19,7 +19,7 @@ from engine.platform.jobs import queue
 from engine.platform.jobs.queue import JobInfo
 from engine.training.contract import LearningCurve
 from engine.training.hindsight import Hindsight
-from engine.training.recipes import BACKBONES, RECIPES, TREATMENTS, TWIN, RunRequest
+from engine.training.recipes import BACKBONES, RECIPES, TWIN, Recipe, RunRequest
 from engine.training.settings import Scheme, Settings
 
 MAX_ID = 2**31 - 1
@@ -68,13 +68,13 @@ class RunInfo:
 
     @property
     def variant(self) -> str:
-        if self.recipe != "paper":
+        if (variant := self.definition.variant) is None:
             return ""
-        if self.dataset.kind is Kind.RADIOGRAPH:
-            treatment = TREATMENTS[self.settings["treatment"]]
-            return f" ({BACKBONES[self.settings['backbone']]}, {treatment})"
-        shape = "" if self.settings["shape"] else ", no shape"
-        return f" ({BACKBONES[self.settings['backbone']]}, {self.settings['shots']}-shot{shape})"
+        return f" ({BACKBONES[self.settings['backbone']]}, {variant(self.settings)})"
+
+    @property
+    def definition(self) -> Recipe:
+        return RECIPES[self.dataset.kind][self.recipe]
 
     @property
     def positive_name(self) -> str | None:
@@ -82,7 +82,7 @@ class RunInfo:
 
     @property
     def checked_settings(self) -> Settings:
-        return RECIPES[self.dataset.kind][self.recipe].settings.model_validate(self.settings)
+        return self.definition.settings.model_validate(self.settings)
 
     @property
     def scheme(self) -> Scheme:

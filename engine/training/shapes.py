@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from db.errors import UserError
 from db.store import read_checked, write_whole
 from db.tables import new_key
-from db.words import JobKind, Kind, UserRole
+from db.words import JobKind, UserRole
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import Dataset
 from engine.ml import fewshot
@@ -51,7 +51,7 @@ def queue_shape_study(
     workspace: Workspace, dataset: Dataset, options: ShapeOptions, masks: bytes | None = None
 ) -> int:
     """`masks` is an .npz file to learn from, in place of the dataset's own teaching masks."""
-    if dataset.kind is not Kind.EQUIPMENT:
+    if not dataset.traits.has_masks:
         raise UserError("A shape encoder is for equipment photos only.")
     workspace.db.require(UserRole.ANNOTATOR)
     key = new_key()

@@ -9,7 +9,7 @@ from dashboard.charts.confusion import confusion_matrix
 from dashboard.charts.curves import fold_curves
 from dashboard.charts.folds import Table, found_by_fold, held_by_fold
 from dashboard.charts.lines import precision_chart, roc_chart
-from dashboard.views.results.equipment import each_table
+from dashboard.kinds.equipment_results import each_table
 from dashboard.widgets import address, text
 from dashboard.widgets.chart import clickable_chart
 from dashboard.widgets.glossary import explain

@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.views.gallery.erasing import confirm_patient
 from dashboard.widgets import address
 from dashboard.widgets.visit import Visit
-from db.words import Kind, Layout, UserRole
+from db.words import Layout, UserRole
 from engine.basics.wording import tidy
 from engine.datasets.curation.classes import count_classes, current_classes
 from engine.datasets.curation.datasets import Dataset
@@ -45,7 +45,7 @@ def choose_filter(visit: Visit, dataset: Dataset) -> ImageFilter:
         )
         annotator = _select("annotator", "Annotator", "Edited by anyone", annotators)
         layout = None
-        if dataset.kind is Kind.EQUIPMENT:
+        if dataset.traits.has_tables:
             layout = _select(
                 "layout", "Photos", "Singles and tables", {"single": "Singles", "table": "Tables"}
             )

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from dashboard.kinds import KIND_VIEWS
 from dashboard.views.importing.choosing import Chosen, choose_files, next_round, this_round
 from dashboard.views.importing.outcome import show_latest
 from dashboard.views.importing.preview import preview
@@ -22,8 +23,8 @@ from engine.datasets.curation.datasets import (
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.updates import plan_updates
 from engine.datasets.intake.uploads import latest_upload, queue_import
+from engine.datasets.kinds import TRAITS
 
-KINDS = {Kind.EQUIPMENT: "Equipment photos", Kind.RADIOGRAPH: "Radiographs"}
 FOLDER_NAMES = {
     "Are classes, unless they look like patients": None,
     "Are always classes": True,
@@ -36,13 +37,6 @@ WAYS_TO_LABEL = """
 - **A COCO file** from another tool, or PNG masks in a folder called `masks`.
 - **Later**, on the Annotate page.
 """
-PHOTO_GUIDE = """
-- About 12 photos of each item, and at least 5: alone, unwrapped, and whole in the frame.
-- In three kinds of light: daylight, ceiling lights and a warm lamp.
-- From above, and from where you would stand, with the item lying each way that it can.
-- On the drape or tray that you really use. Add five photos of any other brand that you stock.
-- To test the model, a few laid-out tables, with the items apart.
-"""
 
 
 def show(visit: Visit) -> None:
@@ -54,11 +48,8 @@ def show(visit: Visit) -> None:
         name = dataset.name if dataset else st.text_input("Name", placeholder="Delivery room kit")
         if taken := not dataset and dataset_named(visit.workspace, name):
             text.note(name_is_taken(taken), "error")
-        kind = (
-            dataset.kind
-            if dataset
-            else st.radio("Kind", list(KINDS), format_func=KINDS.__getitem__)
-        )
+        titles = {kind: view.title for kind, view in KIND_VIEWS.items()}
+        kind = dataset.kind if dataset else st.radio("Kind", titles, format_func=titles.__getitem__)
         st.subheader("2. What are they?", anchor=False)
         options = _choose_options(visit, dataset, kind)
     with right:
@@ -70,8 +61,8 @@ def show(visit: Visit) -> None:
             show_latest(visit, dataset, upload)
         else:
             st.markdown("**Ways to bring labels along**\n" + WAYS_TO_LABEL)
-        if kind is Kind.EQUIPMENT:
-            st.markdown("**Taking good photos**\n" + PHOTO_GUIDE)
+        if guide := KIND_VIEWS[kind].import_guide:
+            st.markdown(guide)
 
 
 def _choose_dataset(visit: Visit) -> Dataset | None:
@@ -89,19 +80,11 @@ def _choose_dataset(visit: Visit) -> Dataset | None:
 
 
 def _choose_options(visit: Visit, dataset: Dataset | None, kind: Kind) -> ImportOptions:
-    if kind is Kind.EQUIPMENT:
-        choices = ["One item in each photo", "Laid-out tables"]
-        captions = ["The model learns from these.", "These only test the model."]
-    else:
-        choices = ["Films to learn from", "An external test set"]
-        captions = [
-            "They also test it, held out in turn.",
-            "From elsewhere. These only test the model.",
-        ]
+    choices, captions = zip(*KIND_VIEWS[kind].import_uses.items(), strict=True)
     testing = (
         st.radio("Use", choices, captions=captions, label_visibility="collapsed") == choices[1]
     )
-    if testing and kind is Kind.EQUIPMENT:
+    if testing and TRAITS[kind].has_tables:
         return ImportOptions(kind=kind, tables=True)
     label = st.selectbox(
         "One class for all of them (optional)",

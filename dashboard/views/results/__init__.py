@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.charts.confusion import confusion_matrix
-from dashboard.views.results import equipment, films, general
+from dashboard.kinds import KIND_VIEWS
 from dashboard.views.results.hand_over import hand_over
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart_and_images, clickable_chart
@@ -12,7 +12,6 @@ from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.run_actions import run_menu
 from dashboard.widgets.runs import choose_run
 from dashboard.widgets.visit import Visit
-from db.words import Kind, Split
 from engine.analysis.results import summary
 from engine.analysis.results.changes import changes_since
 from engine.analysis.results.metrics import Evaluation, RunMetrics
@@ -30,16 +29,7 @@ def show(visit: Visit) -> None:
         hand_over(visit, metrics)
     _summary(visit, metrics, evaluation)
     _confusion(visit, metrics, evaluation)
-    if dataset.kind is Kind.RADIOGRAPH:
-        films.show(visit, metrics, evaluation)
-    else:
-        equipment.verdicts(visit, metrics.run, evaluation)
-        if evaluation.split is Split.TABLE:
-            equipment.raw_photos(visit, metrics)
-        general.classes_and_folds(visit, metrics, evaluation)
-        if evaluation.split is Split.TABLE:
-            equipment.each_table(visit, metrics)
-        general.paper_table(visit, metrics)
+    KIND_VIEWS[dataset.kind].show_results(visit, metrics, evaluation)
     text.small(summary.NO_DIAGNOSIS)
 
 

@@ -12,8 +12,8 @@ from dashboard.widgets.header import dataset_header
 from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
 from dashboard.widgets.run_actions import run_menu
 from dashboard.widgets.visit import Visit
-from db.words import Kind
 from engine.basics.wording import duration
+from engine.training.recipes import RECIPES
 from engine.training.records import RunInfo, list_runs, main_curves, training_queue
 
 RUNS_SHOWN = 5
@@ -38,7 +38,7 @@ def show(visit: Visit) -> None:
             _ended_run(visit, run, runs, with_curves=place == 0 and not waiting)
         if not (waiting or ended):
             text.note("Nothing has been trained yet. A run will show its progress here.")
-        if recipe == "paper" and dataset.kind is Kind.EQUIPMENT:
+        if RECIPES[dataset.kind][recipe].episodic:
             shape_encoder(visit, dataset)
 
 

@@ -4,12 +4,13 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard.kinds import KIND_VIEWS
 from dashboard.views.train import films
 from dashboard.widgets import text
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.run_actions import start_button
 from dashboard.widgets.visit import Visit
-from db.words import Kind, Role
+from db.words import Role
 from engine.basics.wording import counted
 from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset
@@ -27,15 +28,6 @@ from engine.training.settings import (
 )
 
 ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10"}
-GRID_HELP = {
-    Kind.EQUIPMENT: (
-        "Six runs: ResNet-18 and ResNet-50, each with 1, 3 and 5 shots. It takes many hours."
-    ),
-    Kind.RADIOGRAPH: (
-        "Eight runs: ResNet-18 and MobileNetV2, each with four treatments of imbalance. It takes "
-        "many hours."
-    ),
-}
 
 
 def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
@@ -73,7 +65,7 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
     with choices:
         if isinstance(defaults, EquipmentSettings):
             settings |= _error_rate(defaults) | _equipment_settings(defaults)
-        needs_positive = dataset.kind is Kind.RADIOGRAPH and len(chosen or names) > 1
+        needs_positive = dataset.traits.has_positive_class and len(chosen or names) > 1
         positive = _choose_positive(dataset, chosen or names, runs) if needs_positive else None
         if isinstance(defaults, FilmSettings):
             settings |= films.how_to_test(visit, dataset, defaults)
@@ -109,7 +101,7 @@ def _start(
             lambda: f"Queued {len(start_grid(*asked))} runs.",
             runs,
             disabled=blocked,
-            help=GRID_HELP[dataset.kind],
+            help=f"{KIND_VIEWS[dataset.kind].grid} It takes many hours.",
         )
 
 

@@ -2,13 +2,13 @@
 
 import streamlit as st
 
+from dashboard.kinds import KIND_VIEWS
 from dashboard.views.use.answer import show_answer
 from dashboard.views.use.checklists import choose_checklist
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.run_actions import model_loader
 from dashboard.widgets.visit import Visit
-from db.words import Kind
 from engine.analysis.results.summary import NO_DIAGNOSIS
 from engine.basics.wording import listed
 from engine.datasets.curation.classes import count_classes
@@ -33,7 +33,7 @@ def show(visit: Visit) -> None:
             text.note("That run has no model, or has been deleted. Choose another.", "warning")
             return
         run = with_present_names(visit.workspace, models[chosen])
-        checklist = choose_checklist(visit, dataset) if dataset.kind is Kind.EQUIPMENT else None
+        checklist = choose_checklist(visit, dataset) if dataset.traits.has_tables else None
     with right:
         file = _choose_image(dataset)
     _cautions(visit, run)
@@ -43,17 +43,11 @@ def show(visit: Visit) -> None:
 
 
 def _choose_image(dataset: Dataset) -> InputFile | None:
-    if dataset.kind is Kind.RADIOGRAPH:
-        upload = st.file_uploader("A film, as DICOM or a picture", key=f"film {dataset.id}")
+    view, place = KIND_VIEWS[dataset.kind], st.container()
+    if view.camera_prompt and st.toggle("Use the camera"):
+        upload = place.camera_input(view.camera_prompt, resolution="1080p", width=480)
     else:
-        place = st.container()
-        if st.toggle("Use the camera"):
-            upload = place.camera_input("A photo of the table", resolution="1080p", width=480)
-        else:
-            upload = place.file_uploader(
-                "A photo of the table: from above, with the items apart and unwrapped",
-                key=f"photo {dataset.id}",
-            )
+        upload = place.file_uploader(view.upload_prompt, key=f"{dataset.image_noun} {dataset.id}")
     return InputFile(upload.name, upload.getvalue) if upload else None
 
 

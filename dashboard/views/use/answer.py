@@ -15,7 +15,7 @@ from dashboard.widgets import navigation, text, writes
 from dashboard.widgets.chart import chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.visit import Visit
-from db.words import Kind, Verdict
+from db.words import Verdict
 from engine.basics.batches import in_batches
 from engine.basics.wording import counted, decimal
 from engine.datasets.intake.sources.files import InputFile
@@ -50,7 +50,7 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
             for number, seen in enumerate(detections, start=1)
             if seen.proposal
         ]
-        if run.dataset.kind is Kind.RADIOGRAPH:
+        if run.dataset.traits.has_heat_maps:
             draw = partial(visit.assistant.heat_picture, run.id, data, detections[0].label)
             _heat(source, lambda: _last("heat map", key, draw))
         else:
@@ -64,7 +64,7 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
             sure = sum(seen.verdict is Verdict.CONFIDENT for seen in detections)
             text.lead(f"Found {counted(len(detections), 'item')}, and is confident of {sure}.")
         _offer_to_keep(visit, run, file, key, detections)
-    if detections and run.dataset.kind is Kind.EQUIPMENT:
+    if detections and run.dataset.traits.has_tables:
         _each_answer(run, detections)
 
 

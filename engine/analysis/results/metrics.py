@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from db.words import FINAL, Kind, Split, Verdict
+from db.words import FINAL, Split, Verdict
 from db.workspace import Workspace
 from engine.analysis.results.predictions import (
     PredictionRow,
@@ -153,8 +153,8 @@ def _evaluate(
     each_fold = [fold_figures(scores, run.positive) for scores in folds.values()]
     majority = always_majority(answers.labels)
     in_focus = range(n_classes) if run.positive is None else [run.positive]
-    films = run.dataset.kind is Kind.RADIOGRAPH
-    focus = {label: focus_on(once, label) for label in in_focus} if films else {}
+    against_rest = run.dataset.traits.has_positive_class
+    focus = {label: focus_on(once, label) for label in in_focus} if against_rest else {}
     return Evaluation(
         split=split,
         predictions=once,

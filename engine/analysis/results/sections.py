@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from db.words import Kind
 from db.workspace import Workspace
 from engine.analysis.results import film_tables, imbalance, remarks, summary, tables
 from engine.analysis.results.changes import changes_since
@@ -42,7 +41,7 @@ def _split_sections(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[Sec
     yield Section(
         title, said.sentences[len(said.warnings) :], opens_part=True, evaluation=evaluation
     )
-    if run.dataset.kind is Kind.RADIOGRAPH:
+    if evaluation.focus:
         counts = film_tables.describe_counts(run, evaluation)
         yield Section("Beside guessing", [counts], tables.baseline_rows(run, evaluation))
         for label in evaluation.focus:
@@ -71,7 +70,7 @@ def _run_sections(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section
 
 def paper_section(workspace: Workspace, metrics: RunMetrics) -> Section:
     run = metrics.run
-    if run.dataset.kind is Kind.EQUIPMENT:
+    if run.definition.episodic:
         said = (
             "Accuracy in percent, as mean (sd), laid out as in the paper. An episode has at most "
             "8 classes, so these run higher than the other figures."

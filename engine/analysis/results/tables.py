@@ -4,7 +4,7 @@ from collections.abc import Callable
 from statistics import mode
 from typing import TypeAlias
 
-from db.words import FINAL, Kind, Split
+from db.words import FINAL, Split
 from engine.analysis.results.metrics import Evaluation, RunMetrics, fold_figures
 from engine.analysis.results.predictions import by_fold
 from engine.basics.wording import counted, decimal, percent
@@ -84,9 +84,9 @@ def class_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
             "AUROC": decimal(own.auroc),
             "AUPRC": decimal(own.auprc),
         }
-        if run.dataset.kind is Kind.EQUIPMENT:
+        if run.dataset.traits.few_shot:
             row |= {"Yes or no": percent(own.accuracy), "Reliability": decimal(reliability)}
-        if run.recipe == "paper" and run.dataset.kind is Kind.EQUIPMENT:
+        if run.definition.episodic:
             row["RS"] = decimal(None if reliability is None else 1 - reliability)
         rows.append(row)
     return rows

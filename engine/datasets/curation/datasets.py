@@ -12,6 +12,7 @@ from db.words import Kind, Layout, Role
 from db.workspace import Workspace
 from engine.basics.wording import listed, tidy
 from engine.datasets.curation.objects import HAS_LABEL, live_objects
+from engine.datasets.kinds import TRAITS, Traits
 
 MAX_NAME_LENGTH = 80
 
@@ -26,12 +27,16 @@ class Dataset:
     suggest_on_test_images: bool = False
 
     @property
+    def traits(self) -> Traits:
+        return TRAITS[self.kind]
+
+    @property
     def image_noun(self) -> str:
-        return "film" if self.kind is Kind.RADIOGRAPH else "photo"
+        return self.traits.image_noun
 
     @property
     def object_noun(self) -> str:
-        return "film" if self.kind is Kind.RADIOGRAPH else "object"
+        return self.traits.object_noun
 
 
 @dataclass(frozen=True)
@@ -88,11 +93,9 @@ def ensure_dataset(
             return dataset
         if kind is None:
             raise UserError(
-                f'No dataset is called "{name}": to create it, give its kind, equipment or '
-                "radiograph."
+                f'No dataset is called "{name}": to create it, give its kind, {" or ".join(Kind)}.'
             )
-        # On films, a suggested label would write the model's bias into the truth.
-        suggest = kind is Kind.EQUIPMENT
+        suggest = TRAITS[kind].suggest_labels
         row = tables.Dataset(
             name=name, kind=kind, created_by=user_id, synthetic=synthetic, suggest_labels=suggest
         )

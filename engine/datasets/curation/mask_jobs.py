@@ -5,7 +5,7 @@ from sqlalchemy import ColumnElement, and_, exists, or_, select, update
 
 from db.errors import UserError
 from db.tables import Image, Job, Object
-from db.words import JobKind, JobState, Kind, Layout
+from db.words import JobKind, JobState, Layout
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import Dataset
 from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, check_segmenter
@@ -59,7 +59,7 @@ def queue_search(
     workspace: Workspace, dataset: Dataset, segmenter: str, user_id: int, *, accept: bool = False
 ) -> int:
     """Search all photos that lack a mask, even those searched before. Ends any earlier search."""
-    if dataset.kind is not Kind.EQUIPMENT:
+    if not dataset.traits.has_masks:
         raise UserError("Masks are suggested for equipment photos only.")
     check_segmenter(segmenter)
     for job in queue.active(workspace):

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.tables import Action, Import, ImportedFile
-from db.words import Kind, Outcome
+from db.words import Outcome
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.basics.progress import Progress, silent
@@ -48,8 +48,8 @@ def import_now(
 def begin_import(
     session: Session, dataset: Dataset, options: ImportOptions, user_id: int
 ) -> Import:
-    if options.tables and dataset.kind is Kind.RADIOGRAPH:
-        raise UserError(f'"{dataset.name}" holds radiographs, so it cannot take table photos.')
+    if options.tables and not dataset.traits.has_tables:
+        raise UserError(f'"{dataset.name}" holds {dataset.kind}s, so it cannot take table photos.')
     # What shaped the plan quotes the user's files, and is not needed again.
     kept = options.model_dump(mode="json", exclude={"sheet", "label"})
     row = Import(dataset_id=dataset.id, user_id=user_id, options=kept)
@@ -95,7 +95,7 @@ class _Work:
         batches = prepare_all(
             self._workspace,
             in_batches(waiting, FILES_A_TRANSACTION),
-            self.dataset.kind,
+            self.dataset.traits,
             self.options.role,
         )
         with closing(batches):

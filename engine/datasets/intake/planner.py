@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from db.errors import UserError
-from db.words import Kind, Role
+from db.words import Role
 from engine.basics.wording import counted, tidy
 from engine.datasets.intake.entries import Drawing, Entry, Remark
 from engine.datasets.intake.labels import folders, mapping, mask_files, sheets
@@ -18,6 +18,7 @@ from engine.datasets.intake.names import EXTENSION
 from engine.datasets.intake.plan import LEFT_OUT, ImportOptions, LooseDrawing, Plan
 from engine.datasets.intake.sources.discs import find_discs
 from engine.datasets.intake.sources.files import InputFile, beside, is_junk, on_disk, unpack
+from engine.datasets.kinds import TRAITS
 
 
 def plan_import(
@@ -235,8 +236,9 @@ class _Planner:
     def _label_by_folder(self, files: Sequence[InputFile]) -> None:
         labels = folders.folder_labels([file.name for file in files])
         patients = [file.tags.patient if file.tags else None for file in files]
+        kind = self._options.kind
         of_patients = folders.look_like_patients(
-            labels, patients, films=self._options.kind is not Kind.EQUIPMENT
+            labels, patients, expected=kind is None or TRAITS[kind].has_patients
         )
         if self._options.folder_classes is None and of_patients:
             self._plan.notes.append(

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from typing import Any
 
 from db.errors import UserError
-from db.words import Kind, Layout, Role
+from db.words import Layout, Role
 from db.workspace import Workspace
 from engine.datasets.curation.classes import checked_name
 from engine.datasets.decoding.details import Details, merged, unfit_view
@@ -17,6 +17,7 @@ from engine.datasets.decoding.pixels import clean
 from engine.datasets.intake.entries import Drawing, Entry, Remark
 from engine.datasets.intake.labels.mask_files import read_mask
 from engine.datasets.intake.labels.outlines import Frame, Outline, place
+from engine.datasets.kinds import Traits
 from engine.datasets.pictures.orphan_files import Mark, marking
 from engine.datasets.pictures.stored import DECODERS
 from engine.datasets.pictures.storing import NewPicture, describe_picture, repair_picture
@@ -43,13 +44,14 @@ class PreparedImage:
 
 
 def prepare_all(
-    workspace: Workspace, batches: Iterable[list[Entry]], kind: Kind, role: Role | None
+    workspace: Workspace, batches: Iterable[list[Entry]], traits: Traits, role: Role | None
 ) -> Generator[Iterator[PreparedImage | Remark], None, None]:
     """Each batch's files as they get ready. The next batch is under way while one is used."""
 
     def prepare(entry: Entry) -> PreparedImage | Remark:
         try:
-            prepared, data = decoders.submit(_decoded, workspace, entry, kind, role, mark).result()
+            decoding = decoders.submit(_decoded, workspace, entry, traits, role, mark)
+            prepared, data = decoding.result()
         except UserError as error:
             return Remark(entry.file.name, str(error))
         if prepared.new_picture:
@@ -70,14 +72,12 @@ def prepare_all(
 
 
 def _decoded(
-    workspace: Workspace, entry: Entry, kind: Kind, role: Role | None, mark: Mark
+    workspace: Workspace, entry: Entry, traits: Traits, role: Role | None, mark: Mark
 ) -> tuple[PreparedImage, bytes]:
     for label in entry.labels:
         checked_name(label)
-    cleaned = clean(entry.file.read(), lossless=kind is Kind.RADIOGRAPH)
-    layout = Layout.TABLE if entry.is_table else Layout.SINGLE
-    if kind is Kind.RADIOGRAPH:
-        layout = Layout.FILM
+    cleaned = clean(entry.file.read(), lossless=traits.lossless)
+    layout = Layout.TABLE if entry.is_table and traits.has_tables else traits.layout
     outlines = outlines_of(entry.drawing, entry.label, layout, cleaned)
     tags = cleaned.tags or Tags()
     columns = _columns(workspace, tags, entry.details)

@@ -10,7 +10,6 @@ from sqlalchemy.orm import Session
 
 from db import tables
 from db.errors import UserError
-from db.words import Kind
 from db.workspace import Workspace
 from engine.basics.wording import listed, tidy
 from engine.datasets.curation.classes import class_ids_by_name, follow_merges
@@ -64,7 +63,7 @@ def save_checklist(
 ) -> Done:
     """Define a checklist, or change one that is still as the user saw it."""
     name = tidy(name)
-    if dataset.kind is not Kind.EQUIPMENT:
+    if not dataset.traits.has_tables:
         raise UserError("A checklist is for equipment photos only.")
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise UserError(f"Give the checklist a name of 1 to {MAX_NAME_LENGTH} characters.")

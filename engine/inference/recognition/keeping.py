@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from db.errors import UserError
 from db.tables import Image, ImportedFile, Object
-from db.words import Author, Kind, Role, Search
+from db.words import Author, Role, Search
 from db.workspace import Workspace
 from engine.basics.progress import silent
 from engine.datasets.curation.datasets import Dataset
@@ -23,7 +23,7 @@ def keep_photo(
     workspace: Workspace, dataset: Dataset, file: InputFile, found: Sequence[Proposal], user_id: int
 ) -> int:
     """Import a photo with the outlines `found` as suggestions, unlabelled. Returns its id."""
-    is_table = dataset.kind is Kind.EQUIPMENT
+    is_table = dataset.traits.has_tables
     with workspace.db.write() as session:
         options = ImportOptions(tables=is_table, role=Role.TEACH, suggest_masks=False)
         import_id = begin_import(session, dataset, options, user_id).id

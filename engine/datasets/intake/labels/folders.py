@@ -35,9 +35,12 @@ def folder_labels(names: Sequence[str]) -> list[str | None]:
 
 
 def look_like_patients(
-    labels: Sequence[str | None], patients: Sequence[str | None], *, films: bool
+    labels: Sequence[str | None], patients: Sequence[str | None], *, expected: bool
 ) -> bool:
-    """Given each file's folder, and the patient in its tags."""
+    """Tell whether folders stand for patients, from each file's folder and tagged patient.
+
+    Where patients are `expected`, names like a person's and many small folders count too.
+    """
     sizes = Counter(label for label in labels if label)
     tagged = defaultdict(set)
     for label, patient in zip(labels, patients, strict=True):
@@ -47,9 +50,9 @@ def look_like_patients(
         # One folder alone may hold a whole export, and be named after anything.
         return len(sizes) == 1 or median(map(len, tagged.values())) == 1
     # Equipment has names like "Scissors, Mayo", and may have many classes of a few photos.
-    telling = sum(bool(ID_OR_DATE.search(name) or (films and PERSON.match(name))) for name in sizes)
+    telling = sum(bool(ID_OR_DATE.search(n) or (expected and PERSON.match(n))) for n in sizes)
     many_small = len(sizes) > MANY_FOLDERS and median(sizes.values()) < FEW_IMAGES
-    return telling > len(sizes) / 2 or (films and many_small)
+    return telling > len(sizes) / 2 or (expected and many_small)
 
 
 def in_test_folder(name: str) -> bool:

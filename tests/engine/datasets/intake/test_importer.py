@@ -21,6 +21,7 @@ from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.planner import plan_import
 from engine.datasets.intake.prepare import prepare_all
 from engine.datasets.intake.sources.files import InputFile, gather
+from engine.datasets.kinds import TRAITS
 from engine.datasets.pictures import orphan_files
 from tests.hospital import dicom, write
 from tests.support import (
@@ -206,7 +207,7 @@ def test_pixels_that_never_got_their_row_are_removed_and_no_others(workspace, tm
     workspace.images.put("00.png", b"of an image that another database knows")
     before = set(workspace.root.glob("*/*/*"))
     file = InputFile("lost.png", lambda: encoded(noise(1).resize((400, 300))))
-    for batch in prepare_all(workspace, [[Entry(file)]], Kind.RADIOGRAPH, None):
+    for batch in prepare_all(workspace, [[Entry(file)]], TRAITS[Kind.RADIOGRAPH], None):
         assert next(batch).new_picture
         orphan_files.settle_files(workspace)
         assert len(set(workspace.root.glob("*/*/*")) - before) == 2  # its import is still going on

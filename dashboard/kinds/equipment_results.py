@@ -6,6 +6,7 @@ from dashboard import palette
 from dashboard.charts.marked_photo import Mark, marked_photo
 from dashboard.charts.tables import table_accuracy
 from dashboard.charts.trust import error_against_accepted
+from dashboard.kinds import shared_results
 from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import address, text
 from dashboard.widgets.chart import chart, clickable_chart
@@ -13,7 +14,7 @@ from dashboard.widgets.glossary import explain
 from dashboard.widgets.judged_tiles import judged_tiles, tiles_by_verdict
 from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.visit import Visit
-from db.words import FINAL
+from db.words import FINAL, Split
 from engine.analysis.results import tables
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import PredictionRow, on_table
@@ -23,7 +24,18 @@ from engine.datasets.pictures.views import shapes_on
 from engine.training.records import RunInfo
 
 
-def verdicts(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
+def show(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
+    on_tables = evaluation.split is Split.TABLE
+    _verdicts(visit, metrics.run, evaluation)
+    if on_tables:
+        _raw_photos(visit, metrics)
+    shared_results.classes_and_folds(visit, metrics, evaluation)
+    if on_tables:
+        each_table(visit, metrics)
+    shared_results.paper_table(visit, metrics)
+
+
+def _verdicts(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
     st.header("When it is sure", anchor=False, help=explain("Verdict", "Reliability"))
     text.plain(describe_trust(run, evaluation.trust))
     left, right = st.columns(2, gap="large")
@@ -33,7 +45,7 @@ def verdicts(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
         tiles_by_verdict(visit, run, evaluation)
 
 
-def raw_photos(visit: Visit, metrics: RunMetrics) -> None:
+def _raw_photos(visit: Visit, metrics: RunMetrics) -> None:
     run = metrics.run
     st.header("From raw photos", anchor=False, help=explain("Strays"))
     if not metrics.raw:

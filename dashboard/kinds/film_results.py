@@ -3,8 +3,8 @@
 import streamlit as st
 
 from dashboard.charts.lines import calibration_chart, precision_chart, roc_chart
-from dashboard.views.results import general
-from dashboard.views.results.threshold import threshold_control
+from dashboard.kinds import shared_results
+from dashboard.kinds.threshold import threshold_control
 from dashboard.widgets import address, text
 from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
@@ -40,7 +40,7 @@ def show(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
                     address.select("class", "Class", names, ["bin", "prevalence"], bare=True)
                 )
     if part == "classes":
-        general.classes_and_folds(visit, metrics, evaluation)
+        shared_results.classes_and_folds(visit, metrics, evaluation)
         return
     sections = {
         "figures": _figures,
@@ -126,7 +126,7 @@ def _methods(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: i
     text.table(film_tables.method_rows(run, methods))
     st.subheader("What Twin adds", anchor=False)
     text.table(film_tables.twin_rows(gains))
-    general.paper_table(visit, metrics)
+    shared_results.paper_table(visit, metrics)
 
 
 def _verdicts(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:

@@ -8,7 +8,6 @@ from dashboard.widgets.chart import clickable_chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.judged_tiles import judged_tiles
 from dashboard.widgets.visit import Visit
-from db.words import Kind
 from engine.analysis.results import tables
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import mistakes_first
@@ -21,7 +20,7 @@ def classes_and_folds(visit: Visit, metrics: RunMetrics, evaluation: Evaluation)
         "Each class", anchor=False, help=explain("Precision", "Recall", "F1", "AUROC", "AUPRC")
     )
     text.small(tables.describe_accuracy(evaluation))
-    if run.recipe == "paper" and run.dataset.kind is Kind.EQUIPMENT:
+    if run.definition.episodic:
         clickable_chart(class_bars(run.classes, evaluation), "bars")
         if (label := address.number("bars")) is not None:
             own = [prediction for prediction in evaluation.predictions if prediction.label == label]
