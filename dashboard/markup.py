@@ -7,7 +7,7 @@ from dashboard.widgets.glossary import TERMS
 
 
 def table_html(rows: Sequence[Mapping[str, str]]) -> str:
-    """Headers of columns and rows that are in the glossary explain themselves."""
+    """Write rows as an HTML table, whose headers show their glossary entries."""
     head = "".join(f'<th scope="col">{_term(column)}</th>' for column in rows[0])
     cells = (
         "".join(

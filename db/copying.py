@@ -23,7 +23,7 @@ _SQLITE_SEQUENCE = table("sqlite_sequence", column("name"), column("seq"))
 
 
 def copy_rows(source: Database, target: Connection) -> None:
-    """The target has the same format, and no rows. Any format will do."""
+    """Copy every row into an empty database of the same format, whichever that is."""
     metadata = MetaData()
     event.listen(metadata, "column_reflect", _keep_nulls)
     metadata.reflect(target)
@@ -46,7 +46,7 @@ def _keep_nulls(_inspector: object, _table: Table, found: dict[str, Any]) -> Non
 
 
 def _last_id(connection: Connection, each: Table) -> int:
-    """The highest that was ever given, which may be that of a deleted run."""
+    """Find the highest id that was ever given, which may be that of a deleted run."""
     highest = connection.scalar(select(each.c.id).order_by(each.c.id.desc()).limit(1)) or 0
     if connection.dialect.name == "sqlite":
         given = connection.scalar(

@@ -41,7 +41,7 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        """A consistent view, which never waits for a writer."""
+        """Open a session with a consistent view, which never waits for a writer."""
         with self.engine.connect() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
@@ -66,7 +66,7 @@ class Database:
         )
 
     def faults(self) -> list[str]:
-        """What SQLite finds wrong with its own file. A server looks after its own."""
+        """List what SQLite finds wrong with its file. PostgreSQL is not checked."""
         if not self.is_sqlite:
             return []
         with self.engine.connect() as connection:
@@ -80,7 +80,7 @@ class Database:
 
 
 def insert_rows(session: Session, table: type[Base], rows: Sequence[Mapping[str, Any]]) -> None:
-    """Any number at once, without making an object of each."""
+    """Insert any number of rows at once, without making an object of each."""
     if rows:
         session.execute(insert(table).execution_options(render_nulls=True), rows)
 

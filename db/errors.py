@@ -17,7 +17,7 @@ class NotAllowed(UserError):
 
 
 def is_disk_full(error: BaseException) -> bool:
-    """No UserError: an import would skip the file for it, and the editor would drop the edit."""
+    """Recognise a full disk. As a UserError it would make an import skip the file."""
     cause = getattr(error, "orig", error)  # SQLAlchemy wraps the database's own
     return (
         getattr(cause, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
@@ -27,7 +27,7 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 def describe_fault(error: Exception) -> str:
-    """What a user is told of any other error. Its own message may hold their data."""
+    """Word an unexpected error for the user, without its message, which may hold their data."""
     if is_disk_full(error):
         return DISK_FULL
     if isinstance(error, MemoryError):

@@ -35,7 +35,7 @@ def drafting(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def _draft_of(path: Path, sync: bool) -> Iterator[tuple[IO[bytes], str]]:
-    """A new file and its name. When the block ends it is synced, and then renamed."""
+    """Open a temporary file, which is synced and then renamed when the block ends."""
     (folder := path.parent).mkdir(parents=True, exist_ok=True)
     descriptor, name = tempfile.mkstemp(dir=folder, prefix=f"{path.name[:100]}.", suffix=DRAFT)
     try:
@@ -62,7 +62,7 @@ def sync_folder(path: Path) -> None:
 
 
 def drafts_of(path: Path) -> list[Path]:
-    """What processes have begun to write in its place, and may have left when they were killed."""
+    """List a path's temporary files, which killed processes may have left."""
     return list(path.parent.glob(f"{glob.escape(path.name[:100])}.*{DRAFT}"))
 
 
@@ -74,7 +74,7 @@ def write_checked(path: Path, data: bytes) -> None:
 
 
 def read_checked(path: Path) -> bytes | None:
-    """The file's bytes, or None if it is missing or does not match its hash.
+    """Read a file. None if it is missing or does not match its hash.
 
     A file that was stored without a hash gets one now, unless it looks damaged already.
     """
@@ -93,12 +93,12 @@ def hash_file(path: Path) -> Path:
 
 
 def sealed(data: bytes) -> bytes:
-    """A cache's entry, with a checksum at its end."""
+    """Append a checksum to a cache's entry."""
     return data + zlib.crc32(data, 1).to_bytes(4)  # from 0, four zeros would be a valid entry
 
 
 def unsealed(entry: bytes) -> bytes | None:
-    """What was sealed, or None if the entry is damaged."""
+    """Check and strip the checksum of a cache's entry. None if it is damaged."""
     return data if sealed(data := entry[:-4]) == entry else None
 
 
@@ -120,7 +120,7 @@ class ImageStore:
             write_whole(self.path(name), data)
 
     def read(self, name: str) -> bytes | None:
-        """The file's bytes, or None if it is missing or does not match its name."""
+        """Read a stored file. None if it is missing or does not match its name."""
         with suppress(OSError):
             if name.startswith(_sha256(data := self.path(name).read_bytes())):
                 return data

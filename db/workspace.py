@@ -81,7 +81,7 @@ class Workspace:
         return shutil.disk_usage(self.root).free < LOW_ON_SPACE
 
     def guarded(self, require: Callable[[UserRole], None]) -> "Workspace":
-        """The same workspace, in which `require` can refuse each write."""
+        """Return a view of the workspace in which `require` can refuse each write."""
         view = copy(self)
         view.db = copy(self.db)
         view.db.require = require
@@ -92,13 +92,13 @@ class Workspace:
             return session.scalar(select(Setting.value).filter_by(name=name))
 
     def read_key(self) -> bytes | None:
-        """The key for patient ids, or None if its file is missing or another workspace's."""
+        """Read the key for patient ids. None if its file is missing or another workspace's."""
         # The key lies outside the database, so a leaked database alone confirms no patient id.
         key = path.read_bytes() if (path := self.root / KEY).exists() else b""
         return key if _fingerprint(key) == self.fingerprint else None
 
     def pseudonym(self, identifier: str) -> str:
-        """The code under which a patient's id is stored."""
+        """Hash a patient's id into the code under which it is stored."""
         self._key = self._key or self.read_key()  # it may have been put back since
         if self._key is None:  # with another key, one patient could lie on both sides of a split
             raise UserError(KEY_LOST)
@@ -110,11 +110,11 @@ class Workspace:
         return hmac.new(self._key or self.fingerprint.encode(), text.encode(), "sha256").hexdigest()
 
     def thumbnails_of(self, digest: str) -> Path:
-        """The folder that holds a picture's thumbnails, among others. Their names start with it."""
+        """Name the shared folder of a picture's thumbnails, which start with its digest."""
         return self.root / "thumbnails" / digest[:2]
 
     def _require_same_database(self) -> None:
-        """A new database beside old files would give out the ids of their runs again."""
+        """Refuse a new database beside old files: it would reuse the ids of their runs."""
         if (self.root / KEY).exists() and format_of(self.db) is None:
             raise UserError(
                 f"The workspace {self.root} was made with another database: set "

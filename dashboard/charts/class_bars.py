@@ -10,7 +10,7 @@ from engine.analysis.results.metrics import Evaluation
 
 
 def class_bars(classes: Sequence[str], evaluation: Evaluation) -> Figure:
-    """A click gives a class's place."""
+    """Draw each class's figures as bars. A click gives the class's index."""
     own = evaluation.scores.classes
     series = {
         "Yes or no": [scores.accuracy for scores in own],

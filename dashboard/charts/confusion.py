@@ -21,7 +21,7 @@ def confusion_matrix(
     shares: bool = False,
     small: bool = False,
 ) -> Figure:
-    """A row for each true class. Right answers lie on the diagonal.
+    """Draw the confusion matrix, with a row for each true class.
 
     A `small` one numbers its classes, so that several fit side by side.
     """

@@ -38,7 +38,7 @@ def loss_curves(curves: Sequence[LearningCurve]) -> Figure:
 
 
 def fold_curves(curves: Sequence[LearningCurve], noun: str) -> Figure:
-    """The loss on images that were not learned from, with each fold in its own line."""
+    """Draw the loss on held-out images, with a line for each fold."""
     lines = [
         clickable_line(c.steps, c.held_out_loss, c.fold, f"{noun} {c.fold}", "At %{x}: %{y:.3f}")
         for c in curves

@@ -11,12 +11,12 @@ Table = Mapping[str, Sequence[Sequence[PredictionRow]]]  # from a row's name to 
 
 
 def found_by_fold(table: Table, folds: Sequence[str], selected: tuple[int, int] | None) -> Figure:
-    def cell(name: str, fold: str, judged: Sequence[PredictionRow]) -> Cell:
-        if not judged:
+    def cell(name: str, fold: str, predictions: Sequence[PredictionRow]) -> Cell:
+        if not predictions:
             return Cell("", f"{fold} has no {name}", 0)
-        right = sum(prediction.right for prediction in judged)
-        hover = f"{fold}: {right:,} of {len(judged):,} {name} right"
-        return Cell(f"{right:,}/{len(judged):,}", hover, share_right(right / len(judged)))
+        right = sum(prediction.right for prediction in predictions)
+        hover = f"{fold}: {right:,} of {len(predictions):,} {name} right"
+        return Cell(f"{right:,}/{len(predictions):,}", hover, share_right(right / len(predictions)))
 
     cells = [
         [cell(name, *each) for each in zip(folds, row, strict=True)] for name, row in table.items()
@@ -25,15 +25,15 @@ def found_by_fold(table: Table, folds: Sequence[str], selected: tuple[int, int] 
 
 
 def held_by_fold(table: Table, folds: Sequence[str], selected: tuple[int, int] | None) -> Figure:
-    """Shaded within each row, so that an uneven one shows however small it is."""
+    """Draw what each fold holds, shaded within each row so that small imbalances show."""
     cells = [
         [
             Cell(
-                f"{len(judged):,}",
-                f"{fold} holds {len(judged):,} of {sum(map(len, row)):,} {name}",
-                len(judged) / sum(map(len, row)),
+                f"{len(predictions):,}",
+                f"{fold} holds {len(predictions):,} of {sum(map(len, row)):,} {name}",
+                len(predictions) / sum(map(len, row)),
             )
-            for fold, judged in zip(folds, row, strict=True)
+            for fold, predictions in zip(folds, row, strict=True)
         ]
         for name, row in table.items()
     ]

@@ -20,7 +20,7 @@ class Cell:
 
 
 def share_right(share: float) -> float:
-    """A shade by which one mistake among many already shows."""
+    """Turn a share of right answers into a shade in which one mistake among many shows."""
     return 0.2 if share == 1 else -0.1 - 0.9 * (1 - share)
 
 
@@ -31,7 +31,7 @@ def cell_grid(
     selected: tuple[int, int] | None,
     side: int | None = None,
 ) -> Figure:
-    """`side` is a row's height. A click gives "row-column"."""
+    """Draw a grid of cells, each `side` high. A click gives "row-column"."""
     side = side or next((height for most, height in ROW_HEIGHTS.items() if len(rows) <= most), 20)
     places = [(y, x, cell) for y, row in enumerate(cells) for x, cell in enumerate(row)]
     shading = Heatmap(

@@ -13,7 +13,7 @@ SYMBOLS = ("circle", "diamond", "square", "x", "triangle-up", "cross", "star")
 
 
 def image_map(points: Sequence[MapPoint], *, by_source: bool) -> Figure:
-    """A point's data is its image's id. The rarest kind is drawn last, so that it shows."""
+    """Draw images as points that carry their ids, with the rarest group on top."""
     kinds = defaultdict(list)
     for point in points:
         kinds[point.source if by_source else point.label].append(point)

@@ -18,7 +18,7 @@ GUESSING = {
 
 
 def roc_chart(lines: Mapping[int, Line], noun: str = "") -> Figure:
-    """One line, or one for each fold, which `noun` then names."""
+    """Draw one ROC curve, or one for each fold, which `noun` then names."""
     return _overlaid(lines, noun, (0, 1), "False alarms", "Sensitivity", "linear")
 
 
@@ -27,7 +27,7 @@ def precision_chart(lines: Mapping[int, Line], prevalence: float, noun: str = ""
 
 
 def calibration_chart(bins: Sequence[CalibrationBin]) -> Figure:
-    """A click gives a bin's place."""
+    """Draw the calibration curve. A click gives a bin's index."""
     points = Scatter(
         x=[each.mean_score for each in bins],
         y=[each.share_positive for each in bins],

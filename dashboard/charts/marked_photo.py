@@ -22,7 +22,7 @@ class Mark:
 def marked_photo(
     source: str, width: int, height: int, marks: Sequence[Mark], tallest: int = 520
 ) -> Figure:
-    """`source` is the picture's address, or a data URL."""
+    """Draw labelled outlines on the picture at `source`, an address or a data URL."""
     figure = Figure()
     figure.add_layout_image(
         source=source,

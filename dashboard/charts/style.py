@@ -17,7 +17,7 @@ def as_text(name: str, longest: int = 200) -> str:
 
 
 def shortened(name: str, longest: int) -> str:
-    """From the middle, because names that are alike usually differ at the end."""
+    """Shorten a name in the middle, because similar names usually differ at the end."""
     tail = longest // 3
     return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
 
@@ -25,7 +25,7 @@ def shortened(name: str, longest: int) -> str:
 def clickable_line(
     x: Sequence[float], y: Sequence[float], fold: int, name: str, hover: str
 ) -> Scatter:
-    """A fold's line, in its own colour and dash. Its unseen points take the clicks."""
+    """Draw a fold's line in its colour and dash, with invisible points to click."""
     place = max(fold - 1, 0)
     return Scatter(
         x=x,
@@ -44,7 +44,7 @@ def clickable_line(
 
 
 def with_choices(figure: Figure, choices: Mapping[Any, str]) -> Figure:
-    """What each click gives, and plain words for it, so that the keyboard can choose too."""
+    """Attach each click's value and description, so that a keyboard can choose too."""
     return figure.update_layout(meta={str(data): words for data, words in choices.items()})
 
 

@@ -13,7 +13,7 @@ from engine.training.records import RunInfo
 def table_accuracy(
     run: RunInfo, tables: Sequence[TableScores], selected: tuple[int, int] | None
 ) -> Figure:
-    """A row for each table. The columns are its models, in order, and then the folds' median."""
+    """Draw each table's accuracy, with a column for each model and the folds' median."""
 
     def cell(text: str, hover: str, accuracy: float) -> Cell:
         return Cell(text, hover, share_right(accuracy))

@@ -11,7 +11,7 @@ from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import address, text
 from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.judged_tiles import judged_tiles, tiles_by_verdict
+from dashboard.widgets.prediction_tiles import prediction_tiles, tiles_by_verdict
 from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.visit import Visit
 from db.words import FINAL, Split
@@ -68,7 +68,7 @@ def _raw_photos(visit: Visit, metrics: RunMetrics) -> None:
             {"misnamed": f"Misnamed ({len(misnamed)})", "missed": f"Missed ({len(missed)})"},
             ["raw_page"],
         )
-        judged_tiles(visit, run, misnamed if kind == "misnamed" else missed, "raw", 4)
+        prediction_tiles(visit, run, misnamed if kind == "misnamed" else missed, "raw", 4)
 
 
 def each_table(visit: Visit, metrics: RunMetrics) -> None:
@@ -84,22 +84,22 @@ def each_table(visit: Visit, metrics: RunMetrics) -> None:
     objects = on_table(metrics.predictions, table.image_id, model)
     with right:
         text.name(f"Table {table.number}, {metrics.run.model_name(model).lower()}")
-        _photo(visit, metrics.run, [j for j in objects if j.example.picture_digest])
-        judged_tiles(visit, metrics.run, objects, "table", 4)
+        _photo(visit, metrics.run, [p for p in objects if p.example.picture_digest])
+        prediction_tiles(visit, metrics.run, objects, "table", 4)
 
 
 def _photo(visit: Visit, run: RunInfo, objects: list[PredictionRow]) -> None:
     if not objects:
         return
-    objects = sorted(objects, key=lambda j: j.example.box or ())
+    objects = sorted(objects, key=lambda p: p.example.box or ())
     digest = objects[0].example.picture_digest
-    size, shapes = shapes_on(visit.workspace, digest, [j.example.region for j in objects])
+    size, shapes = shapes_on(visit.workspace, digest, [p.example.region for p in objects])
     marks = [
-        Mark(shape, f"✓ {run.classes[j.label]}", palette.RIGHT)
-        if j.right
+        Mark(shape, f"✓ {run.classes[p.label]}", palette.RIGHT)
+        if p.right
         else Mark(
-            shape, f"✕ {run.classes[j.label]}, called {run.classes[j.predicted]}", palette.WRONG
+            shape, f"✕ {run.classes[p.label]}, called {run.classes[p.predicted]}", palette.WRONG
         )
-        for j, shape in zip(objects, shapes, strict=True)
+        for p, shape in zip(objects, shapes, strict=True)
     ]
     chart(marked_photo(picture_url(digest, "screen"), *size, marks, 440), "table photo")

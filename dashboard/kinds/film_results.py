@@ -8,7 +8,7 @@ from dashboard.kinds.threshold import threshold_control
 from dashboard.widgets import address, text
 from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.judged_tiles import judged_tiles, tiles_by_verdict
+from dashboard.widgets.prediction_tiles import prediction_tiles, tiles_by_verdict
 from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
 from db.words import FINAL
@@ -75,7 +75,7 @@ def _figures(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: i
             clickable_chart(calibration_chart([each for each, _ in bins.values()]), "bin")
         if (place := address.number("bin")) in bins:
             text.small(f"The films that scored about {bins[place][0].mean_score:.2f}.")
-            judged_tiles(visit, run, mistakes_first(bins[place][1]), "bin")
+            prediction_tiles(visit, run, mistakes_first(bins[place][1]), "bin")
     left, right = st.columns([2, 3], gap="large")
     with left:
         terms = (
@@ -112,7 +112,7 @@ def _by_detail(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label:
         values = {str(place): stratum.value for place, stratum in enumerate(strata)}
         chosen = strata[int(address.select("value", "Show the films of", values, ["value_page"]))]
     text.table(film_tables.detail_rows(detail, strata))
-    judged_tiles(visit, run, mistakes_first(chosen.predictions), "value")
+    prediction_tiles(visit, run, mistakes_first(chosen.predictions), "value")
 
 
 def _methods(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:

@@ -6,7 +6,7 @@ from dashboard.charts.class_bars import class_bars
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import clickable_chart
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.visit import Visit
 from engine.analysis.results import tables
 from engine.analysis.results.metrics import Evaluation, RunMetrics
@@ -24,7 +24,7 @@ def classes_and_folds(visit: Visit, metrics: RunMetrics, evaluation: Evaluation)
         clickable_chart(class_bars(run.classes, evaluation), "bars")
         if (label := address.number("bars")) is not None:
             own = [prediction for prediction in evaluation.predictions if prediction.label == label]
-            judged_tiles(visit, run, mistakes_first(own), "bars")
+            prediction_tiles(visit, run, mistakes_first(own), "bars")
     text.table(tables.class_rows(run, evaluation))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(

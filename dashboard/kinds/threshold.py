@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.widgets import address, text
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.visit import Visit
 from engine.analysis.results.film_tables import describe_trade_off
@@ -48,7 +48,7 @@ def threshold_control(
             "alarms": f"False alarms here ({len(trade.false_alarms):,})",
         }
         missed = address.switch("errors", "Show", kinds, ["errors_page"]) == "missed"
-        judged_tiles(visit, run, trade.missed if missed else trade.false_alarms, "errors", 5)
+        prediction_tiles(visit, run, trade.missed if missed else trade.false_alarms, "errors", 5)
 
 
 def _threshold() -> float:

@@ -108,7 +108,7 @@ class Gate:
     async def _while_signed_in(
         self, secret: str, scope: Scope, receive: Receive, send: Send
     ) -> None:
-        """Runs a websocket, and tells it that the browser has gone once its session has ended."""
+        """Run a websocket, and disconnect it once its session has ended."""
 
         async def session_ends() -> Message:
             while await self._user(secret):

@@ -41,7 +41,7 @@ def _label_suggestions(visit: Visit, dataset: Dataset) -> None:
 
     @writes.callback
     def save(name: str) -> None:
-        """The other switch is read afresh, since another tab may have moved it."""
+        """Save one switch. The other is read afresh, since another tab may have moved it."""
         chosen = switches(find_dataset(visit.workspace, dataset.name))
         chosen[name] = st.session_state[f"suggest {name}"]
         set_label_suggestions(visit.workspace, dataset.id, **chosen)

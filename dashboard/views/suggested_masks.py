@@ -62,8 +62,8 @@ def _screenful(visit: Visit, dataset: Dataset, likely: int) -> None:
         before.clear()
         return done
 
-    def judge(changed: dict[int, bool]) -> None:
-        """At once, so that a rejection holds in other tabs and after a reload."""
+    def decide(changed: dict[int, bool]) -> None:
+        """Save the decision at once, so that it holds in other tabs and after a reload."""
         for mask in masks:
             if (on := changed.get(mask.object_id)) is not None:
                 judge_mask(workspace, dataset.id, mask, visit.user_id, likely=on)
@@ -87,7 +87,7 @@ def _screenful(visit: Visit, dataset: Dataset, likely: int) -> None:
         )
         for m in masks
     ]
-    tile_grid(tiles, name, ticks, opens=False, large=True, on_ticks=writes.callback(judge))
+    tile_grid(tiles, name, ticks, opens=False, large=True, on_ticks=writes.callback(decide))
 
 
 def _search(visit: Visit, dataset: Dataset, counts: MaskCounts) -> None:

@@ -59,7 +59,7 @@ def put(name: str, value: object | None, clears: Sequence[str] = ()) -> None:
 
 
 def carried() -> dict[str, str]:
-    """This tab's last `pinned` choices. The top bar's links have no query, so these fill it in."""
+    """Return this tab's last `pinned` choices, for the top bar's links, which have no query."""
     last: dict[str, str] = st.session_state.setdefault("carried choices", {})
     return last
 
@@ -174,7 +174,7 @@ def _selectbox(
 
 
 def _wanted(name: str, options: Mapping[str, str]) -> str | None:
-    """The address's option. None leaves the widget empty, so that any option can be chosen."""
+    """Return the option that the address names, or None to leave the widget empty."""
     wanted = st.query_params.get(name) or next(iter(options))
     return wanted if wanted in options else None
 
@@ -189,7 +189,7 @@ def _or_default(chosen: str | None, label: str, options: Mapping[str, str]) -> s
 def _bound(
     name: str, value: object, clears: Sequence[str], write: Callable[[Any], str] = str
 ) -> dict[str, Any]:
-    """The arguments that make a widget show `value`, and put its changes into the address."""
+    """Build the arguments that make a widget show `value` and write changes to the address."""
     key = f"address-{name}"
     st.session_state[key] = value
 

@@ -92,5 +92,5 @@ TERMS = {
 
 
 def explain(*terms: str) -> str:
-    """For a `help` tooltip, which, unlike a hover, also opens on a tablet."""
+    """Write glossary entries for a `help` tooltip, which also opens on a tablet."""
     return "\n\n".join(f"**{term}.** {TERMS[term]}" for term in terms)

@@ -13,7 +13,7 @@ REFRESH_SECONDS = 1
 
 
 def job_progress(visit: Visit, job: JobInfo) -> None:
-    """For a job that is waiting or running."""
+    """Show the progress of a job that is waiting or running."""
 
     def cancel() -> str:
         queue.cancel(visit.workspace, job.id)
@@ -28,7 +28,7 @@ def job_progress(visit: Visit, job: JobInfo) -> None:
 
 @st.fragment(run_every=REFRESH_SECONDS)
 def watch_job(visit: Visit, job_id: int) -> None:
-    """Shows its progress, and the page afresh once it has ended."""
+    """Show a job's progress, and rerun the page once it has ended."""
     with visit.guard():
         if not (job := queue.get(visit.workspace, job_id)).active:
             st.rerun()

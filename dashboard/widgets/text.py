@@ -38,7 +38,7 @@ def note(text: str, tone: Tone = "info") -> None:
 
 
 def chips(items: Iterable[tuple[str, str | None]]) -> None:
-    """Pairs of text and colour."""
+    """Show pairs of text and colour as chips."""
     spans = []
     for text, colour in items:
         dot = f'<i style="background: {colour}"></i>' if colour else ""

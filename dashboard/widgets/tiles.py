@@ -54,7 +54,7 @@ class Ticks:
 
 
 def ticks_for(name: str, scope: object) -> Ticks:
-    """They start again when `scope` changes, so that nothing out of sight stays ticked."""
+    """Return the ticked tiles. A new `scope` clears them, so none stays ticked out of sight."""
     ticks: Ticks = st.session_state.setdefault(f"{name} ticks", Ticks())
     if ticks.scope != scope:
         ticks.scope = scope
@@ -81,7 +81,7 @@ def tile_grid(
     large: bool = False,
     on_ticks: Callable[[dict[int, bool]], object] = lambda changed: None,
 ) -> int | None:
-    """The id of the tile that was just opened, if one was. Without `opens`, a click ticks."""
+    """Show tiles, and return the id of one just opened. Without `opens`, a click ticks."""
 
     def take_ticks() -> None:
         sent = st.session_state[key].ticks

@@ -28,7 +28,7 @@ class Visit:
 
     @property
     def user(self) -> access.User:
-        """Looked up at every use, because a session can end between two clicks."""
+        """The signed-in user, looked up at every use because a session can end at any time."""
         return access.current_user(self.workspace, self.secret)
 
     @property
@@ -36,11 +36,11 @@ class Visit:
         return self.user.id
 
     def may(self, role: UserRole) -> bool:
-        """Whether to offer what takes this role."""
+        """Tell whether the user has at least this role."""
         return self.user.role.includes(role)
 
     def views(self, titles: Mapping[str, str], roles: Mapping[str, UserRole]) -> dict[str, str]:
-        """The views to offer. An address that names a forbidden one ends the page with why."""
+        """List the views that the user may open. If the address names another, stop the page."""
         self.user.require(roles.get(st.query_params.get("view", ""), UserRole.VIEWER))
         return {
             key: title for key, title in titles.items() if key not in roles or self.may(roles[key])

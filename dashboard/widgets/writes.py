@@ -69,7 +69,7 @@ def button(
     key: str | None = None,
     **looks: Any,
 ) -> None:
-    """A button that runs `act` once, and draws the page again. A lower role is not offered it.
+    """Show a button that runs `act` once and reruns the page. A lower role does not see it.
 
     `shown` names the objects and the version that the press is about, by a `repr` that stays the
     same for as long as they do. `undo` is for what the history does not hold. `confirm` is a
@@ -123,13 +123,13 @@ def callback(act: Callable[..., object]) -> Callable[..., None]:
 
 
 def press_is_waiting() -> bool:
-    """Whether this run answers a press. A list that grows by itself should then stay as it was."""
+    """Tell whether this rerun answers a press, so that a growing list should hold still."""
     return _tab().unanswered is not None
 
 
 @contextmanager
 def form(name: str, **looks: Any) -> Iterator[None]:
-    """A form that keeps what was typed when it is refused, and starts afresh once it is saved."""
+    """Show a form that keeps its input when refused, and is cleared once saved."""
     token = _form.set(name)
     try:
         with st.form(f"{name} {_tab().uses[name]}", **looks):
@@ -158,7 +158,7 @@ def watch(visit: Visit, scope: Scope = "app") -> Iterator[None]:
 
 
 def undo_action(visit: Visit, dataset_id: int, action_id: int) -> str:
-    """An act for an Undo button. It offers no Undo of its own, which would read as a repeat."""
+    """Make the act of an Undo button, which itself offers no Undo."""
     return undoing.undo_action(visit.workspace, dataset_id, action_id, visit.user_id).sentence
 
 
@@ -173,7 +173,7 @@ def _outcome_of(
 
 
 def _show_outcome(visit: Visit, tab: _Tab, scope: Scope) -> None:
-    """It stays until the user closes it, or goes elsewhere."""
+    """Show the last write's outcome, until the user closes it or leaves the page."""
     if tab.outcome and tab.outcome.place != _place():
         tab.outcome = None
     # The container is always there, because a component below it would otherwise start afresh.

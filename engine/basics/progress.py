@@ -9,7 +9,7 @@ Progress: TypeAlias = Callable[[str, float], None]
 
 
 def silent(stage: str, done: float) -> None:
-    """For a caller that shows no progress."""
+    """Ignore progress."""
 
 
 def part(progress: Progress, start: float, end: float) -> Progress:

@@ -10,20 +10,20 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 
 
 def listed(items: Sequence[str], most: int = 6) -> str:
-    """Such as "a, b and c", or "a, b and 7 more" past `most`."""
+    """Join words as "a, b and c", or as "a, b and 7 more" past `most`."""
     shown = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most} more"]
     return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
 def percent(share: float | None) -> str:
-    """One decimal, and never rounded up to a perfect score."""
+    """Write a share to one decimal, never rounded up to a perfect score."""
     if share is None:
         return "cannot be measured"
     return f"{min(share, 0.999) if share < 1 else share:.1%}"
 
 
 def whole_percent(share: float) -> str:
-    """Never rounded to all or to nothing."""
+    """Write a share as a whole percent, never rounded to all or to nothing."""
     return f"{min(share, 0.99) if share < 1 else share:.0%}" if not 0 < share < 0.01 else "<1%"
 
 
@@ -34,12 +34,12 @@ def decimal(value: float | None) -> str:
 
 
 def moment(at: datetime) -> str:
-    """In this computer's time zone."""
+    """Write a time in this computer's time zone."""
     return f"{at.astimezone():%d %b %Y, %H:%M}"
 
 
 def exactly(at: datetime) -> str:
-    """For a record that may be read in another time zone."""
+    """Write a time for a record that may be read in another time zone."""
     return at.astimezone().isoformat(" ", "seconds")
 
 
@@ -52,7 +52,7 @@ def duration(seconds: float) -> str:
 
 
 def tidy(text: str) -> str:
-    """Typed text without stray spaces or invisible characters."""
+    """Remove extra spaces and invisible characters from typed text."""
     words = unicodedata.normalize("NFC", text).split()
     visible = ("".join(c for c in word if c.isprintable()) for word in words)
     return " ".join(word for word in visible if word)

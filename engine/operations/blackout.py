@@ -73,7 +73,7 @@ def _replace(
 
 
 def _keep_copies(session: Session, old: str, new: str) -> None:
-    """What was a copy stays one, however little of it is left."""
+    """Keep a blacked-out picture linked to its copies, however little of it is left."""
     touching = select(NearCopy).where((NearCopy.first == old) | (NearCopy.second == old))
     for copy in session.scalars(touching).all():
         first, second = sorted(new if each == old else each for each in (copy.first, copy.second))

@@ -9,7 +9,7 @@ from engine.operations.jobs.supervisor import wait_for
 
 
 def current_check(workspace: Workspace, dataset: Dataset, progress: Progress) -> Check:
-    """The latest if nothing has changed since, and otherwise a new one, which it waits for."""
+    """Return the latest check if nothing has changed since, or else wait for a new one."""
     if (latest := latest_check(workspace, dataset)) and not latest.outdated:
         return latest.check
     return wait_for(workspace, start_check(workspace, dataset), progress).result_as(Check)

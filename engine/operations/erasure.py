@@ -35,28 +35,28 @@ IN_USE = "The database was in use, and holds traces until `wardlens check --repa
 def empty_bin(workspace: Workspace, dataset_id: int, expected: Bin, user_id: int) -> list[str]:
     """Erase what the user was shown, and say where it may still be."""
 
-    def look(session: Session) -> tuple[Collection[int], Bin]:
+    def find(session: Session) -> tuple[Collection[int], Bin]:
         if read_bin(session, dataset_id) != expected:
             raise UserError("The bin has changed since you looked: look again, and then empty it.")
         return [dataset_id], expected
 
-    return _erase(workspace, look, user_id, lambda job: job.dataset_id == dataset_id)
+    return _erase(workspace, find, user_id, lambda job: job.dataset_id == dataset_id)
 
 
 def erase_patient(workspace: Workspace, expected: Patient, user_id: int) -> list[str]:
     """Erase a patient's images in every dataset, and nothing else that waits in a bin."""
 
-    def look(session: Session) -> tuple[Collection[int], Bin]:
+    def find(session: Session) -> tuple[Collection[int], Bin]:
         patient = read_patient(session, expected.code)  # with what a stopped import still added
         return patient.datasets, Bin(patient.image_ids, [], {})
 
     if find_patient(workspace, expected.code) != expected:
         raise UserError("The patient's images have changed since you looked: look again.")
-    return _erase(workspace, look, user_id, lambda job: True) + unended_imports(workspace)
+    return _erase(workspace, find, user_id, lambda job: True) + unended_imports(workspace)
 
 
 def unended_imports(workspace: Workspace) -> list[str]:
-    """A sentence if an import is waiting or under way, whose files no search can look into."""
+    """Warn of an import that is waiting or under way, whose files cannot be searched."""
     waiting = any(job.kind is JobKind.IMPORT for job in queue.active(workspace))
     unended = waiting or makers_at_work(workspace)
     return ["An import has not ended: look again when it has."] if unended else []
@@ -108,19 +108,19 @@ def require_no_run(session: Session, dataset_ids: Collection[int]) -> None:
 
 def _erase(
     workspace: Workspace,
-    look: Callable[[Session], tuple[Collection[int], Bin]],
+    find: Callable[[Session], tuple[Collection[int], Bin]],
     user_id: int,
     could_bring_back: Callable[[queue.JobInfo], bool],
 ) -> list[str]:
-    """Erase what `look` finds in its datasets, and stop the imports that could bring it back."""
+    """Erase what `find` returns in its datasets, and stop the imports that could bring it back."""
     workspace.db.require(UserRole.ADMINISTRATOR)
     with workspace.db.read() as session:  # so that no import is stopped for a refused erasure
-        dataset_ids, what = look(session)
+        dataset_ids, what = find(session)
         require_no_run(session, dataset_ids)
     imports = [job for job in queue.active(workspace) if job.kind is JobKind.IMPORT]
     _stop(workspace, stopped := [j for j in imports if what.image_ids and could_bring_back(j)])
     with marking(workspace) as mark, workspace.db.write(UserRole.ADMINISTRATOR) as session:
-        dataset_ids, what = look(session)
+        dataset_ids, what = find(session)
         require_no_run(session, dataset_ids)
         target = find_target(session, dataset_ids, what)
         for digest, file in target.files.items():

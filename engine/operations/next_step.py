@@ -21,7 +21,7 @@ class Step(Enum):
 
 
 def next_step(workspace: Workspace, dataset: Dataset, contents: Contents) -> tuple[Step, str]:
-    """The step, and the reason for it."""
+    """Suggest what to do next with a dataset, and say why."""
     runs = list_runs(workspace, dataset)
     if not contents.images:
         if any(run.provenance for run in runs):

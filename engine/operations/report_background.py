@@ -23,7 +23,7 @@ ALWAYS = (
 def background_sections(
     workspace: Workspace, metrics: RunMetrics, progress: Progress
 ) -> Iterator[Section]:
-    """It waits for a dataset check, if one is due."""
+    """Yield a report's background. It waits for a dataset check, if one is due."""
     run = metrics.run
     yield _data(metrics)
     settings = {"seed": run.seed} | run.settings

@@ -25,7 +25,7 @@ def hindsight(
     session: Session, dataset_id: int, examples: Sequence[Example]
 ) -> dict[Role, Hindsight]:
     """Count the changes to anything that a run or a check had shown, seen by a person or not."""
-    shown = _labels_when_judged(session, dataset_id)
+    shown = _labels_when_evaluated(session, dataset_id)
     relabelled = Counter(e.role for e in examples if shown[e.object_id] - {e.class_id})
     suggested = Counter(e.role for e in examples if e.label_origin is Origin.ACCEPTED)
     gone = (
@@ -45,15 +45,15 @@ def _moved_images(session: Session, dataset_id: int) -> dict[Role, set[int]]:
 
     A move is harmless to a test set that is wholly newer than the answers that were shown.
     """
-    judged = (
+    evaluated = (
         select(Snapshot.id, Image.role)
         .join(SnapshotObject, SnapshotObject.snapshot_id == Snapshot.id)
         .join(Image, Image.id == SnapshotObject.image_id)
         .where(Snapshot.dataset_id == dataset_id, Snapshot.judged)
         .distinct()
     )
-    still_scored = {tuple(row) for row in session.execute(judged.where(~Image.deleted))}
-    changed = judged.add_columns(Image.id).where(SnapshotObject.role != Image.role)
+    still_scored = {tuple(row) for row in session.execute(evaluated.where(~Image.deleted))}
+    changed = evaluated.add_columns(Image.id).where(SnapshotObject.role != Image.role)
     moved = defaultdict(set)
     for snapshot_id, now, image_id in session.execute(changed):
         if (snapshot_id, Role.TEST) in still_scored:
@@ -63,7 +63,7 @@ def _moved_images(session: Session, dataset_id: int) -> dict[Role, set[int]]:
     return moved
 
 
-def _labels_when_judged(session: Session, dataset_id: int) -> dict[int, set[int]]:
+def _labels_when_evaluated(session: Session, dataset_id: int) -> dict[int, set[int]]:
     """Give labels as their classes are now: a merge neither corrects a mistake nor hides one."""
     heirs, shown = follow_merges(session, dataset_id), defaultdict(set)
     for snapshot in session.scalars(select(Snapshot).filter_by(dataset_id=dataset_id, judged=True)):

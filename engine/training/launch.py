@@ -31,7 +31,7 @@ def start_run(workspace: Workspace, dataset: Dataset, request: RunRequest, user_
 def start_grid(
     workspace: Workspace, dataset: Dataset, request: RunRequest, user_id: int
 ) -> list[RunInfo]:
-    """The paper recipe with each combination that its paper compares, all on the same folds."""
+    """Queue a run for each combination that the recipe's paper compares, on the same folds."""
     recipe = RECIPES[dataset.kind].get(request.recipe)
     if not (axes := recipe and recipe.grid):
         raise UserError("Only the paper recipe has a grid.")
@@ -47,7 +47,7 @@ def start_grid(
 def _start(
     workspace: Workspace, dataset: Dataset, requests: list[RunRequest], user_id: int
 ) -> list[RunInfo]:
-    """The requests differ only in settings that have no bearing on the data or the folds."""
+    """Queue runs whose requests differ only in settings that affect neither data nor folds."""
     request, variants = requests[0], [each.checked_settings(dataset.kind) for each in requests]
     find_near_copies(workspace, dataset.id)
     for each in reversed(requests):  # any cell of a grid may be the one that cannot run
@@ -102,7 +102,7 @@ def _latest_folds(session: Session, dataset: Dataset, scheme: str, seed: int) ->
 
 
 def _plan(session: Session, snapshot_id: int, scheme: str, seed: int, folds: dict[int, int]) -> int:
-    """The snapshot's stored plan if it has one, so the same data and seed give the same folds."""
+    """Reuse the snapshot's fold plan or store one, so the same data and seed give one plan."""
     key = {"snapshot_id": snapshot_id, "scheme": scheme, "seed": seed}
     if (plan_id := session.scalar(select(FoldPlan.id).filter_by(**key))) is not None:
         return plan_id

@@ -17,7 +17,7 @@ MAX_NAME_LENGTH, MAX_REMARK_LENGTH = 60, 2000
 
 
 def annotate_run(workspace: Workspace, run: RunInfo, name: str | None, remark: str | None) -> None:
-    """None keeps what is there, and an empty text removes it."""
+    """Set a run's name and remark. None keeps what is there, and an empty text removes it."""
     name = run.name or "" if name is None else tidy(name)
     remark = run.remark or "" if remark is None else tidy(remark)
     if len(name) > MAX_NAME_LENGTH or len(remark) > MAX_REMARK_LENGTH:
@@ -41,7 +41,7 @@ def put_in_use(workspace: Workspace, run: RunInfo, user_id: int, *, in_use: bool
 
 
 def delete_run(workspace: Workspace, run: RunInfo, user_id: int) -> None:
-    """Its snapshot and folds stay, so that later runs keep their folds and their honesty."""
+    """Delete a run. Its snapshot and folds stay, so that later runs keep their folds."""
     if run.job.active:
         raise UserError(f"Run {run.id} has not ended: cancel it first.")
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:

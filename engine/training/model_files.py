@@ -18,7 +18,7 @@ MODEL_FILES = TENSORS, DESCRIPTION = "model.safetensors", "model.json"
 
 
 def method_of(run: RunInfo) -> Method:
-    """This loads torch."""
+    """Import a run's method, and with it torch."""
     method: Method = resolve_name(run.definition.method)
     return method
 

@@ -11,20 +11,20 @@ from engine.training.settings import HOLDOUT_PARTS, Scheme, Settings
 
 
 def content_key(example: Example) -> tuple[str, tuple[int, ...], str, str]:
-    """Sorts examples by what they show, so that the order of import decides nothing."""
+    """Make a key that sorts examples by content, so that the order of import decides nothing."""
     shape = tuple(example.box or ()), example.mask_digest or ""
     return example.picture_digest, *shape, example.detail("source")
 
 
 def plan_name(settings: Settings) -> str:
-    """Runs with the same name and seed divide the same data in the same way."""
+    """Name a fold plan. Runs with the same name and seed divide the same data alike."""
     return f"{settings.folds} grouped folds" if settings.scheme is Scheme.FOLDS else settings.scheme
 
 
 def deal(
     teaching: Sequence[Example], settings: Settings, seed: int, earlier: dict[int, int]
 ) -> dict[int, int]:
-    """From each object to its fold, which stays the `earlier` one where it can."""
+    """Map each object to its fold, which stays the `earlier` one where it can."""
     teaching = sorted(teaching, key=content_key)
     if settings.scheme is Scheme.SOURCES:
         homes = _home_sources(teaching)
@@ -41,7 +41,7 @@ def deal(
 
 
 def models_of(teaching: Sequence[Example], folds: dict[int, int], settings: Settings) -> list[int]:
-    """The folds that get a model. One that would take all of a class away cannot."""
+    """List the folds that get a model. One that would take all of a class away cannot."""
     groups: dict[int, set[tuple[int, int]]] = defaultdict(set)
     for example in teaching:
         groups[example.class_id].add((folds[example.object_id], example.group_id))
@@ -62,7 +62,7 @@ def sources_never_held_out(teaching: Sequence[Example], settings: Settings) -> l
 
 
 def _home_sources(teaching: Sequence[Example]) -> dict[int, str]:
-    """A patient who was seen in two places goes, whole, with the one that took more films."""
+    """Give each group one source: of a patient's several, the one that took most films."""
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     for example in sorted(teaching, key=content_key):
         counts[example.group_id][example.detail("source")] += 1

@@ -50,7 +50,7 @@ def encoder_file(workspace: Workspace, which: str, *, must_exist: bool = True) -
 def queue_shape_study(
     workspace: Workspace, dataset: Dataset, options: ShapeOptions, masks: bytes | None = None
 ) -> int:
-    """`masks` is an .npz file to learn from, in place of the dataset's own teaching masks."""
+    """Queue a shape study, on the .npz file `masks` or else the dataset's teaching masks."""
     if not dataset.traits.has_masks:
         raise UserError("A shape encoder is for equipment photos only.")
     workspace.db.require(UserRole.ANNOTATOR)

@@ -13,7 +13,7 @@ from dashboard.kinds.equipment_results import each_table
 from dashboard.widgets import address, text
 from dashboard.widgets.chart import clickable_chart
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.runs import choose_run
 from dashboard.widgets.visit import Visit
 from db.words import Split
@@ -44,7 +44,7 @@ def show(visit: Visit, dataset: Dataset) -> None:
     text.lead(describe_weakest(run, evaluation, weakest))
     if weakest and weakest.causes:
         with st.expander("The images behind that", expanded=weakest.stands_out):
-            judged_tiles(visit, run, weakest.causes, "causes")
+            prediction_tiles(visit, run, weakest.causes, "causes")
     on_tables = evaluation.split is Split.TABLE
     part = address.switch(
         "part", "Part", {k: v for k, v in PARTS.items() if k != "tables" or on_tables}
@@ -81,14 +81,13 @@ def _matrices(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None
                 clickable_chart(figure, names[fold], clears=list(names.values()))
         for fold, cell in cells.items():
             if cell:
-                judged = by_fold(metrics.predictions, evaluation.split)[fold]
+                predictions = by_fold(metrics.predictions, evaluation.split)[fold]
                 text.small(
                     f"{run.model_name(fold)}: labelled {run.classes[cell[0]]}, and called "
                     f"{run.classes[cell[1]]}."
                 )
-                judged_tiles(
-                    visit, run, [j for j in judged if (j.label, j.predicted) == cell], names[fold]
-                )
+                inside = [p for p in predictions if (p.label, p.predicted) == cell]
+                prediction_tiles(visit, run, inside, names[fold])
 
 
 def _classes(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
@@ -125,9 +124,9 @@ def _heat_map(
         clickable_chart(draw(table, [run.model_name(fold) for fold in folds], cell), name)
     if cell:
         with right:
-            row, judged = list(table.items())[cell[0]]
+            row, predictions = list(table.items())[cell[0]]
             text.name(f"{row}, {run.model_name(folds[cell[1]]).lower()}")
-            judged_tiles(visit, run, mistakes_first(judged[cell[1]]), name)
+            prediction_tiles(visit, run, mistakes_first(predictions[cell[1]]), name)
 
 
 def _curves(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
@@ -154,11 +153,11 @@ def _curves(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
             "other."
         )
     if (fold := address.number("line")) in folds:
-        wrong = [j for j in folds[fold] if not j.right and label in (j.label, j.predicted)]
+        wrong = [p for p in folds[fold] if not p.right and label in (p.label, p.predicted)]
         text.small(
             f"{run.model_name(fold)}: its {len(wrong):,} mistakes that involve "
             f"{run.classes[label]}."
         )
-        judged_tiles(visit, run, mistakes_first(wrong), "line")
+        prediction_tiles(visit, run, mistakes_first(wrong), "line")
     else:
         text.small("Click a line for the mistakes behind it.")

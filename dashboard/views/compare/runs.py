@@ -8,7 +8,7 @@ from dashboard.charts.confusion import difference_matrix
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart_and_images, clickable_chart
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.runs import kept, metrics_of, runs_with_results
 from dashboard.widgets.visit import Visit
 from db.words import Role
@@ -87,7 +87,7 @@ def _changes(visit: Visit, comparison: Comparison, pair: Pair) -> None:
                 st.button(
                     "Show all changes", on_click=address.put, args=("change", None, ["change_page"])
                 )
-            judged_tiles(visit, named, moved, "change")
+            prediction_tiles(visit, named, moved, "change")
             return
         galleries = {
             "right": ("Now right", pair.now_right),
@@ -98,4 +98,4 @@ def _changes(visit: Visit, comparison: Comparison, pair: Pair) -> None:
         titles = {key: f"{title} ({len(own):,})" for key, (title, own) in galleries.items()}
         chosen = address.switch("gallery", "Show", titles, ["gallery_page"])
         was = {prediction.example.object_id: f"Was {name}" for prediction, name in pair.relabelled}
-        judged_tiles(visit, named, galleries[chosen][1], "gallery", remarks=was)
+        prediction_tiles(visit, named, galleries[chosen][1], "gallery", remarks=was)

@@ -65,7 +65,7 @@ def _select(name: str, label: str, everything: str, options: dict[str, str]) -> 
 
 
 def _patient(visit: Visit) -> str | None:
-    """The id that is typed is hashed at once. Only its pseudonym goes into the address."""
+    """Ask for a patient's id, and put only its pseudonym into the address."""
     if pseudonym := tidy(st.query_params.get("patient", "")):
         st.button(
             "One patient",

@@ -1,4 +1,4 @@
-"""The images, filtered or ranked by likeness, in pages."""
+"""The images, filtered or ranked by similarity, in pages."""
 
 from collections.abc import Callable
 

@@ -37,7 +37,7 @@ class Chosen:
 
 
 def this_round(name: str) -> str:
-    """A key for a widget that starts afresh with each import."""
+    """Make a key for a widget that starts afresh with each import."""
     return f"{name} {st.session_state.get(ROUND, 0)}"
 
 
@@ -71,7 +71,7 @@ def choose_files(visit: Visit) -> Chosen | None:
 
 
 def _choose_server_folder(visit: Visit) -> Path | None:
-    """One list for each step down. Nothing is read until the user says that this is the one."""
+    """Browse the server's folders. No file is read until the user confirms one."""
     if not (choices := allowed_folders(visit.workspace)):
         return None
     path = None

@@ -12,7 +12,7 @@ MOST_SHOWN, WITHOUT_SCROLLING = 2000, 6
 
 
 def show_remarks(lists: Mapping[str, Sequence[Remark]], unlisted: Sequence[str]) -> None:
-    """By their titles. The first that has anything is open."""
+    """Show remarks under their titles, with the first non-empty group open."""
     without_row = [Remark(name, "No row is about it.") for name in unlisted]
     filled = {t: some for t, some in {**lists, "Files without a row": without_row}.items() if some}
     if not filled:

@@ -93,7 +93,7 @@ def _first_rows(sheet: Sheet) -> None:
 
 
 def _choose_classes(labels: Counter[str], known: list[str]) -> dict[str, str | None]:
-    """The rarest labels of a sheet that has very many go by the choice for all others."""
+    """Ask which class each label is. Of very many labels, the rarest share one choice."""
     if not labels:
         return {}
     common = labels.most_common(LABELS_SHOWN)

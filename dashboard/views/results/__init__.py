@@ -8,7 +8,7 @@ from dashboard.views.results.hand_over import hand_over
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart_and_images, clickable_chart
 from dashboard.widgets.header import dataset_header
-from dashboard.widgets.judged_tiles import judged_tiles
+from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.run_actions import run_menu
 from dashboard.widgets.runs import choose_run
 from dashboard.widgets.visit import Visit
@@ -63,8 +63,10 @@ def _confusion(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> Non
         figure = confusion_matrix(evaluation.scores, run.classes, shares=shares, selected=cell)
         clickable_chart(figure, "cell")
     with right:
-        judged, split = evaluation.predictions, evaluation.split
-        behind = mistakes(judged, split) if cell is None else in_cell(judged, split, *cell)
+        predictions, split = evaluation.predictions, evaluation.split
+        behind = (
+            mistakes(predictions, split) if cell is None else in_cell(predictions, split, *cell)
+        )
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(
                 f"{'In this cell' if cell else 'The mistakes'} ({len(behind):,})", anchor=False
@@ -89,4 +91,4 @@ def _confusion(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> Non
             if cell
             else "The surest first. Click a cell of the chart to see its images instead."
         )
-        judged_tiles(visit, run, behind, "cell")
+        prediction_tiles(visit, run, behind, "cell")

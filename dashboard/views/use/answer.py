@@ -71,7 +71,7 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
 def _offer_to_keep(
     visit: Visit, run: RunInfo, file: InputFile, key: object, detections: list[Detection]
 ) -> None:
-    """`key` names the recognition, so a press that was meant for other outlines is refused."""
+    """Offer to import the image. A press meant for another `key`'s outlines is refused."""
 
     def keep() -> None:
         found = [seen.proposal for seen in detections if seen.proposal]

@@ -58,7 +58,7 @@ def latest_check(workspace: Workspace, dataset: Dataset) -> Checked | None:
 
 
 def last_change(session: Session, dataset_id: int) -> tuple[int, int]:
-    """The latest action and edit: an erasure has no edit, and a whole import is one action.
+    """Find the latest action and edit: an erasure has no edit, and an import is one action.
 
     A model's suggestions, checklists and keys do not count, since none of them is checked.
     """
@@ -75,7 +75,7 @@ def last_change(session: Session, dataset_id: int) -> tuple[int, int]:
 
 
 def map_points(workspace: Workspace, dataset: Dataset, check: Check) -> list[MapPoint]:
-    """With the classes and sources that they have now."""
+    """List the points of a check's map, with the classes and sources that they have now."""
     places = {object_id: (x, y) for object_id, x, y in check.points}
     query = live_objects(dataset.id, Object.id, Image.id, Class.name, Class.colour, Image.source)
     query = query.join(Class, Class.id == Object.class_id).order_by(Object.id)
@@ -106,7 +106,7 @@ def measurement_rows(check: Check) -> Rows:
 
 
 def check_json(workspace: Workspace, check: Check) -> dict[str, Any]:
-    """With file names. Each set of copies is an entry of its own."""
+    """Write a check as JSON, with file names and an entry for each set of copies."""
     names = file_names(workspace, {i for finding in check.findings for i in finding.image_ids})
     return {
         "objects": check.objects,

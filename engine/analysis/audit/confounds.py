@@ -80,7 +80,7 @@ def check_category(
 
 
 def check_border(data: Labelled, sketches: Floats) -> tuple[Measurement, Concern | None]:
-    """`sketches` is (objects, side, side)."""
+    """Measure whether the borders of `sketches`, (objects, side, side), tell the label."""
     outside = np.ones(sketches.shape[1:], bool)
     outside[EDGE:-EDGE, EDGE:-EDGE] = False
     scores = logistic_scores(sketches[:, outside], data.labels, data.groups)

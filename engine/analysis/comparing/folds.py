@@ -11,8 +11,8 @@ def across_folds(
 ) -> dict[str, list[list[PredictionRow]]]:
     """Sort each fold's objects into rows, such as by class or by source."""
     rows: dict[str, list[list[PredictionRow]]] = {}
-    for place, judged in enumerate(folds.values()):
-        for prediction in judged:
+    for place, predictions in enumerate(folds.values()):
+        for prediction in predictions:
             rows.setdefault(row_of(prediction), [[] for _ in folds])[place].append(prediction)
     return dict(sorted(rows.items(), key=lambda row: row[0].casefold()))
 
@@ -22,8 +22,8 @@ def curves_of(
 ) -> tuple[dict[int, Line], dict[int, Line], float]:
     """Trace the curves of each fold that has the class and others, and find the class's share."""
     roc, precision, truths = {}, {}, []
-    for fold, judged in folds.items():
-        answers = answers_of(judged)
+    for fold, predictions in folds.items():
+        answers = answers_of(predictions)
         truth, scores = answers.labels == label, answers.scores[:, label]
         truths += truth.tolist()
         if truth.any() and not truth.all():

@@ -17,11 +17,11 @@ def cautions(comparison: Comparison) -> list[str]:
 
 
 def describe_basis(comparison: Comparison) -> str:
-    latest, judged = comparison.runs[-1], comparison.shared[0]
+    latest, shared = comparison.runs[-1], comparison.shared[0]
     kind = "test" if comparison.role is Role.TEST else "held-out teaching"
     return (
-        f"All figures are on the {counted(len(judged), f'{kind} {latest.dataset.object_noun}')} "
-        f"that these runs share, in {counted(len({j.example.group_id for j in judged}), 'group')}, "
+        f"All figures are on the {counted(len(shared), f'{kind} {latest.dataset.object_noun}')} "
+        f"that these runs share, in {counted(len({p.example.group_id for p in shared}), 'group')}, "
         f"and against the labels of run {latest.id}."
     )
 
@@ -94,10 +94,10 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
                 "different": pair.differences[comparison.deciding_figure].beyond_noise,
                 "figures": {name: asdict(each) for name, each in pair.differences.items()},
                 "confusion": pair.confusion,
-                "now_right": [j.example.object_id for j in pair.now_right],
-                "now_wrong": [j.example.object_id for j in pair.now_wrong],
-                "label_changed": [j.example.object_id for j, _ in pair.relabelled],
-                "excluded": [j.example.object_id for j in pair.excluded],
+                "now_right": [p.example.object_id for p in pair.now_right],
+                "now_wrong": [p.example.object_id for p in pair.now_wrong],
+                "label_changed": [p.example.object_id for p, _ in pair.relabelled],
+                "excluded": [p.example.object_id for p in pair.excluded],
             }
             for pair in comparison.pairs
         ],

@@ -44,16 +44,16 @@ class Comparison:
 
     @property
     def deciding_figure(self) -> str:
-        """The one figure that is tested, since among many, one would differ by chance."""
+        """Name the one figure to test, since among many, one would differ by chance."""
         return "balanced_accuracy" if self.positive is None else "f1"
 
 
 def shared_roles(runs: Sequence[RunMetrics]) -> list[Role]:
-    """List the roles of which all the runs judged some of the same objects, test first."""
+    """List the roles of which all the runs predicted some of the same objects, test first."""
     return [
         role
         for role in (Role.TEST, Role.TEACH)
-        if set.intersection(*(set(_judged(each, each.run.class_ids, role)) for each in runs))
+        if set.intersection(*(set(_by_object(each, each.run.class_ids, role)) for each in runs))
     ]
 
 
@@ -69,7 +69,7 @@ def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Compar
     classes = {key: names[key] for key in class_ids}
     positives = {None if run.positive is None else run.class_ids[run.positive] for run in infos}
     positive = class_ids.index(key) if len(positives) == 1 and (key := positives.pop()) else None
-    shared = _shared([_judged(metrics, class_ids, role) for metrics in runs])
+    shared = _shared([_by_object(metrics, class_ids, role) for metrics in runs])
     return Comparison(
         runs=infos,
         role=role,
@@ -110,12 +110,12 @@ def _as_merged(metrics: RunMetrics, last: RunMetrics) -> RunMetrics:
     return replace(metrics, run=replace(metrics.run, class_ids=[*ids.values()]), examples=examples)
 
 
-def _shared(judged: list[dict[int, PredictionRow]]) -> list[list[PredictionRow]]:
-    """Keep the objects that every run judged, with the labels that the last run had."""
-    truths = {key: judged[-1][key] for key in sorted(set.intersection(*map(set, judged)))}
+def _shared(by_run: list[dict[int, PredictionRow]]) -> list[list[PredictionRow]]:
+    """Keep the objects that every run predicted, with the labels that the last run had."""
+    truths = {key: by_run[-1][key] for key in sorted(set.intersection(*map(set, by_run)))}
     return [
         [replace(own[key], label=last.label, example=last.example) for key, last in truths.items()]
-        for own in judged
+        for own in by_run
     ]
 
 
@@ -132,20 +132,20 @@ def _pair(
     turned = [new for old, new in zip(before, after, strict=True) if old.right != new.right]
     old, new = ({e.object_id: e for e in each.examples} for each in (earlier, later))
     # A fix to a teaching label shows even while the test images are being compared.
-    was, now = (_judged(each, list(classes), Role.TEST, Role.TEACH) for each in (earlier, later))
+    was, now = (_by_object(each, list(classes), Role.TEST, Role.TEACH) for each in (earlier, later))
     return Pair(
         earlier=earlier.run,
         later=later.run,
         differences=differences(first, second, positive),
         confusion=np.subtract(matrices[0], matrices[1]).tolist(),
-        now_right=[j for j in turned if j.right],
-        now_wrong=[j for j in turned if not j.right],
+        now_right=[p for p in turned if p.right],
+        now_wrong=[p for p in turned if not p.right],
         relabelled=[
-            (j, classes[old[key].class_id])
-            for key, j in now.items()
+            (p, classes[old[key].class_id])
+            for key, p in now.items()
             if key in old and old[key].class_id != new[key].class_id
         ],
-        excluded=[j for key, j in was.items() if key not in new],
+        excluded=[p for key, p in was.items() if key not in new],
         added=len(new.keys() - old.keys()),
         remasked=sum(old[k].mask_digest != new[k].mask_digest for k in old.keys() & new.keys()),
     )
@@ -163,7 +163,7 @@ def moved_in_cell(
     ]
 
 
-def _judged(metrics: RunMetrics, class_ids: list[int], *roles: Role) -> dict[int, PredictionRow]:
+def _by_object(metrics: RunMetrics, class_ids: list[int], *roles: Role) -> dict[int, PredictionRow]:
     return {
         prediction.example.object_id: _translated(prediction, metrics.run, class_ids)
         for evaluation in metrics.evaluations

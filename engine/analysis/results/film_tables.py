@@ -111,9 +111,9 @@ def describe_trade_off(name: str, trade: TradeOff) -> list[str]:
 def verdict_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
     rows = []
     for label, name in enumerate(run.classes):
-        called = [j for j in evaluation.predictions if j.predicted == label]
-        verdicts = Counter(j.verdict for j in called)
-        wrong = sum(j.verdict is Verdict.CONFIDENT and not j.right for j in called)
+        called = [p for p in evaluation.predictions if p.predicted == label]
+        verdicts = Counter(p.verdict for p in called)
+        wrong = sum(p.verdict is Verdict.CONFIDENT and not p.right for p in called)
         rows.append(
             {"The model answered": name}
             | {verdict.capitalize(): f"{verdicts[verdict]:,}" for verdict in Verdict}

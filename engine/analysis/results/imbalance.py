@@ -98,7 +98,7 @@ def by_detail(evaluation: Evaluation, label: int, detail: str) -> list[Stratum]:
     values = _few_values(evaluation.predictions, detail)
     strata = []
     for value in sorted(set(values), key=lambda value: (value.startswith("("), value.casefold())):
-        own = [j for j, each in zip(evaluation.predictions, values, strict=True) if each == value]
+        own = [p for p, each in zip(evaluation.predictions, values, strict=True) if each == value]
         positives = sum(prediction.label == label for prediction in own)
         strata.append(Stratum(value, own, positives, estimates(answers_of(own), label)))
     return strata
@@ -114,17 +114,17 @@ def trade_off(
     sensitivity: float | None = None,
 ) -> TradeOff:
     """Score at a `threshold`, or at each model's own for a `sensitivity` in validation."""
-    judged, answers = evaluation.predictions, answers_of(evaluation.predictions)
+    predictions, answers = evaluation.predictions, answers_of(evaluation.predictions)
     thresholds = dict.fromkeys(metrics.run.cutoffs, threshold)
     if sensitivity is not None:
         thresholds = _thresholds_for(metrics.run, label, sensitivity)
-    called = one_vs_best_score(answers.scores, label) > [thresholds[j.fold] for j in judged]
+    called = one_vs_best_score(answers.scores, label) > [thresholds[p.fold] for p in predictions]
     is_own = np.arange(answers.scores.shape[1]) == label
     rivals = np.where(is_own, -1, answers.scores).argmax(axis=1)
     moved = replace(answers, predicted=np.where(called, label, rivals))
     truth, found = answers.labels == label, estimates(moved, label)
     missed, false_alarms = (
-        [replace(judged[row], predicted=int(moved.predicted[row])) for row in np.flatnonzero(rows)]
+        [replace(predictions[i], predicted=int(moved.predicted[i])) for i in np.flatnonzero(rows)]
         for rows in (truth & ~called, ~truth & called)
     )
     share = float(truth.mean()) if prevalence is None else prevalence
@@ -144,8 +144,8 @@ def _thresholds_for(run: RunInfo, label: int, sensitivity: float) -> dict[int, f
     return {model: each[label][round(100 * sensitivity)] for model, each in run.cutoffs.items()}
 
 
-def _few_values(judged: Sequence[PredictionRow], detail: str) -> list[str]:
-    values = [prediction.example.detail(detail) for prediction in judged]
+def _few_values(predictions: Sequence[PredictionRow], detail: str) -> list[str]:
+    values = [prediction.example.detail(detail) for prediction in predictions]
     numbers = pd.to_numeric(pd.Series(values), errors="coerce")
     all_numbers = numbers.count() == len(values) - values.count(NOT_RECORDED)
     if all_numbers and numbers.nunique() > MOST_VALUES:
@@ -153,7 +153,7 @@ def _few_values(judged: Sequence[PredictionRow], detail: str) -> list[str]:
         ends = zip(quarters.transform("min"), quarters.transform("max"), strict=True)
         return [NOT_RECORDED if pd.isna(low) else f"{low:g} to {high:g}" for low, high in ends]
     patients = Counter(
-        v for v, _ in {(v, j.example.group_id) for v, j in zip(values, judged, strict=True)}
+        v for v, _ in {(v, p.example.group_id) for v, p in zip(values, predictions, strict=True)}
     )
     fewest = 1 if detail in RECORDED else FEWEST_TO_NAME
     commonest = sorted(patients, key=lambda value: (-patients[value], value))[:MOST_VALUES]

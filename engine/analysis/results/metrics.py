@@ -122,13 +122,15 @@ def compute_figures(
     return RunMetrics(run, examples, methods, raw, evaluations, tables, score_raw(raw))
 
 
-def focus_on(judged: Sequence[PredictionRow], label: int) -> Focus:
-    answers = answers_of(judged)
-    _, sources = numbered([prediction.example.detail("source") for prediction in judged])
+def focus_on(predictions: Sequence[PredictionRow], label: int) -> Focus:
+    answers = answers_of(predictions)
+    _, sources = numbered([prediction.example.detail("source") for prediction in predictions])
     return Focus(
         estimates(answers, label),
         estimate_within(answers.labels == label, answers.scores[:, label], sources, answers.groups),
-        sum(j.label == label and not j.right and j.verdict is Verdict.CONFIDENT for j in judged),
+        sum(
+            p.label == label and not p.right and p.verdict is Verdict.CONFIDENT for p in predictions
+        ),
     )
 
 
@@ -149,7 +151,9 @@ def _evaluate(
 ) -> Evaluation:
     n_classes, once = len(run.classes), counted_in(main, split)
     answers = answers_of(once)
-    folds = {fold: score_of(judged, n_classes) for fold, judged in by_fold(main, split).items()}
+    folds = {
+        fold: score_of(predictions, n_classes) for fold, predictions in by_fold(main, split).items()
+    }
     each_fold = [fold_figures(scores, run.positive) for scores in folds.values()]
     majority = always_majority(answers.labels)
     in_focus = range(n_classes) if run.positive is None else [run.positive]
@@ -158,9 +162,9 @@ def _evaluate(
     return Evaluation(
         split=split,
         predictions=once,
-        images=len({j.example.image_id for j in once}),
+        images=len({p.example.image_id for p in once}),
         groups=len(set(answers.groups)),
-        sources=sorted({j.example.detail("source") for j in once}),
+        sources=sorted({p.example.detail("source") for p in once}),
         scores=score_of(once, n_classes),
         folds=folds,
         spreads={name: _spread_of_measured(f[name] for f in each_fold) for name in each_fold[0]},
@@ -168,7 +172,7 @@ def _evaluate(
         majority=score(answers.labels, majority, n_classes),
         trust=trust_in(once),
         reliability=[
-            _mean([j.reliability for j in once if j.label == c]) for c in range(n_classes)
+            _mean([p.reliability for p in once if p.label == c]) for c in range(n_classes)
         ],
         source_alone=score_of(counted_in(from_source, split), n_classes) if from_source else None,
         accuracy=estimate_accuracy(answers),
@@ -185,14 +189,14 @@ def _mean(values: list[float]) -> float | None:
     return float(np.mean(values)) if values else None
 
 
-def score_of(judged: Sequence[PredictionRow], n_classes: int) -> Scores:
-    answers = answers_of(judged)
+def score_of(predictions: Sequence[PredictionRow], n_classes: int) -> Scores:
+    answers = answers_of(predictions)
     return score(answers.labels, answers.predicted, n_classes, answers.scores)
 
 
-def _tables(judged: list[PredictionRow]) -> list[TableScores]:
+def _tables(predictions: list[PredictionRow]) -> list[TableScores]:
     marks: dict[int, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    for prediction in judged:
+    for prediction in predictions:
         marks[prediction.example.image_id][prediction.fold].append(prediction.right)
     tables = []
     for number, (image_id, by_model) in enumerate(sorted(marks.items()), start=1):

@@ -99,7 +99,7 @@ def load_methods(workspace: Workspace, run: RunInfo, snapshot: Sequence[Example]
 
 def counted_in(predictions: Sequence[PredictionRow], split: Split) -> list[PredictionRow]:
     """Pick one prediction for each object of the split."""
-    return [j for j in predictions if j.split is split and j.counts_once]
+    return [p for p in predictions if p.split is split and p.counts_once]
 
 
 def by_fold(predictions: Sequence[PredictionRow], split: Split) -> dict[int, list[PredictionRow]]:
@@ -112,32 +112,32 @@ def by_fold(predictions: Sequence[PredictionRow], split: Split) -> dict[int, lis
 
 def answers_of(predictions: Sequence[PredictionRow]) -> LabelledPredictions:
     labels, predicted, groups = np.array(
-        [(j.label, j.predicted, j.example.group_id) for j in predictions]
+        [(p.label, p.predicted, p.example.group_id) for p in predictions]
     ).T
-    return LabelledPredictions(labels, predicted, np.array([j.scores for j in predictions]), groups)
+    return LabelledPredictions(labels, predicted, np.array([p.scores for p in predictions]), groups)
 
 
 def in_cell(
     predictions: Sequence[PredictionRow], split: Split, label: int, predicted: int
 ) -> list[PredictionRow]:
     """List the objects behind one cell of a confusion matrix."""
-    inside = [j for j in predictions if (j.label, j.predicted) == (label, predicted)]
+    inside = [p for p in predictions if (p.label, p.predicted) == (label, predicted)]
     return mistakes_first(counted_in(inside, split))
 
 
 def mistakes(predictions: Sequence[PredictionRow], split: Split) -> list[PredictionRow]:
-    return mistakes_first(counted_in([j for j in predictions if j.label != j.predicted], split))
+    return mistakes_first(counted_in([p for p in predictions if p.label != p.predicted], split))
 
 
 def with_verdict(
     predictions: Sequence[PredictionRow], split: Split, verdict: Verdict
 ) -> list[PredictionRow]:
-    return mistakes_first([j for j in counted_in(predictions, split) if j.verdict is verdict])
+    return mistakes_first([p for p in counted_in(predictions, split) if p.verdict is verdict])
 
 
 def on_table(predictions: Sequence[PredictionRow], image: int, fold: int) -> list[PredictionRow]:
     """List what one model made of the objects on one table."""
-    return mistakes_first(j for j in predictions if (j.fold, j.example.image_id) == (fold, image))
+    return mistakes_first(p for p in predictions if (p.fold, p.example.image_id) == (fold, image))
 
 
 def mistakes_first(predictions: Iterable[PredictionRow]) -> list[PredictionRow]:

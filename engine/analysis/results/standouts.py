@@ -36,11 +36,11 @@ def weakest_fold(metrics: RunMetrics, evaluation: Evaluation) -> Weakest | None:
     # All folds judge the same test objects. Of held-out ones, the class is all that they share.
     same = ROLES[evaluation.split] is Role.TEST
     excesses = {
-        fold: _excess(fold, folds, lambda j: j.example.object_id if same else j.label)
+        fold: _excess(fold, folds, lambda p: p.example.object_id if same else p.label)
         for fold in folds
     }
     z = {fold: _z_score(excess) for fold, excess in excesses.items()}
-    groups = {fold: len({j.example.group_id for j in own}) for fold, own in folds.items()}
+    groups = {fold: len({p.example.group_id for p in own}) for fold, own in folds.items()}
     # Doing worse in every one of n groups is as rare as n heads in a row, and no rarer.
     alpha = FALSE_ALARMS / len(folds)
     needed, limit = ceil(-log2(alpha)), NormalDist().inv_cdf(1 - alpha)
@@ -56,9 +56,9 @@ def weakest_fold(metrics: RunMetrics, evaluation: Evaluation) -> Weakest | None:
         stands_out=bool(standing),
         groups=groups[fold],
         groups_needed=needed,
-        expected=sum(not j.right for j in folds[fold]) - sum(more for _, more in excesses[fold]),
+        expected=sum(not p.right for p in folds[fold]) - sum(more for _, more in excesses[fold]),
         classes=_worst_classes(excesses[fold]) if z[fold] > 0 else [],
-        causes=[j for j, more in sorted(excesses[fold], key=lambda pair: -pair[1]) if more > 0],
+        causes=[p for p, more in sorted(excesses[fold], key=lambda pair: -pair[1]) if more > 0],
     )
 
 
@@ -66,10 +66,10 @@ def _excess(
     fold: int, folds: dict[int, list[PredictionRow]], like: Callable[[PredictionRow], int]
 ) -> Excess:
     """Subtract from each of a fold's errors, 0 or 1, the other folds' error on objects like it."""
-    others = [j for other, judged in folds.items() if other != fold for j in judged]
-    seen, wrong = Counter(map(like, others)), Counter(like(j) for j in others if not j.right)
+    others = [p for other, own in folds.items() if other != fold for p in own]
+    seen, wrong = Counter(map(like, others)), Counter(like(p) for p in others if not p.right)
     return [
-        (j, (not j.right) - wrong[like(j)] / seen[like(j)]) for j in folds[fold] if seen[like(j)]
+        (p, (not p.right) - wrong[like(p)] / seen[like(p)]) for p in folds[fold] if seen[like(p)]
     ]
 
 
@@ -82,10 +82,10 @@ def _totals(excess: Excess, key: Callable[[PredictionRow], int]) -> dict[int, fl
 
 def _z_score(excess: Excess) -> float:
     """Standardise the total excess. A group's objects err together, so they count as one."""
-    by_group = _totals(excess, lambda j: j.example.group_id).values()
+    by_group = _totals(excess, lambda p: p.example.group_id).values()
     return sum(by_group) / hypot(*by_group) if abs(sum(by_group)) > ROUNDING else 0
 
 
 def _worst_classes(excess: Excess) -> list[int]:
-    ranked = Counter(_totals(excess, lambda j: j.label)).most_common(CLASSES_NAMED)
+    ranked = Counter(_totals(excess, lambda p: p.label)).most_common(CLASSES_NAMED)
     return [label for label, more in ranked if more >= ranked[0][1] / 3]

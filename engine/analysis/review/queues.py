@@ -35,25 +35,25 @@ class Wanted:
 def mistake_queue(
     metrics: RunMetrics, evaluation: Evaluation, wanted: Wanted
 ) -> list[PredictionRow]:
-    """The surest mistakes first, with a right answer after every few.
+    """Queue the mistakes, surest first, with a right answer after every few.
 
     Labels that are only checked where the model disagrees come to agree with the model. The right
     answers are drawn by their ids, so that they keep their places as others are settled.
     """
-    judged = evaluation.predictions
+    predictions = evaluation.predictions
     if wanted.fold is not None:
-        judged = [
-            j for j in metrics.predictions if (j.split, j.fold) == (evaluation.split, wanted.fold)
+        predictions = [
+            p for p in metrics.predictions if (p.split, p.fold) == (evaluation.split, wanted.fold)
         ]
-    admitted = mistakes_first([j for j in judged if wanted.admits(j)])
+    admitted = mistakes_first([p for p in predictions if wanted.admits(p)])
     if wanted.cell:
         return admitted
     right = sorted(
-        (j for j in admitted if j.right),
-        key=lambda j: crc32(b"%d %d" % (metrics.run.id, j.example.object_id)),
+        (p for p in admitted if p.right),
+        key=lambda p: crc32(b"%d %d" % (metrics.run.id, p.example.object_id)),
     )
     queue = []
-    for number, mistake in enumerate((j for j in admitted if not j.right), start=1):
+    for number, mistake in enumerate((p for p in admitted if not p.right), start=1):
         queue.append(mistake)
         if number % MISTAKES_A_SPOT_CHECK == 0 and right:
             queue.append(right.pop())
@@ -61,24 +61,24 @@ def mistake_queue(
 
 
 def doubt_queue(metrics: RunMetrics) -> list[PredictionRow]:
-    """The teaching objects whose labels are the most doubtful first."""
-    judged = next(e.predictions for e in metrics.evaluations if ROLES[e.split] is Role.TEACH)
-    answers = answers_of(judged)
-    return [judged[row] for row in doubtful_labels(answers.labels, answers.scores)]
+    """Queue the teaching objects, with the most doubtful labels first."""
+    predictions = next(e.predictions for e in metrics.evaluations if ROLES[e.split] is Role.TEACH)
+    answers = answers_of(predictions)
+    return [predictions[row] for row in doubtful_labels(answers.labels, answers.scores)]
 
 
 def still_open(queue: Sequence[PredictionRow], settled: Collection[int]) -> list[PredictionRow]:
-    return [j for j in queue if j.example.object_id not in settled and j.example.picture_digest]
+    return [p for p in queue if p.example.object_id not in settled and p.example.picture_digest]
 
 
 def votes_on(metrics: RunMetrics, prediction: PredictionRow) -> list[PredictionRow]:
-    """Every model judges a test object. Only the one that had not seen it judges any other."""
+    """List an object's predictions: every model's of a test object, and otherwise one."""
     if ROLES[prediction.split] is Role.TEACH:
         return [prediction]
-    return [j for j in metrics.predictions if j.example.object_id == prediction.example.object_id]
+    return [p for p in metrics.predictions if p.example.object_id == prediction.example.object_id]
 
 
 def rival_of(prediction: PredictionRow) -> int:
-    """The class that the model likes best, other than the label."""
+    """Find the class with the highest score, other than the label."""
     others = (place for place in range(len(prediction.scores)) if place != prediction.label)
     return max(others, key=prediction.scores.__getitem__)

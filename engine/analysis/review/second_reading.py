@@ -34,7 +34,7 @@ class SampledObject:
 
 
 def draw_sample(workspace: Workspace, dataset_id: int, size: int, user_id: int) -> int:
-    """At random, from the labels that this user has had no hand in. Returns how many there were."""
+    """Draw random labels in which this user had no hand, and return how many there were."""
     own = (
         select(Edit.subject_id)
         .join(Action)
@@ -60,7 +60,7 @@ def draw_sample(workspace: Workspace, dataset_id: int, size: int, user_id: int) 
 
 
 def readings(workspace: Workspace, dataset_id: int) -> list[SampledObject]:
-    """In a random order, since the order of import often follows the class."""
+    """List the readings shuffled, since the order of import often follows the class."""
     query = (
         live_objects(
             dataset_id,

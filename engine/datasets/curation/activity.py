@@ -32,7 +32,7 @@ def count_actions(workspace: Workspace, dataset_id: int) -> int:
 def recent_actions(
     workspace: Workspace, dataset_id: int, offset: int, limit: int
 ) -> list[PastAction]:
-    """Newest first."""
+    """List a dataset's actions, newest first."""
     undoing = aliased(Action)
     query = (
         select(Action, User.name, exists().where(undoing.undoes_id == Action.id))

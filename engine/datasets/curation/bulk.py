@@ -26,7 +26,7 @@ class Selection:
         self._image_ids, self._user_id = sorted(image_ids), user_id
 
     def label(self, name: str) -> Done:
-        """Tables are passed over: their objects are of different classes."""
+        """Give images one class. Tables are skipped, since their objects differ in class."""
         with self._workspace.db.write() as session:
             recorder = self._recorder(session, "label")
             class_id = ClassFinder(recorder).find_or_create(name)

@@ -62,7 +62,7 @@ def list_merges(workspace: Workspace, dataset_id: int) -> dict[int, int]:
 
 
 def live_class(session: Session, dataset_id: int, class_id: int) -> Class:
-    """The class to give a label: this one, or the one that it was merged into."""
+    """Find the class to give a label: this one, or the one that it was merged into."""
     row = follow_merges(session, dataset_id).get(class_id)
     if row is None or row.deleted:
         raise UserError("That class has been deleted meanwhile.")
@@ -168,7 +168,7 @@ def retire_class(recorder: Recorder, row: Class, into: Class | None) -> int:
 
 
 def free_digit(session: Session, dataset_id: int, wanted: int | None = None) -> int | None:
-    """A key that no live class has. That of a class in the bin is the last to be given away."""
+    """Find a key that no live class has, preferring one that no class in the bin has."""
     rows = session.scalars(select(Class).filter_by(dataset_id=dataset_id, erased=False)).all()
     free = set(DIGITS) - {row.digit for row in rows if not row.deleted}
     binned = {row.digit for row in rows}
@@ -192,7 +192,7 @@ class ClassFinder:
         return self._ids.get(tidy(name).casefold())
 
     def find_or_create(self, name: str, digit: int | None = None) -> int:
-        """A new class gets the key `digit` if that is free."""
+        """Find a class by name, or create it, with the key `digit` if that is free."""
         if (class_id := self.find(name)) is None:
             class_id = self._ids[tidy(name).casefold()] = _create(self._recorder, name, digit).id
         return class_id
@@ -232,7 +232,7 @@ def _require_unlisted(session: Session, row: Class) -> None:
 
 
 def _unmerged(session: Session, dataset_id: int, class_id: int) -> Class:
-    """The very class that the user saw. A change meant for a merged one must not hit its heir."""
+    """Load a class, and refuse a merged one, so that a change never hits its heir."""
     row = session.get(Class, class_id)
     if row is None or row.dataset_id != dataset_id or row.deleted:
         raise UserError("That class has been deleted or merged meanwhile.")

@@ -17,7 +17,7 @@ def file_names(workspace: Workspace, image_ids: Collection[int]) -> dict[int, st
 
 
 def names_of(session: Session, image_ids: Collection[int]) -> dict[int, str]:
-    """The names at import. They may identify patients: keep them out of logs and downloads."""
+    """Look up names at import. They may identify patients: keep them from logs and downloads."""
     query = select(ImportedFile.image_id, ImportedFile.name).filter_by(outcome=Outcome.ADDED)
     return {
         image_id: name

@@ -8,7 +8,7 @@ from db.workspace import Workspace
 
 
 def latest_folds(workspace: Workspace, dataset_id: int) -> dict[int, int]:
-    """From object to its fold in the dataset's latest run. Empty before the first."""
+    """Map each object to its fold in the dataset's latest run. Empty before the first."""
     query = (
         select(Run.plan_id)
         .filter_by(dataset_id=dataset_id, provenance=None)
@@ -20,6 +20,6 @@ def latest_folds(workspace: Workspace, dataset_id: int) -> dict[int, int]:
 
 
 def stored_folds(session: Session, plan_id: int) -> dict[int, int]:
-    """From object to the fold in which it is held out."""
+    """Map each object to the fold in which it is held out."""
     query = select(Fold.object_id, Fold.fold).where(Fold.plan_id == plan_id)
     return {item: fold for item, fold in session.execute(query)}

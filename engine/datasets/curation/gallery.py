@@ -84,7 +84,7 @@ def find_images(
 
 
 def image_cards(workspace: Workspace, image_ids: Sequence[int]) -> list[ImageCard]:
-    """In the order given, without those that have been erased."""
+    """Load the images' cards in the order given, without those that have been erased."""
     query = (
         select(Object, Class.name, Class.colour)
         .outerjoin(Class)
@@ -121,7 +121,7 @@ def image_cards(workspace: Workspace, image_ids: Sequence[int]) -> list[ImageCar
 
 
 def cover_pictures(workspace: Workspace, dataset_id: int, count: int) -> list[str]:
-    """A few pictures to know the dataset by. The order of hashes is as good as a shuffle."""
+    """Pick a few pictures to know the dataset by, in the arbitrary order of their hashes."""
     query = select(Image.picture_digest).where(*_conditions(dataset_id, ImageFilter()))
     first = query.distinct().order_by(Image.picture_digest).limit(count)
     with workspace.db.read() as session:

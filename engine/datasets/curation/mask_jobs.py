@@ -38,7 +38,7 @@ def lacking_masks(dataset_id: int) -> ColumnElement[bool]:
 
 
 def awaiting_search(dataset_id: int) -> ColumnElement[bool]:
-    """A photo is searched once, so that a suggestion that was turned down does not come back."""
+    """Select unsearched photos. Each is searched once, so a rejected mask stays away."""
     return and_(lacking_masks(dataset_id), Image.search.is_(None))
 
 

@@ -19,7 +19,7 @@ USABLE = and_(HAS_LABEL, Object.status == Status.ACTIVE, ~ONLY_SUGGESTED)
 
 
 def live_objects(dataset_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
-    """Columns of a dataset's objects and their images, leaving out what was deleted."""
+    """Select columns of a dataset's objects and their images, without what was deleted."""
     return (
         select(*columns)
         .select_from(Object)
@@ -34,7 +34,7 @@ def objects_of(session: Session, image_id: int) -> list[Object]:
 
 
 def mask_columns(session: Session, mask: Rle | None, origin: Origin) -> dict[str, Any]:
-    """What to set on an object to give it a mask that is ground truth, or to take its mask away."""
+    """Build the columns that give an object a ground-truth mask, or take its mask away."""
     return {
         "mask_digest": mask and save_mask(session, mask),
         "mask_origin": mask and origin,
@@ -49,7 +49,7 @@ def suggested_columns(session: Session, mask: Rle, confidence: float) -> dict[st
 
 
 def accepted_columns(session: Session, row: Object) -> dict[str, Any]:
-    """What to set on an object to accept its mask. Nothing, unless that is a suggestion."""
+    """Build the columns that accept an object's mask. Empty unless that is a suggestion."""
     if row.mask_origin is not Origin.SUGGESTED or row.mask_digest is None:
         return {}
     mask = load_masks(session, [row.mask_digest])[row.mask_digest]

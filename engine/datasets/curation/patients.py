@@ -31,7 +31,7 @@ def is_of_patient(code: str) -> ColumnElement[bool]:
 
 
 def patient_code(workspace: Workspace, typed: str) -> str:
-    """The code of the patient with this id, or else of the one with this accession number."""
+    """Find the code of the patient with this id, or else with this accession number."""
     code = workspace.pseudonym(tidy(typed))
     with workspace.db.read() as session:
         if session.scalar(select(exists().where(is_of_patient(code)))):

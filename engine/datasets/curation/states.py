@@ -58,7 +58,7 @@ def may_be_suggested(dataset: Dataset) -> ColumnElement[bool]:
 def image_states(
     workspace: Workspace, dataset_id: int, image_ids: Collection[int]
 ) -> list[ImageState]:
-    """Erased images, and those of other datasets, are left out."""
+    """Load the images' states, leaving out erased images and those of other datasets."""
     query = (
         select(Image, Picture)
         .join(Picture)

@@ -96,7 +96,7 @@ def read_tags(dataset: Dataset) -> Tags:
 
 
 def listed_files(directory: Dataset) -> list[str]:
-    """The files that a DICOMDIR lists, from its own folder (PS3.3 F.3)."""
+    """Read the files that a DICOMDIR lists, relative to its folder (PS3.3 F.3)."""
     paths = (record.get("ReferencedFileID") for record in directory.DirectoryRecordSequence)
     return [path if isinstance(path, str) else "/".join(path) for path in paths if path]
 
@@ -111,7 +111,7 @@ def _identifier(dataset: Dataset, keyword: str) -> str | None:
 
 
 def _view(dataset: Dataset) -> str | None:
-    """A word of our own, never the tag's text, in which staff may have typed anything."""
+    """Name the view in our own word, never the tag's text, in which staff may type anything."""
     coded = [_text(item, "CodeMeaning").lower() for item in dataset.get("ViewCodeSequence") or []]
     for text in (
         _text(dataset, "ViewPosition"),

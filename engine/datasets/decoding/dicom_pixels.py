@@ -22,7 +22,7 @@ WITHOUT_PIXELS = {
 
 
 def dicom_image(dataset: Dataset) -> Image.Image:
-    """In mode L, I;16 or RGB."""
+    """Decode a DICOM file's pixels, in mode L, I;16 or RGB."""
     _check(dataset)
     pixels = dataset.pixel_array  # in RGB, if the file has luminance and chrominance
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
@@ -54,7 +54,7 @@ def _check(dataset: Dataset) -> None:
 
 
 def _grey(pixels: Ints, dataset: Dataset) -> Image.Image:
-    """The stored values, shifted so that none is below 0, and turned round if a negative."""
+    """Shift the stored values so that none is below 0, and invert a negative."""
     if pixels.ndim != 2:
         raise ValueError("more frames than it declares")
     low, high = int(pixels.min()), int(pixels.max())
@@ -105,7 +105,7 @@ def _values_of_interest(values: Floats, dataset: Dataset) -> Floats:
 
 
 def _table(dataset: Dataset, keyword: str) -> tuple[Floats, int] | None:
-    """A look-up table's entries, and the value that the first is for. Devices write empty ones."""
+    """Read a look-up table's entries and first mapped value. Devices write empty ones."""
     item = next(iter(dataset.get(keyword) or []), None)
     if item is None or not item.get("LUTData"):
         return None

@@ -9,7 +9,7 @@ BARE_JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"
 
 
 def without_metadata(data: bytes) -> bytes:
-    """Only the segments that decoding needs, and nothing after the first image's end.
+    """Keep only the segments that decoding needs, up to the first image's end.
 
     Phones append depth maps and videos there, each with EXIF of its own.
     """

@@ -88,7 +88,7 @@ def clean(data: bytes, *, lossless: bool) -> CleanPicture:
 
 
 def stored_as(image: Image.Image, about_bytes: int | None = None) -> tuple[bytes, str]:
-    """A file with no metadata, and its suffix: a PNG, or a JPEG of about the size given."""
+    """Encode without metadata, as PNG or a JPEG of about the size given, and give the suffix."""
     file, chunks = io.BytesIO(), PngImagePlugin.PngInfo()
     if image.mode == "I;16":
         chunks.add_text(CHUNK, tone_of(image).model_dump_json())
@@ -105,7 +105,7 @@ def stored_as(image: Image.Image, about_bytes: int | None = None) -> tuple[bytes
 
 
 def decode(data: bytes) -> tuple[Image.Image, Image.Image, Image.Transpose | None]:
-    """The file as Pillow opens it, its pixels upright, and what made them so."""
+    """Open a file. Returns it, its upright pixels, and the turn that made them so."""
     if not data:
         raise UserError("The file is empty.")
     try:
@@ -133,7 +133,7 @@ def _orientation(image: Image.Image) -> int:
 
 
 def _check_single(image: Image.Image) -> None:
-    """The further images in a phone's JPEG are previews and depth maps, as in some TIFF files."""
+    """Refuse a file of several images, unless the others are previews or depth maps."""
     count = getattr(image, "n_frames", 1)
     if count == 1 or image.format == "MPO":
         return
@@ -149,7 +149,7 @@ def _check_single(image: Image.Image) -> None:
 def _grey_in_three_channels(
     data: bytes, upright: Image.Image, original: Image.Image
 ) -> Image.Image | None:
-    """A 16-bit film that was saved as colour, of which Pillow keeps only the upper 8 bits."""
+    """Read a 16-bit film saved as colour, of which Pillow keeps only the upper 8 bits."""
     if upright.mode not in ("RGB", "RGBA") or original.format not in ("PNG", "TIFF"):
         return None
     bits = data[PNG_BIT_DEPTH] if original.format == "PNG" else np.max(original.getexif()[BITS])

@@ -26,7 +26,7 @@ class Tone(BaseModel):
 
     @classmethod
     def of_curve(cls, curve: Floats) -> Self:
-        """From the grey of every value, counting from 0."""
+        """Make a tone from the grey of every value, counting from 0."""
         steps = np.flatnonzero(np.diff(curve))
         low, high = (int(steps[0]), int(steps[-1]) + 1) if steps.size else (0, 1)
         places = np.linspace(low, high, min(high - low + 1, MOST_GREYS))
@@ -42,7 +42,7 @@ class Tone(BaseModel):
 
 
 def white_level(largest: int) -> int:
-    """A 16-bit file often holds 10 or 12 bits, and only its largest value tells."""
+    """Infer white from the largest value, since a 16-bit file often holds 10 or 12 bits."""
     return (1 << max(8, largest.bit_length())) - 1
 
 
@@ -54,7 +54,7 @@ def tone_of(image: Image.Image) -> Tone:
 
 
 def in_eight_bits(image: Image.Image, window: tuple[float, float] = (0, 1)) -> Image.Image:
-    """For screens and networks. `window` picks the part of the greys to spread over the 8 bits."""
+    """Convert to 8 bits, for screens and networks. `window` picks the greys to spread out."""
     if image.mode != "I;16":
         return image
     low, high = window

@@ -151,7 +151,7 @@ def read_contents(
 def _objects(
     session: Session, dataset_id: int, names: dict[int, str]
 ) -> Iterator[tuple[Object, ExportedObject]]:
-    """A suggestion is no ground truth, but a person's decision to set one aside is kept."""
+    """Read the objects to export. A suggestion is left out, unless a person set it aside."""
     query = live_objects(dataset_id, Object, ONLY_SUGGESTED).order_by(Object.id)
     rows = session.execute(query.where(~ONLY_SUGGESTED | (Object.status != Status.ACTIVE))).all()
     masks = load_masks(session, [row.mask_digest for row, _ in rows if row.mask_digest])
@@ -172,7 +172,7 @@ def _use(items: list[ExportedObject], is_tested: bool) -> Use:
 
 
 def _in_folds(images: list[ExportedImage], of_run: dict[int, int]) -> list[ExportedImage]:
-    """A group keeps its fold in the latest run. A new one goes where its class is scarcest."""
+    """Give each group its fold in the latest run, or else that where its class is scarcest."""
     labels: dict[int, Counter[str | None]] = defaultdict(Counter)
     for image in images:
         if image.use is Use.TEACH:

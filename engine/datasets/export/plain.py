@@ -24,7 +24,7 @@ def eight_bit_file(workspace: Workspace, image: ExportedImage) -> bytes:
 
 
 def sheet(images: Sequence[ExportedImage], paths: Mapping[int, str]) -> File:
-    """One row for each image. A table of several classes has only `objects`, and no `label`."""
+    """Write a row for each image. A table of several classes has `objects`, and no `label`."""
     further = list(dict.fromkeys(name for image in images for name in image.columns))
     headers = [f"{name} (sheet)" if name.casefold() in COLUMNS else name for name in further]
     lines = [[*COLUMNS, *headers]]

@@ -14,7 +14,7 @@ EXTENSION = re.compile(r"(?<=.)\.(jpe?g|jfif|png|tiff?|bmp|webp|hei[cf]|dcm|dico
 
 
 def name_parts(name: str) -> Parts:
-    """A name's folders and file, spelled so that Windows, macOS and Linux agree."""
+    """Split a name into folders and file, spelled so that Windows, macOS and Linux agree."""
     text = unicodedata.normalize("NFC", name).replace("\\", "/").casefold()
     return tuple(part for part in text.split("/") if part not in ("", ".", ".."))
 
@@ -57,7 +57,7 @@ class NameIndex(Generic[Item]):
         self._bare.add(name_parts(without_extension(name)), item)
 
     def find(self, reference: str, listed_in: str = "") -> list[Item]:
-        """By the strictest reading that fits anything. The first is from the listing's folder."""
+        """Look a name up by the strictest reading that fits, first from the listing's folder."""
         parts, bare = name_parts(reference), name_parts(without_extension(reference))
         folder = name_parts(listed_in)[:-1]
         return (

@@ -27,7 +27,7 @@ def plan_import(
     labels: InputFile | None = None,
     masks: Sequence[InputFile] = (),
 ) -> Plan:
-    """`labels` is a sheet, and `masks` are masks, of `files` or of what the dataset has."""
+    """Plan an import. The sheet `labels` and the `masks` may also be of earlier images."""
     planner = _Planner(options)
     given = {file.path for file in (labels, *masks) if file and file.path}
     files = [f for f in unpack(files) if not is_junk(f.name) and f.path not in given]

@@ -38,7 +38,7 @@ class PreparedImage:
 
     @property
     def claim(self) -> str:
-        """Equal for two imports that say the same about a file's objects."""
+        """A hash that is equal for two imports that say the same about a file's objects."""
         said = f"{self.layout} {self.role} {self.outlines}".casefold()
         return hashlib.sha256(said.encode()).hexdigest()
 
@@ -46,7 +46,7 @@ class PreparedImage:
 def prepare_all(
     workspace: Workspace, batches: Iterable[list[Entry]], traits: Traits, role: Role | None
 ) -> Generator[Iterator[PreparedImage | Remark], None, None]:
-    """Each batch's files as they get ready. The next batch is under way while one is used."""
+    """Decode and store each batch's files. The next batch is under way while one is used."""
 
     def prepare(entry: Entry) -> PreparedImage | Remark:
         try:
@@ -99,7 +99,7 @@ def _decoded(
 def outlines_of(
     drawing: Drawing, label: str | None, layout: Layout, picture: Frame
 ) -> tuple[Outline, ...]:
-    """`label` is for the objects that have none of their own, or else for the whole image."""
+    """Place a drawing's objects. `label` is for unlabelled ones, or else the whole image."""
     if drawing.mask:
         drawing = read_mask(drawing.mask, is_table=layout is Layout.TABLE)
     placed = [place(item, drawing.size, picture) for item in drawing.annotations]
@@ -112,7 +112,7 @@ def outlines_of(
 
 
 def _columns(workspace: Workspace, tags: Tags, listed: Details) -> dict[str, Any]:
-    """What the listing says goes before the tags."""
+    """Build an image's columns from its tags and its listing, which takes precedence."""
     tagged, _ = merged({}, tags, workspace.pseudonym, replace=True)
     tagged["tagged_patient"] = tags.patient and workspace.pseudonym(tags.patient)
     changes, _ = merged(tagged, listed, workspace.pseudonym, replace=True)
@@ -120,7 +120,7 @@ def _columns(workspace: Workspace, tags: Tags, listed: Details) -> dict[str, Any
 
 
 def _as_one_film(outlines: tuple[Outline, ...]) -> tuple[Outline, ...]:
-    """A film is one object, so its outlines must agree on a label, and their masks are joined."""
+    """Join a film's outlines into one object. They must agree on a label."""
     if len({(outline.label or "").casefold() for outline in outlines}) > 1:
         raise UserError("It has objects of several classes, but a film takes one label.")
     masks = [outline.mask for outline in outlines if outline.mask]

@@ -51,7 +51,7 @@ class ImportReport:
 def read_report(
     session: Session, import_id: int, *, added: int, duplicates: int, updated: int
 ) -> ImportReport:
-    """The counts are the caller's, because an erasure takes rows away."""
+    """Read an import's report. The caller gives the counts, since an erasure removes rows."""
     query = select(ImportedFile.outcome, ImportedFile.name, ImportedFile.reason).where(
         ImportedFile.import_id == import_id, ImportedFile.image_id.is_(None)
     )

@@ -48,7 +48,7 @@ def label_claim(label: str) -> str:
 def held_images(
     session: Session, dataset_id: int, ids: Collection[int] | None = None
 ) -> list[HeldImage]:
-    """All of a dataset's, or a few."""
+    """Load what a dataset holds of all its images, or of a few."""
     wanted = [Image.dataset_id == dataset_id, ~Image.deleted]
     if ids is not None:
         wanted.append(Image.id.in_(ids))
@@ -73,7 +73,7 @@ def held_images(
 def compare(
     image: HeldImage, label: str | None, said: Details, pseudonym: Pseudonym, *, overwrite: bool
 ) -> Revision:
-    """A sheet replaces a label that came from an import. All else it replaces only if told to."""
+    """Work out what a row changes. It replaces an imported label, and more only if told to."""
     known = {name: getattr(image.row, name) for name in DETAILS}
     columns, disputed = merged(known, said, pseudonym, replace=overwrite)
     if "patient" in disputed and not overwrite:

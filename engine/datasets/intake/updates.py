@@ -47,7 +47,7 @@ class Updates:
 def plan_updates(
     workspace: Workspace, dataset: Dataset | None, plan: Plan, *, overwrite: bool
 ) -> Updates:
-    """What comes with images is about those alone, and the rest of it is only listed.
+    """Plan changes to earlier images. A sheet that comes with images changes only those.
 
     Otherwise the sheet of a patient's new films would also relabel their old ones.
     """

@@ -55,7 +55,7 @@ def settle_files(workspace: Workspace) -> int:
 
 
 def makers_at_work(workspace: Workspace) -> set[str]:
-    """The locks of the processes that are storing or removing pictures now."""
+    """List the locks of the processes that are storing or removing pictures now."""
     return {path.name for path in _marks(workspace).glob("?" * len(new_key())) if _is_held(path)}
 
 
@@ -65,7 +65,7 @@ def forget_thumbnails(workspace: Workspace, digest: str) -> None:
 
 
 def _parsed(mark: Path) -> tuple[str, tuple[str, str]]:
-    """A mark's maker, and the digest and file that it marks."""
+    """Split a mark into its maker, and the digest and file that it marks."""
     start, _, file = mark.name.partition("-")
     maker, _, digest = start.rpartition(".")
     return maker, (digest, file)

@@ -15,12 +15,12 @@ DECODERS = min(4, os.cpu_count() or 1)  # threads, each of which holds a whole p
 
 
 def load_pixels(workspace: Workspace, file: str) -> Pixels:
-    """The picture as 8-bit RGB."""
+    """Load a picture as 8-bit RGB."""
     return np.asarray(shown_image(workspace, file).convert("RGB"))
 
 
 def stored_bytes(workspace: Workspace, file: str) -> bytes:
-    """The picture's file, held against its hash. Every use of a picture comes through here."""
+    """Read a picture's file and check its hash. Every use of a picture comes through here."""
     if (data := workspace.images.read(file)) is None:
         raise UserError(
             f"The stored image {file} is missing or damaged: import its original again. "
@@ -30,7 +30,7 @@ def stored_bytes(workspace: Workspace, file: str) -> bytes:
 
 
 def stored_image(workspace: Workspace, file: str) -> Image.Image:
-    """The picture with all its bits."""
+    """Load a picture at its full bit depth."""
     with Image.open(io.BytesIO(stored_bytes(workspace, file))) as image:
         image.load()
     return image

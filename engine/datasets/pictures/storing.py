@@ -36,7 +36,7 @@ class NewPicture:
 def describe_picture(
     workspace: Workspace, cleaned: CleanPicture, mark: Mark
 ) -> tuple[str, NewPicture | None]:
-    """A picture's digest, and its row if it has none yet. Pixels once blacked out stay so."""
+    """Return a picture's digest, and its row if it is new. Blacked-out pixels stay so."""
     digest = cleaned.digest
     with workspace.db.engine.connect() as connection:
         if known := connection.scalar(_KNOWN, {"digest": digest}):

@@ -35,7 +35,7 @@ def first_thumbnail(workspace: Workspace, digest: str, image: Image.Image) -> Im
 
 
 def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> bytes:
-    """The picture, or one outlined object of it with a little of its surroundings."""
+    """Draw a small picture, or one outlined object with a little of its surroundings."""
     path = _thumbnail_path(workspace, digest, box, mask_digest)
     with suppress(OSError):
         if data := unsealed(path.read_bytes()):
@@ -55,7 +55,7 @@ def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: s
 def screen_view(
     workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None
 ) -> bytes:
-    """The whole picture at the size of a screen, with one object outlined."""
+    """Draw the whole picture at the size of a screen, with one object outlined."""
     image, mask = _load(workspace, digest, box, mask_digest)
     return _jpeg(_outlined(image, Box(0, 0, *image.size), SCREEN_SIDE, box, mask))
 
@@ -63,7 +63,7 @@ def screen_view(
 def full_view(
     workspace: Workspace, digest: str, window: tuple[float, float] | None
 ) -> tuple[bytes, str]:
-    """Every pixel, and the media type.
+    """Return the picture at full size, and its media type.
 
     `window` is the part of a 16-bit film's greys, from 0 to 1, to spread over the screen's.
     """
@@ -77,14 +77,14 @@ def full_view(
 
 
 def preview(pixels: Pixels) -> bytes:
-    """A picture that is not stored, at the size of a screen."""
+    """Encode a picture that is not stored, at the size of a screen."""
     return _jpeg(_shrunk(Image.fromarray(pixels), SCREEN_SIDE))
 
 
 def shapes_on(
     workspace: Workspace, digest: str, regions: Sequence[Region]
 ) -> tuple[tuple[int, int], list[Rle | Box]]:
-    """A picture's size, and each region's mask, or else its box."""
+    """Return a picture's size, and each region's mask, or else its box."""
     picture = _picture(workspace, digest)
     with workspace.db.read() as session:
         masks = load_masks(

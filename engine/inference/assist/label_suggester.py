@@ -87,7 +87,7 @@ class LabelSuggester:
         return bool(batch)
 
     def similar(self, image_id: int) -> tuple[list[int], float]:
-        """Images by likeness to this one, and the share of objects that have been compared yet."""
+        """Rank images by similarity to this one, and give the share compared so far."""
         items, vectors = self._items, self._vectors  # another thread may replace them meanwhile
         known = [item for item in items if item.region in vectors]
         share = len(known) / len(items) if items else float(self._read_at is not None)
@@ -151,7 +151,7 @@ class LabelSuggester:
         return True
 
     def _examples(self) -> list[list[Candidate]]:
-        """Those of each class that has enough, if that makes two classes to tell apart."""
+        """Pick the examples of each class that has enough, if at least two classes have."""
         by_class = defaultdict(list)
         for item in self._items:
             if item.teaches is not None:
@@ -188,7 +188,7 @@ class LabelSuggester:
         }
 
     def _write(self, guesses: dict[int, tuple[int, float]]) -> None:
-        """Only what differs from the last time."""
+        """Store the suggestions that differ from the last time."""
         if guesses == self._written:
             return
         with self._workspace.db.write() as session:

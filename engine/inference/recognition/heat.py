@@ -38,7 +38,7 @@ def heat_map(classifier: Classifier, pixels: Pixels, label: int) -> Floats:
 
 
 def glowing(pixels: Pixels, heat: Floats) -> Pixels:
-    """The film with its heat map laid over it."""
+    """Lay a heat map over its film."""
     spread = cv2.resize(heat, pixels.shape[1::-1], interpolation=cv2.INTER_CUBIC).clip(0, 1)
     share = OPACITY * spread[..., None].astype(np.float32) ** 2
     return np.asarray(pixels * (1 - share) + np.array(GLOW, np.float32) * share, np.uint8)

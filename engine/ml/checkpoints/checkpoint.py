@@ -34,7 +34,7 @@ class Checkpoint:
         )
 
     def restore(self) -> list[Any]:
-        """Returns the history, which is empty at a first start."""
+        """Load the last saved epoch, and return the history, which is empty at a first start."""
         if not (data := self.checkpoints.read()):
             return []
         tensors = load(data)

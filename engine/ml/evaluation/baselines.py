@@ -10,7 +10,7 @@ def always_majority(labels: Ints) -> Ints:
 
 
 def by_category_alone(categories: Ints, labels: Ints, taught: Ints, n_classes: int) -> Floats:
-    """Scores of (objects, classes) from a category such as the source, going by the `taught` rows.
+    """Score (objects, classes) from a category such as the source, fitted on `taught` rows.
 
     Classes weigh the same, as they do for the model: a source stands for the class of which it
     holds the largest share. One that was never seen leans, barely, to the commonest class.

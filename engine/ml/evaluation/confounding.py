@@ -38,7 +38,7 @@ class Giveaway:
 
 
 def numbered(values: Sequence[str]) -> tuple[list[str], Ints]:
-    """The distinct values, and each object's place among them."""
+    """Return the distinct values, and each object's index among them."""
     names, places = np.unique(values, return_inverse=True)
     return names.tolist(), places
 
@@ -60,7 +60,7 @@ def category_scores(categories: Ints, labels: Ints, groups: Ints) -> Floats:
 
 
 def giveaway(scores: Floats, labels: Ints, groups: Ints, label: int | None = None) -> Giveaway:
-    """Of one `label`, or else of whichever these scores tell best. There must be two."""
+    """Measure how well scores tell `label`, or else the best-told one. It takes two classes."""
     if label is None:
         # Two classes always tie, and then the rarer is the one to speak of.
         rarest_first = sorted(np.unique(labels), key=lambda c: (labels == c).sum())

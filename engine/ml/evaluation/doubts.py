@@ -6,7 +6,7 @@ from engine.ml.arrays import Floats, Ints
 
 
 def doubtful_labels(labels: Ints, scores: Floats) -> Ints:
-    """The rows to look at, the most doubtful first. `scores` must be out of fold.
+    """Rank the rows with doubtful labels, the worst first. `scores` must be out of fold.
 
     Confident learning (Northcutt et al., 2021) picks a label when another class scores higher than
     that class's own objects usually do. Those come first, and then the other disagreements.

@@ -12,7 +12,7 @@ UNPLACED = 0
 def assign_folds(
     labels: Ints, groups: Ints, n_folds: int, seed: int, earlier: Ints | None = None
 ) -> Ints:
-    """The fold, from 1, in which each object is held out. All arrays are (objects,).
+    """Assign each object the fold, from 1, that holds it out. All arrays are (objects,).
 
     `earlier` gives the folds of a previous run, with UNPLACED for new objects. They are kept, so
     that runs stay comparable, unless edits have left them lopsided. The folds depend on the order
@@ -32,14 +32,14 @@ def assign_folds(
 
 
 def strata_of(labels: Ints, sources: Sequence[str]) -> Ints:
-    """A number for each pair of class and source, to be dealt as if it were a class."""
+    """Number each pair of class and source, to be dealt as if it were a class."""
     return np.asarray(np.unique(sources, return_inverse=True)[1] * (labels.max() + 1) + labels)
 
 
 def validation_rows(
     labels: Ints, sources: Sequence[str], groups: Ints, parts: int, seed: int
 ) -> np.ndarray:
-    """True for one part in `parts`: the one with most classes, of those that take none whole."""
+    """Mark one part in `parts`: the one with most classes, of those that take none whole."""
     folds = assign_folds(strata_of(labels, sources), groups, parts, seed)
     n_classes = len(set(labels))
 
@@ -50,7 +50,7 @@ def validation_rows(
 
 
 def balanced_by_source(labels: Ints, sources: Ints, order: Ints) -> Ints:
-    """The most rows among which every source has the same mix of classes. Early in `order` wins.
+    """Pick the most rows that give every source one mix of classes. Early in `order` wins.
 
     A source that lacks a class gives none.
     """
@@ -68,7 +68,7 @@ def balanced_by_source(labels: Ints, sources: Ints, order: Ints) -> Ints:
 
 
 def in_order_met(values: Ints) -> list[int]:
-    """The distinct values, in the order of their first rows."""
+    """List the distinct values, in the order of their first rows."""
     return list(dict.fromkeys(values.tolist()))
 
 
@@ -100,7 +100,7 @@ def _deal(counts: Ints, folds: Ints, n_folds: int, seed: int) -> Ints:
 
 
 def _largest_share(counts: Ints, folds: Ints) -> float:
-    """The most of any one class that a single fold holds."""
+    """Find the largest share of any one class that a single fold holds."""
     return max(
         float((counts[folds == f].sum(axis=0) / counts.sum(axis=0)).max()) for f in set(folds)
     )

@@ -6,7 +6,7 @@ import scipy
 
 
 def connect(links: Mapping[int, Iterable[Hashable]]) -> dict[int, int]:
-    """Each image's group, given what each image is linked to, such as its patient and its pixels.
+    """Group images by what each is linked to, such as its patient and its pixels.
 
     Links chain: a copy filed under another patient joins both patients. A group is numbered by
     its first image.

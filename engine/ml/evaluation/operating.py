@@ -57,12 +57,12 @@ def thresholds_by_sensitivity(scores: Floats, labels: Ints, label: int) -> list[
 def best_f1_tilts(scores: Floats, labels: Ints, positive: int | None) -> list[tuple[int, float]]:
     """Find the threshold of best F1 for the positive class, or else for each class in turn."""
     n_classes = scores.shape[1]
-    judged = list(range(n_classes)) if positive is None else [positive]
+    in_focus = list(range(n_classes)) if positive is None else [positive]
     tilts = []
-    for label in judged:
+    for label in in_focus:
         f1s = [
             class_f1(labels, shift_threshold(scores, label, each).argmax(axis=1), n_classes)[
-                judged
+                in_focus
             ].mean()
             for each in THRESHOLDS_TRIED
         ]

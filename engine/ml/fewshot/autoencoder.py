@@ -89,7 +89,7 @@ def train_autoencoder(
     on_epoch: Callable[[int], None],
     checkpoints: CheckpointStore = NO_CHECKPOINTS,
 ) -> ShapeAutoencoder:
-    """`masks` is (masks, SIDE, SIDE)."""
+    """Train the shape autoencoder on `masks`, which is (masks, SIDE, SIDE)."""
     rng = np.random.default_rng(seed)
     with torch.random.fork_rng([]):
         torch.manual_seed(seed)
@@ -132,7 +132,7 @@ def ssim(first: Floats, second: Floats) -> float:
 
 
 def _varied(mask: Bitmap, rng: np.random.Generator) -> Bitmap:
-    """Turned, and half the time squeezed: public outlines are compact, and instruments are thin."""
+    """Turn masks and squeeze half: public outlines are compact, and instruments are thin."""
     breadth = 1 if rng.random() < 0.5 else THINNEST ** rng.random()
     centre = np.full(2, (SIDE - 1) / 2)
     turn = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(0.7, 1))

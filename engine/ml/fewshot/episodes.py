@@ -24,7 +24,7 @@ def draw_episode(
     n_shot: int,
     rng: np.random.Generator,
 ) -> Episode:
-    """No photo, and no copy of it, is on both sides: a turned copy would be too easy a query."""
+    """Draw support and query from different groups, since a copy would be too easy a query."""
     shared = [label for label in in_order_met(labels[support_rows]) if label in labels[query_rows]]
     support, query = [], []
     for label in rng.permutation(shared)[:MAX_WAYS]:

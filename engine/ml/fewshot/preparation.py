@@ -41,7 +41,7 @@ def coupled_crop(pixels: Pixels, mask: Bitmap) -> Pixels:
 
 
 def augmented(crop: Pixels, number: int) -> Pixels:
-    """One of the AUGMENTATIONS: a flip, then a turn about the mask's centre of mass. 0 is none."""
+    """Apply one of the AUGMENTATIONS: a flip, then a turn about the mask's centre. 0 is none."""
     flip, turn = divmod(number, TURNS)
     flipped = np.ascontiguousarray(crop[:: -1 if flip & 2 else 1, :: -1 if flip & 1 else 1])
     moments = cv2.moments(flipped[..., 3])
@@ -53,5 +53,5 @@ def augmented(crop: Pixels, number: int) -> Pixels:
 
 
 def mask_crop(mask: Bitmap) -> Bitmap:
-    """A mask alone, framed as the autoencoder takes it."""
+    """Frame a mask as the autoencoder takes it."""
     return coupled_crop(np.zeros((*mask.shape, 3), np.uint8), mask)[..., 3] > 127

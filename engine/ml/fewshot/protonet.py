@@ -87,7 +87,7 @@ def train_episodes(
     seed: int,
     checkpoints: CheckpointStore = NO_CHECKPOINTS,
 ) -> Iterator[EpisodicEpoch]:
-    """Trains in place. Validation chooses nothing, and has random numbers of its own."""
+    """Train in place. Validation chooses nothing, and has random numbers of its own."""
     rng, validation_rng = np.random.default_rng(seed).spawn(2)
     optimiser = torch.optim.SGD(
         network.image_branch.parameters(), LEARNING_RATE, MOMENTUM, weight_decay=WEIGHT_DECAY

@@ -13,7 +13,7 @@ STANDARD_ERROR = 0.002  # sampling stops once the mean is known this well
 def reliability_score(
     query: Floats, support: Floats, predicted: int, runner_up: int, rng: np.random.Generator
 ) -> float:
-    """The mean ratio of the query's distances to points of two classes' convex hulls, up to 1.
+    """Average the ratio of a query's distances to two classes' convex hulls, up to 1.
 
     `query` is (features,), and `support` is (classes, n_shot, features).
     """

@@ -41,7 +41,7 @@ def study(
     progress: Progress,
     checkpoints_of: Callable[[int], CheckpointStore],
 ) -> list[Trial]:
-    """The best on validation masks first. A tenth of the groups validate, and a tenth test."""
+    """Train and rank autoencoders by validation. A tenth of groups validate, and a tenth test."""
     _, group_of = np.unique(groups, return_inverse=True)
     tenth = (np.random.default_rng(0).permutation(group_of.max() + 1) % MIN_GROUPS)[group_of]
     trials = []

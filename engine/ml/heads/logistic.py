@@ -43,7 +43,7 @@ def fit_logistic(
     block: int | None = None,
     on_step: Callable[[LogisticHead], None] | None = None,
 ) -> LogisticHead:
-    """`features` is (objects, features), `penalty` is 1/C, and `balanced` weighs classes alike.
+    """Fit to (objects, features). `penalty` is 1/C, and `balanced` weighs classes alike.
 
     Features are centred, and each `block` of so many shares one scale: scaling each by its own
     spread would magnify the ones that hold only noise.
@@ -86,7 +86,7 @@ def fit_logistic(
 
 
 def _object_weights(labels: Ints, balanced: bool) -> Floats:
-    """They average 1, so that the penalty means the same either way."""
+    """Weigh the objects, to a mean of 1 so that the penalty means the same either way."""
     if not balanced:
         return np.ones(len(labels))
     weights = 1 / np.bincount(labels)[labels]

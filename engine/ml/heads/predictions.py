@@ -15,7 +15,7 @@ class Predictions:
 
     @classmethod
     def by_margin(cls, scores: Floats, ood_score: Floats | None = None) -> "Predictions":
-        """As reliable as the best score is ahead of the second best."""
+        """Make predictions whose reliability is the best score's lead over the second best."""
         runner_up, best = np.sort(scores, axis=1)[:, -2:].T
         return cls(scores, best - runner_up, 0 * best if ood_score is None else ood_score)
 

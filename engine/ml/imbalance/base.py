@@ -32,7 +32,7 @@ class Base(nn.Module):
 
     @torch.inference_mode()
     def see(self, films: Pixels) -> tuple[Floats, Floats]:
-        """Logits of (films, classes), and encodings of (films, features)."""
+        """Compute logits of (films, classes), and encodings of (films, features)."""
         self.eval()
         if not len(films):
             return np.empty((0, self.head.out_features)), np.empty((0, self.head.in_features))
@@ -54,7 +54,7 @@ def fine_tune(
     on_epoch: Callable[[Epoch], None],
     checkpoints: CheckpointStore = NO_CHECKPOINTS,
 ) -> None:
-    """Leaves it with the weights of least validation loss. `on_batch` gets the share done."""
+    """Train, and keep the weights of least validation loss. `on_batch` gets the share done."""
     films, labels = training
     optimiser = torch.optim.Adam(base.parameters(), LEARNING_RATE, fused=True)
     best = deepcopy(base)

@@ -17,7 +17,7 @@ NEIGHBOURS = 5
 
 
 def loss_for(treatment: str, labels: Ints, n_classes: int) -> Callable[[Tensor, Tensor], Tensor]:
-    """From logits of (objects, classes) and their labels to the mean loss."""
+    """Make a treatment's mean loss, from logits of (objects, classes) and their labels."""
     if treatment == "focal":
         return focal_loss
     if treatment == "weighted":
@@ -33,7 +33,7 @@ def focal_loss(logits: Tensor, labels: Tensor) -> Tensor:
 
 
 def oversampled(films: Pixels, labels: Ints, seed: int) -> tuple[Pixels, Ints]:
-    """The (films, side, side) and ADASYN's blends of them, until the classes are about equal."""
+    """Add ADASYN's blends to the (films, side, side), until the classes are about equal."""
     flat = films.reshape(len(films), -1).astype(np.float32)
     counts = np.bincount(labels)
     parts, part_labels = [films], [labels]

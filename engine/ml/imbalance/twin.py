@@ -34,7 +34,7 @@ BRISK_SCHEDULE = Schedule(0.02, 64, 25)
 
 
 def hidden_widths(layers: int) -> list[int]:
-    """As in the paper's ablation: 256 neurons, and 128 for each further layer."""
+    """List the widths of the paper's ablation: 256 neurons, and 128 for each further layer."""
     return [256, *[128] * (layers - 1)][:layers]
 
 
@@ -72,7 +72,7 @@ class Twin(nn.Module):
 
 
 def twin_loss(outputs: Tensor, labels: Tensor, shares: Tensor) -> Tensor:
-    """The sum of every class's error, with C = 1. `shares` are the classes' in all training data.
+    """Sum every class's error, with C = 1. `shares` are the classes' in all training data.
 
     A class's own objects are drawn onto its nearest plane, and all others pushed to one side of
     theirs. Each of the two terms is a mean, so a rare class weighs as much as all the rest.
@@ -86,7 +86,7 @@ def twin_loss(outputs: Tensor, labels: Tensor, shares: Tensor) -> Tensor:
 
 @contextmanager
 def _one_thread() -> Iterator[None]:
-    """On matrices this small, two are half as fast."""
+    """Compute on one thread, since on matrices this small two are half as fast."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -104,7 +104,7 @@ def fit_twin(
     seed: int,
     on_epoch: Callable[[Epoch], None] = lambda epoch: None,
 ) -> Twin:
-    """Leaves it with the weights of its best epoch: by validation F1, and then by loss."""
+    """Train, and keep the weights of the best epoch: by validation F1, and then by loss."""
     generator = torch.Generator().manual_seed(seed)
     encodings, labels = _tensor(training[0]), torch.tensor(training[1])
     held, held_labels = _tensor(validation[0]), torch.tensor(validation[1])
@@ -138,7 +138,7 @@ def fit_twin(
 
 @torch.no_grad()
 def _initialise(twin: Twin, encodings: Tensor, classes: list[int], rng: torch.Generator) -> None:
-    """The classes draw their weights in this order, so their numbers decide nothing."""
+    """Draw the classes' weights in this order, so that their numbers decide nothing."""
     twin.centre.copy_(encodings.mean(dim=0))
     twin.scale.copy_((encodings - twin.centre).square().mean().sqrt().clamp(min=TINY))
     for weight, bias in zip(twin.weights, twin.biases, strict=True):

@@ -17,7 +17,7 @@ MOST_REGIONS = 100
 
 
 def find_checkpoint(models_folder: Path) -> Path:
-    """Checked here, because ultralytics downloads a missing file even when told it is offline."""
+    """Check that the weights exist, since ultralytics would download them even offline."""
     for name in FASTSAM_FILES:
         if (models_folder / name).is_file():
             return models_folder / name
@@ -60,7 +60,7 @@ class FastSamNetwork:
         self._in_use = threading.Lock()
 
     def regions(self, pixels: Pixels) -> list[tuple[Bitmap, float]]:
-        """Every mask in an RGB photo, with its score. Wholes and their parts overlap."""
+        """Find every mask in an RGB photo, with its score. Wholes and their parts overlap."""
         with self._in_use:
             (result,) = self._model.predict(
                 np.ascontiguousarray(pixels[..., ::-1]),  # it reads arrays as BGR

@@ -13,7 +13,7 @@ def device() -> torch.device:
 
 
 def has_fast_bfloat16(on: torch.device) -> bool:
-    """Without the hardware's own instructions for it, bfloat16 is slower than float32."""
+    """Tell whether the hardware has bfloat16, without which float32 is faster."""
     if on.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     able = torch.cpu.get_capabilities()

@@ -55,7 +55,7 @@ class Tasks:
 
     @cached_property
     def _task(self) -> Callable[[int | None], BaseModel | list[int]]:
-        """The job's function. It is imported here so that a job loads only what it needs."""
+        """Import a job's function, here so that a job loads only what it needs."""
         given = (self._workspace, self.job, self._report)
         match self.job.kind:
             case JobKind.AUDIT:

@@ -37,7 +37,7 @@ def stand_in(class_id: int) -> str:
 def find_names(
     session: Session, dataset_id: int, images: set[int], objects: set[int], binned: Collection[int]
 ) -> Names:
-    """Given the images, objects and binned classes that are about to be erased."""
+    """Find the names that must go with these images, objects and binned classes."""
     found = Names()
     classes = session.scalars(select(Class).filter_by(dataset_id=dataset_id)).all()
     ever = _names_ever(session, dataset_id, classes)
@@ -84,7 +84,7 @@ def _names_ever(session: Session, dataset_id: int, classes: Iterable[Class]) -> 
 
 
 def _claims_only_of(session: Session, dataset_id: int, images: set[int]) -> set[str]:
-    """Hashes of the folders and imported labels that these patients' images had, and no others."""
+    """Hash the folders and imported labels that these patients' images had, and no others."""
     of_a_patient = (Image.layout == Layout.FILM) | Image.patient.is_not(None)
     query = select(Image.id, of_a_patient, ImportedFile.name, ImportedFile.label_claim)
     theirs: set[str] = set()

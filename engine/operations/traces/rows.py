@@ -25,7 +25,7 @@ Among: TypeAlias = Callable[[Target], Collection[Any]]
 
 
 def remove(column: InstrumentedAttribute[Any], among: Among) -> RowStep:
-    """A step that deletes the rows whose `column` is among some of the target's values."""
+    """Make a step that deletes the rows whose `column` is among some of the target's values."""
 
     def step(session: Session, target: Target) -> None:
         for some in in_batches(among(target)):
@@ -37,7 +37,7 @@ def remove(column: InstrumentedAttribute[Any], among: Among) -> RowStep:
 def blank(
     column: InstrumentedAttribute[Any], among: Among, *emptied: str, **values: Any
 ) -> RowStep:
-    """A step that empties some columns of such rows, and sets others."""
+    """Make a step that empties some columns of such rows, and sets others."""
 
     def step(session: Session, target: Target) -> None:
         for some in in_batches(among(target)):

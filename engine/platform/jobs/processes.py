@@ -86,7 +86,7 @@ class Child:
 
 
 def serve(patience: int) -> None:
-    """The child's main function: it runs each call in turn."""
+    """Run each call in turn, as the child's main function."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # what Ctrl+C does is the parent's decision
     # The pipes leave the standard streams. Libraries print to one, and on Windows a thread that
     # waits on the other hangs the import of numpy (numpy issue 24290).
@@ -127,6 +127,6 @@ def _outcome(function: Callable[[], object]) -> object:
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
-    """Pickled twice, so that a message can be received without importing what it names."""
+    """Send a message, pickled twice so that it can be received without importing what it names."""
     pipe.write(pickle.dumps(pickle.dumps(message)))  # one write, which no other thread can split
     pipe.flush()

@@ -52,7 +52,7 @@ class JobInfo:
         return ((self.ended_at or now()) - (self.started_at or now())).total_seconds()
 
     def result_as(self, model: type[Result]) -> Result:
-        """What a job that is done returned."""
+        """Parse the result of a job that is done."""
         return model.model_validate(self.result)
 
 
@@ -81,7 +81,7 @@ def get(workspace: Workspace, job_id: int) -> JobInfo:
 
 
 def active(workspace: Workspace) -> list[JobInfo]:
-    """The jobs that are waiting or running, oldest first."""
+    """List the jobs that are waiting or running, oldest first."""
     with workspace.db.read() as session:
         return [info(row) for row in session.scalars(select(Job).where(IS_ACTIVE).order_by(Job.id))]
 

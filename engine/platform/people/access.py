@@ -46,7 +46,7 @@ class User:
 
 
 def acting_for(workspace: Workspace, secret: str) -> Workspace:
-    """The workspace as a session may use it. Each write looks its role up afresh."""
+    """Return the workspace as a session may use it. Each write looks its role up afresh."""
     return workspace.guarded(lambda role: current_user(workspace, secret).require(role))
 
 
@@ -79,7 +79,7 @@ def redeem_link(workspace: Workspace, secret: str) -> str | None:
 
 
 def sign_in(workspace: Workspace, name: str, password: str) -> str:
-    """The secret of a new session. A name that does not exist is treated like one that does."""
+    """Start a session and return its secret. An unknown name is treated like a known one."""
     # Hashed, because people type passwords into the name's box.
     key = workspace.keyed_hash(f"account {tidy(name)}")
     _count_guess(workspace, key)
@@ -113,13 +113,13 @@ def remember_address(workspace: Workspace, address: str) -> None:
 
 
 def last_address(workspace: Workspace) -> str | None:
-    """Where this workspace was last served."""
+    """Read where this workspace was last served."""
     with workspace.db.read() as session:
         return session.scalar(select(Setting.value).where(Setting.name == ADDRESS))
 
 
 def _count_guess(workspace: Workspace, key: str) -> None:
-    """Before the password is tried, so that many tries at once cannot slip past the wait."""
+    """Count a try before its password is checked, so that many at once cannot skip the wait."""
     with workspace.db.write() as session:
         session.execute(delete(Guess).where(Guess.not_before < now() - GUESSES_COUNT_FOR))
         guess = session.get(Guess, key) or Guess(name=key, count=0, not_before=now())

@@ -26,7 +26,7 @@ class Account:
 
 
 def list_accounts(workspace: Workspace) -> list[Account]:
-    """Removed ones too, since the history names them."""
+    """List all accounts, also removed ones, since the history names them."""
     with workspace.db.read() as session:
         rows = session.scalars(select(User).order_by(User.id))
         return [Account(r.id, r.name, r.role, r.password is not None, r.active) for r in rows]
@@ -86,7 +86,7 @@ def find_account(session: Session, name: str) -> User | None:
 
 
 def _store_password(workspace: Workspace, name: str, stored: str, by: int, role: UserRole) -> None:
-    """It ends the account's sessions, as the old password may have been stolen."""
+    """Store a password and end the account's sessions, as the old one may be stolen."""
     with workspace.db.write(role) as session:
         row = _active(session, name)
         row.password = stored

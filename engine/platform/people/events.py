@@ -27,7 +27,7 @@ class LogFilter:
 def note(
     session: Session, kind: EventKind, user_id: int | None, what: str, dataset_id: int | None = None
 ) -> None:
-    """`what` must hold no file name and no patient."""
+    """Add an entry to the audit log. `what` must hold no file name and no patient."""
     session.add(Event(kind=kind, user_id=user_id, dataset_id=dataset_id, what=what))
 
 
@@ -52,7 +52,7 @@ def log_rows(
     *,
     when: Callable[[datetime], str] = exactly,
 ) -> list[dict[str, str]]:
-    """The latest first."""
+    """List the audit log's entries, the latest first."""
     workspace.db.require(UserRole.ADMINISTRATOR)
     query = _entries(wanted).offset(offset).limit(limit)
     with workspace.db.read() as session:

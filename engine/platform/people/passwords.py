@@ -25,7 +25,7 @@ def hashed(password: str) -> str:
 
 
 def password_fits(stored: str | None, password: str) -> bool:
-    """It takes as long when nothing is stored, so the time does not tell which names exist."""
+    """Check a password. It takes as long with none stored, so as to reveal no names."""
     against = stored or _decoy()
     try:
         with _turns:
@@ -40,5 +40,5 @@ def _decoy() -> str:
 
 
 def _as_typed_anywhere(password: str) -> bytes:
-    """Keyboards differ in how they send an accent."""
+    """Normalise a password, since keyboards differ in how they send an accent."""
     return unicodedata.normalize("NFKC", password).encode(errors="replace")

@@ -79,10 +79,10 @@ class FrozenHeads(Method):
     def _fit(
         self, training: Training[FrozenFilmSettings], vectors: Floats, model: int, report: Report
     ) -> Fitted:
-        taught, judged = training.train_rows(model), vectors[training.eval_rows(model)]
+        taught, held_out = training.train_rows(model), vectors[training.eval_rows(model)]
         head, novelty = _traced_head(training, vectors, model), fit_novelty(vectors[taught])
         validation, plain_scores = _cross_validate(training, vectors, taught)
-        plain = tuned = _logistic(training, vectors, taught, balanced=False).scores(judged)
+        plain = tuned = _logistic(training, vectors, taught, balanced=False).scores(held_out)
         for tilt in best_f1_tilts(
             plain_scores, training.labels[validation.rows], training.positive
         ):
@@ -92,13 +92,13 @@ class FrozenHeads(Method):
             report(done / (len(self.twins) + 1))
             # Only the main head is kept, so a rival with nothing to judge is not worth fitting.
             rivals[name] = (
-                _twin(training, vectors, model, name, shape).scores(judged)
-                if len(judged)
+                _twin(training, vectors, model, name, shape).scores(held_out)
+                if len(held_out)
                 else plain
             )
         description = {"features": extractor_name(training.settings.network)}
         return Fitted(
-            {MAIN: Predictions.by_margin(head.scores(judged), novelty.ood_score(judged))}
+            {MAIN: Predictions.by_margin(head.scores(held_out), novelty.ood_score(held_out))}
             | {name: Predictions.by_margin(scores) for name, scores in rivals.items()},
             Saved.of(description, head=asdict(head), novelty=asdict(novelty)),
             validation,

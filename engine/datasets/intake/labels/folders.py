@@ -24,7 +24,7 @@ PERSON = re.compile(
 
 
 def folder_labels(names: Sequence[str]) -> list[str | None]:
-    """For each file, the outermost folder that tells it from the others."""
+    """Find, for each file, the outermost folder that tells it from the others."""
     folders = [
         [tidy(part) for part in name.split("/")[:-1] if _may_be_class(part)] for name in names
     ]

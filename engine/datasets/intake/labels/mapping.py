@@ -14,7 +14,7 @@ ANY_OTHER = "*"
 
 
 def folded(text: str | None) -> str:
-    """Without letter case, or a full stop at the end."""
+    """Drop a label's letter case, and any full stop at its end."""
     text = unicodedata.normalize("NFKC", tidy(text or "")).casefold()
     return text.rstrip(".") or text
 

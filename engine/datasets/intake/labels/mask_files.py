@@ -24,7 +24,7 @@ FLAT_SHARE = 0.7  # of neighbouring pixels that are equal
 
 
 def find_masks(files: Sequence[InputFile]) -> list[InputFile]:
-    """A ward has oxygen masks too, so a name is not enough: the first of a folder is looked at."""
+    """Find mask files by name and by a folder's first picture: a ward has oxygen masks too."""
     by_folder = defaultdict(list)
     for file in files:
         *folders, _ = file.name.split("/")
@@ -37,7 +37,7 @@ def find_masks(files: Sequence[InputFile]) -> list[InputFile]:
 
 
 def image_names(mask: InputFile) -> list[str]:
-    """What its image may be called, the likeliest first."""
+    """List what a mask's image may be called, the likeliest first."""
     *folders, name = MASK_ENDING.sub("", mask.name)[: -len(".png")].split("/")
     # masks/a/1.png is the mask of images/a/1.jpg.
     beside = ["images" if MASK_FOLDER.fullmatch(folder) else folder for folder in folders]
@@ -47,7 +47,7 @@ def image_names(mask: InputFile) -> list[str]:
 
 
 def read_mask(file: InputFile, *, is_table: bool) -> Drawing:
-    """On a table each value is an object, or with one value each patch. Otherwise all is one."""
+    """Read a mask as one object, or on a table as one for each value or else for each patch."""
     try:
         values = _values(decode(file.read())[1])
     except UserError as error:
@@ -70,7 +70,7 @@ def read_mask(file: InputFile, *, is_table: bool) -> Drawing:
 
 
 def _values(image: Image.Image) -> Ints:
-    """A number for each grey or colour, which is 0 off the objects."""
+    """Number each grey or colour, with 0 for the background."""
     if image.mode in ("1", "L", "I;16") and not image.has_transparency_data:
         return np.asarray(image).astype(np.int32)
     pixels = np.asarray(image.convert("RGBA"))
@@ -81,7 +81,7 @@ def _values(image: Image.Image) -> Ints:
 
 
 def _looks_like_a_mask(file: InputFile) -> bool:
-    """Of few levels, or flat but for a soft edge."""
+    """Tell whether a picture has few levels, or is flat but for a soft edge."""
     try:
         values = _values(decode(file.read())[1])
     except UserError:

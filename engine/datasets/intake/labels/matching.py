@@ -59,7 +59,7 @@ class Catalogue(Generic[Item]):
         return items[0]
 
     def first_named(self, references: Sequence[str]) -> Item:
-        """By the first of these names that fits anything."""
+        """Look up the first of these names that fits anything."""
         return self.named(next((r for r in references if self.has("file", r)), references[0]))
 
     def has(self, word: Word, value: str) -> bool:
@@ -100,7 +100,7 @@ class Matches(Generic[Item]):
 def match_rows(
     rows: Sequence[Row], films: Catalogue[Item], pinned: Mapping[Row, Item] | None = None
 ) -> Matches[Item]:
-    """`pinned` are the rows whose film is known already."""
+    """Match a sheet's rows to films. `pinned` are the rows whose film is known already."""
     matches: Matches[Item] = Matches()
     # A spreadsheet takes the leading zeros off a whole column, so one that has any is intact.
     intact = {
@@ -147,7 +147,7 @@ def match_rows(
 
 
 def _of_another_file(rows: list[Row], name: str) -> list[Row]:
-    """Where a sheet lists both a.jpg and a.png, the row for a.png is not about a.jpg."""
+    """Tell whether a row is about a namesake: that for a.png, in a sheet with a.jpg too."""
     exact = {row.sheet for row in rows if row.file and same_name(row.file, name)}
     return [
         row

@@ -63,7 +63,7 @@ class Row(Details):
 
     @property
     def place(self) -> str:
-        """Where to find it, without its ids."""
+        """Say where the row is, without its ids."""
         return ", ".join(filter(None, (self.sheet, self.worksheet, f"line {self.line}")))
 
 
@@ -79,7 +79,7 @@ class Sheet:
 
 
 def read_sheets(name: str, data: bytes, choices: SheetChoices) -> list[Sheet]:
-    """A workbook's worksheets of notes are passed over, if another has a column that we know."""
+    """Read a file's sheets. Those of notes are skipped, if another has a known column."""
     chosen = {_key(header) for header in choices.columns.values() if header}
 
     def recognise(cells: Sequence[str]) -> int:
@@ -116,7 +116,7 @@ def _sheet(name: str, table: Table, choices: SheetChoices) -> Sheet:
 
 
 def _fitting(word: Word, header: list[str], choices: SheetChoices) -> list[int]:
-    """The user's choice, or else the column with our own word, or else those of like meaning."""
+    """Find the user's column, or else the one with our own word, or else its synonyms."""
     chosen = choices.columns.get(word, word)
     if chosen is None:
         return []

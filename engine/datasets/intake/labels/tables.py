@@ -34,7 +34,7 @@ class Table:
 
 
 def read_tables(data: bytes, recognise: Recognise) -> list[Table]:
-    """The table of a CSV file, or of each worksheet that is not hidden or empty."""
+    """Read the table of a CSV file, or of each worksheet that is not hidden or empty."""
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError(
             "It is an old Excel file, or has a password: save it as .xlsx without one, or as CSV."
@@ -46,7 +46,7 @@ def read_tables(data: bytes, recognise: Recognise) -> list[Table]:
 
 
 def _header_line(lines: Sequence[Sequence[str]], recognise: Recognise) -> int:
-    """A title may stand above it. It has the most headers that we know, and then the most cells."""
+    """Find the header below any title: the line with most known headers, and then cells."""
 
     def rank(number: int) -> tuple[int, int]:
         filled = sum(bool(cell.strip()) for cell in lines[number])

@@ -35,7 +35,7 @@ class InputFile:
 
     @cached_property
     def tags(self) -> dicom.Tags | None:
-        """Of a DICOM file, without its pixels. Any damage is told when the file is read."""
+        """A DICOM file's tags. Any damage is reported later, when its pixels are read."""
         try:
             with dicom.reporting_damage(), self.open() as file:
                 if dicom.is_dicom(file.read(dicom.MARK_ENDS_AT)):
@@ -73,7 +73,7 @@ def refused(name: str, reason: str) -> InputFile:
 
 
 def gather(paths: Sequence[Path], within: Path | None = None) -> list[InputFile]:
-    """Every file at or below these paths or in a zip there, in a fixed order.
+    """List every file at or below these paths or in a zip there, in a fixed order.
 
     With `within`, no link or listing leads out of that folder.
     """
@@ -120,7 +120,7 @@ def _walk(root: Path, within: Path | None) -> Iterator[InputFile]:
 
 
 def unpack(files: Sequence[InputFile]) -> list[InputFile]:
-    """With each zip's files in its place. They are read from it, and never written anywhere."""
+    """Replace each zip by its files, which are read from it and never written anywhere."""
     zips = {f for f in files if f.suffix == ".zip" and not (f.refusal or is_junk(f.name))}
     archives = Archives()
     unpacked = []
@@ -143,12 +143,12 @@ def unpack(files: Sequence[InputFile]) -> list[InputFile]:
 
 
 def is_junk(name: str) -> bool:
-    """What Windows, macOS and Office leave in folders unasked."""
+    """Recognise a file that Windows, macOS or Office leaves in folders unasked."""
     return any(part.startswith((".", "~$")) or part in JUNK for part in name_parts(name))
 
 
 def beside(listing: InputFile, reference: str) -> Path | None:
-    """Where listings keep their images: beside them, or in an `images` folder next to them."""
+    """Find listings' images: beside them, or in an `images` folder next to them."""
     if not (listing.was_named and listing.path):
         return None
     folder = listing.path.parent

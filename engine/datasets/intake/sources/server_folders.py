@@ -14,7 +14,7 @@ SETTING = "import_folders"
 
 
 def allow_folders(workspace: Workspace, folders: Sequence[Path]) -> None:
-    """These, and no others."""
+    """Replace the list of server folders that may be imported from."""
     roots = [folder.expanduser().resolve() for folder in folders]
     for root in roots:
         if not root.is_dir():
@@ -32,7 +32,7 @@ def allowed_folders(workspace: Workspace) -> list[Path]:
 
 
 def choices_in(workspace: Workspace, folder: Path) -> list[Path]:
-    """The folders and zips one step down."""
+    """List the folders and zips one step down."""
     root = _root_of(workspace, folder)
     try:
         paths = sorted(folder.iterdir()) if folder.is_dir() else []

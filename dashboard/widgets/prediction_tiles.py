@@ -21,7 +21,7 @@ VERDICTS = {
 }
 
 
-def judged_tiles(
+def prediction_tiles(
     visit: Visit,
     run: RunInfo,
     predictions: Sequence[PredictionRow],
@@ -45,7 +45,7 @@ def judged_tiles(
 
 def tiles_by_verdict(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
     verdict = Verdict(address.switch("verdict", "Verdict", VERDICTS, ["verdict_page"]))
-    judged_tiles(
+    prediction_tiles(
         visit, run, with_verdict(evaluation.predictions, evaluation.split, verdict), "verdict", 4
     )
 
