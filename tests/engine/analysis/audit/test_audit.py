@@ -114,6 +114,21 @@ def test_mirrored_turned_and_negative_copies_are_found(workspace, tmp_path, kind
     assert found == [{path.name, f"copy of {path.name}"} for path in originals]
 
 
+@pytest.mark.parametrize("trim", [(3, 3, 3, 3), (5, 5, 5, 5), (4, 4, 0, 0), (0, 0, 0, 6)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_trimmed_real_films_are_found_whichever_came_first(
+    workspace, tmp_path, real_data, trim, order
+):
+    originals = sorted((real_data / "chest/images/nih").iterdir())[::200]
+    for path in originals:
+        film = Image.open(path)
+        border = tuple(round(percent * film.width / 100) for percent in trim)
+        save(ImageOps.crop(film, border), tmp_path / "in" / f"trimmed {path.name}", quality=90)
+    for paths in (originals, [tmp_path / "in"])[::order]:
+        found = copies_in(workspace, bring_in(workspace, *paths, kind="radiograph")[0])
+    assert found == [{path.name, f"trimmed {path.name}"} for path in originals]
+
+
 def test_one_item_moved_under_a_fixed_camera_makes_another_photo(workspace, tmp_path):
     scene = np.array(shape_photo("ring", 0, (640, 480))[0])
     scene[:, :120] = 10  # the table's edge, which is all that a sketch sees
