@@ -90,7 +90,6 @@ class FeatureStore:
                 key: np.frombuffer(vector, "<f4")
                 for some in in_batches(keys.values())
                 for key, vector in session.execute(query.where(Feature.key.in_(some)))
-                if vector is not None  # as a damaged one reads
             }
         return {region: stored[key] for region, key in keys.items() if key in stored}
 
