@@ -26,7 +26,7 @@ from engine.ml.heads.prototypes import ood_score
 from engine.ml.masks.rle import Box, Rle
 from engine.ml.networks.backbone import Encoder, timm_network
 from engine.ml.networks.hardware import Accelerated, load_weights, weights_of
-from engine.ml.networks.registry import FINE_TUNED, Network
+from engine.ml.networks.registry import BACKBONES, Network
 from engine.ml.networks.weights import fetch
 from engine.training.contract import (
     Fitted,
@@ -166,7 +166,7 @@ class Paper(Method):
 def _loaded(saved: Saved) -> ProtoNet:
     about = saved.description
     shapes = ShapeAutoencoder(Architecture(*about["shapes"])) if about["shapes"] else None
-    network = _protonet(FINE_TUNED[about["backbone"]], None, shapes)
+    network = _protonet(BACKBONES[about["backbone"]], None, shapes)
     load_weights(network, saved.part("network"))
     return network
 

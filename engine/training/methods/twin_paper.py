@@ -22,7 +22,7 @@ from engine.ml.imbalance.twin import PAPER_SCHEDULE, Twin, fit_twin, hidden_widt
 from engine.ml.masks.crops import film_views
 from engine.ml.networks.backbone import Encoder, timm_network
 from engine.ml.networks.hardware import load_weights, weights_of
-from engine.ml.networks.registry import FINE_TUNED, Network
+from engine.ml.networks.registry import BACKBONES, Network
 from engine.ml.networks.weights import fetch
 from engine.training.contract import (
     Fitted,
@@ -53,7 +53,7 @@ class TwinAugmentation(Method):
         self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> FilmClassifier:
         about = saved.description
-        network = FINE_TUNED[about["backbone"]]
+        network = BACKBONES[about["backbone"]]
         base = _base(network, None, about["classes"])
         twin = Twin(network.width, about["classes"], about["hidden"], about["planes"])
         for name, layers in (("base", base), ("twin", twin)):

@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from engine.datasets.curation.labels import set_label
 from engine.datasets.pictures.stored import load_pixels
 from engine.inference.recognition.heat import heat_map
 from engine.inference.recognition.recogniser import Recogniser
+from engine.ml.networks.registry import BACKBONES, FINE_TUNED
 from engine.training.features import FeatureStore
 from engine.training.launch import start_grid
 from engine.training.methods import twin_paper
@@ -192,7 +194,8 @@ def test_three_classes_without_a_positive_one_are_each_reported(workspace, tmp_p
 
 @pytest.fixture
 def small_films(backbones, monkeypatch):
-    monkeypatch.setattr(twin_paper, "SIZE", 64)
+    for name in FINE_TUNED:
+        monkeypatch.setitem(BACKBONES, name, replace(BACKBONES[name], size=64))
 
 
 def test_adasyn_blends_training_films_only_and_the_saved_pair_repeats_its_answers(
