@@ -7,15 +7,15 @@ from hashlib import sha256
 
 import numpy as np
 from sqlalchemy import func, select
-from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Class, Edit, Image, Object
+from db.tables import Class, Edit, Object
 from db.words import Kind, Role
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed, tidy
 from engine.datasets.curation.classes import live_classes
 from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.grouping import images_without_patient
 from engine.datasets.curation.objects import live_objects
 from engine.datasets.curation.snapshots import Example, current_examples
 from engine.ml.evaluation.confounding import numbered
@@ -55,14 +55,14 @@ class Readiness:
 
 
 def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest) -> Readiness:
-    """It knows of the near-copies that have been found so far. A run looks for the rest first."""
+    """Check the data for a run, by the copies found so far. A run first looks for the rest."""
     settings = request.checked_settings(dataset.kind)
     with workspace.db.read() as session:
         last_edit = session.scalar(select(func.max(Edit.id))) or 0
         known = live_classes(session, dataset.id)
         usable, test_groups = current_examples(session, dataset.id)
         objects = session.execute(live_objects(dataset.id, func.count(Object.id))).scalar_one()
-        anonymous = _images_without_patient(session, dataset)
+    anonymous = set(images_without_patient(workspace, dataset.id))
 
     apart = [e for e in usable if e.role is Role.TEST or e.group_id not in test_groups]
     taught = {e.class_id for e in apart if e.role is Role.TEACH}
@@ -148,11 +148,6 @@ def _on_settings(workspace: Workspace, settings: Settings, teaching: int) -> Ite
         )
 
 
-def _images_without_patient(session: Session, dataset: Dataset) -> set[int]:
-    query = select(Image.id).where(Image.dataset_id == dataset.id, Image.patient.is_(None))
-    return set(session.scalars(query))
-
-
 def _named(classes: Sequence[Class], name: str) -> Class:
     for row in classes:
         if row.name.casefold() == tidy(name).casefold():
@@ -209,9 +204,9 @@ def _cautions(dataset: Dataset, examples: list[Example], anonymous: set[int]) ->
     if dataset.kind is Kind.RADIOGRAPH:
         if count := sum(e.image_id in anonymous for e in examples):
             yield (
-                f"No patient id for {counted(count, 'film')}. Each counts as a patient of its own, "
-                "so the scores are too high if a patient has several: import a sheet with a "
-                "patient column."
+                f"No patient id for {counted(count, 'film')}. Each examination counts as a "
+                "patient of its own, so the scores are too high if a patient has several: import a "
+                "sheet with a patient column."
             )
     else:
         unmasked = [e for e in examples if e.mask_digest is None]

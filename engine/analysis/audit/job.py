@@ -53,7 +53,7 @@ def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> Che
         findings = [
             *records.check_copies(session, dataset, examples),
             *records.check_class_sizes(dataset, teaching, names),
-            *records.check_patient_ids(session, dataset),
+            *records.check_patient_ids(workspace, dataset),
         ]
     regions = [example.region for example in examples]
     features = FeatureStore(workspace).of(regions, part(politely, 0, 0.8)).vectors

@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from db.tables import Image
 from db.words import Kind
+from db.workspace import Workspace
 from engine.analysis.audit.concerns import Concern, Severity
 from engine.basics.wording import counted, listed
 from engine.datasets.curation.datasets import Dataset
-from engine.datasets.curation.grouping import stored_groups
+from engine.datasets.curation.grouping import images_without_patient, stored_groups
 from engine.datasets.curation.snapshots import Example
 from engine.ml.evaluation.intervals import FEWEST_GROUPS
 from engine.training.settings import Settings
@@ -60,9 +59,8 @@ def check_copies(
         )
 
 
-def check_patient_ids(session: Session, dataset: Dataset) -> Iterator[Concern]:
-    query = select(Image.id).filter_by(dataset_id=dataset.id, deleted=False, patient=None)
-    if dataset.kind is Kind.RADIOGRAPH and (ids := list(session.scalars(query.order_by(Image.id)))):
+def check_patient_ids(workspace: Workspace, dataset: Dataset) -> Iterator[Concern]:
+    if dataset.kind is Kind.RADIOGRAPH and (ids := images_without_patient(workspace, dataset.id)):
         yield Concern(
             kind="missing_patient",
             severity=Severity.WARNING,

@@ -14,6 +14,7 @@ from db.tables import Compared, Dataset, Image, NearCopy, Picture
 from db.words import Kind, UserRole
 from db.workspace import Workspace
 from engine.basics.progress import Progress, silent
+from engine.datasets.decoding.details import stand_in
 from engine.datasets.pictures.views import thumbnail
 from engine.ml.arrays import Pixels
 from engine.ml.evaluation.copies import alike_pairs, same_film, same_photo
@@ -25,14 +26,14 @@ ALIASES = 3
 
 
 def image_groups(workspace: Workspace, dataset_id: int) -> dict[int, int]:
-    """From each image to its group."""
+    """Map each image to its group, after a search for new copies."""
     find_near_copies(workspace, dataset_id)
     with workspace.db.read() as session:
         return stored_groups(session, dataset_id)
 
 
 def stored_groups(session: Session, dataset_id: int, *, by_patient: bool = True) -> dict[int, int]:
-    """Unlabelled images count, because they can be the link between two labelled ones."""
+    """Map each image to its group. Unlabelled ones count, as they can link two labelled ones."""
     copies: dict[str | None, list[str]] = defaultdict(list)
     for first, second in session.execute(select(NearCopy.first, NearCopy.second)):
         copies[first].append(second)
@@ -48,6 +49,14 @@ def stored_groups(session: Session, dataset_id: int, *, by_patient: bool = True)
             None, [digest, *copies.get(digest, ()), *(people if by_patient else ())]
         )
     return connect(links)
+
+
+def images_without_patient(workspace: Workspace, dataset_id: int) -> list[int]:
+    """List the images that have no patient id. An accession number is none."""
+    query = select(Image.id, Image.patient, Image.accession).order_by(Image.id)
+    with workspace.db.read() as session:
+        images = session.execute(query.filter_by(dataset_id=dataset_id, deleted=False)).all()
+    return [i.id for i in images if i.patient in (None, stand_in(i.accession, workspace.pseudonym))]
 
 
 def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress = silent) -> None:

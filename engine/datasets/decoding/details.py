@@ -31,6 +31,11 @@ def with_zeros(identifier: str) -> list[str]:
     return [identifier.zfill(width) for width in widths]
 
 
+def stand_in(accession: str | None, pseudonym: Pseudonym) -> str | None:
+    """Make a code in place of a missing patient's, so that one examination's films are a group."""
+    return accession and pseudonym(f"examination {accession}")
+
+
 def merged(
     known: Mapping[str, Any], said: Details, pseudonym: Pseudonym, *, replace: bool
 ) -> tuple[dict[str, Any], list[str]]:
@@ -46,10 +51,6 @@ def merged(
         spellings = [identifier, *with_zeros(identifier)] if held else []
         return next((c for c in map(pseudonym, spellings) if c in held), pseudonym(identifier))
 
-    def of_study(accession: str | None) -> str | None:
-        """Stands in for a patient, so that the films of one examination share a group."""
-        return accession and pseudonym(f"examination {accession}")
-
     disputed = []
 
     def settled(old: Mapping[str, Any], new: Mapping[str, str | None]) -> dict[str, str]:
@@ -59,7 +60,7 @@ def merged(
         return {n: v for n, v in given.items() if not old.get(n) or (replace and n in differing)}
 
     # A sheet may know a patient by a study's number. The id in the file's tags is kept beside it.
-    stand_ins = (known.get("tagged_patient"), of_study(known.get("accession")))
+    stand_ins = (known.get("tagged_patient"), stand_in(known.get("accession"), pseudonym))
     stated = {**known, "patient": None} if known.get("patient") in stand_ins else known
     values: dict[str, Any] = settled(
         stated,
@@ -72,7 +73,7 @@ def merged(
         },
     )
     if "accession" in values and not (known.get("patient") or "patient" in values):
-        values["patient"] = of_study(values["accession"])
+        values["patient"] = stand_in(values["accession"], pseudonym)
     if further := settled(known.get("columns") or {}, said.columns):
         values["columns"] = (known.get("columns") or {}) | further
     return {name: value for name, value in values.items() if value != known.get(name)}, disputed

@@ -4,6 +4,7 @@ import pytest
 
 from db.errors import UserError
 from db.words import Role
+from engine.analysis.audit.records import check_patient_ids
 from engine.training.launch import start_run
 from engine.training.readiness import check_readiness
 from engine.training.recipes import RunRequest
@@ -41,6 +42,21 @@ def test_missing_patient_ids_are_pointed_out(workspace, tmp_path):
     ready = check(workspace, tmp_path, [*TEN, ("clear", "", "A")])
     assert ready.problems == []
     assert ready.notes[0].startswith("No patient id for 1 film.")
+
+
+def test_accession_numbers_do_not_pass_for_patient_ids(workspace, tmp_path):
+    sheet = write_films(tmp_path, TEN)
+    with_patients = sheet.read_text()
+    sheet.write_text(with_patients.replace("patient", "accession number"))
+    dataset, _ = bring_in(workspace, sheet, kind="radiograph")
+    assert (
+        "No patient id for 10 films." in check_readiness(workspace, dataset, RunRequest()).notes[0]
+    )
+    assert len(next(check_patient_ids(workspace, dataset)).sets[0]) == 10
+
+    sheet.write_text(with_patients)
+    bring_in(workspace, sheet, kind="radiograph")
+    assert check_readiness(workspace, dataset, RunRequest()).notes == []
 
 
 def test_a_test_films_patient_and_copies_never_teach(workspace, tmp_path):
