@@ -139,13 +139,14 @@ def _aligned(first: Pixels, second: Pixels, pose: Pose) -> tuple[Floats, Floats]
         cv2.resize(grey.astype(np.float32) / 255, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
         for grey in (first, 255 * pose.negative + pose.of(second.astype(np.float32)))
     )
-    warp = np.eye(2, 3, dtype=np.float32)
+    # Only the inner part is fitted, since a trim takes away edges that would mislead the fit.
+    inner = np.array(one[MARGIN:-MARGIN, MARGIN:-MARGIN], np.float32)
+    warp = np.array([[1, 0, MARGIN], [0, 1, MARGIN]], np.float32)
     with suppress(cv2.error):  # when they have too little in common
-        cv2.findTransformECC(one, other, warp, cv2.MOTION_AFFINE, (3, 25, 1e-5))
+        cv2.findTransformECC(inner, other, warp, cv2.MOTION_AFFINE, (3, 25, 1e-5))
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-    moved = cv2.warpAffine(other, warp, (SIDE, SIDE), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    inner = np.s_[MARGIN:-MARGIN, MARGIN:-MARGIN]
-    return np.asarray(one[inner], np.float32), np.asarray(moved[inner], np.float32)
+    moved = cv2.warpAffine(other, warp, inner.shape, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return inner, np.asarray(moved, np.float32)
 
 
 def _unit(pictures: Floats) -> Floats:
