@@ -23,8 +23,7 @@ DENTAL_8 = (
     "towel_clamp"
 )
 TASKS = {"Dental-18": (), "Dental-8": ("--classes", DENTAL_8)}
-BRIEF_PAPER = ("--set", "epochs=2", "--set", "episodes=10", "--set", "raw_photos=false")
-SHORT_PAPER = ("--set", "epochs=3", "--set", "episodes=20", "--set", "raw_photos=false")
+BRIEF_PAPER = [f"--set={s}" for s in ("epochs=2", "episodes=15", "folds=3", "raw_photos=false")]
 
 
 def imported(workspace: Path, data: Path, name: str) -> str:
@@ -63,19 +62,7 @@ def frozen(workspace: Path, data: Path) -> None:
 
 def paper(workspace: Path, data: Path) -> None:
     dataset = imported(workspace, data, "dental")
-    for task, options in TASKS.items():
-        for shape in ("true", "false"):
-            train(
-                workspace,
-                f"{task}, paper, shape={shape}",
-                dataset,
-                "--recipe",
-                "paper",
-                "--set",
-                f"shape={shape}",
-                *BRIEF_PAPER,
-                *options,
-            )
+    train(workspace, "Dental-8, paper", dataset, "--recipe=paper", *BRIEF_PAPER, *TASKS["Dental-8"])
 
 
 def full_fold(workspace: Path, data: Path) -> None:
@@ -116,7 +103,6 @@ def surgical(workspace: Path, data: Path) -> None:
         "--set",
         "raw_photos=false",
     )
-    train(workspace, "Surgical, paper", dataset, "--recipe", "paper", *SHORT_PAPER)
 
 
 PARTS = {part.__name__: part for part in (frozen, paper, full_fold, shapes, surgical)}

@@ -14,7 +14,7 @@ from db.workspace import Workspace
 from engine.training.recipes import TREATMENTS
 from engine.training.records import learning_curves
 
-EPOCHS = 6  # for each base network. The paper allows 100
+EPOCHS = 2  # for each base network. The paper allows 100
 ONE_SPLIT = ("--set", "split=holdout", "--set", "repeats=1")
 
 
