@@ -28,7 +28,7 @@ def shapes(
     from engine.analysis.results.paper_tables import encoder_rows
     from engine.datasets.curation.datasets import find_dataset
     from engine.operations.jobs.supervisor import wait_for
-    from engine.training.shapes import ShapeOptions, queue_shape_study
+    from engine.training.shapes import ShapeOptions, ShapeResult, queue_shape_study
 
     workspace = open_workspace(context)
     options = ShapeOptions(epochs=epochs, search=search)
@@ -36,8 +36,8 @@ def shapes(
         workspace, find_dataset(workspace, dataset), options, masks.read_bytes() if masks else None
     )
     with showing_progress() as progress:
-        result = wait_for(workspace, job_id, progress).result or {}
+        result = wait_for(workspace, job_id, progress).result_as(ShapeResult)
     if as_json:
-        print_json(result)
+        print_json(result.model_dump())
     else:
         print_rows("Shape autoencoders: mean (sd)", encoder_rows(result))

@@ -10,7 +10,7 @@ from db.words import JobKind
 from engine.analysis.results.paper_tables import encoder_rows
 from engine.datasets.curation.datasets import Dataset
 from engine.platform.jobs import queue
-from engine.training.shapes import PAPER_EPOCHS, ShapeOptions, queue_shape_study
+from engine.training.shapes import PAPER_EPOCHS, ShapeOptions, ShapeResult, queue_shape_study
 
 
 def shape_encoder(visit: Visit, dataset: Dataset) -> None:
@@ -20,7 +20,7 @@ def shape_encoder(visit: Visit, dataset: Dataset) -> None:
         watch_job(visit, job.id)
         return
     if job and job.result:
-        text.table(encoder_rows(job.result))
+        text.table(encoder_rows(job.result_as(ShapeResult)))
     if job and job.error:
         text.note(job.error, "error")
     with st.expander("Score it, or train your own"), writes.form("shapes", border=False):

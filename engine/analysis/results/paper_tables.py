@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from statistics import mean, pstdev, stdev
-from typing import Any
 
 from db.words import JobState, Split
 from db.workspace import Workspace
@@ -10,9 +9,11 @@ from engine.analysis.results.metrics import score_of
 from engine.analysis.results.predictions import by_fold, load_methods
 from engine.analysis.results.tables import Rows
 from engine.ml.evaluation.metrics import Scores, spread
+from engine.ml.fewshot.fidelity import Fidelity
 from engine.training.recipes import BACKBONES, BASE, TREATMENTS, TWIN
 from engine.training.records import RunInfo, learning_curves, list_runs
 from engine.training.settings import Scheme
+from engine.training.shapes import ShapeResult
 
 TWIN_FIGURES = ("Accuracy", "Precision", "Recall", "F1")
 
@@ -84,23 +85,19 @@ def _family(workspace: Workspace, run: RunInfo) -> list[RunInfo]:
     return [r for r in reversed(list_runs(workspace, run.dataset)) if r.parent_id == run.parent_id]
 
 
-def encoder_rows(result: dict[str, Any]) -> Rows:
+def encoder_rows(result: ShapeResult) -> Rows:
     """Lay out Table 1, from a shape job's result: mean (sd) of each encoder."""
 
-    def cells(title: str, scores: dict[str, float] | None) -> dict[str, str]:
-        return {f"{title}: {name}": cell(scores, name.lower()) for name in ("SSIM", "Dice")}
-
-    def cell(scores: dict[str, float] | None, key: str) -> str:
-        if not scores:
-            return "not measured"
-        return f"{scores[key]:.3f} ({scores[f'{key}_sd']:.3f}), of {scores['count']:,}"
+    def cells(title: str, of: Fidelity | None) -> dict[str, str]:
+        ssim = dice = "not measured"
+        if of:
+            ssim = f"{of.ssim:.3f} ({of.ssim_sd:.3f}), of {of.count:,}"
+            dice = f"{of.dice:.3f} ({of.dice_sd:.3f}), of {of.count:,}"
+        return {f"{title}: SSIM": ssim, f"{title}: Dice": dice}
 
     return [
-        {
-            "Encoder": row["encoder"],
-            "Blocks": f"{row['blocks']}{', pooling' if row['pooling'] else ''}",
-        }
-        | cells("Test split", row["test"])
-        | cells("This dataset", row["instruments"])
-        for row in result["encoders"]
+        {"Encoder": row.encoder, "Blocks": f"{row.blocks}{', pooling' if row.pooling else ''}"}
+        | cells("Test split", row.test)
+        | cells("This dataset", row.instruments)
+        for row in result.encoders
     ]
