@@ -15,7 +15,7 @@ from engine.ml.checkpoints.store import NO_CHECKPOINTS
 from engine.platform.jobs import queue
 from engine.training.job import prepare_training
 from engine.training.launch import start_run
-from engine.training.methods.paper import PAPER
+from engine.training.methods.paper import Paper
 from engine.training.recipes import RunRequest
 
 DENTAL_8 = (
@@ -75,7 +75,7 @@ def full_fold(workspace: Path, data: Path) -> None:
     queue.cancel(opened, run.job.id)
     training, _ = prepare_training(opened, run, silent, lambda model: NO_CHECKPOINTS)
     started, used = time.perf_counter(), time.process_time()
-    predictions = PAPER.prepare(training, silent).fit(1, lambda done: None).main
+    predictions = Paper().prepare(training, silent).fit(1, lambda done: None).main
     rows = training.eval_rows(1)
     right, held_out = predictions.predicted == training.labels[rows], training.folds[rows] == 1
     print(

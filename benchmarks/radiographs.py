@@ -11,8 +11,8 @@ import pandas as pd
 
 from benchmarks.command import wardlens
 from db.workspace import Workspace
-from engine.training.recipes import TREATMENTS
 from engine.training.records import learning_curves
+from engine.training.settings import TREATMENTS
 
 EPOCHS = 2  # for each base network. The paper allows 100
 ONE_SPLIT = ("--set", "split=holdout", "--set", "repeats=1")

@@ -11,7 +11,7 @@ from engine.analysis.results.sections import Section
 from engine.basics.progress import Progress
 from engine.basics.wording import counted
 from engine.operations.current_check import current_check
-from engine.training.recipes import METHODS
+from engine.training.methods.registry import METHODS
 
 ALWAYS = (
     "Labels are taken as true. A figure's interval covers the choice of images, and not the "

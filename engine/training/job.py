@@ -27,10 +27,10 @@ from engine.training.checkpoints import RunCheckpoints
 from engine.training.confounds import confounds
 from engine.training.contract import NEVER_TEACHES, Fitted, LearningCurve, PreparedMethod, Training
 from engine.training.features import FeatureStore
+from engine.training.methods.registry import SOURCE_ALONE
 from engine.training.model_files import method_of, write_model
 from engine.training.prediction_rows import prediction_rows
 from engine.training.raw_photos import MatchedDetection, detect
-from engine.training.recipes import SOURCE_ALONE
 from engine.training.records import RunInfo, get_run
 from engine.training.schemes import models_of
 from engine.training.settings import FilmSettings, Scheme

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
 from safetensors import SafetensorError
@@ -19,8 +18,7 @@ MODEL_FILES = TENSORS, DESCRIPTION = "model.safetensors", "model.json"
 
 def method_of(run: RunInfo) -> Method:
     """Import a run's method, and with it torch."""
-    method: Method = resolve_name(run.definition.method)
-    return method
+    return run.definition.method()
 
 
 def write_model(workspace: Workspace, run_id: int, saved: Saved) -> None:

@@ -19,7 +19,9 @@ from engine.platform.jobs import queue
 from engine.platform.jobs.queue import JobInfo
 from engine.training.contract import LearningCurve
 from engine.training.hindsight import Hindsight
-from engine.training.recipes import BACKBONES, RECIPES, TWIN, Recipe, RunRequest
+from engine.training.methods.registry import TWIN
+from engine.training.recipes import RECIPES, RunRequest
+from engine.training.recipes.recipe import Recipe
 from engine.training.settings import Scheme, Settings
 
 MAX_ID = 2**31 - 1
@@ -68,9 +70,8 @@ class RunInfo:
 
     @property
     def variant(self) -> str:
-        if (variant := self.definition.variant) is None:
-            return ""
-        return f" ({BACKBONES[self.settings['backbone']]}, {variant(self.settings)})"
+        words = self.checked_settings.variant
+        return f" ({', '.join(words)})" if words else ""
 
     @property
     def definition(self) -> Recipe:

@@ -9,6 +9,13 @@ from pydantic_core import PydanticCustomError
 from engine.ml.networks.registry import BACKBONES, DEFAULT_BACKBONE, FROZEN, Network
 
 HOLDOUT_PARTS = 5  # each repeat tests on another fifth
+TREATMENTS = {
+    "plain": "plain loss",
+    "weighted": "weighted loss",
+    "focal": "focal loss",
+    "adasyn": "ADASYN",
+}
+SHOTS = (1, 3, 5)
 
 
 class Scheme(StrEnum):
@@ -41,6 +48,11 @@ class Settings(BaseModel):
     @property
     def network(self) -> Network:
         return BACKBONES[self.backbone]
+
+    @property
+    def variant(self) -> list[str]:
+        """The words that tell a run from others of its recipe."""
+        return [] if self.backbone == DEFAULT_BACKBONE else [self.network.title]
 
     @property
     def scheme(self) -> Scheme:
@@ -86,6 +98,10 @@ class TwinPaperSettings(FilmSettings):
     planes: int = Field(default=4, ge=1, le=32)
     twin_epochs: int = Field(default=200, ge=1, le=2000)
 
+    @property
+    def variant(self) -> list[str]:
+        return [self.network.title, TREATMENTS[self.treatment]]
+
 
 class EquipmentSettings(Settings):
     raw_photos: bool = False
@@ -105,3 +121,7 @@ class PaperSettings(ThoroughSettings):
     shape_encoder: Literal["shipped", "own"] = "shipped"
     epochs: int = Field(default=50, ge=0, le=1000)
     episodes: int = Field(default=50, ge=1, le=1000)
+
+    @property
+    def variant(self) -> list[str]:
+        return [self.network.title, f"{self.shots}-shot", *([] if self.shape else ["no shape"])]

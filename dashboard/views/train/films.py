@@ -7,8 +7,13 @@ import streamlit as st
 from dashboard.widgets import navigation, text
 from dashboard.widgets.visit import Visit
 from engine.datasets.curation.datasets import Dataset, count_contents
-from engine.training.recipes import TREATMENTS
-from engine.training.settings import HOLDOUT_PARTS, FilmSettings, Scheme, TwinPaperSettings
+from engine.training.settings import (
+    HOLDOUT_PARTS,
+    TREATMENTS,
+    FilmSettings,
+    Scheme,
+    TwinPaperSettings,
+)
 
 SCHEMES = {
     Scheme.FOLDS: "On each fold of the patients in turn",

@@ -17,9 +17,10 @@ from engine.datasets.curation.datasets import Dataset
 from engine.ml.networks.registry import BACKBONES
 from engine.training.launch import start_grid, start_run
 from engine.training.readiness import Readiness, check_readiness
-from engine.training.recipes import MAX_SEED, RECIPES, SHOTS, RunRequest
+from engine.training.recipes import MAX_SEED, RECIPES, RunRequest
 from engine.training.records import RunInfo
 from engine.training.settings import (
+    SHOTS,
     EquipmentSettings,
     FilmSettings,
     PaperSettings,

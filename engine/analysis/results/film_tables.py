@@ -13,7 +13,7 @@ from engine.basics.wording import counted, decimal, listed, percent
 from engine.ml.evaluation.differences import Difference
 from engine.ml.evaluation.verdicts import groups_needed
 from engine.training.contract import LearningCurve
-from engine.training.recipes import BASE, METHODS, TWIN
+from engine.training.methods.registry import BASE, METHODS, TWIN
 from engine.training.records import RunInfo
 
 EVERY_FIGURE = (

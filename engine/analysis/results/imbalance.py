@@ -20,7 +20,7 @@ from engine.ml.evaluation.operating import (
     calibration,
     one_vs_best_score,
 )
-from engine.training.recipes import SOURCE_ALONE, TWIN
+from engine.training.methods.registry import SOURCE_ALONE, TWIN
 from engine.training.records import RunInfo
 
 MOST_VALUES = 12  # of one detail, before numbers go into quarters and rare words together

@@ -30,7 +30,7 @@ from engine.ml.evaluation.baselines import always_majority
 from engine.ml.evaluation.confounding import numbered
 from engine.ml.evaluation.intervals import Estimate, estimate_accuracy, estimate_within, estimates
 from engine.ml.evaluation.metrics import Scores, Spread, score, spread
-from engine.training.recipes import SOURCE_ALONE
+from engine.training.methods.registry import SOURCE_ALONE
 from engine.training.records import RunInfo
 
 # The hardest test that a run has is its headline.

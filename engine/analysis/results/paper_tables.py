@@ -10,9 +10,9 @@ from engine.analysis.results.predictions import by_fold, load_methods
 from engine.analysis.results.tables import Rows
 from engine.ml.evaluation.metrics import Scores, spread
 from engine.ml.fewshot.fidelity import Fidelity
-from engine.training.recipes import BACKBONES, BASE, TREATMENTS, TWIN
+from engine.training.methods.registry import BASE, TWIN
 from engine.training.records import RunInfo, learning_curves, list_runs
-from engine.training.settings import Scheme
+from engine.training.settings import TREATMENTS, Scheme
 from engine.training.shapes import ShapeResult
 
 TWIN_FIGURES = ("Accuracy", "Precision", "Recall", "F1")
@@ -22,7 +22,7 @@ def episode_rows(workspace: Workspace, run: RunInfo) -> Rows:
     """Lay out Table 2, for a run or its grid: mean (sd) accuracy in the last episodes."""
     rows: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
     for member in _family(workspace, run):
-        backbone = BACKBONES[member.settings["backbone"]]
+        backbone = member.checked_settings.network.title
         for fold, cell in _episode_cells(workspace, member).items():
             rows[backbone, fold][f"{member.settings['shots']}-shot"] = cell
     return [{"Backbone": name, "Fold": fold} | cells for (name, fold), cells in rows.items()]
@@ -44,7 +44,7 @@ def twin_paper_rows(workspace: Workspace, run: RunInfo) -> Rows:
     """Lay out the Twin paper's table, for a run or its grid: each base, and its Twin."""
     return [
         {
-            "Backbone": BACKBONES[member.settings["backbone"]],
+            "Backbone": member.checked_settings.network.title,
             "Trained with": TREATMENTS[member.settings["treatment"]] + suffix,
         }
         | _twin_cells(workspace, member, method)

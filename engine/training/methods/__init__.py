@@ -1,1 +1,1 @@
-"""One file for each way to learn. `recipes` names them."""
+"""One file for each way to learn. `registry` has their titles, and `recipes` sets them up."""

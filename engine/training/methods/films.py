@@ -16,7 +16,6 @@ from engine.ml.heads.logistic import LogisticHead, fit_logistic
 from engine.ml.heads.novelty import Novelty, fit_novelty
 from engine.ml.heads.predictions import Predictions
 from engine.ml.imbalance.twin import BRISK_SCHEDULE, Twin, fit_twin, hidden_widths
-from engine.ml.masks import feature_specs
 from engine.ml.masks.feature_specs import Cutout, FeatureSpec
 from engine.ml.masks.rle import Rle
 from engine.training.contract import (
@@ -30,7 +29,7 @@ from engine.training.contract import (
     Validation,
 )
 from engine.training.features import FeatureStore, extractor_name, network_of
-from engine.training.recipes import ABLATION, TWIN, TwinShape
+from engine.training.methods.registry import TwinShape
 from engine.training.settings import FrozenFilmSettings
 
 MAIN = "weighted_logistic"
@@ -171,8 +170,3 @@ def _twin(
     fit_twin(twin, fitting, validating, BRISK_SCHEDULE, training.seed_of(model), curve.add_epoch)
     training.show_curve(curve)
     return twin
-
-
-QUICK = FrozenHeads(feature_specs.FILM, {TWIN: TwinShape()})
-THOROUGH = FrozenHeads(feature_specs.FILM_IN_DEPTH, {TWIN: TwinShape()})
-TWIN_ABLATION = FrozenHeads(feature_specs.FILM, ABLATION)

@@ -193,6 +193,3 @@ def _crop(pixels: Pixels, box: Box | None, mask: Rle | None, *, clean: bool) -> 
 def _protonet(network: Network, file: Path | None, shapes: ShapeAutoencoder | None) -> ProtoNet:
     image_branch = Encoder(network, timm_network(network, file))
     return ProtoNet(image_branch, Accelerated(shapes.encoder) if shapes else None)
-
-
-PAPER = Paper()

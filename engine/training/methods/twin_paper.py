@@ -36,7 +36,7 @@ from engine.training.contract import (
 )
 from engine.training.features import FeatureStore, opened
 from engine.training.methods.films import FilmClassifier
-from engine.training.recipes import BASE, TWIN
+from engine.training.methods.registry import BASE, TWIN
 from engine.training.settings import TwinPaperSettings
 
 BASE_SHARE = 0.97  # of a model's time
@@ -151,6 +151,3 @@ def _films(
 
 def _grey(pixels: Pixels, size: int) -> Pixels:
     return film_views(pixels, size)[0][..., 0]
-
-
-PAPER = TwinAugmentation()
