@@ -1,1 +1,4 @@
-"""The `wardlens` command. Each command imports the engine when it runs, so help is quick."""
+"""The `wardlens` command: options and printing, over `engine.api`.
+
+Each command imports the engine when it runs, so help is quick.
+"""

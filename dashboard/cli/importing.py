@@ -1,8 +1,7 @@
 """`wardlens import`."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -10,18 +9,11 @@ from typer import Argument, Option
 from dashboard.cli.terminal import (
     AsJson,
     DatasetName,
-    open_workspace,
-    print_json,
-    say,
-    showing_progress,
+    interface,
+    show,
 )
 from db.errors import UserError
 from db.words import Kind, Role
-
-if TYPE_CHECKING:
-    from engine.datasets.intake.labels.sheets import SheetChoices
-    from engine.datasets.intake.plan import Plan
-    from engine.datasets.intake.report import ImportReport
 
 app = typer.Typer()
 
@@ -72,93 +64,38 @@ def import_files(
     as_json: AsJson = False,
 ) -> None:
     """Bring images and their labels into a dataset."""
-    from engine.datasets.curation.datasets import dataset_named, ensure_dataset
-    from engine.datasets.intake.importer import import_now
-    from engine.datasets.intake.plan import ImportOptions
-    from engine.datasets.intake.planner import plan_import
-    from engine.datasets.intake.sources.files import gather, on_disk
-    from engine.datasets.intake.updates import plan_updates
-
     if test and teach:
         raise UserError("Images either teach or test: give only one of --teach and --test.")
-    workspace = open_workspace(context)
-    existing = dataset_named(workspace, dataset)
-    options = ImportOptions(
-        kind=existing.kind if existing else kind,
+    columns, classes = _columns(column or []), _classes(mapping or [])
+    target = interface(context).dataset(dataset, kind, lazily=True)
+    imported = target.add(
+        *paths or [],
         tables=tables,
         role=Role.TEST if test else Role.TEACH if teach else None,
         label=label,
+        labels=labels,
+        masks=masks,
+        columns=columns,
+        keep=keep or [],
+        classes=classes | dict.fromkeys(leave_out or []),
         folder_classes=folder_classes,
-        suggest_masks=suggest_masks,
         overwrite=overwrite,
-        sheet=_sheet_choices(column or [], keep or [], mapping or [], leave_out or []),
+        suggest_masks=suggest_masks,
     )
-    plan = plan_import(
-        gather(paths or []),
-        options,
-        on_disk(labels) if labels else None,
-        gather([masks]) if masks else (),
-    )
-    updates = plan_updates(workspace, existing, plan, overwrite=overwrite)
-    if not (plan.entries or updates.size):
-        first = next(iter([*plan.skipped, *updates.skipped, *updates.missing]), None)
-        why = f" {first.file}: {first.reason}" if first else ""
-        raise UserError(f"No image was found to import.{why}")
-    plan.notes += updates.notes
-
-    target = ensure_dataset(workspace, dataset, kind, workspace.owner_id)
-    with showing_progress() as progress:
-        report = import_now(workspace, target, plan, options, workspace.owner_id, progress)
-    if as_json:
-        print_json(_as_json(plan, report))
-    else:
-        _print_report(plan, report)
+    show(imported, as_json)
 
 
-def _sheet_choices(
-    columns: list[str], keep: list[str], mapping: list[str], leave_out: list[str]
-) -> "SheetChoices":
-    from engine.datasets.intake.labels.sheets import HEADERS, SheetChoices
+def _columns(options: list[str]) -> dict[str, str | None]:
+    from engine.datasets.intake.labels.sheets import HEADERS
 
-    chosen = {word: header or None for word, _, header in (c.partition("=") for c in columns)}
-    if chosen.keys() - HEADERS.keys() or not all("=" in text for text in columns):
+    chosen = {word: header or None for word, _, header in (c.partition("=") for c in options)}
+    if chosen.keys() - HEADERS.keys() or not all("=" in text for text in options):
         raise UserError(f"Write --column as WORD=HEADER, with one of {', '.join(HEADERS)}.")
-    classes = {label: name for label, _, name in (text.rpartition("=") for text in mapping)}
+    return chosen
+
+
+def _classes(options: list[str]) -> dict[str, str]:
+    classes = {label: name for label, _, name in (text.rpartition("=") for text in options)}
     if not all(label.strip() and name.strip() for label, name in classes.items()):
         raise UserError("Write --map as LABEL=CLASS, or use --leave-out LABEL.")
-    return SheetChoices.model_validate(
-        {"columns": chosen, "keep": keep, "classes": classes | dict.fromkeys(leave_out)}
-    )
-
-
-def _as_json(plan: "Plan", report: "ImportReport") -> dict[str, object]:
-    answer = asdict(report)
-    answer["skipped"] += answer.pop("missing")
-    del answer["action_id"]
-    return answer | {
-        "classes": dict(sorted(plan.class_counts.items())),
-        "columns": {word: name for sheet in plan.sheets for word, name in sheet.columns.items()},
-        "notes": plan.notes,
-    }
-
-
-def _print_report(plan: "Plan", report: "ImportReport") -> None:
-    say(report.sentence)
-    for sheet in plan.sheets:
-        if not sheet.fault:
-            read = ", ".join(f'{word} from "{name}"' for word, name in sheet.columns.items())
-            say(f"{sheet.name}: {read}.")
-    for note in plan.notes:
-        say(note)
-    lists = {
-        "Skipped": [f"{item.file}: {item.reason}" for item in report.skipped],
-        "Conflicts": [f"{item.file}: {item.reason}" for item in report.conflicts],
-        "Flagged": [f"{item.file}: {item.reason}" for item in report.flagged],
-        "Rows without a file": [f"{item.file}: {item.reason}" for item in report.missing],
-        "Files without a row": report.unlisted,
-    }
-    for title, lines in lists.items():
-        if lines:
-            say(f"{title} ({len(lines):,}):")
-            for line in lines:
-                say(f"  {line}")
+    return classes

@@ -8,7 +8,6 @@ import typer
 from typer import Option
 
 from dashboard.cli.terminal import AsJson, open_workspace, print_json, print_rows
-from db.errors import UserError
 from db.words import EventKind
 
 app = typer.Typer()
@@ -27,21 +26,11 @@ def log(
     as_json: AsJson = False,
 ) -> None:
     """Show the audit log, the latest entry first."""
-    from engine.datasets.curation.datasets import find_dataset
-    from engine.platform.people.accounts import list_accounts
-    from engine.platform.people.events import LogFilter, log_csv, log_rows
+    from engine.api.workspace import log_filter
+    from engine.platform.people.events import log_csv, log_rows
 
     workspace = open_workspace(context)
-    ids = {each.name.casefold(): each.id for each in list_accounts(workspace)}
-    if user and user.casefold() not in ids:
-        raise UserError(f'There is no account called "{user}".')
-    wanted = LogFilter(
-        kind,
-        ids[user.casefold()] if user else None,
-        find_dataset(workspace, dataset).id if dataset else None,
-        since.date() if since else None,
-        until.date() if until else None,
-    )
+    wanted = log_filter(workspace, kind, user, dataset, since, until)
     if csv:
         csv.write_bytes(log_csv(workspace, wanted, workspace.owner_id))
     if as_json:

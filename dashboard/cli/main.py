@@ -10,31 +10,26 @@ from typing import Annotated
 import typer
 
 from dashboard.cli import (
-    auditing,
-    checklists,
-    comparing,
-    erasing,
-    exporting,
+    datasets,
     importing,
     log,
     models,
     predicting,
     reports,
     runs,
-    segmenting,
     serving,
-    shapes,
     training,
     upkeep,
     users,
 )
 from dashboard.cli.terminal import err, say
-from db.errors import DISK_FULL, UserError, describe_fault, is_disk_full
+from db.errors import UserError, describe_fault
+from engine.api.console import user_errors
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (
-    *(serving, importing, segmenting, auditing, training, reports, comparing, predicting),
-    *(checklists, shapes, exporting, erasing, log, upkeep, runs, users, models),
+    *(serving, importing, datasets, training, reports, predicting),
+    *(upkeep, log, runs, users, models),
 ):
     app.add_typer(module.app)
 
@@ -60,15 +55,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # any name, in any terminal
     try:
-        app()
+        with user_errors():
+            app()
     except UserError as error:
         say(str(error), err)
-        sys.exit(1)
-    except OSError as error:
-        if is_disk_full(error):
-            sys.exit(DISK_FULL)
-        where = f" ({error.filename})" if error.filename else ""
-        say(f"A file could not be read or written: {error.strerror or error}{where}.", err)
         sys.exit(1)
     except Exception as error:
         logging.getLogger(__name__).exception("A command failed")

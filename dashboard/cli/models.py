@@ -6,13 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from dashboard.cli.terminal import (
-    AsJson,
-    open_workspace,
-    print_json,
-    say,
-    showing_progress,
-)
+from dashboard.cli.terminal import AsJson, open_workspace, print_json, say
+from engine.api.console import Console
 from engine.basics.wording import counted
 
 app = typer.Typer(name="models", help="Download the networks, or carry them to another computer.")
@@ -38,7 +33,7 @@ def download(context: typer.Context) -> None:
     """Download every network now, rather than at its first use."""
     from engine.operations.weight_packs import download_all
 
-    with showing_progress() as progress:
+    with Console().working() as progress:
         files = download_all(open_workspace(context), progress)
     say(f"All {len(files)} networks are on this computer.")
 
@@ -50,7 +45,7 @@ def pack(
     """Download every network, and write them to one file."""
     from engine.operations import weight_packs
 
-    with showing_progress() as progress:
+    with Console().working() as progress:
         weight_packs.pack(open_workspace(context), file, progress)
     say(f"Wrote {file}. On the other computer, run: wardlens models load {file.name}")
 
@@ -60,6 +55,6 @@ def load(context: typer.Context, file: Annotated[Path, Argument(help="A packed f
     """Put packed networks into this workspace."""
     from engine.operations.weight_packs import unpack
 
-    with showing_progress() as progress:
+    with Console().working() as progress:
         count = unpack(open_workspace(context), file, progress)
     say(f"Loaded {counted(count, 'network')}.")

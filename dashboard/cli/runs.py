@@ -1,5 +1,6 @@
 """`wardlens runs`: looking after runs and their models."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +11,7 @@ from dashboard.cli.terminal import (
     AsJson,
     DatasetName,
     RunId,
-    open_workspace,
+    interface,
     print_json,
     print_rows,
     say,
@@ -20,39 +21,17 @@ app = typer.Typer(name="runs", no_args_is_help=True, help="List, name, delete an
 
 
 @app.command("list")
-def list_all(
-    context: typer.Context,
-    dataset: DatasetName,
-    as_json: AsJson = False,
-) -> None:
+def list_all(context: typer.Context, dataset: DatasetName, as_json: AsJson = False) -> None:
     """List a dataset's runs, the newest first."""
-    from engine.datasets.curation.datasets import find_dataset
-    from engine.training.records import list_runs
-
-    workspace = open_workspace(context)
-    runs = list_runs(workspace, find_dataset(workspace, dataset))
+    runs = interface(context).dataset(dataset).runs()
     if as_json:
         print_json(
-            [
-                {
-                    "run": r.id,
-                    "recipe": r.recipe,
-                    "state": r.job.state,
-                    "name": r.name,
-                    "note": r.remark,
-                    "in_use": r.in_use,
-                }
-                for r in runs
-            ]
+            json.loads(runs.drop(columns=["title", "description"]).to_json(orient="records"))
         )
-    elif runs:
-        print_rows(
-            "",
-            [
-                {"Run": r.title, "": r.description, "State": r.job.state, "Note": r.remark or ""}
-                for r in runs
-            ],
-        )
+    elif len(runs):
+        shown = {"title": "Run", "description": "", "state": "State", "note": "Note"}
+        rows = runs.fillna({"note": ""}).to_dict("records")
+        print_rows("", [{title: row[key] for key, title in shown.items()} for row in rows])
     else:
         say("This dataset has no runs.")
 
@@ -66,25 +45,15 @@ def edit(
     use: Annotated[bool, Option("--use", help="Make it the dataset's model in use.")] = False,
 ) -> None:
     """Name or annotate a run, or put it in use."""
-    from engine.training.managing import annotate_run, put_in_use
-    from engine.training.records import get_run
-
-    workspace = open_workspace(context)
-    run = get_run(workspace, run_id)
-    annotate_run(workspace, run, name, note)
-    if use:
-        put_in_use(workspace, run, workspace.owner_id)
-    say(get_run(workspace, run_id).title)
+    run = interface(context).run(run_id)
+    run.edit(name=name, note=note, use=use)
+    say(run.info.title)
 
 
 @app.command()
 def delete(context: typer.Context, run_id: RunId) -> None:
     """Delete a run with its predictions and its model, for good."""
-    from engine.training.managing import delete_run
-    from engine.training.records import get_run
-
-    workspace = open_workspace(context)
-    delete_run(workspace, get_run(workspace, run_id), workspace.owner_id)
+    interface(context).run(run_id).delete()
     say(f"Deleted run {run_id}.")
 
 
@@ -95,14 +64,7 @@ def export(
     file: Annotated[Path, Argument(help="The file to write, such as model.safetensors.")],
 ) -> None:
     """Write a run's final model as one file."""
-    from engine.inference.portable import export_model
-    from engine.platform.people.events import note_export
-    from engine.training.records import get_run
-
-    workspace = open_workspace(context)
-    run = get_run(workspace, run_id)
-    file.write_bytes(export_model(workspace, run))
-    note_export(workspace, workspace.owner_id, f"Run {run.id}: the model", run.dataset.id)
+    interface(context).run(run_id).export(file)
     say(f"Wrote the model of run {run_id} to {file}.")
 
 
@@ -114,10 +76,7 @@ def load(
     as_json: AsJson = False,
 ) -> None:
     """Load a model from another workspace."""
-    from engine.inference.portable import import_model, read_model_file
-
-    workspace = open_workspace(context)
-    run = import_model(workspace, read_model_file(file), dataset, workspace.owner_id)
+    run = interface(context).load_model(file, dataset).info
     if as_json:
         print_json({"run": run.id, "dataset": run.dataset.name, "cautions": run.cautions})
         return

@@ -11,8 +11,9 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say, showing_progress
+from dashboard.cli.terminal import AsJson, err, open_workspace, print_json, say
 from dashboard.server.addresses import DEFAULT_HOST, DEFAULT_PORT, Protection, Site, sign_in_link
+from engine.api.console import Console
 
 FIRST_PAGE_SECONDS = 2  # for which the server and the browser have the processor to themselves
 
@@ -70,7 +71,7 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # stop as tidily as on Ctrl+C
     with suppress(KeyboardInterrupt), supervised_worker(workspace, after=FIRST_PAGE_SECONDS):
         if sample:
-            with showing_progress() as progress:
+            with Console().working() as progress:
                 load_sample(workspace, workspace.owner_id, progress)
         run_server(workspace, site, announce)
 

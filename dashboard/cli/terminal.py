@@ -1,24 +1,23 @@
 """What all commands share: the workspace, and how they print."""
 
 import json
-import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
-import platformdirs
 import typer
-from rich import box, progress
+from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from db.errors import UserError
-from engine.basics.progress import Progress
+from engine.api.arguments import workspace_folder
+from engine.api.console import printable
 
 if TYPE_CHECKING:
     from db.workspace import Workspace
+    from engine.api import workspace as api
+    from engine.api.outcome import Outcome
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 DatasetName = Annotated[str, typer.Argument(help="The dataset's name.")]
@@ -31,25 +30,26 @@ out = Console(
 err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
-def workspace_folder(context: typer.Context) -> Path:
-    chosen: Path | None = context.obj
-    return chosen or platformdirs.user_data_path("wardlens", appauthor=False)
-
-
 def open_workspace(context: typer.Context, *, must_exist: bool = False) -> "Workspace":
     from db.workspace import Workspace
     from engine.platform.logs import log_to_workspace
 
-    if must_exist and not any(workspace_folder(context).expanduser().glob("*")):
-        raise UserError(f"There is no workspace at {workspace_folder(context)}.")
-    workspace = Workspace(workspace_folder(context))
-    log_to_workspace(workspace)
+    folder = workspace_folder(context.obj)
+    if must_exist and not any(folder.glob("*")):
+        raise UserError(f"There is no workspace at {folder}.")
+    log_to_workspace(workspace := Workspace(folder))
     return workspace
 
 
+def interface(context: typer.Context, *, must_exist: bool = False) -> "api.Workspace":
+    """Open the workspace as `wardlens.open` does, but with faults going to its log."""
+    from engine.api import workspace as api
+
+    return api.Workspace(open_workspace(context, must_exist=must_exist))
+
+
 def say(text: str = "", console: Console = out, style: str | None = None) -> None:
-    # A file's name can hold control characters, which a terminal would obey.
-    console.print(re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text), soft_wrap=True, style=style)
+    console.print(printable(text), soft_wrap=True, style=style)
 
 
 def print_json(value: object) -> None:
@@ -65,22 +65,20 @@ def print_rows(title: str, rows: Sequence[Mapping[str, str]]) -> None:
     out.print(table)
 
 
-@contextmanager
-def showing_progress() -> Iterator[Progress]:
-    """On standard error: a bar in a terminal, and otherwise a line for each stage."""
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.TaskProgressColumn(),
-    )
-    with progress.Progress(
-        *columns, console=err, transient=True, disable=not err.is_terminal
-    ) as bar:
-        task = bar.add_task("", total=1)
-
-        def report(stage: str, done: float) -> None:
-            if not err.is_terminal and stage != bar.tasks[0].description:
-                say(stage, err)
-            bar.update(task, description=stage, completed=done)
-
-        yield report
+def show(outcome: "Outcome", as_json: bool = False) -> None:
+    if as_json:
+        print_json(outcome.to_dict())
+        return
+    gap = False
+    for section in outcome.sections():
+        if gap:
+            say()
+        if section.title:
+            say(section.title, style="bold underline" if section.opens_part else "bold")
+        for warning in section.warnings:
+            say(warning, style="yellow")
+        for sentence in section.sentences:
+            say(sentence)
+        if section.rows:
+            print_rows("", section.rows)
+        gap = not section.rows  # a table ends with an empty line

@@ -1,6 +1,6 @@
-"""`wardlens backup`, `restore` and `check`."""
+"""`wardlens erase`, `backup`, `restore` and `check`."""
 
-from dataclasses import asdict
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,16 +10,40 @@ from typer import Argument, Option
 from dashboard.cli.terminal import (
     AsJson,
     err,
-    open_workspace,
-    print_json,
+    interface,
     say,
-    showing_progress,
-    workspace_folder,
+    show,
 )
 from db.errors import UserError
 from engine.basics.wording import counted
 
 app = typer.Typer()
+
+
+@app.command()
+def erase(
+    context: typer.Context,
+    patient_id: Annotated[
+        str | None,
+        Argument(
+            help="Or an accession number. Left out, it is asked for, and stays out of the "
+            "shell's history."
+        ),
+    ] = None,
+    yes: Annotated[bool, Option("--yes", help="Do not ask before erasing.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a patient's images from every dataset, for good."""
+
+    def confirm(what: str) -> bool:
+        say(what, err)
+        if not (sys.stdin.isatty() and typer.confirm("Erase them for good?", err=True)):
+            raise UserError("Nothing was erased: confirm it, or add --yes.")
+        return True
+
+    workspace = interface(context)
+    typed = patient_id or typer.prompt("Patient id or accession number", err=True)
+    show(workspace.erase(typed, confirm=yes or confirm), as_json)
 
 
 @app.command()
@@ -29,21 +53,7 @@ def backup(
     as_json: AsJson = False,
 ) -> None:
     """Write the whole workspace to one file, while people go on working."""
-    from engine.operations.backups import write_backup
-
-    workspace = open_workspace(context, must_exist=True)
-    with showing_progress() as progress:
-        lacks = write_backup(workspace, file, workspace.owner_id, progress)
-    if as_json:
-        print_json({"file": str(file), "bytes": file.stat().st_size, "lacks": lacks})
-    else:
-        say(
-            f"Wrote {file}. It holds the images and their file names: keep it as safe as the "
-            "workspace."
-        )
-    if lacks:
-        for sentence in [f"The backup lacks {counted(len(lacks), 'item')}:", *lacks]:
-            say(sentence, err)
+    show(interface(context, must_exist=True).backup(file), as_json)
 
 
 @app.command()
@@ -53,22 +63,13 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Bring a backup back, into an empty workspace."""
-    from engine.operations.backups import restore_backup
-    from engine.operations.verifying import verify
+    from engine.api import workspace
 
-    with showing_progress() as progress:
-        restore_backup(file, workspace_folder(context), progress)
-        workspace = open_workspace(context)
-        lacks = verify(workspace, progress).problems
-    if as_json:
-        print_json({"workspace": str(workspace.root), "lacks": lacks})
-    else:
-        for sentence in lacks or [f"Restored the workspace {workspace.root}."]:
-            say(sentence)
-    if lacks:
+    show(restored := workspace.restore(file, context.obj), as_json)
+    if restored.lacks:
         raise UserError(
-            f"The backup lacks {counted(len(lacks), 'item')}. All the rest is in {workspace.root}, "
-            "and can be used."
+            f"The backup lacks {counted(len(restored.lacks), 'item')}. All the rest is in "
+            f"{restored.workspace}, and can be used."
         )
 
 
@@ -81,22 +82,6 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Verify the database against the stored files."""
-    from engine.operations.verifying import repair, verify
-
-    workspace = open_workspace(context, must_exist=True)
-    with showing_progress() as progress:
-        repairs = repair(workspace) if repairing else []
-        found = verify(workspace, progress)
-    if as_json:
-        print_json({"ok": not found.problems, "repairs": repairs} | asdict(found))
-    else:
-        if repairing and not repairs:
-            say("There was nothing that Wardlens could repair by itself.")
-        whole = (
-            f"The database, {counted(found.pictures, 'picture')} and "
-            f"{counted(found.runs, 'model')} are whole."
-        )
-        for sentence in [*repairs, *(found.problems or [whole]), *found.notes]:
-            say(sentence)
+    show(found := interface(context, must_exist=True).check(repair=repairing), as_json)
     if found.problems:
         raise UserError(f"The workspace has {counted(len(found.problems), 'problem')}.")

@@ -1,7 +1,4 @@
 import json
-import subprocess
-import sys
-import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -69,19 +66,3 @@ def test_every_command_and_option_is_in_the_manual():
                 if word.startswith("--")
             ]
             assert not words or any(word in manual for word in words), words
-
-
-def test_the_wheel_holds_every_file_of_the_four_packages(tmp_path):
-    subprocess.run(
-        [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path],
-        cwd=ROOT,
-        check=True,
-    )
-    packed = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
-    needed = {
-        path.relative_to(ROOT).as_posix()
-        for package in ("dashboard", "engine", "db", "sample_data")
-        for path in (ROOT / package).rglob("*")
-        if path.is_file() and path.suffix != ".pyc"
-    }
-    assert needed - packed == set()

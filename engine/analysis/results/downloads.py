@@ -23,25 +23,29 @@ Answer: TypeAlias = PredictionRow | RawAnswer
 
 
 def predictions_csv(run: RunInfo, answers: Sequence[Answer], names: Mapping[int, str]) -> bytes:
-    """Write a row for each object and model. An image that is not in `names` gets its number."""
-    file = io.StringIO()
-    columns = [
+    """Write a row for each object and model."""
+    writer = csv.DictWriter(file := io.StringIO(), prediction_columns(run), extrasaction="ignore")
+    writer.writeheader()
+    for row in (prediction_record(run, answer, names) for answer in answers):
+        writer.writerow({k: as_text(v) if isinstance(v, str) else v for k, v in row.items()})
+    return file.getvalue().encode()
+
+
+def prediction_columns(run: RunInfo) -> list[str]:
+    return [
         *("file", "object", "group", "source", "split", "fold", "label", "predicted"),
         *(f"score_{name}" for name in run.classes),
         *("reliability", "verdict"),
         *(["finding"] if run.findings else []),
     ]
-    writer = csv.DictWriter(file, columns, extrasaction="ignore")
-    writer.writeheader()
-    writer.writerows(_csv_row(run, answer, names) for answer in answers)
-    return file.getvalue().encode()
 
 
-def _csv_row(run: RunInfo, answer: Answer, names: Mapping[int, str]) -> dict[str, object]:
+def prediction_record(run: RunInfo, answer: Answer, names: Mapping[int, str]) -> dict[str, object]:
+    """Give one row of the predictions. An image that is not in `names` gets its number."""
     truth = answer if isinstance(answer, PredictionRow) else answer.truth
     image_id = answer.example.image_id if isinstance(answer, PredictionRow) else answer.image_id
     row: dict[str, object] = {
-        "file": as_text(names.get(image_id, f"image-{image_id}")),
+        "file": names.get(image_id, f"image-{image_id}"),
         "split": truth.split if truth else Split.TABLE,
         "fold": _model_key(answer.fold),
         "reliability": answer.reliability,
@@ -50,10 +54,10 @@ def _csv_row(run: RunInfo, answer: Answer, names: Mapping[int, str]) -> dict[str
     }
     if truth:
         row["object"], row["group"] = truth.example.object_id, truth.example.group_id
-        row["source"] = as_text(truth.example.source or "")
-        row["label"] = as_text(run.classes[truth.label])
+        row["source"] = truth.example.source
+        row["label"] = run.classes[truth.label]
     if answer.predicted is not None and answer.scores:
-        row["predicted"] = as_text(run.classes[answer.predicted])
+        row["predicted"] = run.classes[answer.predicted]
         row |= {f"score_{name}": s for name, s in zip(run.classes, answer.scores, strict=True)}
     return row
 

@@ -39,7 +39,7 @@ def write_folder(
         )
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"There is something at {folder} already: choose a new or empty folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(dir=folder, prefix="unfinished-"))
     try:
         written = 0

@@ -1,0 +1,30 @@
+"""Plain arguments, turned into what the engine takes."""
+
+import os
+from enum import StrEnum
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+import platformdirs
+
+from db.errors import UserError
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Word = TypeVar("Word", bound=StrEnum)
+
+
+def as_path(path: PathLike) -> Path:
+    return Path(path).expanduser()
+
+
+def workspace_folder(chosen: PathLike | None) -> Path:
+    """The chosen folder, else WARDLENS_WORKSPACE, else one in the user's data folder."""
+    usual = platformdirs.user_data_path("wardlens", appauthor=False)
+    return as_path(chosen or os.environ.get("WARDLENS_WORKSPACE") or usual)
+
+
+def one_of(words: type[Word], given: str) -> Word:
+    try:
+        return words(given)
+    except ValueError:
+        raise UserError(f'Give {" or ".join(words)} in place of "{given}".') from None

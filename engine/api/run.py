@@ -1,0 +1,178 @@
+"""A run: its predictions and figures, and its model."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from db.errors import UserError
+from db.words import MaskOrigin
+from engine.analysis.results import downloads
+from engine.analysis.results.metrics import RunMetrics, load_metrics
+from engine.analysis.results.sections import all_sections
+from engine.analysis.results.summary import NO_DIAGNOSIS, summarise
+from engine.api import frames
+from engine.api.answers import Answer, NewImage, answer_all
+from engine.api.arguments import PathLike, as_path, one_of
+from engine.api.console import Console
+from engine.api.reports import Report, try_trade_off
+from engine.basics.progress import Progress
+from engine.basics.wording import listed
+from engine.datasets.curation.file_names import file_names
+from engine.inference.portable import export_model
+from engine.inference.recognition.checklists import find_checklist
+from engine.inference.recognition.recogniser import with_present_names
+from engine.operations.erasure import count_erasures
+from engine.platform.people.events import note_export
+from engine.training.features import FeatureStore
+from engine.training.managing import annotate_run, delete_run, put_in_use
+from engine.training.records import RunInfo, get_run
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from engine.api.folds import FoldDataset
+
+
+class Run:
+    """One recipe, trained and tested on a snapshot of a dataset."""
+
+    def __init__(self, features: FeatureStore, console: Console, run_id: int) -> None:
+        self.id, self.store = run_id, features.workspace
+        self._features, self._console = features, console
+        self._results: tuple[object, RunMetrics] | None = None
+
+    def __repr__(self) -> str:
+        info = self.info
+        said = self.summary() if info.has_results else info.cautions or [f"It is {info.job.state}."]
+        return "\n".join([f"{info.dataset.name}: {info.title} · {info.description}", *said])
+
+    @property
+    def info(self) -> RunInfo:
+        """Its `recipe`, `settings`, `seed`, `classes`, `name` and more, as they are now."""
+        return get_run(self.store, self.id)
+
+    @property
+    def results(self) -> RunMetrics:
+        """Its figures. They are kept until the run is edited or anything is erased."""
+        now = self.info, count_erasures(self.store)
+        if self._results is None or self._results[0] != now:
+            self._results = now, load_metrics(self.store, now[0])
+        return self._results[1]
+
+    def summary(self) -> list[str]:
+        """Say how it did, with any warning first."""
+        results = self.results
+        return summarise(results, results.evaluations[0]).sentences
+
+    def predictions(self, method: str | None = None, masks: str = "given") -> pd.DataFrame:
+        """Give a row for each object and model that judged it, as in the predictions CSV."""
+        info, answers, names = self._answers(method, masks)
+        rows = (downloads.prediction_record(info, answer, names) for answer in answers)
+        table = frames.frame(rows, downloads.prediction_columns(info))
+        return table.astype({"object": "Int64", "group": "Int64"})
+
+    def metrics(self, *, by_fold: bool = False) -> pd.DataFrame:
+        """Give a row for each figure, with its 95% interval and its count, or each fold's."""
+        results = self.results
+        self._console.caution(*results.run.findings)
+        if by_fold:
+            return frames.frame(frames.fold_rows(results), frames.FOLD_COLUMNS)
+        table = frames.frame(frames.metric_rows(results), frames.METRIC_COLUMNS)
+        return table.astype(dict.fromkeys(("value", "low", "high"), float))
+
+    def report(
+        self,
+        *,
+        prevalence: float | None = None,
+        threshold: float | None = None,
+        sensitivity: float | None = None,
+    ) -> Report:
+        """Give all that is said of it. For films, also try a prevalence or another threshold."""
+        asked = {"prevalence": prevalence, "threshold": threshold, "sensitivity": sensitivity}
+        return Report(self.store, self.results, try_trade_off(self.results, **asked))
+
+    def predict(
+        self,
+        images: NewImage | Iterable[NewImage],
+        *,
+        checklist: str | None = None,
+        heat_maps: PathLike | None = None,
+    ) -> list[Answer]:
+        """Classify files, folders of them or arrays with the final model. Nothing is stored."""
+        info = with_present_names(self.store, self.info)
+        wanted = find_checklist(self.store, info.dataset, checklist) if checklist else None
+        if heat_maps and not info.dataset.traits.has_heat_maps:
+            raise UserError("Only a model of radiographs has heat maps.")
+        given = [images] if isinstance(images, str | os.PathLike | np.ndarray) else images
+        folder = as_path(heat_maps) if heat_maps else None
+        with self._console.working() as progress:
+            answers = answer_all(self._features, info, given, wanted, folder, progress)
+        self._console.caution(*info.cautions, NO_DIAGNOSIS)
+        return answers
+
+    def torch_dataset(
+        self,
+        fold: int,
+        part: str = "train",
+        *,
+        size: int = 224,
+        transform: "Callable[[Tensor], Any] | None" = None,
+    ) -> "FoldDataset":
+        """Give what a fold's model may `train` on, what it has `held_out`, or the `test` set."""
+        from engine.api.folds import FoldDataset  # only now, since it loads torch
+
+        return FoldDataset(self.store, self.info, fold, part, size, transform)
+
+    def edit(self, *, name: str | None = None, note: str | None = None, use: bool = False) -> None:
+        """Name or annotate it, or make it the dataset's model in use."""
+        annotate_run(self.store, self.info, name, note)
+        if use:
+            put_in_use(self.store, self.info, self.store.owner_id)
+
+    def delete(self) -> None:
+        """Delete it with its predictions and its model, for good."""
+        delete_run(self.store, self.info, self.store.owner_id)
+
+    def export(self, file: PathLike) -> None:
+        """Write its final model as one file, which `Workspace.load_model` reads."""
+        self.save(file, "the model", lambda _: export_model(self.store, self.info))
+
+    def write_predictions(
+        self, file: PathLike, method: str | None = None, masks: str = "given"
+    ) -> None:
+        """Write the predictions CSV, with the original file names."""
+        data = downloads.predictions_csv(*self._answers(method, masks))
+        self.save(file, "the predictions, with file names", lambda _: data)
+
+    def write_tables(self, file: PathLike) -> None:
+        """Write the report's tables as CSV."""
+        sections = all_sections(self.store, self.results)
+        self.save(file, "the tables", lambda _: downloads.tables_csv(sections))
+
+    def save(self, file: PathLike, what: str, content: Callable[[Progress], bytes]) -> None:
+        """Write something of this run to a file that only its owner can read, and log `what`."""
+        with self._console.working() as progress:
+            data = content(progress)
+            with open(as_path(file), "wb", opener=partial(os.open, mode=0o600)) as stream:
+                stream.write(data)
+        note_export(self.store, self.store.owner_id, f"Run {self.id}: {what}", self.info.dataset.id)
+
+    def _answers(
+        self, method: str | None, masks: str
+    ) -> tuple[RunInfo, Sequence[downloads.Answer], dict[int, str]]:
+        results = self.results
+        if method not in (None, *results.methods):
+            known = listed(list(results.methods), 20)
+            raise UserError(f'This run has no method "{method}": it has {known}.')
+        raw = one_of(MaskOrigin, masks) is MaskOrigin.AUTOMATIC
+        if raw and not results.raw:
+            raise UserError(
+                "This run was not tested from raw photos: train with --set raw_photos=true."
+            )
+        names = file_names(self.store, {example.image_id for example in results.examples})
+        given = results.methods[method] if method else results.predictions
+        return results.run, results.raw_answers if raw else given, names
