@@ -11,7 +11,7 @@ from db.words import FINAL
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.ml.evaluation.intervals import Estimate
 from engine.ml.evaluation.metrics import Scores
-from engine.training.recipes import SOURCE_ALONE
+from engine.training.methods.registry import SOURCE_ALONE
 
 Row: TypeAlias = dict[str, Any]
 # From a class, or None for all of them, and a metric's name.
