@@ -52,7 +52,7 @@ class Database:
 
     @contextmanager
     def write(self, role: UserRole = UserRole.ANNOTATOR) -> Iterator[Session]:
-        """Commits when the block ends, and changes nothing if it raises. It takes this `role`."""
+        """Open a transaction for a user of `role`. It commits unless the block raises."""
         self.require(role)
         with self.engine.begin() as connection:
             self.take_turn(connection)

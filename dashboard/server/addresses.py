@@ -61,7 +61,7 @@ class Site:
         self._names = {*LOOPBACK_NAMES, urlsplit(self.url).hostname}
 
     def is_own(self, request: "HTTPConnection") -> bool:
-        """A foreign Host is DNS rebinding, and a foreign Origin is another site's script."""
+        """Check that Host and Origin are ours, against DNS rebinding and other sites' scripts."""
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         came_encrypted = request.headers.get("x-forwarded-proto") in ("https", "wss")
         if self.protection.behind_proxy and not came_encrypted:

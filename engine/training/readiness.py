@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 
 from db.errors import UserError
 from db.tables import Class, Edit, Object
-from db.words import Kind, Role
+from db.words import Role
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed, tidy
 from engine.datasets.curation.classes import live_classes
@@ -161,7 +161,7 @@ def _positive(
 ) -> int | None:
     if request.positive is None:
         return None
-    if dataset.kind is not Kind.RADIOGRAPH:
+    if not dataset.traits.has_positive_class:
         raise UserError("Only a dataset of radiographs has a positive class.")
     if (row := _named(known, request.positive)) not in classes:
         raise UserError(f'The positive class "{row.name}" is not among the classes being trained.')
@@ -188,10 +188,10 @@ def _problems(
     for example in examples:
         if example.role is Role.TEACH:
             groups[example.class_id].add(example.group_id)
-    needed, unit = settings.folds, "different photo"
-    if dataset.kind is Kind.RADIOGRAPH:
+    needed, unit = settings.folds, dataset.traits.group_noun
+    if dataset.traits.has_patients:
         parts = {Scheme.FOLDS: settings.folds, Scheme.HOLDOUT: HOLDOUT_PARTS, Scheme.SOURCES: 0}
-        needed, unit = max(parts[settings.scheme], FEWEST_PATIENTS), "patient"
+        needed = max(parts[settings.scheme], FEWEST_PATIENTS)
     if short := [row for row in classes if len(groups[row.id]) < needed]:
         have = listed([f'"{row.name}" has {counted(len(groups[row.id]), unit)}' for row in short])
         yield (
@@ -201,14 +201,13 @@ def _problems(
 
 
 def _cautions(dataset: Dataset, examples: list[Example], anonymous: set[int]) -> Iterator[str]:
-    if dataset.kind is Kind.RADIOGRAPH:
-        if count := sum(e.image_id in anonymous for e in examples):
-            yield (
-                f"No patient id for {counted(count, 'film')}. Each examination counts as a "
-                "patient of its own, so the scores are too high if a patient has several: import a "
-                "sheet with a patient column."
-            )
-    else:
+    if dataset.traits.has_patients and (count := sum(e.image_id in anonymous for e in examples)):
+        yield (
+            f"No patient id for {counted(count, dataset.image_noun)}. Each examination counts as a "
+            "patient of its own, so the scores are too high if a patient has several: import a "
+            "sheet with a patient column."
+        )
+    if dataset.traits.has_masks:
         unmasked = [e for e in examples if e.mask_digest is None]
         boxed = sum(e.box is not None for e in unmasked)
         for count, instead in ((boxed, "its box"), (len(unmasked) - boxed, "its whole photo")):

@@ -9,7 +9,7 @@ from sklearn.manifold import TSNE
 from sqlalchemy import select
 
 from db.tables import Picture
-from db.words import JobKind, JobState, Kind, Role
+from db.words import JobKind, JobState, Role
 from db.workspace import Workspace
 from engine.analysis.audit import confounds, records
 from engine.analysis.audit.checks import last_change
@@ -38,7 +38,7 @@ USUAL_DISAGREEMENT = 0.1  # of a class. With more, the model is more likely at f
 
 def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> Check:
     def politely(stage: str, done: float) -> None:
-        """Features are cached as they come, so stepping aside for an import loses nothing."""
+        """Report progress, and give way to a waiting import. Cached features are not lost."""
         waiting = (each for each in queue.active(workspace) if each.state is JobState.QUEUED)
         if done and any(each.kind is JobKind.IMPORT for each in waiting):
             raise queue.GiveWay
@@ -102,7 +102,7 @@ def _check_confounds(
     values["size"] = confounds.size_categories([(each.width, each.height) for each in pictures])
     checked = [confounds.check_category(data, kind, each) for kind, each in values.items()]
     # A model never sees what lies around a masked object.
-    if dataset.kind is Kind.RADIOGRAPH or not any(example.box for example in data.examples):
+    if not (dataset.traits.has_masks and any(example.box for example in data.examples)):
         checked.append(confounds.check_border(data, unpack([each.sketch for each in pictures])))
     return checked
 
@@ -110,8 +110,8 @@ def _check_confounds(
 def _out_of_fold_scores(
     workspace: Workspace, dataset: Dataset, data: Labelled, progress: Progress
 ) -> Floats:
-    """Those of the quick recipe's head."""
-    if dataset.kind is Kind.RADIOGRAPH:
+    """Score each example out of fold, with the quick recipe's head."""
+    if not dataset.traits.few_shot:
         return confounds.logistic_scores(data.features, data.labels, data.groups)
     store, regions = FeatureStore(workspace), [example.region for example in data.examples]
     parts = {spec: store.of(regions, progress, spec).vectors for spec in QUICK.weights}

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sqlalchemy.orm import Session
 
-from db.words import Kind
 from db.workspace import Workspace
 from engine.analysis.audit.concerns import Concern, Severity
 from engine.basics.wording import counted, listed
@@ -60,7 +59,7 @@ def check_copies(
 
 
 def check_patient_ids(workspace: Workspace, dataset: Dataset) -> Iterator[Concern]:
-    if dataset.kind is Kind.RADIOGRAPH and (ids := images_without_patient(workspace, dataset.id)):
+    if dataset.traits.has_patients and (ids := images_without_patient(workspace, dataset.id)):
         yield Concern(
             kind="missing_patient",
             severity=Severity.WARNING,
@@ -81,11 +80,11 @@ def check_class_sizes(
         groups[example.class_id].add(example.group_id)
     sizes = {key: len(own) for key, own in groups.items() if len(own) < FEWEST_GROUPS}
     if small := sorted(sizes, key=sizes.__getitem__):
-        unit = "patient" if dataset.kind is Kind.RADIOGRAPH else "different photo"
+        unit = dataset.traits.group_noun
         have = listed([f'"{names[key]}" has {counted(sizes[key], unit)}' for key in small])
         needed = Settings().folds
         yield Concern(
-            kind="few_patients" if dataset.kind is Kind.RADIOGRAPH else "few_photos",
+            kind=dataset.traits.too_few_key,
             severity=Severity.SERIOUS if sizes[small[0]] < needed else Severity.WARNING,
             message=f"There is little to learn from and to test on: {have}.",
             advice=(

@@ -11,13 +11,14 @@ from sqlalchemy.orm import Session
 
 from db.database import insert_rows
 from db.tables import Compared, Dataset, Image, NearCopy, Picture
-from db.words import Kind, UserRole
+from db.words import UserRole
 from db.workspace import Workspace
 from engine.basics.progress import Progress, silent
 from engine.datasets.decoding.details import stand_in
+from engine.datasets.kinds import TRAITS
 from engine.datasets.pictures.views import thumbnail
 from engine.ml.arrays import Pixels
-from engine.ml.evaluation.copies import alike_pairs, same_film, same_photo
+from engine.ml.evaluation.copies import alike_pairs
 from engine.ml.evaluation.groups import connect
 
 # A sheet may call a DICOM file's patient something else. An id in the tags that stands for more
@@ -70,14 +71,14 @@ def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress =
             return
         query = select(Picture.digest, Picture.sketch, is_new).where(in_dataset)
         digests, sketches, news = zip(*session.execute(query.order_by(Picture.digest)), strict=True)
-        films = session.get_one(Dataset, dataset_id).kind is Kind.RADIOGRAPH
+        same = TRAITS[session.get_one(Dataset, dataset_id).kind].same_picture
 
     @lru_cache(maxsize=64)
     def grey(digest: str) -> Pixels:
         file = io.BytesIO(thumbnail(workspace, digest, None, None))
         return np.asarray(Pillow.open(file).convert("L"))
 
-    new, same = np.flatnonzero(news).tolist(), same_film if films else same_photo
+    new = np.flatnonzero(news).tolist()
     alike = sorted(set(alike_pairs(sketches, new)))
     copies = set()
     for done, (a, b, pose) in enumerate(alike):

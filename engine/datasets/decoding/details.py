@@ -26,7 +26,7 @@ class Details:
 
 
 def with_zeros(identifier: str) -> list[str]:
-    """What a number may have been before a spreadsheet took its leading zeros."""
+    """List what a number may have been before a spreadsheet took its leading zeros."""
     widths = range(len(identifier) + 1, LONGEST_ID + 1) if identifier.isdecimal() else ()
     return [identifier.zfill(width) for width in widths]
 
@@ -39,7 +39,7 @@ def stand_in(accession: str | None, pseudonym: Pseudonym) -> str | None:
 def merged(
     known: Mapping[str, Any], said: Details, pseudonym: Pseudonym, *, replace: bool
 ) -> tuple[dict[str, Any], list[str]]:
-    """The columns to set on an image that has the `known` ones, and what the two disagree about.
+    """Merge details into the `known` ones. Returns the columns to set, and the conflicts.
 
     Blanks are filled in. A value that differs is set only with `replace`.
     """
@@ -80,7 +80,7 @@ def merged(
 
 
 def unfit_view(view: str | None) -> str | None:
-    """Why a film of this view should not train among frontal ones."""
+    """Say why a film of this view should not train among frontal ones, if it should not."""
     if LATERAL.search(view or ""):
         return "It is a lateral view."
     return "It is a slice of a scan, not a radiograph." if SLICE.search(view or "") else None

@@ -43,7 +43,7 @@ POSES = [Pose(n, m, t) for n in (False, True) for m in (False, True) for t in ra
 
 
 def sketch(image: Image.Image) -> bytes:
-    """An 8-bit picture as a small grey square."""
+    """Shrink an 8-bit picture to a small grey square."""
     return image.resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BOX).convert("L").tobytes()
 
 
