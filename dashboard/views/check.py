@@ -64,28 +64,28 @@ def show(visit: Visit) -> None:
     if job and job.error:
         text.note(job.error, "error")
     if checked:
-        for finding in checked.check.findings:
-            _finding(visit, dataset, finding)
+        for concern in checked.check.concerns:
+            _concern(visit, dataset, concern)
         _map(visit, dataset, checked.check)
         if rows := measurement_rows(checked.check):
             st.header("What gives the label away", anchor=False, help=explain("AUROC", "Interval"))
             text.table(rows)
 
 
-def _finding(visit: Visit, dataset: Dataset, finding: Concern) -> None:
+def _concern(visit: Visit, dataset: Dataset, concern: Concern) -> None:
     with st.container(border=True):
         left, right = st.columns(2, gap="large")
         with left:
             text.note(
-                f"{finding.severity.capitalize()}. {finding.message}", TONES[finding.severity]
+                f"{concern.severity.capitalize()}. {concern.message}", TONES[concern.severity]
             )
-            text.plain(finding.advice)
+            text.plain(concern.advice)
         with right:
-            if len(finding.sets) > 1:
-                chosen = address.pager(f"{finding.kind}_set", len(finding.sets), 1)
-                _images(visit, dataset, finding.sets[chosen], finding.kind, 4)
+            if len(concern.sets) > 1:
+                chosen = address.pager(f"{concern.kind}_set", len(concern.sets), 1)
+                _images(visit, dataset, concern.sets[chosen], concern.kind, 4)
             else:
-                _images(visit, dataset, finding.image_ids, finding.kind, 4)
+                _images(visit, dataset, concern.image_ids, concern.kind, 4)
 
 
 def _map(visit: Visit, dataset: Dataset, check: Check) -> None:

@@ -41,7 +41,7 @@ class Audit(Outcome):
 
     def sections(self) -> Iterator[Section]:
         yield Section(self.check.sentence)
-        for concern in self.check.findings:
+        for concern in self.check.concerns:
             names = file_names(self.store, concern.image_ids)
             files = [names[key] for key in concern.image_ids if key in names]
             yield Section(

@@ -43,7 +43,7 @@ def background_sections(
         "Dataset findings",
         [
             f"{check.sentence} It is of the dataset as it is today.",
-            *(f"{f.severity.capitalize()}. {f.message} {f.advice}" for f in check.findings),
+            *(f"{c.severity.capitalize()}. {c.message} {c.advice}" for c in check.concerns),
         ],
         measurement_rows(check),
         opens_part=True,

@@ -107,14 +107,14 @@ def measurement_rows(check: Check) -> Rows:
 
 def check_json(workspace: Workspace, check: Check) -> dict[str, Any]:
     """Write a check as JSON, with file names and an entry for each set of copies."""
-    names = file_names(workspace, {i for finding in check.findings for i in finding.image_ids})
+    names = file_names(workspace, {i for concern in check.concerns for i in concern.image_ids})
     return {
         "objects": check.objects,
         "findings": [
-            finding.model_dump(exclude={"sets"})
+            concern.model_dump(exclude={"sets"})
             | {"files": [names[i] for i in dict.fromkeys(each) if i in names]}
-            for finding in check.findings
-            for each in finding.sets
+            for concern in check.concerns
+            for each in concern.sets
         ],
         "measurements": [measurement.model_dump() for measurement in check.measurements],
     }

@@ -3,7 +3,7 @@
 from collections import Counter
 from enum import StrEnum
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from engine.basics.wording import counted, listed
 from engine.ml.evaluation.intervals import Estimate
@@ -32,7 +32,7 @@ class Concern(Frozen):
 
 
 class Measurement(Frozen):
-    """How far one thing about an image gives the label away, whether or not that is a finding."""
+    """How far one thing about an image gives the label away, whether or not that is a concern."""
 
     of: str
     label: str | None = None  # the class that it tells best, if it can be measured
@@ -41,11 +41,11 @@ class Measurement(Frozen):
 
 
 class Check(Frozen):
-    """It is kept as its job's result, and so holds ids and never file names."""
+    """A dataset check. It is stored as its job's result, so it holds ids and no file names."""
 
     last_change: tuple[int, int]  # the dataset's, when the check began
     objects: int
-    findings: list[Concern]
+    concerns: list[Concern] = Field(alias="findings")  # as it is stored
     measurements: list[Measurement]
     points: list[tuple[int, float, float]]  # objects on the map
     doubted: list[tuple[int, int]]  # objects, each with the class that it had
@@ -54,7 +54,7 @@ class Check(Frozen):
     def sentence(self) -> str:
         if not self.objects:
             return "Nothing is labelled yet, so only copies and patient ids could be checked."
-        counts = Counter(finding.severity for finding in self.findings)
+        counts = Counter(concern.severity for concern in self.concerns)
         nouns = {
             Severity.SERIOUS: "serious finding",
             Severity.WARNING: "warning",

@@ -50,7 +50,7 @@ def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> Che
         names = {row.id: row.name for row in live_classes(session, dataset.id)}
         examples, _ = current_examples(session, dataset.id)
         teaching = [example for example in examples if example.role is Role.TEACH]
-        findings = [
+        concerns = [
             *records.check_copies(session, dataset, examples),
             *records.check_class_sizes(dataset, teaching, names),
             *records.check_patient_ids(workspace, dataset),
@@ -74,13 +74,13 @@ def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> Che
         measurements = [measurement for measurement, _ in checked]
         scores = _out_of_fold_scores(workspace, dataset, data, part(progress, 0.85, 0.9))
         doubted = [teaching[row] for row in doubtful_labels(labels, scores)]
-        findings = [*(f for _, f in checked if f), *findings, *_doubts(doubted, teaching)]
+        concerns = [*(c for _, c in checked if c), *concerns, *_doubts(doubted, teaching)]
 
     progress("Drawing the map", 0.9)
     return Check(
         last_change=seen,
         objects=len(examples),
-        findings=sorted(findings, key=lambda finding: list(Severity).index(finding.severity)),
+        findings=sorted(concerns, key=lambda concern: list(Severity).index(concern.severity)),
         measurements=measurements,
         points=_map(examples, features),
         doubted=[(example.object_id, example.class_id) for example in doubted],

@@ -32,7 +32,7 @@ def write_folder(
     folder: Path,
     progress: Progress = silent,
 ) -> None:
-    """The folder must be new or empty. If anything fails, it is left empty."""
+    """Write an export into a new or empty folder. If anything fails, it is left empty."""
     if folder.resolve().is_relative_to(workspace.root):
         raise UserError(
             "An erasure would not reach an export there: choose a folder outside the workspace."
@@ -72,7 +72,7 @@ class _Pipe(io.RawIOBase):
 def zip_pieces(
     workspace: Workspace, contents: ExportContents, form: ExportFormat
 ) -> Iterator[bytes]:
-    """One image is in memory at a time, and nothing is written to disk."""
+    """Stream an export as a zip, with one image in memory and nothing written to disk."""
     pipe = _Pipe()
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in FORMATS[form](workspace, contents):

@@ -41,7 +41,7 @@ def width_profile(mask: Bitmap) -> Floats:
 
 
 def roughened(mask: Bitmap, rng: np.random.Generator) -> Bitmap:
-    """As a segmenter might outline it on a table: a little fatter or thinner, with a wavy edge."""
+    """Distort a mask as a segmenter might: a little fatter or thinner, with a wavy edge."""
     inside, outside = (
         cv2.distanceTransform(side.astype(np.uint8), cv2.DIST_L2, 3) for side in (mask, ~mask)
     )
@@ -55,7 +55,7 @@ def roughened(mask: Bitmap, rng: np.random.Generator) -> Bitmap:
 
 
 def match(truths: Sequence[Rle | Box], found: Sequence[Rle]) -> dict[int, int]:
-    """From a found mask's place to that of the true object it outlines, one to one."""
+    """Map each found mask's index to that of the true object it outlines, one to one."""
     if not (truths and found):
         return {}
     masks, boxes = [mask.as_coco() for mask in found], [list(mask.box) for mask in found]
@@ -78,7 +78,7 @@ def is_cut_off(mask: Rle) -> bool:
 
 
 def touching(masks: Sequence[Rle]) -> set[int]:
-    """The places of the masks that touch another."""
+    """Find the indices of the masks that touch another."""
     coded = [mask.as_coco() for mask in masks]
     places = set()
     for place, mask in enumerate(masks):
@@ -91,7 +91,7 @@ def touching(masks: Sequence[Rle]) -> set[int]:
 
 
 def outlines(shape: Rle | Box) -> list[list[tuple[float, float]]]:
-    """Closed rings of (x, y), holes included, to draw a shape by."""
+    """Trace a mask as closed rings of (x, y), holes included."""
     if isinstance(shape, Box):
         x, y, width, height = shape
         return [[(x, y), (x + width, y), (x + width, y + height), (x, y + height), (x, y)]]

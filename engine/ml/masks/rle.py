@@ -44,7 +44,7 @@ class Rle:
 
     @classmethod
     def of_runs(cls, runs: Sequence[int], width: int, height: int) -> Self:
-        """From plain run lengths, without making the bitmap. Raises ValueError for bad ones."""
+        """Build a mask from plain run lengths, without a bitmap. Raises ValueError for bad ones."""
         if sum(runs) != width * height or min(runs) < 0:
             raise ValueError("the runs do not fill the image")
         packed = coco.frPyObjects({"size": [height, width], "counts": list(runs)}, height, width)

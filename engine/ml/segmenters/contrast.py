@@ -42,7 +42,7 @@ def contrast(pixels: Pixels) -> Contrast:
 
 
 def _surface(colours: Floats) -> Floats:
-    """The photo as it would be with nothing on it.
+    """Estimate the photo as it would be with nothing on it.
 
     A smooth sheet is fitted first, which passes under an item of any size. Folds and uneven
     light are then filled in from the pixels near that sheet.
@@ -63,7 +63,7 @@ def _surface(colours: Floats) -> Floats:
 
 
 def _difference(colours: Floats, surface: Floats) -> Floats:
-    """A shadow dims the surface and keeps its hue, so mild dimming counts for less."""
+    """Measure the difference from the surface. Mild dimming, as by a shadow, counts less."""
     brightness = np.sqrt(np.einsum("yxc,yxc->yx", surface, surface)) + 1e-3
     along = np.einsum("yxc,yxc->yx", colours, surface) / brightness
     hue = np.sqrt((np.einsum("yxc,yxc->yx", colours, colours) - along**2).clip(0))

@@ -36,7 +36,7 @@ class Sketch:
         return int(self.pixels.shape[0])
 
     def shrink_prompt(self, prompt: Prompt) -> Prompt | None:
-        """In the sketch's pixels and within them. None if it points at nothing in the photo."""
+        """Move a prompt into the sketch's pixels. None if it points at nothing in the photo."""
         across, down = self.width / self.photo_width, self.height / self.photo_height
         clicks = tuple(
             Click(min(x * across, self.width - 1), min(y * down, self.height - 1), inside)
@@ -58,7 +58,7 @@ class Sketch:
         return np.ascontiguousarray(small.T > 127)
 
     def enlarge_mask(self, mask: Bitmap) -> Rle:
-        """At the photo's size, with an outline that shows no steps."""
+        """Scale a mask to the photo's size, with an outline that shows no steps."""
         levels = mask.astype(np.uint8) * 255
         if self.photo_width > 2 * self.width:
             # Gentle enough to leave a line of one pixel standing.
@@ -70,7 +70,7 @@ class Sketch:
 
 
 def resized(pixels: Pixels, width: int, height: int) -> Pixels:
-    """In RGB, even if the photo is grey."""
+    """Resize a photo, to RGB even if it is grey."""
     method = cv2.INTER_AREA if width < pixels.shape[1] else cv2.INTER_LINEAR
     small = np.asarray(cv2.resize(pixels, (width, height), interpolation=method), np.uint8)
     return small if small.ndim == 3 else np.repeat(small[..., None], 3, axis=2)

@@ -101,7 +101,7 @@ def change(workspace: Workspace, job: JobInfo, **values: Any) -> bool:
 
 
 def finish(workspace: Workspace, job: JobInfo, result: BaseModel) -> None:
-    stored = result.model_dump(mode="json")
+    stored = result.model_dump(mode="json", by_alias=True)
     change(workspace, job, state=JobState.DONE, progress=1, result=stored, ended_at=now())
 
 

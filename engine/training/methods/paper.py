@@ -147,7 +147,7 @@ class Paper(Method):
         return classifier
 
     def standalone(self, workspace: Workspace, saved: Saved, taught: Sequence[Example]) -> Saved:
-        """The support is stored as references, so that an erasure reaches it. This embeds it."""
+        """Embed the support, which is stored as references so that an erasure reaches it."""
         if "support" in saved.tensors:
             return saved
         regions = {example.object_id: example.region for example in taught}
@@ -183,7 +183,7 @@ def crops_of(workspace: Workspace, regions: Sequence[Region]) -> list[Pixels]:
 
 
 def _crop(pixels: Pixels, box: Box | None, mask: Rle | None, *, clean: bool) -> Pixels:
-    """Only a model's masks are cleaned. Without a mask, the box or the whole photo stands in."""
+    """Crop an object by its mask, cleaned if a model's, or else by its box or whole photo."""
     if mask:
         return coupled_crop(pixels, cleaned(mask.decode()) if clean else mask.decode())
     region = pixels[box.slices] if box else pixels
