@@ -9,7 +9,7 @@ STALE = "Nothing was done, because that has changed since you saw it. Look again
 
 
 class UserError(Exception):
-    """Its message is a plain sentence, fit to show. Any other exception is a bug."""
+    """An error that a user can cause, with a message fit to show. Any other is a bug."""
 
 
 class NotAllowed(UserError):

@@ -44,7 +44,7 @@ def database_for(root: Path) -> Database:
 
 
 class Workspace:
-    """Opening a workspace creates it if need be, and migrates it."""
+    """A folder of data and its database. Opening one creates it if need be, and migrates it."""
 
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()

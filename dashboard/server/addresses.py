@@ -31,7 +31,7 @@ class Protection:
 
 
 class Site:
-    """Takes the port at once, so that a port in use is reported before any slow work."""
+    """Where the server listens. It takes the port at once, so a clash is reported early."""
 
     def __init__(self, host: str, port: int, url: str | None, protection: Protection) -> None:
         self.protection = protection

@@ -14,7 +14,7 @@ def now() -> datetime:
 
 
 class UtcDateTime(TypeDecorator[datetime]):
-    """SQLite forgets time zones, so times are stored bare and always mean UTC."""
+    """A time that is stored bare and always means UTC, since SQLite forgets time zones."""
 
     impl = DateTime
     cache_ok = True

@@ -20,7 +20,7 @@ PLANS_KEPT = 4
 
 @dataclass
 class Chosen:
-    """Kept between reruns, as looking through thousands of files takes a while."""
+    """The chosen files, kept between reruns since looking through thousands takes a while."""
 
     key: object
     uploads: list[InputFile]

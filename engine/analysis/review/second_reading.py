@@ -19,7 +19,7 @@ MOST_IN_A_SAMPLE = 1000
 
 @dataclass(frozen=True)
 class SampledObject:
-    """It has no file name, which can give the label away."""
+    """An object to read again, without its file name, which can give the label away."""
 
     object_id: int
     reader_id: int

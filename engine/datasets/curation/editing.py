@@ -25,7 +25,7 @@ RowId = Annotated[int, Field(ge=0, lt=2**31)]
 
 
 class Change(BaseModel):
-    """To one object, which is created if its key is new. A field that is left out stays."""
+    """A change to one object, which is created if its key is new. Omitted fields stay."""
 
     model_config = ConfigDict(extra="forbid")
 

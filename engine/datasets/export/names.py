@@ -12,7 +12,7 @@ LONGEST_BYTES = 200
 
 
 class Namer:
-    """Gives no name twice, whatever its letter case."""
+    """Hands out file names, never the same twice in any letter case."""
 
     def __init__(self) -> None:
         self._given: set[str] = set()

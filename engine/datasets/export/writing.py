@@ -55,7 +55,7 @@ def write_folder(
 
 
 class _Pipe(io.RawIOBase):
-    """Takes what is written, until it is drained."""
+    """A file that buffers what is written, until it is drained."""
 
     def __init__(self) -> None:
         self._pieces: list[bytes] = []

@@ -27,7 +27,7 @@ class StoredFrame:
 
 @dataclass
 class Updates:
-    """By the id of the image."""
+    """The changes that a sheet or masks make to earlier images, by image id."""
 
     rows: dict[int, Row] = field(default_factory=dict)
     drawings: list[tuple[int, LooseDrawing]] = field(default_factory=list)

@@ -18,7 +18,7 @@ __all__ = ["Assistant", "Attention"]
 
 
 class Assistant:
-    """Starts the process when it is first needed, and again if it has ended."""
+    """The server's client of the inference process, which it starts whenever that is needed."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._root = workspace.root

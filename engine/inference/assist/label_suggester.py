@@ -40,7 +40,7 @@ class Candidate:
 
 
 class LabelSuggester:
-    """Follows one dataset. Its work comes in short steps, so that a click never waits long."""
+    """Suggests labels in one dataset, in short steps so that a click never waits long."""
 
     def __init__(self, workspace: Workspace, dataset_id: int, store: FeatureStore) -> None:
         self._workspace, self._store = workspace, store

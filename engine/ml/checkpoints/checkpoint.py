@@ -16,7 +16,7 @@ from engine.ml.checkpoints.store import CheckpointStore
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """All that an epoch changes. The loop's own history is anything that JSON can hold."""
+    """Saves and restores all that an epoch changes, and the loop's history as JSON."""
 
     checkpoints: CheckpointStore
     networks: nn.Module

@@ -62,7 +62,7 @@ class ProtoNet(nn.Module):
 
 @dataclass(frozen=True)
 class Task:
-    """`taught` and `held_out` are rows of the other three."""
+    """The data for episodes. `taught` and `held_out` are rows of the other three fields."""
 
     crops: Sequence[Pixels]
     labels: Ints

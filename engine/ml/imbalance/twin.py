@@ -22,7 +22,7 @@ TINY = 1e-9
 
 @dataclass(frozen=True)
 class Schedule:
-    """Of plain stochastic gradient descent."""
+    """The schedule of plain stochastic gradient descent."""
 
     learning_rate: float
     batch: int

@@ -37,7 +37,7 @@ class Crashed(Exception):
 
 
 class Child:
-    """`role` names it in a list of processes. Once stopped, it has `patience` seconds to end."""
+    """A child process, listed as `role`. Once stopped, it has `patience` seconds to end."""
 
     def __init__(self, role: str, patience: int = 0) -> None:
         program = f"import {__name__} as child; child.serve({patience})"

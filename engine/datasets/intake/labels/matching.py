@@ -20,7 +20,7 @@ SAID = ("label", "patient", "accession", "source", "view")
 
 
 class NotFound(UserError):
-    """Nothing here fits, as against too much. It may yet be found elsewhere."""
+    """Raised when nothing fits, as against too much. It may yet be found elsewhere."""
 
 
 class Catalogue(Generic[Item]):
