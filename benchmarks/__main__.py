@@ -16,7 +16,7 @@ with TemporaryDirectory() as folder:
         "editor": [data],
         "masks": [data],
         "equipment": [data, workspaces / "equipment"],
-        "recognition": [data, workspaces / "equipment"],
+        "tables": [data, workspaces / "tables"],
         "radiographs": [data, workspaces / "radiographs"],
         "review": [data, workspaces / "review"],
     }

@@ -57,7 +57,6 @@ def frozen(workspace: Path, data: Path) -> None:
     for recipe in ("quick", "thorough"):
         for task, options in TASKS.items():
             train(workspace, f"{task}, {recipe}", dataset, "--recipe", recipe, *options)
-    train(workspace, "Dental-18, quick from raw photos", dataset, "--set", "raw_photos=true")
 
 
 def paper(workspace: Path, data: Path) -> None:

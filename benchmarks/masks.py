@@ -23,7 +23,6 @@ from engine.ml.segmenters.shapes import deepest
 from engine.platform.jobs.processes import SHARE_THE_PROCESSOR
 
 MATCH = 0.5  # the IoU from which a mask counts as the object's
-EXEMPLARS = 8
 
 
 @dataclass(frozen=True)
@@ -139,16 +138,13 @@ def tray(segmenter: Segmenter, file: Path) -> None:
     photos = list(read(file))
     scenes = [segmenter.prepare(photo.pixels) for photo in photos]
     pairs = list(zip(photos, scenes, strict=True))
-    exemplars = [segmenter.learn(scene, photo.masks) for photo, scene in pairs]
-    for count in (0, EXEMPLARS):
-        tally, longest = Tally(), 0.0
-        for number, (photo, scene) in enumerate(pairs):
-            others = (exemplars[number + 1 :] + exemplars[:number])[:count]
-            start = perf_counter()
-            proposals = segmenter.find(scene, single=False, exemplars=others.copy)
-            longest = max(longest, perf_counter() - start)
-            tally.add(proposals, photo.masks, [True] * len(photo.masks))
-        print(f"Tray, no prompt, {count} lessons: {tally}; longest search {longest:.1f} s")
+    tally, longest = Tally(), 0.0
+    for photo, scene in pairs:
+        start = perf_counter()
+        proposals = segmenter.find(scene, single=False)
+        longest = max(longest, perf_counter() - start)
+        tally.add(proposals, photo.masks, [True] * len(photo.masks))
+    print(f"Tray, no prompt: {tally}; longest search {longest:.1f} s")
     print_prompted("Tray", [prompted(segmenter, s, mask) for p, s in pairs for mask in p.masks])
 
 

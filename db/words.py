@@ -142,6 +142,8 @@ class EventKind(StrEnum):
     ERASURE = "erasure"
 
 
+# The note of an excluded object that teaches the search what to pass over, such as a ruler.
+NOT_AN_ITEM = "Not an item"
 # The verbs of the two actions that leave no edit and cannot be undone.
 ERASE, BLACK_OUT = "erase", "black out"
 ACTIVE_JOB_STATES = (JobState.QUEUED, JobState.RUNNING)

@@ -119,7 +119,9 @@ def run_here(workspace, job_id):
 
 
 def train_here(workspace, dataset, **request):
-    """A whole run, in this process and without a worker."""
+    """A whole run, in this process and without a worker. It searches photos only if asked to."""
+    if dataset.kind is Kind.EQUIPMENT:
+        request["settings"] = {"raw_photos": False} | request.get("settings", {})
     run = start_run(workspace, dataset, RunRequest(**request), workspace.owner_id)
     run_here(workspace, run.job.id)
     return get_run(workspace, run.id)

@@ -20,7 +20,6 @@ from engine.datasets.intake.sources.files import InputFile, gather, is_junk
 from engine.inference.recognition.checklists import Checklist
 from engine.inference.recognition.recogniser import Detection, Recogniser, decode, tick_off
 from engine.ml.arrays import Pixels
-from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
 from engine.training.features import FeatureStore
 from engine.training.records import RunInfo
 
@@ -77,10 +76,7 @@ def answer_all(
 ) -> list[Answer]:
     """Answer for each image. The run must have its present names."""
     files, answers = list(_files(images)), []
-    segmenter = partial(
-        load_segmenter, DEFAULT_SEGMENTER, features.workspace.models_folder, progress
-    )
-    recogniser = Recogniser(features, run, segmenter, progress)
+    recogniser = Recogniser(features, run, progress)
     for done, file in enumerate(files):
         progress("Recognising", done / len(files))
         try:

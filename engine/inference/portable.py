@@ -11,20 +11,21 @@ from safetensors.numpy import load
 
 from db.errors import UserError
 from db.tables import FoldPlan, Job, Run, new_key, now
-from db.words import EventKind, JobKind, JobState, Kind, Role
+from db.words import EventKind, JobKind, JobState, Kind
 from db.workspace import Workspace
 from engine.analysis.results.metrics import load_metrics
-from engine.analysis.results.predictions import load_examples
 from engine.analysis.results.summary import SYNTHETIC, summarise
+from engine.basics.progress import silent
 from engine.basics.wording import tidy
 from engine.datasets.curation.classes import ClassFinder, classes_by_name
 from engine.datasets.curation.datasets import ensure_dataset
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.snapshots import freeze
+from engine.inference.recognition.recogniser import taught_examples
 from engine.ml.evaluation.verdicts import Thresholds
 from engine.platform.people.events import note
 from engine.training.contract import Saved
-from engine.training.features import network_of
+from engine.training.features import FeatureStore, network_of
 from engine.training.model_files import method_of, packed, read_model, write_model
 from engine.training.recipes import RunRequest
 from engine.training.records import RunInfo, get_run, require_model
@@ -55,8 +56,9 @@ class ModelCard(BaseModel):
 def export_model(workspace: Workspace, run: RunInfo) -> bytes:
     """Pack a run's final model and its card into one file. This loads torch."""
     require_model(run)
-    taught = [e for e in load_examples(workspace, run) if e.role is Role.TEACH and e.picture_digest]
-    saved = method_of(run).standalone(workspace, read_model(workspace, run.id), taught)
+    saved = read_model(workspace, run.id)
+    taught = taught_examples(FeatureStore(workspace), run, saved, silent)
+    saved = method_of(run).standalone(workspace, saved, taught)
     card = ModelCard(
         dataset=run.dataset.name,
         kind=run.dataset.kind,

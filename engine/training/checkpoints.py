@@ -9,6 +9,7 @@ from safetensors.numpy import load
 
 from db.workspace import Workspace
 from engine.ml.checkpoints.store import CheckpointStore
+from engine.ml.evaluation.ticks import Rehearsal
 from engine.ml.heads.predictions import Predictions
 from engine.platform.jobs import queue
 from engine.platform.jobs.queue import JobInfo
@@ -29,6 +30,9 @@ class RunCheckpoints:
         parts = {f"answers {method}": asdict(each) for method, each in fitted.answers.items()}
         if validation := fitted.validation:
             parts["validation"] = asdict(validation.predictions) | {"rows": validation.rows}
+        if rehearsal := fitted.rehearsal:
+            parts["rehearsal"] = {k: v for k, v in vars(rehearsal).items() if k != "predictions"}
+            parts["rehearsed"] = asdict(rehearsal.predictions)
         about = json.dumps([list(fitted.answers), fitted.saved.description]).encode()
         parts["about"] = {"json": np.frombuffer(about, np.uint8)}
         parts["saved"] = fitted.saved.tensors if is_kept else {}
@@ -42,6 +46,9 @@ class RunCheckpoints:
             {method: Predictions(**stored.part(f"answers {method}")) for method in methods},
             Saved(stored.part("saved"), description),
         )
+        if rehearsal := stored.part("rehearsal"):
+            predictions = Predictions(**stored.part("rehearsed"))
+            fitted = replace(fitted, rehearsal=Rehearsal(predictions=predictions, **rehearsal))
         if not (validation := stored.part("validation")):
             return fitted
         return replace(

@@ -7,6 +7,7 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
+from db.words import Layout
 from db.workspace import Workspace
 from engine.basics.progress import Progress
 from engine.datasets.curation.snapshots import Example
@@ -14,6 +15,7 @@ from engine.datasets.pictures.regions import Region
 from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.checkpoints.store import CheckpointStore
 from engine.ml.evaluation.folds import validation_rows
+from engine.ml.evaluation.ticks import Rehearsal
 from engine.ml.heads.predictions import Predictions
 from engine.ml.imbalance.epochs import Epoch
 from engine.ml.masks.rle import Rle
@@ -24,6 +26,7 @@ from engine.training.settings import Settings
 RecipeSettings = TypeVar("RecipeSettings", bound=Settings)
 Report: TypeAlias = Callable[[float], None]  # the share of one model that is done
 
+TABLE_WEIGHT = 3  # an example from the place of use counts as so many singles
 NEVER_TEACHES = -1  # in place of a fold, for a test object
 VALIDATION_PARTS = 8  # an eighth of four fifths is the tenth of a 70/10/20 split
 
@@ -74,9 +77,18 @@ class Training(Generic[RecipeSettings]):
     def groups(self) -> Ints:
         return np.array([example.group_id for example in self.examples])
 
+    @cached_property
+    def on_tables(self) -> np.ndarray:
+        return np.array([example.layout is Layout.TABLE for example in self.examples])
+
     def train_rows(self, model: int) -> Ints:
         """The only rows from which this model may learn, scale or choose anything."""
         return self.by_content(np.flatnonzero(~np.isin(self.folds, (NEVER_TEACHES, model))))
+
+    def weighted_rows(self, model: int) -> Ints:
+        """List its training rows, with those from real tables several times over."""
+        rows = self.train_rows(model)
+        return np.repeat(rows, np.where(self.on_tables[rows], TABLE_WEIGHT, 1))
 
     def by_content(self, rows: Ints) -> Ints:
         """These rows of examples, in an order that is the same however they were imported."""
@@ -141,6 +153,7 @@ class Fitted:
     ]  # on the `judged` rows, of each method. The first is the main one
     saved: Saved  # the main method
     validation: Validation | None = None  # for films
+    rehearsal: Rehearsal | None = None  # for a fold of equipment
 
     @property
     def main(self) -> Predictions:

@@ -151,15 +151,22 @@ class FeatureStore:
         depths = self.network.depths if spec.in_depth else self.network.depths[-1:]
         width = self.network.width * len(depths) * (1 + spec.in_depth)
         vectors = np.full((len(seen), width), np.nan, "<f4")
-        if every := [view for views in seen for view in views]:
-            embedded = iter(self.load_network(silent).embed(every, depths, spec.in_depth))
-            for vector, views in zip(vectors, seen, strict=True):
-                if len(views):
-                    vector[:] = np.mean([next(embedded) for _ in views], axis=0)
+        masked = [bool(spec.patches and len(views) and views[0].shape[2] == 4) for views in seen]
+        for sparsely in set(masked):
+            rows = [row for row, views in enumerate(seen) if masked[row] == sparsely and len(views)]
+            if every := [view for row in rows for view in seen[row]]:
+                network = self.load_network(silent)
+                embedded = iter(
+                    network.embed_sparsely(every, spec.patches)
+                    if sparsely and spec.patches
+                    else network.embed(every, depths, spec.in_depth)
+                )
+                for row in rows:
+                    vectors[row] = np.mean([next(embedded) for _ in seen[row]], axis=0)
         return vectors
 
     def _key(self, region: Region, spec: FeatureSpec | None) -> str:
-        name, shape = (spec or _usual(region)).name, region.mask_digest or region.box
+        name, shape = (spec or _usual(region)).key, region.mask_digest or region.box
         parts = extractor_name(self.network), name, region.picture_digest, shape
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 

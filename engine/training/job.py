@@ -27,6 +27,8 @@ from engine.training.checkpoints import RunCheckpoints
 from engine.training.confounds import confounds
 from engine.training.contract import NEVER_TEACHES, Fitted, LearningCurve, PreparedMethod, Training
 from engine.training.features import FeatureStore
+from engine.training.finder import Finder
+from engine.training.kits import fit_kit, with_kit
 from engine.training.methods.registry import SOURCE_ALONE
 from engine.training.model_files import method_of, write_model
 from engine.training.prediction_rows import prediction_rows
@@ -34,6 +36,7 @@ from engine.training.raw_photos import MatchedDetection, detect
 from engine.training.records import RunInfo, get_run
 from engine.training.schemes import models_of
 from engine.training.settings import FilmSettings, Scheme
+from engine.training.sizes import notes_on_size
 from engine.training.verdicts import at_sensitivity, cutoffs_of, thresholds_of
 
 LIBRARIES = ("wardlens", "torch", "timm", "numpy", "scipy", "scikit-learn")
@@ -114,6 +117,7 @@ def _store_results(
     outcome = {
         "main_method": next(iter(models[FINAL].answers)),
         "findings": findings,
+        "notes": list(dict.fromkeys(run.notes + notes_on_size(training, models, run.classes))),
         "thresholds": (final := thresholds[FINAL]) and asdict(final),
         "cutoffs": {
             m: cutoffs_of(training, f.validation) for m, f in models.items() if f.validation
@@ -121,7 +125,8 @@ def _store_results(
         "versions": {name: version(name) for name in LIBRARIES}
         | {"python": platform.python_version()},
     }
-    write_model(workspace, run.id, models[FINAL].saved)
+    saved = models[FINAL].saved
+    write_model(workspace, run.id, saved if films else with_kit(saved, fit_kit(training, FINAL)))
     with workspace.db.write() as session:
         if session.scalar(select(queue.IS_ACTIVE).where(Job.id == run.job.id)):
             # An earlier start may have got this far before it was cut short.
@@ -142,7 +147,8 @@ def prepare_training(
     with workspace.db.read() as session:
         row = session.get_one(Run, run.id)
         examples, folds = thaw(session, row.snapshot), stored_folds(session, row.plan_id)
-    detections = detect(workspace, examples, progress) if run.settings.get("raw_photos") else []
+    finder = Finder(FeatureStore(workspace), progress)
+    examples = finder.with_outlines(examples)
 
     def show_curve(curve: LearningCurve) -> None:
         if curve.fold != FINAL:
@@ -153,11 +159,8 @@ def prepare_training(
         workspace=workspace,
         examples=examples,
         labels=np.array([run.class_ids.index(example.class_id) for example in examples]),
-        regions=[item.region for item in examples] + [item.region for item in detections],
-        folds=np.array(
-            [folds.get(e.object_id, NEVER_TEACHES) for e in examples]
-            + [NEVER_TEACHES] * len(detections)
-        ),
+        regions=[example.region for example in examples],
+        folds=np.array([folds.get(example.object_id, NEVER_TEACHES) for example in examples]),
         n_classes=len(run.classes),
         positive=run.positive,
         settings=run.checked_settings,
@@ -165,7 +168,12 @@ def prepare_training(
         show_curve=show_curve,
         checkpoints=checkpoints,
     )
-    return training, detections
+    if not run.settings.get("raw_photos"):
+        return training, []
+    found = detect(workspace, examples, finder, fit_kit(training, FINAL, progress), progress)
+    regions = training.regions + [each.region for each in found]
+    all_folds = np.append(training.folds, np.full(len(found), NEVER_TEACHES))
+    return replace(training, regions=regions, folds=all_folds), found
 
 
 def _run_of(workspace: Workspace, job_id: int) -> RunInfo:

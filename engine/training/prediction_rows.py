@@ -41,6 +41,8 @@ def prediction_rows(
                 verdicts,
                 strict=True,
             ):
+                if row >= len(training.examples):
+                    verdict = detections[row - len(training.examples)].item.verdict(verdict)
                 answer = {
                     "predicted": int(scores.argmax()),
                     "scores": scores.tolist(),

@@ -134,7 +134,8 @@ def _film_problems(
 
 def _on_settings(workspace: Workspace, settings: Settings, teaching: int) -> Iterator[str]:
     needed = examples_needed(settings.error_rate)
-    if isinstance(settings, EquipmentSettings) and 0 < teaching < needed:
+    rehearsed = type(settings) is EquipmentSettings and settings.raw_photos
+    if isinstance(settings, EquipmentSettings) and not rehearsed and 0 < teaching < needed:
         yield (
             f"Vouching for at most {settings.error_rate:.1%} errors takes {needed} separate "
             f"teaching photos, and there are {teaching}. Until there are more, every answer will "

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
@@ -25,6 +26,8 @@ from engine.training.recipes.recipe import Recipe
 from engine.training.settings import Scheme, Settings
 
 MAX_ID = 2**31 - 1
+
+STORED_THRESHOLDS = TypeAdapter[Thresholds | None](Thresholds | None)
 
 
 @dataclass(frozen=True)
@@ -199,7 +202,7 @@ def _info(session: Session, row: Run) -> RunInfo:
         colours=[session.get_one(Class, key).colour for key in row.snapshot.class_ids],
         class_ids=row.snapshot.class_ids,
         parent_id=row.parent_id,
-        thresholds=Thresholds(**row.thresholds) if row.thresholds else None,
+        thresholds=STORED_THRESHOLDS.validate_python(row.thresholds or None),
         cutoffs={int(model): each for model, each in (row.cutoffs or {}).items()},
         positive=row.positive,
         notes=row.notes,

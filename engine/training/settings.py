@@ -104,14 +104,10 @@ class TwinPaperSettings(FilmSettings):
 
 
 class EquipmentSettings(Settings):
-    raw_photos: bool = False
-
-
-class ThoroughSettings(EquipmentSettings):
     raw_photos: bool = True
 
 
-class PaperSettings(ThoroughSettings):
+class PaperSettings(EquipmentSettings):
     backbones = ("resnet18", "resnet50")
 
     backbone: str = "resnet18"

@@ -8,6 +8,7 @@ import numpy as np
 from db.words import FINAL, Verdict
 from engine.ml.arrays import Ints
 from engine.ml.evaluation.operating import shift_threshold, thresholds_by_sensitivity
+from engine.ml.evaluation.ticks import Rehearsal, fit_tick_thresholds
 from engine.ml.evaluation.verdicts import Thresholds, fit_class_thresholds, fit_thresholds
 from engine.ml.heads.predictions import Predictions
 from engine.training.contract import Fitted, Saved, Training, Validation
@@ -24,6 +25,9 @@ def thresholds_of(
         rows = validation.rows
         found = fit_class_thresholds(validation.predictions, labels[rows], groups[rows], rate)
         return replace(found, reliability=[None] * training.n_classes) if confounded else found
+    if others := [f.rehearsal for fold, f in models.items() if f.rehearsal and fold != model]:
+        rehearsal = Rehearsal.joined(others)
+        return fit_tick_thresholds(rehearsal, labels, groups, training.on_tables, rate)
     rows, held_out = held_out_predictions(training, models, without=model)
     return fit_thresholds(held_out, held_out.predicted == labels[rows], groups[rows], rate)
 

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from safetensors.torch import save_file
@@ -13,7 +14,7 @@ from tqdm import tqdm
 
 from engine.basics.progress import silent
 from engine.ml.arrays import Bitmap, Floats
-from engine.ml.segmenters.objectness import WEIGHTS_FILE, coverage
+from engine.ml.segmenters.objectness import WEIGHTS_FILE
 from engine.ml.segmenters.sam import load
 from tools.objectness.photos import draw_photo
 
@@ -27,6 +28,12 @@ def described_photos(models_folder: Path) -> Iterator[tuple[Floats, Bitmap]]:
     for seed in tqdm(range(PHOTOS)):
         pixels, items = draw_photo(np.random.default_rng(seed))
         yield sam.prepare(pixels).embedding.cells, items
+
+
+def coverage(mask: Bitmap) -> Floats:
+    """Give the share of each of SAM's 64 by 64 cells that a mask covers."""
+    shares = cv2.resize(mask.astype(np.float32), (64, 64), interpolation=cv2.INTER_AREA)
+    return np.asarray(shares, np.float32).ravel()
 
 
 def fit(photos: Iterable[tuple[Floats, Bitmap]]) -> dict[str, torch.Tensor]:

@@ -48,6 +48,11 @@ export class Labelling {
     return this.#decide("unsure", () => ({ status: "unsure", note }));
   }
 
+  /** The note is NOT_AN_ITEM in db/words.py: it teaches the next model to pass such a thing over. */
+  notAnItem() {
+    return this.#decide("exclude", () => ({ status: "excluded", note: "Not an item", accept: true }));
+  }
+
   toggleExcluded() {
     const { object } = this.editor;
     if (object?.status !== "excluded")

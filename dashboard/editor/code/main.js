@@ -86,6 +86,7 @@ function commandsOf({ root, editor, shapes, labelling, tools, objects, classes }
     accept: inTurn(() => tools.closePolygon() || labelling.accept()),
     acceptAll: decide(() => labelling.acceptAll()),
     exclude: decide(() => labelling.toggleExcluded()),
+    notAnItem: decide(() => labelling.notAnItem()),
     unsure: decide(() => objects.askForNote()),
     next: inTurn(() => editor.step(1)),
     previous: inTurn(() => editor.step(-1)),

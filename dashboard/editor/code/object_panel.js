@@ -38,6 +38,8 @@ export class ObjectPanel {
       button.disabled = !object;
     this.root.querySelector("[data-command=exclude] span").textContent =
       object?.status === "excluded" ? "Include" : "Exclude";
+    this.root.querySelector("[data-command=notAnItem]").hidden =
+      this.editor.image?.layout !== "table" || !object || object.status === "excluded";
     this.root.querySelector("[data-command=acceptAll]").hidden = !(rows.length > 1);
   }
 

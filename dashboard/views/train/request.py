@@ -138,7 +138,7 @@ def _error_rate(defaults: Settings) -> dict[str, Any]:
 def _equipment_settings(defaults: EquipmentSettings) -> dict[str, Any]:
     return {
         "raw_photos": st.checkbox(
-            "Also test from raw table photos",
+            "Rehearse and test on raw table photos",
             defaults.raw_photos,
             help=(
                 "With masks that Wardlens finds itself, as in use. It adds a few seconds a "

@@ -15,6 +15,7 @@ from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.intake.sources.files import InputFile
 from engine.inference.recognition.recogniser import with_present_names
+from engine.ml.masks.scale_card import printable_card
 from engine.training.records import RunInfo, usable_models
 
 
@@ -33,13 +34,27 @@ def show(visit: Visit) -> None:
             text.note("That run has no model, or has been deleted. Choose another.", "warning")
             return
         run = with_present_names(visit.workspace, models[chosen])
-        checklist = choose_checklist(visit, dataset) if dataset.traits.has_tables else None
+        checklist = None
+        if dataset.traits.has_tables:
+            checklist = choose_checklist(visit, dataset)
+            _offer_scale_card()
     with right:
         file = _choose_image(dataset)
     _cautions(visit, run)
     if file:
         show_answer(visit, run, file, checklist)
     text.small(NO_DIAGNOSIS)
+
+
+def _offer_scale_card() -> None:
+    st.download_button(
+        "Print the scale card",
+        printable_card,
+        "scale-card.pdf",
+        help="With it in teaching photos and on the table, items are told apart by length too.",
+        type="tertiary",
+        icon=":material/straighten:",
+    )
 
 
 def _choose_image(dataset: Dataset) -> InputFile | None:

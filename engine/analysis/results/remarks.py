@@ -8,6 +8,8 @@ from engine.analysis.results.trust import RawScores, Trust
 from engine.basics.wording import counted, listed, percent
 from engine.training.records import RunInfo
 
+MOST_ADVISED = 3
+
 
 def describe_trust(run: RunInfo, trust: Trust) -> str:
     rate = percent(run.settings["error_rate"])
@@ -18,13 +20,14 @@ def describe_trust(run: RunInfo, trust: Trust) -> str:
             "allow a higher rate."
         )
     said = describe_verdict_counts(run, trust)
-    if trust.error_bound is None:
-        return said
-    return (
-        f"{said} It was wrong about {trust.confidently_wrong:,} of the confident ones. They are on "
-        f"{counted(trust.confident_groups, 'separate photo')}, so their error is at most "
-        f"{percent(trust.error_bound)}, if those are independent. You asked for at most {rate}."
-    )
+    evidence = describe_evidence(run)
+    if trust.error_bound is not None:
+        said += (
+            f" It was wrong about {trust.confidently_wrong:,} of the confident ones. They are on "
+            f"{counted(trust.confident_groups, 'separate photo')}, so their error is at most "
+            f"{percent(trust.error_bound)}. You asked for at most {rate}."
+        )
+    return " ".join([said, *evidence])
 
 
 def describe_verdict_counts(run: RunInfo, trust: Trust) -> str:
@@ -38,13 +41,34 @@ def describe_verdict_counts(run: RunInfo, trust: Trust) -> str:
 def describe_raw(scores: dict[int, RawScores]) -> str:
     final = scores[FINAL]
     return (
-        "From the raw photos, with nobody to correct the masks, the model named "
-        f"{final.correct:,} of {counted(final.count, 'object')} correctly "
-        f"({percent(final.accuracy)}), against {percent(final.accuracy_with_given_masks)} with "
-        f"the given masks. The search missed {final.missed:,}, and outlined "
-        f"{counted(final.false_detections, 'stray')}: things that are no labelled object of this "
-        "run."
+        f"With nobody to correct it, the model ticked {final.ticked:,} of "
+        f"{counted(final.count, 'object')} correctly ({percent(final.ticked / final.count)}), and "
+        f"gave {counted(final.wrongly_ticked, 'wrong tick')}. The search missed {final.missed:,}, "
+        f"and outlined {counted(final.false_detections, 'stray')}: things that are no labelled "
+        "object of this run."
     )
+
+
+def describe_evidence(run: RunInfo) -> list[str]:
+    """Say what the model's ticks rest on, and which photos would earn more."""
+    if not (evidence := run.thresholds and run.thresholds.evidence):
+        return []
+    sources = listed_counts(
+        (evidence.singles, "held-out photo", "laid out on made-up surfaces"),
+        (evidence.tables, "real table", "held out"),
+    )
+    said = (
+        f"Its ticks rest on a rehearsal with {sources}. There it ticked {sum(evidence.ticked):,} "
+        f"of {sum(evidence.shown):,} correctly, and gave {counted(evidence.wrong, 'wrong tick')}. "
+        f"So few photos show only that at most {percent(evidence.error_bound)} are wrong."
+    )
+    counts = zip(evidence.ticked, evidence.shown, run.classes, strict=True)
+    seldom = sorted((ticked / shown, name) for ticked, shown, name in counts if 2 * ticked < shown)
+    wanted = [] if evidence.tables else ["a few corrected photos of your own table"]
+    if seldom:
+        names = listed([name for _, name in seldom[:MOST_ADVISED]])
+        wanted.insert(0, f"3 more photos each of {names}, on the surface where they are used")
+    return [said, f"To earn more ticks, add {', and '.join(wanted)}."] if wanted else [said]
 
 
 def describe_weakest(run: RunInfo, evaluation: Evaluation, weakest: Weakest | None) -> str:

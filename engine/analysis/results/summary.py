@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
-from db.words import Kind, Role, Split
+from db.words import FINAL, Kind, Role, Split
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import ROLES
 from engine.analysis.results.remarks import listed_counts
 from engine.analysis.results.tables import written
+from engine.analysis.results.trust import RawScores
 from engine.basics.wording import counted, decimal, listed, percent
 from engine.training.records import RunInfo
 from engine.training.settings import Scheme
@@ -40,10 +41,21 @@ def summarise(metrics: RunMetrics, evaluation: Evaluation) -> Summary:
     else:
         headline, details = _found_and_missed(run, run.positive, evaluation), []
     details.insert(0, _how_tested(run, evaluation))
+    if evaluation.split is Split.TABLE and metrics.raw:
+        details.insert(0, f"With the outlines given: {headline[0].lower()}{headline[1:]}")
+        headline = _from_raw_photos(metrics.raw[FINAL], evaluation.images)
     if run.dataset.kind is Kind.RADIOGRAPH:
         details += [_against_majority(run, evaluation), _against_source(run, evaluation)]
         details += _against_held_out(metrics, evaluation)
     return Summary(run.findings, headline, details, _hindsight(run, ROLES[evaluation.split]))
+
+
+def _from_raw_photos(raw: RawScores, photos: int) -> str:
+    return (
+        f"From {counted(photos, 'raw table photo')}, the model found and correctly named "
+        f"{raw.correct:,} of {counted(raw.count, 'object')} ({percent(raw.accuracy)}). It also "
+        f"outlined {counted(raw.false_detections, 'stray')}."
+    )
 
 
 def _accuracy(run: RunInfo, evaluation: Evaluation) -> str:

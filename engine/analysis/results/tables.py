@@ -99,6 +99,8 @@ def raw_rows(metrics: RunMetrics) -> Rows:
             "Count": f"{scores.count:,}",
             "Given masks": percent(scores.accuracy_with_given_masks),
             "Raw photos": percent(scores.accuracy),
+            "Ticked": f"{scores.ticked:,}",
+            "Wrong ticks": f"{scores.wrongly_ticked:,}",
             "Missed": f"{scores.missed:,}",
             "Strays": f"{scores.false_detections:,}",
         }

@@ -56,6 +56,8 @@ class RawScores:
     false_detections: int
     accuracy: float  # a missed object counts as wrong
     accuracy_with_given_masks: float
+    ticked: int  # found, named correctly and confident
+    wrongly_ticked: int  # confident of a wrong class, or of a false detection
 
 
 def trust_in(predictions: Sequence[PredictionRow]) -> Trust:
@@ -111,8 +113,16 @@ def score_raw(answers: Sequence[RawAnswer]) -> dict[int, RawScores]:
         given = [answer.truth.right for answer in own if answer.truth]
         count, correct = len(given), sum(answer.right for answer in own)
         missed = sum(answer.predicted is None for answer in own)
+        ticks = Counter(answer.right for answer in own if answer.verdict is Verdict.CONFIDENT)
         scores[model] = RawScores(
-            count, correct, missed, len(own) - count, correct / count, sum(given) / count
+            count,
+            correct,
+            missed,
+            false_detections=len(own) - count,
+            accuracy=correct / count,
+            accuracy_with_given_masks=sum(given) / count,
+            ticked=ticks[True],
+            wrongly_ticked=ticks[False],
         )
     return scores
 

@@ -1,13 +1,17 @@
 """The teaching examples that look most like an object."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from db.words import Role
 from db.workspace import Workspace
+from engine.basics.progress import silent
 from engine.datasets.curation.snapshots import Example
+from engine.ml.masks.feature_specs import POSED, FeatureSpec
 from engine.training.features import FeatureStore
+from engine.training.finder import Finder
 
 NEAREST = 3
 
@@ -17,8 +21,13 @@ class Neighbours:
 
     def __init__(self, workspace: Workspace, examples: Sequence[Example]) -> None:
         self._store = FeatureStore(workspace)
-        regions = {example: example.region for example in examples if example.role is Role.TEACH}
-        cached = self._store.cached(list(regions.values()))
+        outlined = Finder(self._store, silent).with_outlines(examples, compute=False)
+        self._regions = {example.object_id: example.region for example in outlined}
+        regions = {e: self._regions[e.object_id] for e in examples if e.role is Role.TEACH}
+        self._spec: FeatureSpec | None = None
+        if not (cached := self._store.cached(list(regions.values()))):
+            self._spec = replace(POSED, patches=None)  # as a stored run may have seen them
+            cached = self._store.cached(list(regions.values()), self._spec)
         self._taught = [example for example, region in regions.items() if region in cached]
         self._vectors = np.array([cached[regions[e]] for e in self._taught]).reshape(
             -1, self._store.network.width
@@ -29,7 +38,8 @@ class Neighbours:
 
     def of_class(self, example: Example, class_id: int) -> list[Example]:
         """Its own group is left out, as it was from the model that judged it."""
-        if (own := self._store.cached([example.region]).get(example.region)) is None:
+        region = self._regions.get(example.object_id, example.region)
+        if (own := self._store.cached([region], self._spec).get(region)) is None:
             return []
         rows = np.flatnonzero((self._classes == class_id) & (self._groups != example.group_id))
         farness = (self._squares - 2 * (self._vectors @ own))[rows]

@@ -10,14 +10,16 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from db.database import insert_rows
-from db.tables import Compared, Dataset, Image, NearCopy, Picture
-from db.words import UserRole
+from db.tables import Compared, Dataset, Image, NearCopy, Object, Picture
+from db.words import Layout, Role, UserRole
 from db.workspace import Workspace
 from engine.basics.progress import Progress, silent
+from engine.datasets.curation.objects import USABLE, live_objects
 from engine.datasets.decoding.details import stand_in
 from engine.datasets.kinds import TRAITS
 from engine.datasets.pictures.views import thumbnail
 from engine.ml.arrays import Pixels
+from engine.ml.evaluation.arrangements import same_arrangement
 from engine.ml.evaluation.copies import alike_pairs
 from engine.ml.evaluation.groups import connect
 
@@ -43,11 +45,12 @@ def stored_groups(session: Session, dataset_id: int, *, by_patient: bool = True)
     patients_under = Counter(
         tagged for _, tagged in {(i.patient, i.tagged_patient) for i in images}
     )
-    links = {}
+    links, arranged = {}, _same_arrangements(session, dataset_id)
     for image_id, digest, patient, tagged in images:
         people = [patient, tagged if patients_under[tagged] <= ALIASES else None]
         links[image_id] = filter(
-            None, [digest, *copies.get(digest, ()), *(people if by_patient else ())]
+            None,
+            [digest, *copies.get(digest, ()), *arranged[image_id], *(people if by_patient else ())],
         )
     return connect(links)
 
@@ -58,6 +61,24 @@ def images_without_patient(workspace: Workspace, dataset_id: int) -> list[int]:
     with workspace.db.read() as session:
         images = session.execute(query.filter_by(dataset_id=dataset_id, deleted=False)).all()
     return [i.id for i in images if i.patient in (None, stand_in(i.accession, workspace.pseudonym))]
+
+
+def _same_arrangements(session: Session, dataset_id: int) -> dict[int, list[str]]:
+    """List the pictures that show each teaching table's arrangement, and so cannot test it."""
+    columns = (Image.id, Image.picture_digest, Image.role, Object.class_id, Object.box)
+    query = live_objects(dataset_id, *columns).where(USABLE, Image.layout == Layout.TABLE)
+    tables: dict[tuple[int, str, Role], dict[int, tuple[complex, complex]]] = defaultdict(dict)
+    for image_id, digest, role, class_id, box in session.execute(query.order_by(Object.id)):
+        if box:
+            corner, size = complex(*box[:2]), complex(*box[2:])
+            tables[image_id, digest, role][class_id] = corner + size / 2, size
+    arranged: dict[int, list[str]] = defaultdict(list)
+    for (image_id, _, role), own in tables.items():
+        if role is Role.TEACH:
+            arranged[image_id] = [
+                key[1] for key, other in tables.items() if same_arrangement(own, other)
+            ]
+    return arranged
 
 
 def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress = silent) -> None:

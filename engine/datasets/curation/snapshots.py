@@ -13,7 +13,7 @@ from db.words import Layout, Origin, Role
 from engine.datasets.curation.grouping import stored_groups
 from engine.datasets.curation.objects import USABLE, live_objects
 from engine.datasets.pictures.regions import Region
-from engine.ml.masks.rle import Box
+from engine.ml.masks.rle import Box, Rle
 
 RECORDED = ("source", "view", "device")  # what an image may have, besides a sheet's columns
 NOT_RECORDED = "(not recorded)"
@@ -39,6 +39,8 @@ class Example:
     columns: Mapping[str, str] | None = field(hash=False)
     picture_digest: str  # both empty once the object has been erased
     picture_file: str
+    # The outline that the search gave an object without a mask. No snapshot holds it.
+    found: Rle | None = field(default=None, compare=False, repr=False)
 
     def detail(self, name: str) -> str:
         """The image's source, view or device, or its value in a further column of a sheet."""
@@ -53,7 +55,8 @@ class Example:
             self.picture_file,
             self.box,
             self.mask_digest,
-            by_model=self.mask_origin is Origin.ACCEPTED,
+            by_model=self.mask_origin is Origin.ACCEPTED or self.found is not None,
+            found=self.found,
         )
 
 

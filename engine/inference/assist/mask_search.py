@@ -1,24 +1,32 @@
 """The job that suggests masks: from an object's box where it has one, and else by a search."""
 
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import select
 
+from db.errors import UserError
 from db.tables import Image, Object, Picture
 from db.words import Author, JobKind, JobState, Lane, Layout, Search
 from db.workspace import Workspace
-from engine.basics.progress import Progress
+from engine.basics.progress import Progress, silent
+from engine.datasets.curation.datasets import get_dataset
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.mask_jobs import SearchOptions, SearchResult, awaiting_search
 from engine.datasets.curation.mask_review import accept_masks, count_masks, suggested_masks
 from engine.datasets.curation.objects import objects_of, suggested_columns
 from engine.datasets.pictures.stored import load_pixels
-from engine.inference.recognition.exemplars import ExemplarSource
+from engine.ml.heads.kit import Kit
 from engine.ml.masks.rle import Box
 from engine.ml.segmenters.contract import Prompt, Proposal, Segmenter
-from engine.ml.segmenters.registry import load_segmenter
+from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
 from engine.platform.jobs import queue
 from engine.platform.jobs.queue import JobInfo
+from engine.training.features import FeatureStore
+from engine.training.finder import Finder
+from engine.training.kits import kit_of
+from engine.training.model_files import read_model
+from engine.training.records import usable_models
 
 
 def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> SearchResult:
@@ -29,7 +37,12 @@ def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> S
     if image_ids:
         progress("Loading the segmenter", 0)
         segmenter = load_segmenter(options.segmenter, workspace.models_folder, progress)
-        searcher = Searcher(workspace, job.dataset_id, options.user_id, segmenter)
+        kit = (
+            _kit_in_use(workspace, job.dataset_id)
+            if options.segmenter == DEFAULT_SEGMENTER
+            else None
+        )
+        searcher = Searcher(workspace, job.dataset_id, options.user_id, segmenter, kit)
         for done, image_id in enumerate(image_ids):
             progress("Looking for masks", done / len(image_ids))
             searcher.search(image_id)
@@ -48,6 +61,16 @@ def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> S
     )
 
 
+def _kit_in_use(workspace: Workspace, dataset_id: int) -> Kit | None:
+    """Give the items that the dataset's model knows, so that they can guide the search."""
+    with workspace.db.read() as session:
+        dataset = get_dataset(session, dataset_id)
+    runs = usable_models(workspace, dataset)
+    with suppress(UserError):  # a damaged model must not keep masks from being suggested
+        return kit_of(read_model(workspace, runs[0].id)) if runs else None
+    return None
+
+
 def _is_in_the_way(workspace: Workspace, options: SearchOptions) -> bool:
     """Whether a job that someone is waiting for is queued behind this search."""
     return any(
@@ -60,11 +83,16 @@ def _is_in_the_way(workspace: Workspace, options: SearchOptions) -> bool:
 
 class Searcher:
     def __init__(
-        self, workspace: Workspace, dataset_id: int, user_id: int, segmenter: Segmenter
+        self,
+        workspace: Workspace,
+        dataset_id: int,
+        user_id: int,
+        segmenter: Segmenter,
+        kit: Kit | None = None,
     ) -> None:
         self._workspace, self._dataset_id, self._user_id = workspace, dataset_id, user_id
-        self._segmenter = segmenter
-        self._exemplar_source = ExemplarSource(workspace, dataset_id, segmenter)
+        self._segmenter, self._kit = segmenter, kit
+        self._finder = Finder(FeatureStore(workspace), silent)
 
     def search(self, image_id: int) -> None:
         with self._workspace.db.read() as session:
@@ -74,7 +102,12 @@ class Searcher:
         if found is None:
             return  # someone has dealt with it meanwhile
         image, file = found
-        scene = self._segmenter.prepare(load_pixels(self._workspace, file))
+        pixels = load_pixels(self._workspace, file)
+        if self._kit and image.layout is Layout.TABLE and not objects:
+            items = self._finder.find(pixels, self._kit, image.picture_digest)
+            self._record(image_id, objects, {}, [item.proposal for item in items])
+            return
+        scene = self._segmenter.prepare(pixels)
         for_objects = {
             row.id: self._segmenter.outline(scene, Prompt(box=Box(*row.box)))
             for row in objects
@@ -85,12 +118,7 @@ class Searcher:
             len(objects) == 1 and objects[0].box is None and objects[0].mask_digest is None
         )
         if whole_photo or not objects:
-            single = whole_photo or image.layout is Layout.SINGLE
-            new = self._segmenter.find(
-                scene,
-                single=single,
-                exemplars=lambda: self._exemplar_source.exemplars(image.layout),
-            )
+            new = self._segmenter.find(scene, single=whole_photo or image.layout is Layout.SINGLE)
             if whole_photo and new:
                 for_objects[objects[0].id] = new.pop()
         self._record(image_id, objects, for_objects, new)

@@ -135,7 +135,7 @@ class Resident:
     def _recogniser_of(self, run_id: int) -> Recogniser:
         if self._recogniser is None or self._recogniser.run.id != run_id:
             run = get_run(self._workspace, run_id)
-            self._recogniser = Recogniser(self._store, run, self._loaded_segmenter, silent)
+            self._recogniser = Recogniser(self._store, run, silent)
         return self._recogniser
 
     def _work_ahead(self) -> None:

@@ -1,12 +1,12 @@
 """A finished run's final model, applied to new images."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
 
-from db.words import Kind, Layout, Role, Verdict
+from db.words import Kind, Role, Verdict
 from db.workspace import Workspace
 from engine.analysis.results.predictions import load_examples
 from engine.basics.progress import Progress
@@ -16,14 +16,15 @@ from engine.datasets.decoding.pixels import clean
 from engine.datasets.decoding.tone import in_eight_bits
 from engine.datasets.pictures.views import preview
 from engine.inference.recognition.checklists import Checklist
-from engine.inference.recognition.exemplars import ExemplarSource
 from engine.inference.recognition.heat import glowing, heat_map
 from engine.inference.recognition.ticking import Ticked, tick
 from engine.ml.arrays import Pixels
-from engine.ml.masks.geometry import is_cut_off, touching
 from engine.ml.masks.rle import Box
-from engine.ml.segmenters.contract import DOUBTFUL_BELOW, Proposal, Segmenter
+from engine.ml.segmenters.contract import Proposal
+from engine.training.contract import Saved
 from engine.training.features import FeatureStore
+from engine.training.finder import Finder, FoundItem
+from engine.training.kits import kit_of
 from engine.training.model_files import method_of, read_model
 from engine.training.records import RunInfo, require_model
 from engine.training.verdicts import at_threshold, verdicts_of
@@ -61,67 +62,57 @@ def tick_off(run: RunInfo, checklist: Checklist, detections: Sequence[Detection]
     return tick(checklist.items, seen, run.classes)
 
 
+def taught_examples(
+    store: FeatureStore, run: RunInfo, saved: Saved, progress: Progress
+) -> list[Example]:
+    """List the run's teaching examples that are at hand, outlined as they were when it learned."""
+    examples = load_examples(store.workspace, run)
+    taught = [e for e in examples if e.role is Role.TEACH and e.picture_digest]
+    return Finder(store, progress).with_outlines(taught) if kit_of(saved) else taught
+
+
 def decode(data: bytes) -> Pixels:
     """Decode an image file as an import would."""
     return np.asarray(in_eight_bits(clean(data, lossless=False).image).convert("RGB"))
 
 
 class Recogniser:
-    def __init__(
-        self,
-        store: FeatureStore,
-        run: RunInfo,
-        segmenter: Callable[[], Segmenter],
-        progress: Progress,
-    ) -> None:
-        """`segmenter` is called for equipment only."""
+    def __init__(self, store: FeatureStore, run: RunInfo, progress: Progress) -> None:
         require_model(run)
-        self.run, workspace = run, store.workspace
-        examples = load_examples(workspace, run)
-        self._taught = [e for e in examples if e.role is Role.TEACH and e.picture_digest]
-        self._saved = read_model(workspace, run.id)
+        self.run, self._finder = run, Finder(store, progress)
+        self._saved = read_model(store.workspace, run.id)
+        self._kit = kit_of(self._saved)
+        self._taught = taught_examples(store, run, self._saved, progress)
         self.classifier = method_of(run).load(store, self._saved, self._taught, progress)
-        self._segmenter = segmenter() if run.dataset.kind is Kind.EQUIPMENT else None
-        self._exemplar_source = (
-            ExemplarSource(workspace, run.dataset.id, self._segmenter) if self._segmenter else None
-        )
 
     def recognise(self, pixels: Pixels) -> list[Detection]:
         """Classify every item on a photo, from left to right, or a film as a whole."""
-        if self._segmenter is None or not (exemplar_source := self._exemplar_source):
+        if self.run.dataset.kind is not Kind.EQUIPMENT:
             return self.predict(pixels, [None])
-        scene = self._segmenter.prepare(pixels)
-        found = self._segmenter.find(
-            scene, single=False, exemplars=lambda: exemplar_source.exemplars(Layout.TABLE)
-        )
-        found.sort(key=lambda proposal: proposal.mask.box)
+        found = self._finder.find(pixels, self._kit)
         return self.predict(pixels, found) if found else []
 
-    def predict(self, pixels: Pixels, found: Sequence[Proposal | None]) -> list[Detection]:
-        masks = [proposal.mask if proposal else None for proposal in found]
+    def predict(self, pixels: Pixels, found: Sequence[FoundItem | None]) -> list[Detection]:
+        masks = [item.proposal.mask if item else None for item in found]
         predictions, places = self.classifier.predict(pixels, masks)
         predictions = at_threshold(predictions, self._saved)
         known = self.classifier.known.reshape(len(self._taught), places.shape[1])
         nearest = np.argsort(scipy.spatial.distance.cdist(places, known), axis=1)[:, :NEAREST]
-        crowded = touching([mask for mask in masks if mask])
-        verdicts = verdicts_of(predictions, self.run.thresholds)
         whole = Box(0, 0, pixels.shape[1], pixels.shape[0])
         detections = []
-        for row, (proposal, verdict) in enumerate(zip(found, verdicts, strict=True)):
-            doubt = _doubt(proposal, row in crowded) if proposal else None
-            label, reliability = (
-                int(predictions.predicted[row]),
-                float(predictions.reliability[row]),
-            )
+        for row, verdict in enumerate(verdicts_of(predictions, self.run.thresholds)):
+            item, label = found[row], int(predictions.predicted[row])
+            reliability = float(predictions.reliability[row])
+            verdict = item.verdict(verdict) if item else verdict
             detections.append(
                 Detection(
-                    box=proposal.mask.box if proposal else whole,
-                    proposal=proposal,
+                    box=item.proposal.mask.box if item else whole,
+                    proposal=item.proposal if item else None,
                     label=label,
                     scores=predictions.scores[row].tolist(),
                     reliability=reliability,
-                    verdict=Verdict.CHECK if doubt else verdict,
-                    reason=doubt or self._reason(verdict, label, reliability),
+                    verdict=verdict,
+                    reason=(item and item.doubt) or self._reason(verdict, label, reliability),
                     nearest=[self._taught[place] for place in nearest[row]],
                 )
             )
@@ -132,9 +123,9 @@ class Recogniser:
         return preview(glowing(pixels, heat_map(self.classifier, pixels, label)))
 
     def _reason(self, verdict: Verdict, label: int, reliability: float) -> str | None:
-        if self.run.thresholds is None:
-            return "This model vouches for no answer."
         reason = UNKNOWN[self.run.dataset.kind] if verdict is Verdict.UNKNOWN else None
+        if self.run.thresholds is None:
+            return reason or "This model vouches for no answer."
         if self.run.findings or verdict is not Verdict.CHECK:
             return " ".join(filter(None, [reason, *self.run.findings])) or None
         if (needed := self.run.thresholds.reliability[label]) is None:
@@ -142,12 +133,3 @@ class Recogniser:
         if reliability < needed:
             return "The model is not sure enough."
         return "It is less like the teaching images than a confident answer must be."
-
-
-def _doubt(proposal: Proposal, crowded: bool) -> str | None:
-    """Say why an outline is unfit to vouch for, however sure the model is of it."""
-    if is_cut_off(proposal.mask):
-        return "The photo's edge cuts it off."
-    if crowded:
-        return "It touches another item."
-    return "Its outline is doubtful." if proposal.confidence < DOUBTFUL_BELOW else None

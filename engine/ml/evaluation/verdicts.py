@@ -27,10 +27,23 @@ MOST_LEVELS = 200
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """What a rehearsal saw at the thresholds that it set. Photos count once, however often used."""
+
+    singles: int  # the separate photos that were laid out in scenes
+    tables: int  # the separate real tables
+    shown: list[int]  # how often an item of each class was there
+    ticked: list[int]  # and how often it was ticked rightly
+    wrong: int  # ticks
+    error_bound: float
+
+
+@dataclass(frozen=True)
 class Thresholds:
     reliability: list[float | None]  # the least that is confident, for each predicted class
     familiar: float  # the highest `ood_score` that is confident
     known: float  # a higher `ood_score` is unknown
+    evidence: Evidence | None = None  # if a rehearsal set them
 
     def confident(self, predictions: Predictions) -> np.ndarray:
         needed = np.array(self.reliability, dtype=float)[predictions.predicted]  # None is NaN

@@ -28,9 +28,10 @@ class PrototypeHead:
         scaled = np.nan_to_num((features - self.centre) * self.scale)
         return np.asarray(scaled - (scaled @ self.axes.T * self.damping) @ self.axes)
 
-    def predict(self, features: Floats) -> Predictions:
+    def predict(self, features: Floats, misfits: Floats | float = 0) -> Predictions:
+        """`misfits` are log odds against each class from other evidence, as (objects, classes)."""
         points = self.project(features)
-        distances = cdist(points, self.prototypes) + TINY
+        distances = (cdist(points, self.prototypes) + TINY) * np.exp(misfits / SHARPNESS)
         nearest, runner_up = np.sort(distances, axis=1)[:, :2].T
         scores = softmax(-SHARPNESS * np.log(distances), axis=1)
         return Predictions(scores, 1 - nearest / runner_up, ood_score(nearest, points))

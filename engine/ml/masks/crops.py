@@ -1,4 +1,4 @@
-"""What a network is shown of an object: one or more square RGB views, each (size, size, 3)."""
+"""What a network is shown of an object: one or more square RGB views of the same size."""
 
 import cv2
 import numpy as np
@@ -20,7 +20,7 @@ def masked_views(pixels: Pixels, mask: Bitmap, size: int) -> list[Pixels]:
 
     Its long axis goes on the diagonal, where a thin instrument gets the most pixels. That leaves
     four poses that the axis cannot tell apart, so all four are returned. A round object has no
-    axis to go by, and is returned in eight turns instead.
+    axis to go by, and is returned in eight turns instead. A fourth channel holds the mask.
     """
     pixels, coverage = _cut_out(pixels, mask, longest=2 * size)
     angle, elongation = _long_axis(coverage)
@@ -85,7 +85,8 @@ def _turned(pixels: Pixels, coverage: Floats, angle: float, size: int) -> Pixels
         pixels, transform, (size, size), flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
     alpha = cv2.warpAffine(coverage, transform, (size, size))[..., None]
-    return np.asarray(np.rint(colour * alpha + BACKGROUND * (1 - alpha)), np.uint8)
+    layers = [colour * alpha + BACKGROUND * (1 - alpha), 255 * alpha]
+    return np.asarray(np.rint(np.dstack(layers)), np.uint8)
 
 
 def _quarter_turns(view: Pixels) -> list[Pixels]:

@@ -12,7 +12,9 @@ from engine.ml.arrays import Bitmap, Floats, Pixels
 from engine.ml.masks import crops
 from engine.ml.masks.geometry import PROFILE_LENGTH, roughened, width_profile
 from engine.ml.masks.rle import Box, Rle
+from engine.ml.masks.scale_card import find_card
 
+PATCHES = 64
 Seen: TypeAlias = list[Pixels] | Floats  # views, or a measurement
 
 
@@ -23,23 +25,32 @@ class Cutout:
     pixels: Pixels
     box: Box | None = None
     mask: Bitmap | None = None
+    whole: tuple[Pixels, Rle] | None = None  # the photo that it was cut from, and its mask there
 
     @classmethod
     def of(cls, pixels: Pixels, box: Box | None, mask: Rle | None) -> "Cutout":
         if mask is None:
             return cls(pixels, box)
         around = mask.box.padded(max(mask.box[2:]) // 20 + 2, mask.width, mask.height).slices
-        return cls(pixels[around], None, np.ascontiguousarray(mask.decode()[around]))
+        inside = np.ascontiguousarray(mask.decode()[around])
+        return cls(pixels[around], None, inside, (pixels, mask))
 
 
 @dataclass(frozen=True)
 class FeatureSpec:
-    name: str  # part of each cached feature's key
+    name: str
     # Squares of the given side. The list is empty where there is nothing to see.
     views: Callable[[Cutout, int], list[Pixels]] | None = None
     measure: Callable[[Cutout], Floats] | None = None
     # The class token and the patches' mean at each of a network's depths, not only its last token.
     in_depth: bool = False
+    # How many patches of a masked view the network is shown. None shows it the whole view.
+    patches: int | None = None
+
+    @property
+    def key(self) -> str:
+        """Its part of a cached feature's key."""
+        return f"{self.name} on {self.patches} patches" if self.patches else self.name
 
     def see(self, cutout: Cutout, size: int) -> Seen:
         if self.measure:
@@ -77,6 +88,13 @@ def _profile(cutout: Cutout) -> Floats:
     return np.full(PROFILE_LENGTH, np.nan) if cutout.mask is None else width_profile(cutout.mask)
 
 
+def _length(cutout: Cutout) -> Floats:
+    """Measure it in millimetres. Without the scale card it is NaN, never a size in pixels."""
+    if cutout.whole and (card := find_card(cutout.whole[0])):
+        return np.array([card.length_of(cutout.whole[1].decode())])
+    return np.array([np.nan])
+
+
 def _coarse_silhouette(cutout: Cutout, size: int) -> list[Pixels]:
     """View the silhouette with the stepped edge that distance or a poor camera gives it."""
     if cutout.mask is None:
@@ -92,10 +110,13 @@ def _coarse_silhouette(cutout: Cutout, size: int) -> list[Pixels]:
 
 FILM = FeatureSpec("film", lambda cutout, size: crops.film_views(cutout.pixels, size))
 FILM_IN_DEPTH = FeatureSpec("film in depth", FILM.views, in_depth=True)
-POSED = FeatureSpec("posed", _posed)
-SILHOUETTE = FeatureSpec("silhouette", _silhouette)
-COARSE_SILHOUETTE = FeatureSpec("coarse silhouette", _coarse_silhouette)
+POSED = FeatureSpec("posed", _posed, patches=PATCHES)
+GLANCE = FeatureSpec("glance", lambda cutout, size: _posed(cutout, size)[:1], patches=PATCHES)
+SILHOUETTE = FeatureSpec("silhouette", _silhouette, patches=PATCHES)
+COARSE_SILHOUETTE = FeatureSpec("coarse silhouette", _coarse_silhouette, patches=PATCHES)
 ROUGHENED = tuple(
-    FeatureSpec(f"roughened {half}", partial(_roughened, half=half)) for half in (0, 1)
+    FeatureSpec(f"roughened {half}", partial(_roughened, half=half), patches=PATCHES)
+    for half in (0, 1)
 )
 PROFILE = FeatureSpec("profile", measure=_profile)
+LENGTH = FeatureSpec("length", measure=_length)

@@ -1,17 +1,20 @@
 """Networks from timm that turn pixels into feature vectors."""
 
 from collections.abc import Sequence
+from math import isqrt
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import timm
 import torch
 from safetensors import SafetensorError
+from timm.layers.pos_embed import resample_abs_pos_embed
 
 from db.errors import UserError
 from engine.basics.batches import in_batches
-from engine.ml.arrays import Floats, Pixels
+from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.networks.hardware import Accelerated
 from engine.ml.networks.inputs import as_inputs
 from engine.ml.networks.registry import Network
@@ -66,12 +69,44 @@ class _Tokens(torch.nn.Module):
         return torch.cat(parts, dim=1)
 
 
+class _SomePatches(torch.nn.Module):
+    def __init__(self, transformer: Any) -> None:
+        super().__init__()
+        self.transformer = transformer
+
+    def forward(self, inputs: torch.Tensor, places: Sequence[tuple[int, Ints]]) -> torch.Tensor:
+        """Give the class token of each strip of patches, which lie at these places of a grid."""
+        network, rows = self.transformer, []
+        for patches, (grid, kept) in zip(network.patch_embed.proj(inputs), places, strict=True):
+            positions = resample_abs_pos_embed(network.pos_embed, [grid, grid])[0]
+            tokens = torch.cat([network.cls_token[0], patches.flatten(1).T])
+            rows.append(tokens + positions[np.append(0, kept + 1)])
+        described: torch.Tensor = network.norm(network.blocks(torch.stack(rows)))[:, 0]
+        return described
+
+
+def _strip(view: Pixels, patch: int, count: int) -> tuple[Pixels, tuple[int, Ints]]:
+    """Shrink a view until its object fits on `count` patches, and lay those side by side."""
+    for grid in range(len(view) // patch, isqrt(count) - 1, -1):
+        cover = cv2.resize(view[..., 3] / 255, (grid, grid), interpolation=cv2.INTER_AREA)
+        if np.count_nonzero(cover > 0.01) <= count:
+            break
+    nearness = (cover > 0.01) + cover + cv2.GaussianBlur(cover, (0, 0), 1.5)
+    kept = np.argsort(-nearness.ravel(), kind="stable")[:count]
+    side = grid * patch
+    small = cv2.resize(view[..., :3], (side, side), interpolation=cv2.INTER_AREA)
+    patches = small.reshape(grid, patch, grid, patch, 3).swapaxes(1, 2).reshape(-1, patch, patch, 3)
+    return np.hstack(list(patches[kept])).astype(np.uint8), (grid, kept)
+
+
 class Backbone:
     """A frozen transformer."""
 
     def __init__(self, network: Network, file: Path) -> None:
-        transformer = timm_network(network, file, img_size=network.size)
+        transformer: Any = timm_network(network, file, img_size=network.size)
         self._encoder = Encoder(network, _Tokens(transformer)).eval()
+        self._sparse = Encoder(network, _SomePatches(transformer)).eval()
+        self._patch: int = transformer.patch_embed.patch_size[0]
 
     @torch.inference_mode()
     def embed(self, views: Sequence[Pixels], depths: Sequence[int], patches: bool) -> Floats:
@@ -79,6 +114,18 @@ class Backbone:
 
         With `patches`, those are followed by the mean of the other tokens after each.
         """
-        batches = in_batches(views, VIEWS_A_BATCH)
+        batches = in_batches([view[..., :3] for view in views], VIEWS_A_BATCH)
         vectors = [self._encoder(np.stack(each), depths, patches) for each in batches]
+        return torch.cat(vectors).numpy()
+
+    @torch.inference_mode()
+    def embed_sparsely(self, views: Sequence[Pixels], count: int) -> Floats:
+        """Give each masked view's class token, from the `count` patches nearest to its object.
+
+        Most of a cut-out is blank. Leaving that out costs no accuracy, and a quarter of the time.
+        """
+        vectors = []
+        for some in in_batches(views, VIEWS_A_BATCH):
+            strips, places = zip(*(_strip(view, self._patch, count) for view in some), strict=True)
+            vectors.append(self._sparse(np.stack(strips), places))
         return torch.cat(vectors).numpy()

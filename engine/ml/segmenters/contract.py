@@ -1,6 +1,5 @@
 """What every segmenter takes and returns."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -10,9 +9,8 @@ from engine.ml.masks.rle import Box, Rle
 # Proposals under this confidence are shown first for checking, and are never accepted in bulk.
 DOUBTFUL_BELOW = 0.7
 
-# Each segmenter has its own kind of these two, and only the one that made them can read them.
+# Each segmenter has its own kind of scene, which only it can read.
 Scene: TypeAlias = Any
-Exemplar: TypeAlias = Any
 
 
 class Click(NamedTuple):
@@ -44,17 +42,5 @@ class Segmenter(Protocol):
     def outline(self, scene: Scene, prompt: Prompt) -> Proposal | None:
         """The item that the prompt points at, or None if nothing is there."""
 
-    def learn(self, scene: Scene, masks: Sequence[Rle]) -> Exemplar:
-        """What items look like, from all the masks of one finished photo.
-
-        Whatever the masks leave out is taken for background.
-        """
-
-    def find(
-        self, scene: Scene, *, single: bool, exemplars: Callable[[], Sequence[Exemplar]] = tuple
-    ) -> list[Proposal]:
-        """Every item in the photo, or with `single` its one item. Empty if the search failed.
-
-        Each lesson costs a `prepare`, so `exemplars` is called only when the cheap search has
-        failed, and at most once.
-        """
+    def find(self, scene: Scene, *, single: bool) -> list[Proposal]:
+        """Search for every item in the photo, or with `single` its one item."""

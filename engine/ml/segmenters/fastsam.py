@@ -70,12 +70,7 @@ class FastSamSegmenter:
                     mask &= ~parts[-1]
         return as_proposal(scene.sketch, Found(mask, min(region.confidence for region in chosen)))
 
-    def learn(self, scene: FastSamScene, masks: Sequence[Rle]) -> None:
-        """FastSAM's regions cannot be steered."""
-
-    def find(
-        self, scene: FastSamScene, *, single: bool, exemplars: Callable[[], Sequence[None]] = tuple
-    ) -> list[Proposal]:
+    def find(self, scene: FastSamScene, *, single: bool) -> list[Proposal]:
         regions = [Found(region.mask.decode(), region.confidence) for region in scene.regions]
         items = _wholes(regions, LARGEST_IN_A_SINGLE if single else LARGEST_ON_A_TABLE)
         return as_proposals(scene.sketch, items, single=single)

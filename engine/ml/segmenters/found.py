@@ -1,13 +1,12 @@
 """What a search found, and which of it is the subject of a single."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from engine.ml.arrays import Bitmap
-from engine.ml.segmenters.contract import DOUBTFUL_BELOW, Prompt, Proposal
+from engine.ml.segmenters.contract import DOUBTFUL_BELOW, Proposal
 from engine.ml.segmenters.shapes import area, box_of, edge_contact, length
 from engine.ml.segmenters.sketch import Sketch
 
@@ -19,10 +18,6 @@ CLOSE_RIVAL = 0.5  # of the winner's prominence
 class Found:
     mask: Bitmap  # in the sketch's pixels
     confidence: float
-
-
-# SAM's masks for a prompt, each with the IoU that it expects as the confidence.
-Ask: TypeAlias = Callable[[Prompt], list[Found]]
 
 
 def doubted(found: Found) -> Found:

@@ -1,6 +1,6 @@
 """A segmenter that needs no weights: contrast with a plain surface, and GrabCut in a box."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,12 +61,7 @@ class OpenCvSegmenter:
         confidence = CLEAR if np.array_equal(mask, by_contrast) else DOUBTFUL
         return as_proposal(scene.sketch, Found(mask, confidence))
 
-    def learn(self, scene: OpenCvScene, masks: Sequence[Rle]) -> None:
-        """Contrast has nothing to learn."""
-
-    def find(
-        self, scene: OpenCvScene, *, single: bool, exemplars: Callable[[], Sequence[None]] = tuple
-    ) -> list[Proposal]:
+    def find(self, scene: OpenCvScene, *, single: bool) -> list[Proposal]:
         found = [
             Found(blob, DOUBTFUL if area(blob) < 3 * SMALLEST_ITEM else CLEAR)
             for blob in map(Rle.decode, scene.blobs)

@@ -1,168 +1,126 @@
-"""SAM's search for items when nobody points at them.
+"""Proposes many masks that could be items, when nobody points at any.
 
-A grid of clicks would take over a minute. So SAM is asked only where there is a sign of an item,
-and each answer is held against that sign.
+A grid of clicks would take over a minute, so SAM is asked only where the objectness is high. The
+answers overlap freely: wholes, parts, neighbours joined, and scraps of background.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import combinations, islice
+from typing import TypeAlias
 
+import cv2
 import numpy as np
 
 from engine.ml.arrays import Bitmap, Floats
 from engine.ml.masks.rle import Box
 from engine.ml.segmenters.contract import Click, Prompt
-from engine.ml.segmenters.found import DOUBTFUL, Ask, Found
 from engine.ml.segmenters.shapes import (
-    SMALLEST_ITEM,
     area,
     box_of,
-    clash,
-    covers,
     deepest,
     edge_contact,
     grown,
-    is_backdrop,
-    is_scenery,
-    is_sliver,
     overlap,
     pieces,
     share_within,
-    spans_photo,
 )
 
-LIKELY, EVIDENT = 0.5, 0.8  # degrees of likeness
-CELL = 10  # the side of one cell of likeness, in a sketch's pixels
-# With a prompt at about 50 ms, these keep the longest search within half a minute.
-MOST_PLACES, MOST_CLICKS = 30, 60
-CLICK_SPACING = 25
-ENOUGH_RIVALS = 6
-BREAK_EVEN = 0.25  # the likeness at which a pixel neither adds to a mask's worth nor takes from it
-LEAST_EVIDENCE = 3 * SMALLEST_ITEM
-LEAST_EXPECTED_IOU = 0.65
-LARGEST_PART = 0.4  # of the photo
+GRID = 168  # the search sees every photo squeezed to a square of so many cells a side
+MOST_BLOBS, MOST_PAIRS, MOST_CLICKS, MOST_CANDIDATES = 16, 6, 40, 60
+FEWEST_CELLS = 12
+LARGEST_SHARE = 0.85  # of the photo
+CLICK_REACH = 7  # in cells
+WORTH_A_CLICK = 0.1
+LEAST_SURENESS = 0.3
+SAME_MASK_IOU = 0.8
+
+# SAM's answers to a prompt in cells: logits of (GRID, GRID), each with the IoU that it expects.
+Decode: TypeAlias = Callable[[Prompt], list[tuple[Floats, float]]]
 
 
-def meant_by(click: Click, answers: Sequence[Found], objectness: Floats) -> Found:
-    """Of SAM's readings of a lone click, the whole item if it is on one, or else the surest."""
-    places = (p for p in pieces(objectness > BREAK_EVEN, SMALLEST_ITEM) if covers(p, click))
-    if (place := next(places, None)) is None:
-        if not any(is_backdrop(answer.mask) for answer in answers):
-            # A click on a film means a lung, though SAM is surer of the whole chest.
-            answers = [a for a in answers if a.mask.mean() < LARGEST_PART] or answers
-        return max(answers, key=lambda answer: answer.confidence)
-    return max(answers, key=lambda a: a.confidence**0.25 * overlap(grown(a.mask, CELL // 3), place))
+@dataclass
+class Answer:
+    logits: Floats
+    expected_iou: float
+    votes: int = 1  # how many prompts gave this mask
+
+    def __post_init__(self) -> None:
+        self.mask: Bitmap = self.logits > 0
+        self.stability = area(self.logits > 1) / max(1, area(self.logits > -1))
+        self.sureness = self.expected_iou * self.stability
 
 
-def quick_search(ask: Ask, blobs: Sequence[Bitmap], objectness: Floats) -> list[Found]:
-    """One prompt for each blob on a plain surface."""
-    found: list[Found] = []
-    for blob in blobs:
-        if is_sliver(blob) or any(share_within(blob, item.mask) > 0.5 for item in found):
-            continue
-        (answer,) = ask(_prompt_for(blob, objectness))
+def propose(decode: Decode, objectness: Floats) -> list[Answer]:
+    """List the distinct masks that SAM gives, the surest first. `objectness` is (GRID, GRID)."""
+    answers = [Answer(*each) for prompt in _box_prompts(objectness) for each in decode(prompt)]
+    answers += _click_around(decode, objectness)
+    distinct: list[Answer] = []
+    for answer in sorted(answers, key=lambda answer: -answer.sureness):
         mask = answer.mask
-        if not _could_be_item(mask) or not _hangs_together(mask, blob & (objectness > BREAK_EVEN)):
+        fits = FEWEST_CELLS <= area(mask) <= LARGEST_SHARE * mask.size
+        if not fits or answer.expected_iou < LEAST_SURENESS or objectness[mask].mean() < 0.2:
             continue
-        # A blob may hold some shadow, so the mask need not cover all of it.
-        agreement = min(
-            share_within(mask, grown(blob, 3)), share_within(blob, grown(mask, 3)) + 0.1
-        )
-        confidence = min(answer.confidence, agreement)
-        # What runs from side to side is far more often a stripe than a tightly framed item.
-        if objectness[mask].mean() < (EVIDENT if spans_photo(mask) else LIKELY):
-            # An unfamiliar thing still counts if it is clear-cut. A hand comes in from the edge.
-            if confidence < 0.8 or edge_contact(mask):
-                continue
-            confidence = DOUBTFUL
-        found = [item for item in found if share_within(item.mask, mask) < 0.5]
-        found.append(Found(mask, confidence))
-    return found
+        if twin := next((a for a in distinct if overlap(a.mask, mask) > SAME_MASK_IOU), None):
+            twin.votes += 1
+        else:
+            distinct.append(answer)
+    return [answer for answer in distinct[:MOST_CANDIDATES] if answer.sureness >= LEAST_SURENESS]
 
 
-def unexplained(objectness: Floats, found: Sequence[Found]) -> Bitmap:
-    """Places that are evidently on an item and have no mask."""
-    left = objectness > EVIDENT
-    for item in found:
-        left &= ~grown(item.mask, CELL)
-    places = np.zeros_like(left)
-    for place in pieces(left, SMALLEST_ITEM):
-        if not is_sliver(grown(place, CELL // 2)) and not is_scenery(place):
-            places |= place
-    return places
+def cues_of(answer: Answer, objectness: Floats) -> dict[str, float]:
+    """Measure what tells a whole item from a part or a scrap, whatever the item is."""
+    mask = answer.mask
+    around = grown(mask, 5) & ~grown(mask, 2)
+    return {
+        "expected IoU": answer.expected_iou,
+        "stability": answer.stability,
+        "votes": np.log(answer.votes),
+        "objectness": float(objectness[mask].mean()),
+        "objectness around": float(objectness[around].sum() / max(1, area(around))),
+        "in one piece": share_within(mask, pieces(grown(mask, 1), most=1)[0]),
+        "at the edge": np.log1p(edge_contact(mask, rim=2)),
+        "tiny": max(0, np.log(0.01 / mask.mean())) ** 2,
+    }
 
 
-def thorough_search(ask: Ask, objectness: Floats, found: Sequence[Found]) -> list[Found]:
-    """What was found, with whatever else the likeness shows and SAM can outline."""
-    left = unexplained(objectness, found)
+def _box_prompts(objectness: Floats) -> Iterator[Prompt]:
+    """Ask about each blob, and about near pairs: a glint or a clear tube breaks an item in two."""
+    blobs = pieces(objectness > 0.5, 2 * FEWEST_CELLS, MOST_BLOBS)
+    for place in _distinct([*blobs, *pieces(objectness > 0.15, 2 * FEWEST_CELLS, MOST_BLOBS)]):
+        yield Prompt((deepest(place),), box_of(place))
+    near = (a | b for a, b in combinations(blobs, 2) if (grown(a, CLICK_REACH) & b).any())
+    for pair in islice(near, MOST_PAIRS):
+        yield Prompt((deepest(pair),), box_of(pair))
 
-    def worth(item: Found) -> float:
-        # A whole gains on its parts by each pixel of some likeness, and loses by each of none.
-        return item.confidence**2 * float((objectness[item.mask] - BREAK_EVEN).sum())
 
-    evident = objectness > EVIDENT
-    credible = [
-        answer
-        for answer in _answers(ask, objectness, left)
-        if answer.confidence >= LEAST_EXPECTED_IOU
-        # Hands, seams and feet come in from the edge, so more is asked of whatever does.
-        and objectness[answer.mask].mean() >= (EVIDENT if edge_contact(answer.mask) else LIKELY)
-        and area(answer.mask & evident) >= LEAST_EVIDENCE
-        and area(answer.mask & left) >= SMALLEST_ITEM / 2
-        and _hangs_together(answer.mask, answer.mask)
+def _distinct(places: Sequence[Bitmap]) -> list[Bitmap]:
+    boxes = [_filled(box_of(place)) for place in places]
+    return [
+        place
+        for number, place in enumerate(places)
+        if all(overlap(boxes[number], earlier) < 0.6 for earlier in boxes[:number])
     ]
-    chosen: list[Found] = []
-    for item in sorted([*found, *credible], key=worth, reverse=True):
-        if not any(clash(item.mask, other.mask) for other in chosen):
-            settled = any(item is earlier for earlier in found)
-            chosen.append(item if settled else _weighed(item, objectness))
-    return chosen
 
 
-def _answers(ask: Ask, objectness: Floats, left: Bitmap) -> list[Found]:
-    """Rival masks for the places left: from their boxes, from pairs of them, and from clicks."""
-    likely = pieces(objectness > LIKELY, SMALLEST_ITEM)
-    places = [place for place in likely if (place & left).any()][:MOST_PLACES]
-    # A glint, or a stretch of clear tube, can break one item into two places.
-    pairs = (a | b for a, b in combinations(places, 2) if (grown(a, 4 * CELL) & b).any())
-    answers: list[Found] = []
-    for place in [*places, *islice(pairs, MOST_PLACES)]:
-        answers += ask(_prompt_for(place, objectness))
-
-    # Where items touch, a box takes them all, and only a click can tell them apart.
-    for click in islice(_spread_clicks(objectness * left), MOST_CLICKS):
-        if sum(covers(known.mask, click) for known in answers) >= ENOUGH_RIVALS:
-            continue
-        for guess in ask(Prompt((click,))):
-            promising = _could_be_item(guess.mask) and objectness[guess.mask].mean() > LIKELY / 2
-            if promising and all(overlap(guess.mask, known.mask) < 0.8 for known in answers):
-                answers += ask(Prompt((click,), box_of(guess.mask)))
-    return [answer for answer in answers if _could_be_item(answer.mask)]
+def _filled(box: Box) -> Bitmap:
+    cells = np.zeros((GRID, GRID), bool)
+    cells[box.slices] = True
+    return cells
 
 
-def _spread_clicks(objectness: Floats) -> Iterator[Click]:
-    """Likeliest first, and never two close together."""
-    open_ = objectness.copy()
-    while open_.any():
-        y, x = divmod(int(open_.argmax()), open_.shape[1])
-        yield Click(x, y, True)
-        open_[Box(x, y, 1, 1).padded(CLICK_SPACING, *open_.shape[::-1]).slices] = 0
-
-
-def _weighed(item: Found, objectness: Floats) -> Found:
-    """With no blob to bear it out, SAM's own expectation counts for less."""
-    return Found(item.mask, item.confidence * float(objectness[item.mask].mean()))
-
-
-def _prompt_for(place: Bitmap, objectness: Floats) -> Prompt:
-    likely = place & (objectness > LIKELY)  # keeps the click off a shadow
-    return Prompt((deepest(likely if likely.any() else place),), box_of(place))
-
-
-def _could_be_item(mask: Bitmap) -> bool:
-    return area(mask) >= SMALLEST_ITEM and not is_scenery(mask) and not is_sliver(mask)
-
-
-def _hangs_together(mask: Bitmap, links: Bitmap) -> bool:
-    """Asked about two neighbours at once, SAM will outline both as one."""
-    return share_within(mask, pieces(grown(mask | links, CELL // 2), most=1)[0]) > 0.9
+def _click_around(decode: Decode, objectness: Floats) -> list[Answer]:
+    """Click where an item is likeliest and least explained, which tells touching items apart."""
+    interest = np.asarray(cv2.GaussianBlur(objectness, (0, 0), 1), np.float32)
+    rows, columns = np.mgrid[:GRID, :GRID]
+    answers = []
+    for _ in range(MOST_CLICKS):
+        y, x = divmod(int(interest.argmax()), GRID)
+        if interest[y, x] < WORTH_A_CLICK:
+            break
+        interest *= 1 - np.exp(-((rows - y) ** 2 + (columns - x) ** 2) / (2 * CLICK_REACH**2))
+        for each in decode(Prompt((Click(x, y, True),))):
+            answers.append(answer := Answer(*each))
+            if answer.expected_iou > 0.5 and answer.mask.mean() < 0.25:
+                interest[grown(answer.mask, 2)] *= 0.7
+    return answers

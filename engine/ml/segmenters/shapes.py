@@ -34,11 +34,6 @@ def overlap(mask: Bitmap, other: Bitmap) -> float:
     return area(mask & other) / max(1, area(mask | other))
 
 
-def clash(one: Bitmap, other: Bitmap) -> bool:
-    """They share too much to be two items, even crossed ones."""
-    return max(share_within(one, other), share_within(other, one)) > 0.3
-
-
 def within(mask: Bitmap, box: Box) -> Bitmap:
     clipped = np.zeros_like(mask)
     clipped[box.slices] = mask[box.slices]
@@ -69,9 +64,8 @@ def covers(mask: Bitmap, click: Click) -> bool:
     return bool(mask[int(click.y), int(click.x)])
 
 
-def edge_contact(mask: Bitmap) -> int:
+def edge_contact(mask: Bitmap, rim: int = 3) -> int:
     """The length of the photo's edge that it touches, give or take a sliver."""
-    rim = 3
     sides = mask[:rim].T, mask[-rim:].T, mask[:, :rim], mask[:, -rim:]
     return sum(int(side.any(axis=1).sum()) for side in sides)
 
@@ -80,11 +74,6 @@ def is_scenery(mask: Bitmap) -> bool:
     """A table's edge or the floor runs along the photo's edge, where an item only crosses it."""
     contact = edge_contact(mask)
     return contact > SIDE / 2 or contact**2 > 4 * area(mask)
-
-
-def spans_photo(mask: Bitmap) -> bool:
-    box = box_of(mask)
-    return bool(box.width >= mask.shape[1] - 2 or box.height >= mask.shape[0] - 2)
 
 
 def is_backdrop(mask: Bitmap) -> bool:

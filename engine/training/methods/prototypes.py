@@ -1,20 +1,22 @@
 """`quick` and `thorough` for equipment: frozen features of several kinds, and prototypes."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from db.words import FINAL
-from engine.basics.progress import Progress, part
+from engine.basics.progress import Progress, part, silent
 from engine.datasets.curation.snapshots import Example
 from engine.datasets.pictures.regions import Region
 from engine.ml.arrays import Floats, Ints, Pixels
+from engine.ml.heads.lengths import fit_lengths, misfits
 from engine.ml.heads.predictions import Predictions
 from engine.ml.heads.prototypes import PrototypeHead, fit_prototypes
 from engine.ml.masks import feature_specs
-from engine.ml.masks.feature_specs import Cutout, FeatureSpec
+from engine.ml.masks.feature_specs import LENGTH, PATCHES, Cutout, FeatureSpec
 from engine.ml.masks.rle import Rle
 from engine.training.contract import (
     Fitted,
@@ -26,7 +28,10 @@ from engine.training.contract import (
     Training,
 )
 from engine.training.features import Features, FeatureStore, extractor_name, network_of
+from engine.training.finder import Finder
+from engine.training.rehearsal import rehearse
 from engine.training.settings import EquipmentSettings
+from engine.training.sizes import LENGTHS
 
 NAME = "prototypes"
 CURVE_POINTS, MOST_ON_CURVE = 5, 40
@@ -34,15 +39,25 @@ CURVE_POINTS, MOST_ON_CURVE = 5, 40
 
 class PrototypeClassifier:
     def __init__(
-        self, store: FeatureStore, specs: Sequence[FeatureSpec], head: PrototypeHead, known: Floats
+        self, store: FeatureStore, specs: Sequence[FeatureSpec], saved: Saved, known: Floats
     ) -> None:
-        self._store, self._specs, self._head = store, specs, head
-        self.known = head.project(known.reshape(-1, len(head.centre)))
+        self._store, self._specs, self._lengths = store, specs, saved.tensors.get(LENGTHS)
+        self._head = PrototypeHead(*(saved.tensors[each.name] for each in fields(PrototypeHead)))
+        self.known = self._head.project(known.reshape(-1, len(self._head.centre)))
 
     def predict(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Predictions, Floats]:
-        cutouts = [Cutout.of(pixels, None, mask) for mask in masks]
-        features = np.hstack([self._store.describe(cutouts, spec) for spec in self._specs])
-        return self._head.predict(features), self._head.project(features)
+        features = _described(self._store, self._specs, pixels, masks)
+        against: Floats | float = 0
+        if self._lengths is not None and np.isfinite(self._lengths).any():
+            against = misfits(self._lengths, _described(self._store, [LENGTH], pixels, masks)[:, 0])
+        return self._head.predict(features, against), self._head.project(features)
+
+
+def _described(
+    store: FeatureStore, specs: Iterable[FeatureSpec], pixels: Pixels, masks: Sequence[Rle | None]
+) -> Floats:
+    cutouts = [Cutout.of(pixels, None, mask) for mask in masks]
+    return np.hstack([store.describe(cutouts, spec) for spec in specs])
 
 
 @dataclass(frozen=True)
@@ -54,7 +69,7 @@ class Prototypes(Method):
     def prepare(self, training: Training[EquipmentSettings], progress: Progress) -> PreparedMethod:
         teaching = training.train_rows(FINAL)
         taught = [training.regions[row] for row in teaching]
-        wanted = dict.fromkeys(self.weights, training.regions)
+        wanted = dict.fromkeys([*self.weights, LENGTH], training.regions)
         wanted |= dict.fromkeys(self.variants, taught)
         store = FeatureStore(training.workspace, training.settings.network)
         found = _features(store, wanted, progress)
@@ -78,12 +93,21 @@ class Prototypes(Method):
                 [v[rows] for v in variants],
             )
 
+        lengths = found[LENGTH].vectors[:, 0]
+        finder, describe = Finder(store, silent), partial(_described, store, self.weights)
+
         def fit_model(model: int, report: Report) -> Fitted:
-            head = fit(training.train_rows(model))
+            head, rehearsal = fit(training.weighted_rows(model)), None
             if model != FINAL:
                 _show_curve(training, model, vectors, fit)
-            saved = Saved(asdict(head), {"features": extractor_name(store.network)})
-            return Fitted({NAME: head.predict(vectors[training.eval_rows(model)])}, saved)
+                if training.settings.raw_photos:
+                    rehearsal = rehearse(training, model, finder, head, describe, report)
+            description = {"features": extractor_name(store.network), "patches": PATCHES}
+            taught, rows = training.train_rows(model), training.eval_rows(model)
+            sizes = fit_lengths(lengths[taught], training.labels[taught], training.n_classes)
+            answers = {NAME: head.predict(vectors[rows], misfits(sizes, lengths[rows]))}
+            saved = Saved(asdict(head) | {LENGTHS: sizes}, description)
+            return Fitted(answers, saved, rehearsal=rehearsal)
 
         return PreparedMethod(fit_model, extracted)
 
@@ -93,8 +117,10 @@ class Prototypes(Method):
         regions = [example.region for example in taught]
         store = store.using(network_of(saved.description["features"]))
         store.load_network(progress)
-        known = np.hstack([store.of(regions, progress, spec).vectors for spec in self.weights])
-        return PrototypeClassifier(store, list(self.weights), PrototypeHead(**saved.tensors), known)
+        patches = saved.description.get("patches")
+        specs = [replace(spec, patches=patches) if spec.views else spec for spec in self.weights]
+        known = np.hstack([store.of(regions, progress, spec).vectors for spec in specs])
+        return PrototypeClassifier(store, specs, saved, known)
 
 
 def _features(

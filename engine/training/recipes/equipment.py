@@ -3,7 +3,7 @@
 from engine.training.contract import Method
 from engine.training.methods import prototypes
 from engine.training.recipes.recipe import Recipe
-from engine.training.settings import SHOTS, EquipmentSettings, PaperSettings, ThoroughSettings
+from engine.training.settings import SHOTS, EquipmentSettings, PaperSettings
 
 
 def _paper() -> Method:
@@ -13,7 +13,7 @@ def _paper() -> Method:
 
 
 QUICK = Recipe(
-    "A minute or two.",
+    "A few minutes.",
     "the nearest class mean, by features of a frozen DINOv2 network and each outline's width.",
     EquipmentSettings,
     lambda: prototypes.QUICK,
@@ -22,7 +22,7 @@ THOROUGH = Recipe(
     "Up to ten minutes. It also learns from outlines and rough masks.",
     "the nearest class mean, by features of a frozen DINOv2 network on each object and its "
     "silhouette, and each outline's width.",
-    ThoroughSettings,
+    EquipmentSettings,
     lambda: prototypes.THOROUGH,
 )
 PAPER = Recipe(

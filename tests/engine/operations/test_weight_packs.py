@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+from engine.ml.networks.registry import EVERY_NETWORK
 from tests.films import fair, ward
 from tests.support import wardlens
 
@@ -21,7 +22,7 @@ def test_with_packed_networks_a_computer_trains_without_any_download(workspace, 
         return wardlens(workspace.root, *arguments, env=os.environ | hub)
 
     assert not any(json.loads(offline("models", "--json").stdout).values())
-    assert offline("models", "load", file).stdout == "Loaded 5 networks.\n"
+    assert offline("models", "load", file).stdout == f"Loaded {len(EVERY_NETWORK)} networks.\n"
     assert all(json.loads(offline("models", "--json").stdout).values())
     ward(workspace, tmp_path / "in", fair(3, 3))
     brief = ("--set", "epochs=1", "--set", "repeats=1", "--set", "twin_epochs=1")

@@ -23,7 +23,7 @@ def dataset(request, workspace, tmp_path, shrinker):
 
 
 def scores(workspace, run):
-    classifier = Recogniser(FeatureStore(workspace), run, lambda: None, silent).classifier
+    classifier = Recogniser(FeatureStore(workspace), run, silent).classifier
     predictions, features = classifier.predict(np.asarray(film(99).convert("RGB")), [None])
     assert features.shape[1] >= run.checked_settings.network.width
     return predictions.scores.tolist()

@@ -3,16 +3,14 @@ import pytest
 
 from db.words import FINAL, Role, Split, Verdict
 from engine.analysis.results.paper_tables import episode_rows
-from engine.analysis.results.trust import load_raw_answers, score_raw
 from engine.basics.progress import silent
 from engine.datasets.curation.labels import set_label
 from engine.inference.portable import export_model, import_model
 from engine.inference.recognition.recogniser import Recogniser
-from engine.ml.masks.rle import Rle
 from engine.ml.segmenters.contract import Proposal
 from engine.platform.jobs import queue
-from engine.training import raw_photos
 from engine.training.features import FeatureStore, opened
+from engine.training.finder import FoundItem
 from engine.training.launch import start_grid
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run
@@ -21,7 +19,6 @@ from tests.support import (
     bring_in,
     load_predictions,
     run_here,
-    shape_photo,
     train_here,
     write_shapes,
 )
@@ -50,12 +47,12 @@ def test_every_recipe_learns_and_its_saved_model_repeats_its_answers(
     assert all(0 <= j.reliability <= 1 for j in predictions)
     assert Verdict.CONFIDENT in {j.verdict for j in predictions}
 
-    recogniser = Recogniser(FeatureStore(workspace), run, lambda: None, silent)
+    recogniser = Recogniser(FeatureStore(workspace), run, silent)
     final = [j for j in predictions if j.fold == FINAL]
     for judged, (_, pixels, mask) in zip(
         final, opened(workspace, [j.example.region for j in final]), strict=True
     ):
-        (seen,) = recogniser.predict(pixels, [Proposal(mask, 1)])
+        (seen,) = recogniser.predict(pixels, [FoundItem(Proposal(mask, 1))])
         assert (seen.label, seen.reliability) == (
             judged.predicted,
             pytest.approx(judged.reliability, abs=0.03),
@@ -63,8 +60,8 @@ def test_every_recipe_learns_and_its_saved_model_repeats_its_answers(
         assert {e.class_id for e in seen.nearest} == {judged.example.class_id}
 
     loaded = import_model(workspace, export_model(workspace, run), "elsewhere", workspace.owner_id)
-    without_images = Recogniser(FeatureStore(workspace), loaded, lambda: None, silent)
-    (again,) = without_images.predict(pixels, [Proposal(mask, 1)])
+    without_images = Recogniser(FeatureStore(workspace), loaded, silent)
+    (again,) = without_images.predict(pixels, [FoundItem(Proposal(mask, 1))])
     assert (again.scores, again.verdict, again.nearest) == (seen.scores, seen.verdict, [])
 
 
@@ -72,28 +69,6 @@ def test_with_too_few_examples_everything_is_to_check_and_the_run_says_so(worksp
     run = train_here(workspace, kit)
     assert {j.verdict for j in load_predictions(workspace, run)} == {Verdict.CHECK}
     assert "takes 70 separate teaching photos, and there are 18" in run.notes[-1]
-
-
-def test_a_new_kind_of_item_is_unknown_and_a_cut_or_touching_one_is_to_check(workspace, kit):
-    recogniser = Recogniser(
-        FeatureStore(workspace), train_here(workspace, kit, settings=LENIENT), lambda: None, silent
-    )
-    photo, ring = shape_photo("ring", 3)
-    pixels, square = np.array(photo), np.zeros_like(ring)
-    square[5:25, 5:25] = True
-    pixels[square] = 250
-    new, known = recogniser.predict(pixels, [Proposal(Rle.encode(m), 1) for m in (square, ring)])
-    assert (new.verdict, known.verdict) == (Verdict.UNKNOWN, Verdict.CONFIDENT)
-
-    left = Rle.encode(ring).box.x
-    (cut,) = recogniser.predict(pixels[:, left:], [Proposal(Rle.encode(ring[:, left:]), 1)])
-    crowded, _ = recogniser.predict(
-        pixels, [Proposal(Rle.encode(m), 1) for m in (ring, np.roll(ring, 55, axis=1) & ~ring)]
-    )
-    assert [(s.verdict, s.reason) for s in (cut, crowded)] == [
-        (Verdict.CHECK, "The photo's edge cuts it off."),
-        (Verdict.CHECK, "It touches another item."),
-    ]
 
 
 def test_test_labels_set_no_threshold_but_teaching_tables_do(workspace, kit, tmp_path):
@@ -104,29 +79,6 @@ def test_test_labels_set_no_threshold_but_teaching_tables_do(workspace, kit, tmp
     run = train_here(workspace, kit, settings=LENIENT)
     assert sum(j.split is Split.OUT_OF_FOLD for j in load_predictions(workspace, run)) == 20
     assert run.thresholds != before
-
-
-def test_missed_and_stray_objects_are_counted_and_the_search_is_cached(workspace, kit, monkeypatch):
-    class FindsOnlyTheBar:
-        def prepare(self, pixels):
-            searched.append(pixels)
-
-        def find(self, scene, single):
-            return [Proposal(Rle.encode(shape_photo("bar", 100)[1]), 1)]
-
-    searched = []
-    monkeypatch.setattr(raw_photos, "load_segmenter", lambda *_: FindsOnlyTheBar())
-    for _ in range(2):
-        run = train_here(workspace, kit, settings={"raw_photos": True})
-    final = score_raw(load_raw_answers(workspace, run, load_predictions(workspace, run)))[FINAL]
-    assert (
-        final.count,
-        final.correct,
-        final.missed,
-        final.false_detections,
-        final.accuracy_with_given_masks,
-    ) == (2, 1, 1, 1, 1)
-    assert len(searched) == 2
 
 
 def test_the_grid_is_six_runs_shown_as_one_table(workspace, kit, backbones):

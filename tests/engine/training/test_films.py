@@ -37,7 +37,7 @@ def trained(workspace, dataset, recipe="quick", positive="covid", **settings):
 
 
 def recogniser_of(workspace, metrics):
-    return Recogniser(FeatureStore(workspace), metrics.run, lambda: None, silent)
+    return Recogniser(FeatureStore(workspace), metrics.run, silent)
 
 
 def rgb(image):

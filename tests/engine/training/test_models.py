@@ -19,7 +19,7 @@ pytestmark = [pytest.mark.usefixtures("shrinker"), pytest.mark.both_databases]
 
 
 def answer(workspace, run):
-    recogniser = Recogniser(FeatureStore(workspace), run, lambda: None, silent)
+    recogniser = Recogniser(FeatureStore(workspace), run, silent)
     (seen,) = recogniser.recognise(np.asarray(film(999, frame=True).convert("RGB")))
     return run.classes[seen.label], seen.scores, seen.verdict, seen.reason
 

@@ -31,7 +31,7 @@ class Scripted:
     """Finds a square for each of the confidences that it is told."""
 
     def __init__(self, *confidences, meanwhile=lambda: None):
-        self.confidences, self.meanwhile, self.taught = confidences, meanwhile, None
+        self.confidences, self.meanwhile = confidences, meanwhile
 
     def prepare(self, pixels):
         return pixels.shape[:2]
@@ -41,11 +41,7 @@ class Scripted:
         bitmap[prompt.box.slices][1:-1, 1:-1] = True
         return Proposal(Rle.encode(bitmap), 0.9)
 
-    def learn(self, scene, masks):
-        return len(masks)
-
-    def find(self, scene, *, single, exemplars):
-        self.taught = exemplars()
+    def find(self, scene, *, single):
         self.meanwhile()
         squares = np.zeros((len(self.confidences), *scene), bool)
         for place, square in enumerate(squares):
@@ -139,16 +135,6 @@ def test_what_a_person_draws_during_a_search_is_not_overwritten(workspace, tmp_p
         Scripted(0.9, meanwhile=lambda: edit(workspace, 1, {"key": key, "mask": [0, 7, 1193]})),
     )
     assert [mask.sum() for mask in masks_of(workspace, dataset)] == [7]
-
-
-def test_only_finished_photos_teach_the_search(workspace, tmp_path):
-    dataset = photos(workspace, tmp_path, 3, tables=True)
-    search(workspace, 1, Scripted(0.9, 0.9))
-    assert search(workspace, 2, Scripted(0.9, 0.1)).taught == []
-    accept_masks(
-        workspace, dataset.id, suggested_masks(workspace, dataset.id), [], workspace.owner_id
-    )
-    assert search(workspace, 3, Scripted()).taught == [2]
 
 
 def test_a_search_steps_aside_for_an_import_and_keeps_its_work(workspace, tmp_path):

@@ -27,7 +27,7 @@ def test_an_object_gives_the_same_views_however_it_lies(angle, scale):
 def test_the_long_axis_lies_on_the_diagonal_and_the_background_is_gone():
     view = masked_views(*hammer(10), 64)[0]
     assert (view.diagonal()[:, 10:54] == 255).all()
-    assert (view[:20, -20:] == BACKGROUND).all()
+    assert (view[:20, -20:] == (*[BACKGROUND] * 3, 0)).all()
 
 
 def test_a_round_object_is_seen_in_eight_turns():
@@ -40,7 +40,7 @@ def test_a_dot_a_line_and_a_full_mask_all_give_views(region):
     mask = np.zeros((10, 2000), bool)
     mask[region] = True
     assert {view.shape for view in masked_views(np.zeros((10, 2000, 3), np.uint8), mask, 32)} == {
-        (32, 32, 3)
+        (32, 32, 4)
     }
 
 

@@ -24,4 +24,4 @@ def test_a_coarse_silhouette_loses_fine_teeth_and_keeps_the_body():
 
 def test_a_thin_lead_outlasts_a_coarse_silhouette():
     _, coarse = silhouettes(np.eye(2000, dtype=bool))
-    assert coarse[[20, 112, 200], [20, 112, 200]].min() > BACKGROUND + 50
+    assert coarse[[20, 112, 200], [20, 112, 200], :3].min() > BACKGROUND + 50

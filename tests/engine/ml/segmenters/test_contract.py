@@ -11,7 +11,7 @@ import pytest
 
 from db.errors import UserError
 from engine.basics.progress import silent
-from engine.ml.masks.rle import Box, Rle
+from engine.ml.masks.rle import Box
 from engine.ml.segmenters.contract import Click, Prompt
 from engine.ml.segmenters.fastsam import FastSamSegmenter
 from engine.ml.segmenters.registry import SEGMENTERS, load_segmenter
@@ -60,16 +60,10 @@ def test_a_single_is_the_large_item_in_the_middle(segmenter, scene, table):
     assert matches(found, table.masks["bar"])
 
 
-def test_an_easy_photo_costs_no_lessons(segmenter, scene):
-    assert segmenter.find(scene, single=False, exemplars=lambda: pytest.fail("they were asked for"))
-
-
-def test_a_bare_drape_has_no_items_even_after_lessons(segmenter, scene, table, drape):
+def test_a_bare_drape_has_no_items(segmenter, drape):
     bare = segmenter.prepare(drape)
-    masks = [Rle.encode(table.masks[name]) for name in ("bar", "ring")]
-    exemplars = [segmenter.learn(scene, masks), segmenter.learn(bare, [])]
 
-    assert segmenter.find(bare, single=False, exemplars=lambda: exemplars) == []
+    assert segmenter.find(bare, single=False) == []
     assert segmenter.find(bare, single=True) == []
     assert segmenter.outline(bare, Prompt((Click(400, 300, True),))) is None
 
@@ -119,7 +113,7 @@ def test_a_large_photo_makes_a_small_scene_and_full_size_masks(segmenter, table)
 
     proposal = segmenter.outline(scene, Prompt((Click(715 * 6, 460 * 6, True),)))
 
-    assert len(pickle.dumps(scene)) < 12e6
+    assert len(pickle.dumps(scene)) < 20e6  # in float32, and half of that in bfloat16
     assert (proposal.mask.width, proposal.mask.height) == (4800, 3600)
     assert overlap(proposal.mask.decode()[3::6, 3::6], table.masks["ring"]) > 0.8
 

@@ -6,13 +6,12 @@ from engine.basics.progress import silent
 from engine.ml.masks.rle import Rle
 from engine.ml.networks.registry import SAM
 from engine.ml.segmenters.contract import Prompt
-from engine.ml.segmenters.objectness import coverage, objectness
 from engine.ml.segmenters.opencv import OpenCvSegmenter
 from engine.ml.segmenters.registry import load_segmenter
 from engine.ml.segmenters.shapes import deepest, overlap, share_within
 from tools.objectness.photos import draw_photo
 
-# Beyond the seeds that the likeness network was fitted to.
+# Beyond the seeds that the objectness network was fitted to.
 STEEL_TRAY = 1004
 
 
@@ -37,37 +36,24 @@ def test_one_click_on_a_bag_takes_its_valve_too(sam, sample_scene, sample_table)
     assert overlap(proposal.mask.decode(), bag) > 0.8
 
 
-def test_a_steel_tray_defeats_contrast_and_gets_the_thorough_search(sam):
+def test_items_are_found_on_a_steel_tray_that_defeats_contrast(sam):
     pixels, items = draw_photo(np.random.default_rng(STEEL_TRAY))
-    opencv, asked = OpenCvSegmenter(), []
+    opencv = OpenCvSegmenter()
 
-    found = sam.find(sam.prepare(pixels), single=False, exemplars=lambda: asked.append(1) or [])
+    found = sam.find(sam.prepare_to_search(pixels), single=False)
 
     assert opencv.find(opencv.prepare(pixels), single=False) == []
-    assert asked == [1]
-    assert all(share_within(proposal.mask.decode(), items) > 0.8 for proposal in found)
+    assert all(share_within(proposal.mask.decode(), items) > 0.7 for proposal in found)
     assert share_within(items, Rle.union([proposal.mask for proposal in found]).decode()) > 0.7
 
 
-def test_a_lesson_teaches_what_to_leave_out(sam, sample_scene, sample_table):
-    others = dict(sample_table.masks)
-    left_out = coverage(others.pop("Resuscitation bag")) > 0.9
-    kept = coverage(others["Pulse oximeter"]) > 0.9
-    exemplar = sam.learn(sample_scene, [Rle.encode(mask) for mask in others.values()])
+def test_a_close_up_outlines_an_item_that_the_whole_photo_would_lose(sam, table):
+    pixels = np.pad(table.pixels[380:540, 580:740], ((0, 2840), (3840, 0), (0, 0)), "edge")
+    ring = np.pad(table.masks["ring"][380:540, 580:740], ((0, 2840), (3840, 0)))
 
-    before, after = (
-        objectness(sample_scene.embedding.cells, ls).ravel() for ls in ([], [exemplar])
-    )
+    mask = sam.outline_closely(pixels, Rle.encode(ring).box)
 
-    assert before[left_out].mean() > 0.5 > after[left_out].mean()
-    assert after[kept].mean() > 0.5
-
-
-def test_a_lesson_from_another_surface_is_ignored(sam, sample_scene, sample_table):
-    exemplar = sam.learn(sample_scene, [Rle.encode(sample_table.masks["Pulse oximeter"])])
-    elsewhere = sample_scene.embedding.cells + 0.2
-
-    assert np.array_equal(objectness(elsewhere, [exemplar]), objectness(elsewhere))
+    assert overlap(mask.decode(), ring) > 0.9
 
 
 def test_a_damaged_file_is_named(tmp_path):

@@ -1,14 +1,15 @@
 """The search's rules, with scripted answers in place of SAM's."""
 
 import numpy as np
+import pytest
 
-from engine.ml.masks.rle import Box
+from engine.ml.masks.rle import Box, Rle
+from engine.ml.segmenters.choosing import choose
 from engine.ml.segmenters.contract import DOUBTFUL_BELOW
 from engine.ml.segmenters.found import Found, as_proposals
-from engine.ml.segmenters.search import quick_search, thorough_search, unexplained
-from engine.ml.segmenters.shapes import despeckled
+from engine.ml.segmenters.search import GRID, propose
+from engine.ml.segmenters.shapes import box_of, despeckled
 from engine.ml.segmenters.sketch import Sketch
-from engine.ml.segmenters.touching import doubted_if_several
 
 SKETCH = Sketch.of(np.zeros((480, 640, 3), np.uint8))
 
@@ -19,62 +20,45 @@ def block(*box):
     return mask
 
 
-def always(mask, confidence=0.9):
-    return lambda prompt: [Found(mask, confidence)]
-
-
-def alike(mask):
-    return mask.astype(np.float32) * 0.95
-
-
 HANDLE, BLADE = block(100, 200, 150, 20), block(250, 200, 150, 20)
 SCALPEL = HANDLE | BLADE
 
 
-def test_a_part_is_noticed_and_replaced_by_its_whole():
-    part = quick_search(always(HANDLE), [HANDLE], alike(SCALPEL))
-
-    (whole,) = thorough_search(always(SCALPEL), alike(SCALPEL), part)
-
-    assert unexplained(alike(SCALPEL), part).any()
-    assert np.array_equal(whole.mask, SCALPEL)
-    assert not unexplained(alike(SCALPEL), [whole]).any()
+def chosen(**chances):
+    shapes = {"handle": HANDLE, "blade": BLADE, "whole": SCALPEL, "across": block(240, 60, 20, 300)}
+    masks = [Rle.encode(shapes[name]) for name in chances]
+    return {list(chances)[place] for place in choose(masks, np.array([*chances.values()]), 0.2)}
 
 
-def test_the_tray_is_no_answer_for_the_item_on_it():
-    assert thorough_search(always(block(50, 50, 540, 380)), alike(SCALPEL), []) == []
+def test_a_likely_whole_beats_its_parts_and_two_likely_items_their_union():
+    assert chosen(handle=0.55, blade=0.55, whole=0.9) == {"whole"}
+    assert chosen(handle=0.85, blade=0.85, whole=0.9) == {"handle", "blade"}
 
 
-def test_an_unsure_answer_is_no_answer():
-    assert thorough_search(always(SCALPEL, 0.4), alike(SCALPEL), []) == []
+def test_crossed_items_are_both_chosen_and_an_unlikely_one_is_not():
+    assert chosen(whole=0.9, across=0.6) == {"whole", "across"}
+    assert chosen(whole=0.1) == set()
 
 
-def test_two_neighbours_are_never_one_item():
-    both = HANDLE | block(100, 250, 150, 20)
+def test_touching_items_are_proposed_apart_and_together():
+    left, right = np.zeros((2, GRID, GRID), bool)
+    left[60:80, 40:80], right[60:80, 80:120] = True, True
 
-    assert thorough_search(always(both), alike(both), []) == []
+    def decode(prompt):
+        under = left if prompt.clicks[0].x < 80 else right
+        return [(np.where(left | right if prompt.box else under, 5.0, -5.0), 0.9)]
 
+    answers = propose(decode, (left | right).astype(np.float32))
 
-def test_an_unfamiliar_thing_is_doubtful_and_left_out_if_it_comes_in_from_the_edge():
-    pad, arm, nothing = block(300, 300, 80, 80), block(0, 100, 250, 60), alike(block(0, 0, 0, 0))
-
-    (found,) = quick_search(always(pad), [pad], nothing)
-
-    assert found.confidence < DOUBTFUL_BELOW
-    assert quick_search(always(arm), [arm], nothing) == []
-
-
-def test_the_tip_of_an_item_outside_the_photo_is_left_out():
-    tip = block(300, 0, 20, 50)
-
-    assert quick_search(always(tip), [tip], alike(tip)) == []
+    assert sorted(box_of(answer.mask) for answer in answers) == [
+        (40, 60, 40, 20),
+        (40, 60, 80, 20),
+        (80, 60, 40, 20),
+    ]
 
 
-def test_crossed_instruments_are_doubtful():
-    crossed = Found(SCALPEL | block(240, 60, 20, 300), 0.9)
-
-    assert doubted_if_several(always(SCALPEL), crossed).confidence < DOUBTFUL_BELOW
-    assert doubted_if_several(always(SCALPEL), Found(SCALPEL, 0.9)).confidence == 0.9
+def test_nothing_is_asked_where_nothing_looks_like_an_item():
+    assert propose(lambda prompt: pytest.fail("asked"), np.zeros((GRID, GRID), np.float32)) == []
 
 
 def test_an_item_cut_by_the_edge_is_doubtful():
