@@ -12,7 +12,7 @@ from sqlalchemy import delete, select
 
 from db.database import insert_rows
 from db.tables import Curve, Job, Prediction, Run
-from db.words import FINAL, Kind
+from db.words import FINAL
 from db.workspace import Workspace
 from engine.basics.progress import Progress
 from engine.datasets.curation.fold_plans import stored_folds
@@ -110,8 +110,7 @@ def _store_results(
     # Review finds an object's nearest examples by these, whatever the recipe learned from.
     FeatureStore(workspace).of([example.region for example in training.examples], progress)
     progress("Judging the answers", 1)
-    films = run.dataset.kind is Kind.RADIOGRAPH
-    findings = confounds(training, models, run.classes) if films else []
+    findings = confounds(training, models, run.classes) if run.dataset.traits.has_patients else []
     thresholds = {m: thresholds_of(training, models, m, confounded=bool(findings)) for m in models}
     rows = list(prediction_rows(run, training, models, thresholds, detections))
     outcome = {
@@ -126,7 +125,9 @@ def _store_results(
         | {"python": platform.python_version()},
     }
     saved = models[FINAL].saved
-    write_model(workspace, run.id, saved if films else with_kit(saved, fit_kit(training, FINAL)))
+    if run.dataset.traits.has_tables:
+        saved = with_kit(saved, fit_kit(training, FINAL))
+    write_model(workspace, run.id, saved)
     with workspace.db.write() as session:
         if session.scalar(select(queue.IS_ACTIVE).where(Job.id == run.job.id)):
             # An earlier start may have got this far before it was cut short.

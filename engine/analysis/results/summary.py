@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from db.words import FINAL, Kind, Role, Split
+from db.words import FINAL, Role, Split
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import ROLES
 from engine.analysis.results.remarks import listed_counts
@@ -44,7 +44,7 @@ def summarise(metrics: RunMetrics, evaluation: Evaluation) -> Summary:
     if evaluation.split is Split.TABLE and metrics.raw:
         details.insert(0, f"With the outlines given: {headline[0].lower()}{headline[1:]}")
         headline = _from_raw_photos(metrics.raw[FINAL], evaluation.images)
-    if run.dataset.kind is Kind.RADIOGRAPH:
+    if evaluation.focus:
         details += [_against_majority(run, evaluation), _against_source(run, evaluation)]
         details += _against_held_out(metrics, evaluation)
     return Summary(run.findings, headline, details, _hindsight(run, ROLES[evaluation.split]))
@@ -96,13 +96,7 @@ def _how_tested(run: RunInfo, evaluation: Evaluation) -> str:
     if run.scheme is Scheme.SOURCES and evaluation.split is Split.OUT_OF_FOLD:
         return "Each film was judged by a model that had learned from the other sources only."
     if evaluation.split is Split.OUT_OF_FOLD:
-        judged = f"was judged by the one of {folds} models that had not seen its"
-        if run.dataset.kind is Kind.RADIOGRAPH:
-            return f"Each film {judged} patient."
-        return (
-            f"Each object {judged} photo. These are teaching photos: real tables are usually "
-            "harder."
-        )
+        return run.dataset.traits.held_out.format(folds=folds)
     accuracies = [scores.accuracy for scores in evaluation.folds.values()]
     said = f"This is the final model, on {run.dataset.image_noun}s that never trained it."
     span = f"{percent(min(accuracies))} to {percent(max(accuracies))}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from db.words import Kind, Role, Verdict
+from db.words import Role, Verdict
 from db.workspace import Workspace
 from engine.analysis.results.predictions import load_examples
 from engine.basics.progress import Progress
@@ -30,10 +30,6 @@ from engine.training.records import RunInfo, require_model
 from engine.training.verdicts import at_threshold, verdicts_of
 
 NEAREST = 3
-UNKNOWN = {
-    Kind.EQUIPMENT: "It is unlike every teaching photo. It may be wrapped, on its side, or new.",
-    Kind.RADIOGRAPH: "It is unlike the teaching films, so the model's answer means little.",
-}
 
 
 @dataclass(frozen=True)
@@ -87,7 +83,7 @@ class Recogniser:
 
     def recognise(self, pixels: Pixels) -> list[Detection]:
         """Classify every item on a photo, from left to right, or a film as a whole."""
-        if self.run.dataset.kind is not Kind.EQUIPMENT:
+        if not self.run.dataset.traits.has_masks:
             return self.predict(pixels, [None])
         found = self._finder.find(pixels, self._kit)
         return self.predict(pixels, found) if found else []
@@ -123,7 +119,7 @@ class Recogniser:
         return preview(glowing(pixels, heat_map(self.classifier, pixels, label)))
 
     def _reason(self, verdict: Verdict, label: int, reliability: float) -> str | None:
-        reason = UNKNOWN[self.run.dataset.kind] if verdict is Verdict.UNKNOWN else None
+        reason = self.run.dataset.traits.unknown if verdict is Verdict.UNKNOWN else None
         if self.run.thresholds is None:
             return reason or "This model vouches for no answer."
         if self.run.findings or verdict is not Verdict.CHECK:
