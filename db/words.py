@@ -20,7 +20,7 @@ class Role(StrEnum):
 
 
 class Status(StrEnum):
-    """Only an active object trains or tests."""
+    """An object's status. Only an active one trains or tests."""
 
     ACTIVE = "active"
     UNSURE = "unsure"
@@ -127,7 +127,7 @@ class UserRole(StrEnum):
     ADMINISTRATOR = "administrator"
 
     def includes(self, other: "UserRole") -> bool:
-        """Each may do all that those before it may."""
+        """Tell whether this role may do all that `other` may."""
         return list(UserRole).index(self) >= list(UserRole).index(other)
 
 

@@ -82,7 +82,7 @@ class Training(Generic[RecipeSettings]):
         return np.array([example.layout is Layout.TABLE for example in self.examples])
 
     def train_rows(self, model: int) -> Ints:
-        """The only rows from which this model may learn, scale or choose anything."""
+        """List the only rows from which this model may learn, scale or choose anything."""
         return self.by_content(np.flatnonzero(~np.isin(self.folds, (NEVER_TEACHES, model))))
 
     def weighted_rows(self, model: int) -> Ints:
@@ -91,11 +91,11 @@ class Training(Generic[RecipeSettings]):
         return np.repeat(rows, np.where(self.on_tables[rows], TABLE_WEIGHT, 1))
 
     def by_content(self, rows: Ints) -> Ints:
-        """These rows of examples, in an order that is the same however they were imported."""
+        """Sort rows of examples into an order that is the same however they were imported."""
         return np.array(sorted(rows, key=lambda row: content_key(self.examples[row])), int)
 
     def train_val_split(self, model: int) -> tuple[Ints, Ints]:
-        """Its taught rows as those to fit and those to validate on, alike in source and class."""
+        """Split a model's training rows to fit and to validate, alike in source and class."""
         rows = self.train_rows(model)
         sources = [self.examples[row].detail("source") for row in rows]
         validating = validation_rows(
@@ -107,7 +107,7 @@ class Training(Generic[RecipeSettings]):
         return np.flatnonzero(self.folds == model)
 
     def eval_rows(self, model: int) -> Ints:
-        """Its held-out rows, and every test row."""
+        """List a model's held-out rows, and every test row."""
         return np.flatnonzero((self.folds == NEVER_TEACHES) | (self.folds == model))
 
     def seed_of(self, model: int) -> int:
@@ -172,18 +172,18 @@ class Classifier(Protocol):
     known: Floats  # (teaching examples, features): where it places what it was taught
 
     def predict(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Predictions, Floats]:
-        """What it makes of each mask, or of the whole picture, and where it places them."""
+        """Classify each mask, or the whole picture, and give its place in feature space."""
 
 
 class Method(Protocol):
     def prepare(self, training: Training[Any], progress: Progress) -> PreparedMethod:
-        """The work that all models share."""
+        """Do the work that all models share."""
 
     def load(
         self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> Classifier:
-        """`taught` are the run's teaching examples that are at hand, which may be none."""
+        """Load a model. `taught` are its teaching examples that are at hand, which may be none."""
 
     def standalone(self, workspace: Workspace, saved: Saved, taught: Sequence[Example]) -> Saved:
-        """The model with all that it takes to use it where its teaching images are not."""
+        """Add to a model all that it takes to use it without its teaching images."""
         return saved

@@ -137,20 +137,20 @@ def require_model(run: RunInfo) -> None:
 
 
 def list_runs(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
-    """Newest first."""
+    """List a dataset's runs, newest first."""
     query = select(Run).where(Run.dataset_id == dataset.id).order_by(Run.id.desc())
     with workspace.db.read() as session:
         return [_info(session, row) for row in session.scalars(query)]
 
 
 def usable_models(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
-    """The one in use first, and then the newest."""
+    """List the finished runs: the one in use first, and then the newest."""
     finished = (run for run in list_runs(workspace, dataset) if run.job.state is JobState.DONE)
     return sorted(finished, key=lambda run: not run.in_use)
 
 
 def find_model(workspace: Workspace, name: str) -> RunInfo:
-    """By a run's number, or by the name of a dataset that has a model in use."""
+    """Find a run by its number, or by the name of a dataset that has a model in use."""
     if name.isascii() and name.isdigit() and len(name) < 20:
         return get_run(workspace, int(name))
     if not (models := usable_models(workspace, find_dataset(workspace, name))):
@@ -159,7 +159,7 @@ def find_model(workspace: Workspace, name: str) -> RunInfo:
 
 
 def request_of(workspace: Workspace, run: RunInfo, **settings: Any) -> RunRequest:
-    """The request that repeats a run, with its classes as they are now named or merged."""
+    """Build the request that repeats a run, with its classes as now named or merged."""
     current = current_classes(workspace, run.dataset.id)
     names = {key: current[key].name for key in run.class_ids if key in current}
     positive = None if run.positive is None else names.get(run.class_ids[run.positive])
@@ -168,7 +168,7 @@ def request_of(workspace: Workspace, run: RunInfo, **settings: Any) -> RunReques
 
 
 def training_queue(workspace: Workspace) -> list[RunInfo]:
-    """The runs of all datasets that are waiting or under way, in their order."""
+    """List the runs of all datasets that are waiting or under way, in their order."""
     query = select(Run).join(Run.job).where(queue.IS_ACTIVE).order_by(Run.job_id)
     with workspace.db.read() as session:
         return [_info(session, row) for row in session.scalars(query)]
@@ -186,7 +186,7 @@ def learning_curves(workspace: Workspace, run_id: int) -> list[LearningCurve]:
 
 
 def main_curves(workspace: Workspace, run: RunInfo) -> list[LearningCurve]:
-    """Those of whatever learned from the images, and not of a Twin head on top of it."""
+    """List the curves of what learned from the images, without those of Twin heads."""
     return [c for c in learning_curves(workspace, run.id) if not c.method.startswith(TWIN)]
 
 

@@ -17,7 +17,7 @@ NEAREST = 3
 
 
 class Neighbours:
-    """By the frozen network's features, which every run leaves in the cache."""
+    """Finds nearest examples by the frozen network's features, which every run caches."""
 
     def __init__(self, workspace: Workspace, examples: Sequence[Example]) -> None:
         self._store = FeatureStore(workspace)
@@ -37,7 +37,7 @@ class Neighbours:
         self._groups = np.array([example.group_id for example in self._taught])
 
     def of_class(self, example: Example, class_id: int) -> list[Example]:
-        """Its own group is left out, as it was from the model that judged it."""
+        """Find an object's nearest examples of a class, outside its own group."""
         region = self._regions.get(example.object_id, example.region)
         if (own := self._store.cached([region], self._spec).get(region)) is None:
             return []

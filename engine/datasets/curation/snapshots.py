@@ -74,7 +74,7 @@ _OF_IMAGE = (Image.layout, Image.role, Image.source, Image.view, Image.device, I
 
 
 def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], set[int]]:
-    """The usable objects, and the groups that hold a test image. Find near-copies first."""
+    """List the usable objects, and the groups with a test image. Find near-copies first."""
     groups = stored_groups(session, dataset_id)
     query = live_objects(dataset_id, *_OF_OBJECT, *_OF_IMAGE, Picture.digest, Picture.file)
     examples = []
@@ -104,7 +104,7 @@ _FROZEN = (
 def freeze(
     session: Session, dataset_id: int, classes: Sequence[Class], examples: Sequence[Example]
 ) -> int:
-    """The id of a snapshot of these examples, which is stored unless an equal one exists."""
+    """Store a snapshot of these examples unless an equal one exists, and return its id."""
     class_ids, names = [row.id for row in classes], [row.name for row in classes]
     digest = hashlib.sha256(repr((class_ids, names, examples)).encode()).hexdigest()
     equal = select(Snapshot.id).where(Snapshot.dataset_id == dataset_id, Snapshot.digest == digest)

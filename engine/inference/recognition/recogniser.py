@@ -115,7 +115,7 @@ class Recogniser:
         return detections
 
     def heat_picture(self, pixels: Pixels, label: int) -> bytes:
-        """A JPEG of a film, glowing where the model found its reasons for this class."""
+        """Draw a JPEG of a film, glowing where the model found its reasons for this class."""
         return preview(glowing(pixels, heat_map(self.classifier, pixels, label)))
 
     def _reason(self, verdict: Verdict, label: int, reliability: float) -> str | None:

@@ -24,7 +24,7 @@ class PrototypeHead:
     prototypes: Floats  # (classes, features)
 
     def project(self, features: Floats) -> Floats:
-        """What could not be measured, such as the shape of an object with no mask, is average."""
+        """Map features into the prototypes' space. What could not be measured counts as average."""
         scaled = np.nan_to_num((features - self.centre) * self.scale)
         return np.asarray(scaled - (scaled @ self.axes.T * self.damping) @ self.axes)
 
@@ -53,7 +53,7 @@ def fit_prototypes(
     blocks: Sequence[tuple[int, float]],
     variants: Sequence[Floats] = (),
 ) -> PrototypeHead:
-    """`features` is (objects, features), made of `blocks`, each a width and a weight.
+    """Fit class means to (objects, features), made of `blocks`, each a width and a weight.
 
     `variants` are the same objects under changes that should not matter. They shape the space, and
     the prototypes come from `features` alone.

@@ -16,7 +16,7 @@ ROUND_BELOW = 1.2
 
 
 def masked_views(pixels: Pixels, mask: Bitmap, size: int) -> list[Pixels]:
-    """The object alone, at one size and in one pose however it lay.
+    """Cut the object out, at one size and in one pose however it lay.
 
     Its long axis goes on the diagonal, where a thin instrument gets the most pixels. That leaves
     four poses that the axis cannot tell apart, so all four are returned. A round object has no
@@ -33,7 +33,7 @@ def masked_views(pixels: Pixels, mask: Bitmap, size: int) -> list[Pixels]:
 
 
 def boxed_views(pixels: Pixels, box: Box | None, size: int) -> list[Pixels]:
-    """The box, or else the whole photo, undistorted and in four quarter turns."""
+    """Crop the box, or else the whole photo, undistorted and in four quarter turns."""
     region = pixels if box is None else pixels[box.slices]
     scale = size / max(region.shape[:2])
     height, width = (max(1, round(side * scale)) for side in region.shape[:2])
@@ -44,7 +44,7 @@ def boxed_views(pixels: Pixels, box: Box | None, size: int) -> list[Pixels]:
 
 
 def film_views(pixels: Pixels, size: int) -> list[Pixels]:
-    """The whole film, in grey and at full contrast.
+    """Frame the whole film, in grey and at full contrast.
 
     It is squeezed, not padded: padding would show the film's shape, which gives its source away.
     It is never mirrored, because left and right mean something in a chest.
@@ -56,7 +56,7 @@ def film_views(pixels: Pixels, size: int) -> list[Pixels]:
 
 
 def _cut_out(pixels: Pixels, mask: Bitmap, longest: int) -> tuple[Pixels, Floats]:
-    """The mask's box and how far the mask covers each pixel, shrunk so a turn will not alias."""
+    """Crop the mask's box and its coverage of each pixel, shrunk so a turn will not alias."""
     box = Box(*cv2.boundingRect(mask.astype(np.uint8)))
     pixels, coverage = pixels[box.slices], mask[box.slices].astype(np.float32)
     scale = longest / max(box.width, box.height)
@@ -68,7 +68,7 @@ def _cut_out(pixels: Pixels, mask: Bitmap, longest: int) -> tuple[Pixels, Floats
 
 
 def _long_axis(coverage: Floats) -> tuple[float, float]:
-    """Its angle, and the ratio of the spread along it to the spread across it."""
+    """Find a mask's angle, and the ratio of its spread along that axis to that across it."""
     moments = cv2.moments(coverage)
     spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]])
     (across, along), axes = np.linalg.eigh(spread)

@@ -14,7 +14,7 @@ Scene: TypeAlias = Any
 
 
 class Click(NamedTuple):
-    """In the image's pixels. A click that is not `inside` removes a part."""
+    """A click, in the image's pixels. One that is not `inside` removes a part."""
 
     x: float
     y: float
@@ -37,10 +37,10 @@ class Segmenter(Protocol):
     """One thread may call `outline` while another prepares a different photo."""
 
     def prepare(self, pixels: Pixels) -> Scene:
-        """The slow step. A scene holds some megabytes, however large the photo."""
+        """Encode a photo, which is slow. A scene holds some megabytes, however large the photo."""
 
     def outline(self, scene: Scene, prompt: Prompt) -> Proposal | None:
-        """The item that the prompt points at, or None if nothing is there."""
+        """Outline the item that the prompt points at. None if nothing is there."""
 
     def find(self, scene: Scene, *, single: bool) -> list[Proposal]:
         """Search for every item in the photo, or with `single` its one item."""

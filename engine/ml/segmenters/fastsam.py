@@ -77,7 +77,7 @@ class FastSamSegmenter:
 
 
 def _wholes(regions: Sequence[Found], largest: float) -> list[Found]:
-    """Those that are neither background nor part of an earlier one."""
+    """Keep the regions that are neither background nor part of an earlier one."""
     kept: list[Found] = []
     for region in regions:
         mask = region.mask

@@ -37,7 +37,7 @@ def as_proposals(sketch: Sketch, found: Sequence[Found], *, single: bool) -> lis
 
 
 def _subject(found: Sequence[Found]) -> list[Found]:
-    """The most prominent, and doubtful if another comes close."""
+    """Pick the most prominent item, and mark it doubtful if another comes close."""
     first, *others = sorted(found, key=_prominence, reverse=True)
     if others and _prominence(others[0]) > CLOSE_RIVAL * _prominence(first):
         return [doubted(first)]
@@ -45,7 +45,7 @@ def _subject(found: Sequence[Found]) -> list[Found]:
 
 
 def _prominence(found: Found) -> float:
-    """A photographer frames the subject large, whole and near the middle."""
+    """Score how large, whole and near the middle an item is, as a photo's subject would be."""
     box = box_of(found.mask)
     height, width = found.mask.shape
     middle = (box.x + box.width / 2) / width, (box.y + box.height / 2) / height

@@ -71,12 +71,12 @@ class OpenCvSegmenter:
 
 
 def _mended(blob: Bitmap) -> Bitmap:
-    """Without the cracks that glints leave."""
+    """Close the cracks that glints leave in a mask."""
     return ~grown(~grown(blob, 2), 2)
 
 
 def _grabcut(pixels: Pixels, box: Box) -> Bitmap:
-    """On a small copy so that it answers at once."""
+    """Run GrabCut on a small copy, so that it answers at once."""
     height, width = pixels.shape[:2]
     around = box.padded(max(box.width, box.height) // 8 + 2, width, height)
     labels = np.full((height, width), cv2.GC_BGD, np.uint8)
@@ -98,7 +98,7 @@ def _grabcut(pixels: Pixels, box: Box) -> Bitmap:
 
 
 def _part_at(pixels: Pixels, click: Click) -> Bitmap:
-    """The connected pixels of about the clicked colour, with their blurred rim."""
+    """Select the connected pixels of about the clicked colour, with their blurred rim."""
     filled = np.zeros((pixels.shape[0] + 2, pixels.shape[1] + 2), np.uint8)
     flags = 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
     smooth = cv2.GaussianBlur(pixels, (3, 3), 0)

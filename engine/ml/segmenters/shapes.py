@@ -46,14 +46,14 @@ def grown(mask: Bitmap, reach: int) -> Bitmap:
 
 
 def pieces(mask: Bitmap, smallest: int = 1, most: int = 100) -> list[Bitmap]:
-    """Its connected pieces, largest first."""
+    """Split a mask into its connected pieces, largest first."""
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
     areas = stats[1:, cv2.CC_STAT_AREA]
     return [labels == n + 1 for n in np.argsort(-areas)[:most] if areas[n] >= smallest]
 
 
 def deepest(mask: Bitmap) -> Click:
-    """A click on the point farthest from its outline."""
+    """Make a click on the point farthest from a mask's outline."""
     box = box_of(mask)
     padded = np.pad(mask[box.slices], 1).view(np.uint8)
     _, _, _, (x, y) = cv2.minMaxLoc(cv2.distanceTransform(padded, cv2.DIST_L2, 3))
@@ -65,29 +65,29 @@ def covers(mask: Bitmap, click: Click) -> bool:
 
 
 def edge_contact(mask: Bitmap, rim: int = 3) -> int:
-    """The length of the photo's edge that it touches, give or take a sliver."""
+    """Measure how much of the photo's edge a mask touches, give or take a sliver."""
     sides = mask[:rim].T, mask[-rim:].T, mask[:, :rim], mask[:, -rim:]
     return sum(int(side.any(axis=1).sum()) for side in sides)
 
 
 def is_scenery(mask: Bitmap) -> bool:
-    """A table's edge or the floor runs along the photo's edge, where an item only crosses it."""
+    """Tell whether a mask runs along the photo's edge, as a floor does and an item does not."""
     contact = edge_contact(mask)
     return contact > SIDE / 2 or contact**2 > 4 * area(mask)
 
 
 def is_backdrop(mask: Bitmap) -> bool:
-    """It fills half the photo, and reaches most of the way around its edge."""
+    """Tell whether a mask fills half the photo, and reaches around most of its edge."""
     return area(mask) > mask.size / 2 and edge_contact(mask) > sum(mask.shape)
 
 
 def is_sliver(mask: Bitmap) -> bool:
-    """The tip of something that lies outside the photo."""
+    """Tell whether a mask is the tip of something that lies outside the photo."""
     return edge_contact(mask) > 0 and length(mask) < SIDE / 7
 
 
 def despeckled(mask: Bitmap) -> Bitmap:
-    """Without crumbs and pinholes. An item's separate parts and its real holes are far larger."""
+    """Remove crumbs and pinholes. An item's separate parts and real holes are far larger."""
     if not mask.any():
         return mask
     speck = min(SMALLEST_ITEM / 5, area(mask) / 100)

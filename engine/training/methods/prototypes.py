@@ -140,7 +140,7 @@ def _show_curve(
     vectors: Floats,
     fit: Callable[[Ints], PrototypeHead],
 ) -> None:
-    """Prototypes take no steps, so the curve is over the number of examples: would more help?"""
+    """Report a learning curve over the number of examples, since prototypes take no steps."""
     rows = np.random.default_rng(training.seed).permutation(training.train_rows(model))
     by_class = [rows[training.labels[rows] == label] for label in range(training.n_classes)]
     most = min(max(map(len, by_class)), MOST_ON_CURVE)
