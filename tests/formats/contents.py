@@ -85,7 +85,8 @@ def _run(workspace, run):
             run.remark,
             run.classes,
             run.findings,
-            run.thresholds and asdict(run.thresholds),
+            run.thresholds
+            and {key: value for key, value in asdict(run.thresholds).items() if value},
         ],
         "pixels": [
             int(load_pixels(workspace, e.picture_file).sum()) for e in load_examples(workspace, run)
