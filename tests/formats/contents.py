@@ -109,5 +109,5 @@ if __name__ == "__main__":
         name.with_suffix(".json").write_text(json.dumps(contents(made)) + "\n")
         made.db.close()
         for cache in ("thumbnails", "scratch"):
-            shutil.rmtree(made.root / cache)
+            shutil.rmtree(made.root / cache, ignore_errors=True)
         shutil.make_archive(name, "zip", made.root)
