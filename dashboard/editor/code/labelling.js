@@ -50,7 +50,11 @@ export class Labelling {
 
   /** The note is NOT_AN_ITEM in db/words.py: it teaches the next model to pass such a thing over. */
   notAnItem() {
-    return this.#decide("exclude", () => ({ status: "excluded", note: "Not an item", accept: true }));
+    return this.#decide("exclude", () => ({
+      status: "excluded",
+      note: "Not an item",
+      accept: true,
+    }));
   }
 
   toggleExcluded() {
