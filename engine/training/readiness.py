@@ -208,15 +208,12 @@ def _cautions(dataset: Dataset, examples: list[Example], anonymous: set[int]) ->
             "patient of its own, so the scores are too high if a patient has several: import a "
             "sheet with a patient column."
         )
-    if dataset.traits.has_masks:
-        unmasked = [e for e in examples if e.mask_digest is None]
-        boxed = sum(e.box is not None for e in unmasked)
-        for count, instead in ((boxed, "its box"), (len(unmasked) - boxed, "its whole photo")):
-            if count:
-                yield (
-                    f"No mask yet for {counted(count, 'object')}. Each is learned or judged from "
-                    f"{instead}, background included."
-                )
+    unmasked = sum(example.mask_digest is None for example in examples)
+    if dataset.traits.has_masks and unmasked:
+        yield (
+            f"No mask yet for {counted(unmasked, 'object')}. The run outlines each by itself, from "
+            "its box if it has one."
+        )
     labels = defaultdict(set)
     for example in examples:
         labels[example.picture_digest, example.box].add(example.class_id)

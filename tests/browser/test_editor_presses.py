@@ -147,6 +147,7 @@ CONTROLS = [
     Control("accept", "[data-command=accept]", "Enter"),
     Control("accept", "[data-command=acceptAll]", "Shift+Enter"),
     Control("exclude", "[data-command=exclude]", "#"),
+    Control("exclude", "[data-command=notAnItem]"),
     Control("include", "[data-command=exclude]", "#", ("#", "ArrowUp")),
     Control("unsure", "#note-dialog .primary", "Enter", ("!",)),
     Control("delete", "[data-command=remove]", "Delete"),

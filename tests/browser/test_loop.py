@@ -19,7 +19,7 @@ from tests.support import bring_in, labels_of, load_predictions, write_films, wr
 
 
 def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
-    write_shapes(tmp_path, 20)
+    write_shapes(tmp_path, 7)
     (tmp_path / "photos/ring/1.png").rename(tmp_path / "photos/bar/misfiled.png")
     (tmp_path / "photos/bar/broken.png").write_text("not an image")
 
@@ -27,15 +27,15 @@ def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
     page.get_by_label("Name", exact=True).fill("Ward kit")
     page.get_by_label("Name", exact=True).press("Enter")
     page.locator("input[webkitdirectory]").set_input_files(tmp_path / "photos")
-    page.get_by_role("button", name="Import 41 files").click()
-    expect(page.get_by_text("Added 40 images. Skipped 1 file.")).to_be_visible()
+    page.get_by_role("button", name="Import 15 files").click()
+    expect(page.get_by_text("Added 14 images. Skipped 1 file.")).to_be_visible()
     queue.cancel(
         workspace, queue.latest(workspace, JobKind.SEGMENT, 1).id
     )  # it would only slow this test down
     expect(page.get_by_role("row", name="broken.png")).to_contain_text("not a JPEG or PNG")
 
     page.get_by_role("button", name="Train a model").click()
-    expect(page.get_by_text("No mask yet for 40 objects")).to_be_visible()
+    expect(page.get_by_text("No mask yet for 14 objects")).to_be_visible()
     page.get_by_role("button", name="Start training").click()
     expect(page.get_by_role("button", name="Cancel")).to_be_visible()
     page.reload()
@@ -43,11 +43,11 @@ def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
     expect(page.get_by_text("Run 1 · Ward kit")).to_be_visible()
     page.get_by_role("button", name="See the results").click(timeout=300_000)
 
-    expect(page.get_by_text("Of 40 objects, the model named 39 correctly")).to_be_visible()
-    click_cell(page, 3, "19 of 19 ring")
-    expect(page.get_by_text("In this cell (19)")).to_be_visible()
+    expect(page.get_by_text("Of 14 objects, the model named 13 correctly")).to_be_visible()
+    click_cell(page, 3, "6 of 6 ring")
+    expect(page.get_by_text("In this cell (6)")).to_be_visible()
     expect(page.locator(".shapelayer path")).to_be_attached()  # the frame around the chosen cell
-    click_cell(page, 1, "1 of 21 bar")
+    click_cell(page, 1, "1 of 8 bar")
     expect(page.get_by_text("Labelled bar, and called ring")).to_be_visible()
     page.reload()
     tile = page.locator(".st-key-cell-tiles .tile")

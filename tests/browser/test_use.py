@@ -24,18 +24,20 @@ def test_a_photo_from_a_file_or_the_camera_is_answered_and_added_once_as_shown(
     bring_in(workspace, write_shapes(tmp_path / "tables", 1, 100), tables=True)
     assert (
         wardlens(
-            workspace.root, "train", "kit", "--set", "error_rate=0.3", "--set", "raw_photos=true"
+            workspace.root, "train", "kit", "--set", "error_rate=0.3", "--set", "folds=2"
         ).returncode
         == 0
     )
     page.goto("/results")
-    expect(
-        page.get_by_text("From the raw photos, with nobody to correct the masks")
-    ).to_be_visible()
+    expect(page.get_by_text("From 2 raw table photos, the model found")).to_be_visible()
+    expect(page.get_by_text("Its ticks rest on a rehearsal with 20 held-out")).to_be_visible()
     expect(page.locator(".annotation-text")).to_have_text("✓ bar")
 
     shape_photo("bar", 500)[0].save(tmp_path / "new.png")
     page.goto("/use")
+    with page.expect_download() as card:
+        page.get_by_role("button", name="Print the scale card").click()
+    assert card.value.path().read_bytes().startswith(b"%PDF")
     page.get_by_role("button", name="New checklist").click()
     page.get_by_label("Name", exact=True).fill("Kit")
     page.get_by_role("dialog").get_by_text("Critical", exact=True).last.click()
