@@ -24,7 +24,7 @@ CLEAR_SHARE, KNOWN_SHARE = 0.95, 0.95
 # At 1, an item is no nearer to its class than to the middle of all. Real untaught things come
 # nearer than a kit's other items do, so ticks end below that. Real taught ones stray further than
 # rehearsed ones, so `unknown` begins near it.
-LAST_TICK, FIRST_UNKNOWN = 0.88, 0.95
+LAST_TICK, FIRST_UNKNOWN = 0.9, 0.95
 FEWEST_GROUPS = 10
 
 
@@ -56,7 +56,8 @@ def fit_tick_thresholds(
     familiar = min(LAST_TICK, _best_cut(answers.ood_score[right], rehearsal.untaught_ood))
     near = answers.ood_score <= familiar
     levels, counts, wrong = accepted_at_each_level(answers.reliability[near], right[near])
-    safe = (wrong <= MARGIN * error_rate * counts) & (counts <= CLEAR_SHARE * near.sum())
+    clear = np.quantile(answers.reliability[right], 1 - CLEAR_SHARE)
+    safe = (wrong <= MARGIN * error_rate * counts) & (levels >= clear)
     level = float(levels[safe].min(initial=np.inf))
     ticked = near & (answers.reliability >= level)
     if len(set(groups[rows[ticked & right]])) < FEWEST_GROUPS:
