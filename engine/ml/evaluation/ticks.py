@@ -25,7 +25,11 @@ CLEAR_SHARE, KNOWN_SHARE = 0.95, 0.95
 # nearer than a kit's other items do, so ticks end below that. Real taught ones stray further than
 # rehearsed ones, so `unknown` begins near it.
 LAST_TICK, FIRST_UNKNOWN = 0.9, 0.95
-FEWEST_GROUPS = 10
+# How far above its class's median an item's `ood_score` may be. An untaught look-alike is often
+# nearer to a tight class than a loose class's own items are to that.
+LEEWAY = 0.15
+# Fewer right ticks than these, in groups and as a share of what was shown, may be a lucky streak.
+FEWEST_GROUPS, LEAST_SHARE = 10, 0.25
 
 
 @dataclass(frozen=True)
@@ -53,26 +57,34 @@ def fit_tick_thresholds(
     right = (rows != STRAY) & (answers.predicted == labels[rows])
     if not right.any():
         return None
-    familiar = min(LAST_TICK, _best_cut(answers.ood_score[right], rehearsal.untaught_ood))
-    near = answers.ood_score <= familiar
+    familiar = _familiar_limits(answers[right], rehearsal.untaught_ood)
+    near = answers.ood_score <= familiar[answers.predicted]
     levels, counts, wrong = accepted_at_each_level(answers.reliability[near], right[near])
     clear = np.quantile(answers.reliability[right], 1 - CLEAR_SHARE)
     safe = (wrong <= MARGIN * error_rate * counts) & (levels >= clear)
     level = float(levels[safe].min(initial=np.inf))
     ticked = near & (answers.reliability >= level)
-    if len(set(groups[rows[ticked & right]])) < FEWEST_GROUPS:
+    earned = rows[ticked & right]
+    if len(set(groups[earned])) < FEWEST_GROUPS or len(earned) < LEAST_SHARE * len(rehearsal.shown):
         return None
     n_classes, shown = answers.scores.shape[1], rehearsal.shown
     evidence = Evidence(
         singles=len(set(groups[shown[~on_tables[shown]]])),
         tables=len(set(groups[shown[on_tables[shown]]])),
         shown=np.bincount(labels[shown], minlength=n_classes).tolist(),
-        ticked=np.bincount(labels[rows[ticked & right]], minlength=n_classes).tolist(),
+        ticked=np.bincount(labels[earned], minlength=n_classes).tolist(),
         wrong=int((ticked & ~right).sum()),
         error_bound=error_bound(~right[ticked], groups[rows[ticked]]),
     )
     known = max(FIRST_UNKNOWN, float(np.quantile(answers.ood_score[right], KNOWN_SHARE)))
-    return Thresholds([level] * n_classes, familiar, known, evidence)
+    return Thresholds([level] * n_classes, familiar.tolist(), known, evidence)
+
+
+def _familiar_limits(right: Predictions, untaught: Floats) -> Floats:
+    """Set each class's highest `ood_score` for a tick, from the answers that were right."""
+    by_class = (right.ood_score[right.predicted == label] for label in range(right.scores.shape[1]))
+    usual = np.array([np.median(own if len(own) else right.ood_score) for own in by_class])
+    return np.minimum(usual + LEEWAY, min(LAST_TICK, _best_cut(right.ood_score, untaught)))
 
 
 def _best_cut(taught: Floats, untaught: Floats) -> float:

@@ -41,13 +41,14 @@ class Evidence:
 @dataclass(frozen=True)
 class Thresholds:
     reliability: list[float | None]  # the least that is confident, for each predicted class
-    familiar: float  # the highest `ood_score` that is confident
+    familiar: float | list[float]  # the highest `ood_score` that is confident, or each class's
     known: float  # a higher `ood_score` is unknown
     evidence: Evidence | None = None  # if a rehearsal set them
 
     def confident(self, predictions: Predictions) -> np.ndarray:
         needed = np.array(self.reliability, dtype=float)[predictions.predicted]  # None is NaN
-        return (predictions.reliability >= needed) & (predictions.ood_score <= self.familiar)
+        limits = np.broadcast_to(self.familiar, len(self.reliability))[predictions.predicted]
+        return np.asarray((predictions.reliability >= needed) & (predictions.ood_score <= limits))
 
     def unknown(self, predictions: Predictions) -> np.ndarray:
         return predictions.ood_score > self.known
