@@ -60,9 +60,10 @@ def shares_within(masks: Sequence[Rle]) -> Floats:
 
 
 def choose(masks: Sequence[Rle], chances: Floats, least: float) -> list[int]:
-    """Pick the masks that do not clash and have the greatest sum of squared chances.
+    """Pick the masks that do not clash and are worth the most together.
 
-    Squaring lets a likely whole beat two unlikely parts, and two likely items their union.
+    A mask's worth grows as its chance squared, and faster near certainty. So a likely whole beats
+    its less likely parts, and two likely items beat their union.
     """
     able = np.flatnonzero(chances >= least)
     if not len(able):
@@ -70,9 +71,8 @@ def choose(masks: Sequence[Rle], chances: Floats, least: float) -> list[int]:
     shares = shares_within([masks[place] for place in able.tolist()])
     pairs = np.argwhere(np.triu(np.maximum(shares, shares.T) >= CLASHING_SHARE))
     one_of_each = scipy.optimize.LinearConstraint(np.eye(len(able))[pairs].sum(axis=1), ub=1)
-    best = scipy.optimize.milp(
-        -(chances[able] ** 2), integrality=1, bounds=(0, 1), constraints=one_of_each
-    )
+    worth = -chances[able] * np.log(1 + 1e-3 - chances[able])
+    best = scipy.optimize.milp(-worth, integrality=1, bounds=(0, 1), constraints=one_of_each)
     return [int(place) for place in able[best.x > 0.5]]
 
 

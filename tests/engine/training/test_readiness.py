@@ -73,12 +73,12 @@ def test_a_test_films_patient_and_copies_never_teach(workspace, tmp_path):
     ]
 
 
-def test_photos_without_masks_train_whole_and_the_check_says_so(workspace, tmp_path):
+def test_photos_without_masks_can_train_and_the_check_says_so(workspace, tmp_path):
     write_shapes(tmp_path)
     ready = check_readiness(workspace, bring_in(workspace, tmp_path / "photos")[0], RunRequest())
     assert ready.problems == []
     assert "No mask yet for 12 objects" in ready.notes[0]
-    assert "whole photo" in ready.notes[0]
+    assert "outlines each by itself" in ready.notes[0]
 
 
 @pytest.mark.parametrize(

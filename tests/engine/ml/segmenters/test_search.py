@@ -32,6 +32,7 @@ def chosen(**chances):
 
 def test_a_likely_whole_beats_its_parts_and_two_likely_items_their_union():
     assert chosen(handle=0.55, blade=0.55, whole=0.9) == {"whole"}
+    assert chosen(handle=0.65, blade=0.85, whole=0.99) == {"whole"}
     assert chosen(handle=0.85, blade=0.85, whole=0.9) == {"handle", "blade"}
 
 
