@@ -17,7 +17,7 @@ import numpy as np
 from PIL import Image
 from db.errors import UserError
 from engine.ml.networks.fastsam import FastSamNetwork, import_ultralytics
-from engine.progress import silent
+from engine.basics.progress import silent
 from engine.ml.segmenters.fastsam import FastSamSegmenter
 from engine.ml.segmenters.registry import load_segmenter
 

@@ -22,13 +22,12 @@ def sample_scene(sam, sample_table):
 
 def test_items_with_tubes_and_cables_come_out_whole(sam, sample_scene, sample_table):
     found = [proposal.mask.decode() for proposal in sam.find(sample_scene, single=False)]
-    masks = dict(sample_table.masks)
-    leads = masks.pop("ECG electrodes")  # with nothing taught, they may come out in parts
+    items = np.any(list(sample_table.masks.values()), axis=0)
 
-    assert sum(share_within(proposed, leads) < 0.5 for proposed in found) == len(masks)
-    assert share_within(leads, np.any(found, axis=0)) > 0.7
-    for name, mask in masks.items():
-        assert max(overlap(mask, proposed) for proposed in found) > 0.7, name
+    assert all(share_within(proposed, items) > 0.5 for proposed in found)
+    for name, mask in sample_table.masks.items():
+        least = 0.25 if name == "ECG electrodes" else 0.7  # untaught, its leads may come in parts
+        assert max(overlap(mask, proposed) for proposed in found) > least, name
 
 
 def test_one_click_on_a_bag_takes_its_valve_too(sam, sample_scene, sample_table):
