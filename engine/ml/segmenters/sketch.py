@@ -52,11 +52,6 @@ class Sketch:
                 box = Box(left, top, right - left, bottom - top)
         return Prompt(clicks, box) if box or any(click.inside for click in clicks) else None
 
-    def shrink_mask(self, mask: Rle) -> Bitmap:
-        columns = mask.decode().T.view(np.uint8) * np.uint8(255)
-        small = cv2.resize(columns, (self.height, self.width), interpolation=cv2.INTER_AREA)
-        return np.ascontiguousarray(small.T > 127)
-
     def enlarge_mask(self, mask: Bitmap) -> Rle:
         """Scale a mask to the photo's size, with an outline that shows no steps."""
         levels = mask.astype(np.uint8) * 255
