@@ -50,6 +50,8 @@ def train(
     for sentence in summary:
         say(sentence)
     say(f"This is run {run.id}. For all its figures: wardlens report {run.id}")
+    if not run.in_use:
+        say(f"Its model is not in use yet. To use it: wardlens runs edit {run.id} --use")
 
 
 def _pair(setting: str) -> tuple[str, str]:

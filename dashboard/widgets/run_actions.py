@@ -13,7 +13,7 @@ from db.words import JobState, UserRole
 from engine.inference.portable import MAX_MEGABYTES, import_model
 from engine.training.launch import start_run
 from engine.training.managing import MAX_NAME_LENGTH, annotate_run, delete_run, put_in_use
-from engine.training.records import RunInfo, list_runs, request_of
+from engine.training.records import RunInfo, list_runs, model_in_use, request_of
 
 
 def start_button(
@@ -42,12 +42,12 @@ def train_again(
     start_button(visit, label, start, list_runs(visit.workspace, run.dataset), **looks)
 
 
-def run_menu(visit: Visit, run: RunInfo, runs: Sequence[RunInfo]) -> None:
-    """Offer to name, use or delete one of a dataset's `runs`."""
+def run_menu(visit: Visit, run: RunInfo) -> None:
+    """Offer to name, use or delete a run."""
     if visit.may(UserRole.ANNOTATOR):
         with st.popover("Manage", icon=":material/edit:", key=f"manage {run.id}"):
             _describe(visit, run)
-            _use(visit, run, next((each for each in runs if each.in_use), None))
+            use_button(visit, run)
             _delete(visit, run)
 
 
@@ -65,18 +65,22 @@ def _describe(visit: Visit, run: RunInfo) -> None:
         )
 
 
-def _use(visit: Visit, run: RunInfo, in_use: RunInfo | None) -> None:
-    def use(chosen: RunInfo | None) -> str:
-        put_in_use(visit.workspace, chosen or run, visit.user_id, in_use=chosen is not None)
-        return f"{f'Run {chosen.id}' if chosen else 'The newest run'} is the model in use."
+def use_button(visit: Visit, run: RunInfo, **looks: Any) -> None:
+    """Offer to make a run's model the one in use, with an Undo that brings the present one back."""
 
+    def use(chosen: RunInfo) -> str:
+        put_in_use(visit.workspace, chosen, visit.user_id)
+        return f"Run {chosen.id} is the model in use."
+
+    present = model_in_use(visit.workspace, run.dataset) or run
     writes.button(
         visit,
         "Make it the model in use",
         partial(use, run),
-        shown=(run.id, in_use and in_use.id),
-        undo=partial(use, in_use),
-        disabled=run.in_use or run.job.state is not JobState.DONE,
+        shown=(run.id, present.id),
+        undo=partial(use, present),
+        disabled=run.id == present.id or run.job.state is not JobState.DONE,
+        **looks,
     )
 
 
@@ -86,13 +90,14 @@ def _delete(visit: Visit, run: RunInfo) -> None:
         address.put("run", None, ["split"])
         return f"Deleted run {run.id}."
 
+    instead = " It is in use, so the newest other model takes its place." if run.in_use else ""
     writes.button(
         visit,
         "Delete the run",
         delete,
         shown=(run.id, run.name, run.in_use),
         role=UserRole.ADMINISTRATOR,
-        confirm=f"The results and the model of run {run.id} go for good.",
+        confirm=f"The results and the model of run {run.id} go for good.{instead}",
     )
 
 

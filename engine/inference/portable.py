@@ -26,6 +26,7 @@ from engine.ml.evaluation.verdicts import Thresholds
 from engine.platform.people.events import note
 from engine.training.contract import Saved
 from engine.training.features import FeatureStore, network_of
+from engine.training.managing import hold_model_in_use
 from engine.training.model_files import method_of, packed, read_model, write_model
 from engine.training.recipes import RunRequest
 from engine.training.records import RunInfo, get_run, require_model
@@ -130,6 +131,7 @@ def import_model(
         )
         session.add(run)
         session.flush()
+        hold_model_in_use(session, dataset.id, run.id)
         note(session, EventKind.RUN, user_id, f"Loaded a model as run {run.id}", dataset.id)
         write_model(workspace, run.id, saved)  # before the commit, which makes the run exist
     return get_run(workspace, run.id)

@@ -29,6 +29,7 @@ from engine.training.contract import NEVER_TEACHES, Fitted, LearningCurve, Prepa
 from engine.training.features import FeatureStore
 from engine.training.finder import Finder
 from engine.training.kits import fit_kit, with_kit
+from engine.training.managing import hold_model_in_use
 from engine.training.methods.registry import SOURCE_ALONE
 from engine.training.model_files import method_of, write_model
 from engine.training.prediction_rows import prediction_rows
@@ -137,6 +138,7 @@ def _store_results(
             stored.snapshot.judged = True
             for name, value in outcome.items():
                 setattr(stored, name, value)
+            hold_model_in_use(session, run.dataset.id, run.id)
 
 
 def prepare_training(

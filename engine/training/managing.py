@@ -3,6 +3,7 @@
 import shutil
 
 from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.tables import Curve, Prediction, Run
@@ -11,7 +12,7 @@ from db.workspace import Workspace
 from engine.basics.wording import tidy
 from engine.platform.people.events import note
 from engine.training.model_files import model_folder
-from engine.training.records import RunInfo, require_model
+from engine.training.records import RunInfo, models_query, require_model
 
 MAX_NAME_LENGTH, MAX_REMARK_LENGTH = 60, 2000
 
@@ -30,18 +31,32 @@ def annotate_run(workspace: Workspace, run: RunInfo, name: str | None, remark: s
         )
 
 
-def put_in_use(workspace: Workspace, run: RunInfo, user_id: int, *, in_use: bool = True) -> None:
-    """Make this its dataset's model. With `in_use` false, the newest run is the model again."""
+def put_in_use(workspace: Workspace, run: RunInfo, user_id: int) -> None:
+    """Make this the model that answers for its dataset, until another is chosen."""
     require_model(run)
-    what = f"Put run {run.id} in use" if in_use else f"Took run {run.id} out of use"
     with workspace.db.write() as session:
-        note(session, EventKind.RUN, user_id, what, run.dataset.id)
-        chosen = Run.id == run.id if in_use else False
-        session.execute(update(Run).filter_by(dataset_id=run.dataset.id).values(in_use=chosen))
+        if session.get(Run, run.id) is None:
+            raise UserError(f"Run {run.id} has been deleted meanwhile.")
+        note(session, EventKind.RUN, user_id, f"Put run {run.id} in use", run.dataset.id)
+        _mark_in_use(session, run.dataset.id, run.id)
+
+
+def hold_model_in_use(session: Session, dataset_id: int, arriving: int | None = None) -> None:
+    """Mark the model in use, so that an `arriving` one goes into use only if it is the first."""
+    present = session.scalar(models_query(dataset_id).where(Run.id != arriving).limit(1))
+    if chosen := present.id if present else arriving:
+        _mark_in_use(session, dataset_id, chosen)
+
+
+def _mark_in_use(session: Session, dataset_id: int, run_id: int) -> None:
+    session.execute(update(Run).filter_by(dataset_id=dataset_id).values(in_use=Run.id == run_id))
 
 
 def delete_run(workspace: Workspace, run: RunInfo, user_id: int) -> None:
-    """Delete a run. Its snapshot and folds stay, so that later runs keep their folds."""
+    """Delete a run. If its model was in use, the newest takes its place.
+
+    Its snapshot and folds stay, so that later runs keep their folds.
+    """
     if run.job.active:
         raise UserError(f"Run {run.id} has not ended: cancel it first.")
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
@@ -52,4 +67,5 @@ def delete_run(workspace: Workspace, run: RunInfo, user_id: int) -> None:
         for table in (Prediction, Curve):
             session.execute(delete(table).filter_by(run_id=run.id))
         session.execute(delete(Run).filter_by(id=run.id))
+        hold_model_in_use(session, run.dataset.id)
     shutil.rmtree(model_folder(workspace, run.id), ignore_errors=True)

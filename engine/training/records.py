@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Class, Curve, Run
+from db.tables import Class, Curve, Job, Run
 from db.words import FINAL, JobState, Role
 from db.workspace import Workspace
 from engine.basics.wording import moment
@@ -143,19 +143,39 @@ def list_runs(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
         return [_info(session, row) for row in session.scalars(query)]
 
 
+def models_query(dataset_id: int) -> Select[Run]:
+    """Select the runs that have a model: the one in use first, and then the newest."""
+    finished = select(Run).join(Run.job).where(Job.state == JobState.DONE)
+    return finished.where(Run.dataset_id == dataset_id).order_by(Run.in_use.desc(), Run.id.desc())
+
+
 def usable_models(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
-    """List the finished runs: the one in use first, and then the newest."""
-    finished = (run for run in list_runs(workspace, dataset) if run.job.state is JobState.DONE)
-    return sorted(finished, key=lambda run: not run.in_use)
+    """List the runs that have a model: the one in use first, and then the newest."""
+    with workspace.db.read() as session:
+        return [_info(session, row) for row in session.scalars(models_query(dataset.id))]
+
+
+def model_in_use(workspace: Workspace, dataset: Dataset) -> RunInfo | None:
+    """Find the model that answers for a dataset. None until its first run has finished."""
+    with workspace.db.read() as session:
+        row = session.scalar(models_query(dataset.id).limit(1))
+        return _info(session, row) if row else None
+
+
+def newer_model(workspace: Workspace, dataset: Dataset) -> RunInfo | None:
+    """Find the newest model, if it is newer than the one in use and so waits for a decision."""
+    with workspace.db.read() as session:
+        rows = session.scalars(models_query(dataset.id).limit(2)).all()
+        return _info(session, rows[1]) if len(rows) == 2 and rows[1].id > rows[0].id else None
 
 
 def find_model(workspace: Workspace, name: str) -> RunInfo:
     """Find a run by its number, or by the name of a dataset that has a model in use."""
     if name.isascii() and name.isdigit() and len(name) < 20:
         return get_run(workspace, int(name))
-    if not (models := usable_models(workspace, find_dataset(workspace, name))):
+    if not (model := model_in_use(workspace, find_dataset(workspace, name))):
         raise UserError(f'No run of "{name}" has finished yet: train one first.')
-    return models[0]
+    return model
 
 
 def request_of(workspace: Workspace, run: RunInfo, **settings: Any) -> RunRequest:

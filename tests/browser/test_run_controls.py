@@ -9,6 +9,7 @@ from db.tables import Job
 from engine.inference.portable import export_model
 from engine.platform.jobs import queue
 from engine.training.launch import start_run
+from engine.training.managing import put_in_use
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run, list_runs
 from tests.browser.presses import at_rest, double_click, hold, other_tab
@@ -20,11 +21,13 @@ ON_FILMS = {"positive": "covid", "settings": {"folds": 2}}
 
 
 def fill(workspace, folder):
-    """Run 1 is of films, in dataset 1. Run 2 is of equipment, in dataset 2."""
-    train_here(workspace, ward(workspace, folder / "films", fair(5, 5)), **ON_FILMS)
+    """Runs 1 and 3, which is in use, are of films, in dataset 1. Run 2 is of equipment."""
+    films = ward(workspace, folder / "films", fair(5, 5))
+    train_here(workspace, films, **ON_FILMS)
     kit, _ = bring_in(workspace, write_shapes(folder / "singles", 9))
     bring_in(workspace, write_shapes(folder / "tables", 1, 100), tables=True)
     train_here(workspace, kit, settings={"folds": 2})
+    put_in_use(workspace, train_here(workspace, films, **ON_FILMS), workspace.owner_id)
 
 
 @pytest.fixture(scope="module")
@@ -142,7 +145,7 @@ def test_a_run_is_named_and_put_in_use_once_and_never_from_a_stale_tab(page, ser
     button(stale, "Make it the model in use").click()
     expect(stale.get_by_text(STALE)).to_be_visible()
     undo(page)
-    expect(page.get_by_text("The newest run is the model in use.")).to_be_visible()
+    expect(page.get_by_text("Run 3 is the model in use.")).to_be_visible()
     assert not run().in_use
     page.get_by_role("button", name="Manage").click()
     hold_enter(page, button(page, "Make it the model in use"))

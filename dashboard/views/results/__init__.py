@@ -17,7 +17,6 @@ from engine.analysis.results.changes import changes_since
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import in_cell, mistakes
 from engine.analysis.results.remarks import describe_changes
-from engine.training.records import list_runs
 
 
 def show(visit: Visit) -> None:
@@ -25,7 +24,7 @@ def show(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         metrics, evaluation = choose_run(visit, dataset, keeps=["part"])
         st.space("stretch")
-        run_menu(visit, metrics.run, list_runs(visit.workspace, dataset))
+        run_menu(visit, metrics.run)
         hand_over(visit, metrics)
     _summary(visit, metrics, evaluation)
     _confusion(visit, metrics, evaluation)

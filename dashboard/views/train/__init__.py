@@ -35,7 +35,7 @@ def show(visit: Visit) -> None:
             st.subheader("Earlier runs", anchor=False)
         offset = address.pager("page", len(ended), RUNS_SHOWN)
         for place, run in enumerate(ended[offset : offset + RUNS_SHOWN], offset):
-            _ended_run(visit, run, runs, with_curves=place == 0 and not waiting)
+            _ended_run(visit, run, with_curves=place == 0 and not waiting)
         if not (waiting or ended):
             text.note("Nothing has been trained yet. A run will show its progress here.")
         if RECIPES[dataset.kind][recipe].episodic:
@@ -56,7 +56,7 @@ def _queue(visit: Visit, run_ids: list[int]) -> None:
         text.small("You can close this page. Training goes on for as long as Wardlens runs.")
 
 
-def _ended_run(visit: Visit, run: RunInfo, runs: list[RunInfo], *, with_curves: bool) -> None:
+def _ended_run(visit: Visit, run: RunInfo, *, with_curves: bool) -> None:
     job = run.job
     with st.container(border=True):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -64,7 +64,7 @@ def _ended_run(visit: Visit, run: RunInfo, runs: list[RunInfo], *, with_curves: 
                 text.name(f"{run.title} · {job.state}")
                 took = f" · took {duration(job.seconds)}" if run.has_results else ""
                 text.small(f"{run.description}{took}")
-            run_menu(visit, run, runs)
+            run_menu(visit, run)
             if run.has_results:
                 navigation.button(
                     visit,

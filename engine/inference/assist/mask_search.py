@@ -26,7 +26,7 @@ from engine.training.features import FeatureStore
 from engine.training.finder import Finder
 from engine.training.kits import kit_of
 from engine.training.model_files import read_model
-from engine.training.records import usable_models
+from engine.training.records import model_in_use
 
 
 def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> SearchResult:
@@ -65,9 +65,9 @@ def _kit_in_use(workspace: Workspace, dataset_id: int) -> Kit | None:
     """Give the items that the dataset's model knows, so that they can guide the search."""
     with workspace.db.read() as session:
         dataset = get_dataset(session, dataset_id)
-    runs = usable_models(workspace, dataset)
+    run = model_in_use(workspace, dataset)
     with suppress(UserError):  # a damaged model must not keep masks from being suggested
-        return kit_of(read_model(workspace, runs[0].id)) if runs else None
+        return kit_of(read_model(workspace, run.id)) if run else None
     return None
 
 
