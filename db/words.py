@@ -34,6 +34,16 @@ class Origin(StrEnum):
     PERSON = "person"
     SUGGESTED = "suggested"  # a mask from a model, and so no ground truth yet
     ACCEPTED = "accepted"  # by a person, after a model suggested it
+    AGREED = "agreed"  # a label on which the readers of a shared reading agreed
+    ADJUDICATED = "adjudicated"  # or on which they differed
+
+
+class Voice(StrEnum):
+    """In which capacity a reading was given."""
+
+    READER = "reader"
+    LABEL = "label"  # the label that the object had, counted as one more reading
+    ADJUDICATOR = "adjudicator"
 
 
 class Search(StrEnum):

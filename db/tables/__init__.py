@@ -19,7 +19,8 @@ from db.tables.curation import (
 from db.tables.derived import Compared, Feature, NearCopy
 from db.tables.jobs import Job, Worker
 from db.tables.people import Event, Guess, Setting, Token, User
-from db.tables.reviews import Reading, Review
+from db.tables.readings import Reading, Round
+from db.tables.reviews import Review
 from db.tables.runs import Curve, Fold, FoldPlan, Prediction, Run, Snapshot, SnapshotObject
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "Prediction",
     "Reading",
     "Review",
+    "Round",
     "Run",
     "Setting",
     "Snapshot",

@@ -22,16 +22,3 @@ class Review(Base):
     action_id: Mapped[int | None] = mapped_column(ForeignKey("actions.id"))
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     at: Mapped[Created]
-
-
-class Reading(Base):
-    """A second person's label for an object, given without sight of the first."""
-
-    __tablename__ = "readings"
-
-    object_id: Mapped[int] = mapped_column(ForeignKey("objects.id"), primary_key=True)
-    reader_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
-    turn: Mapped[float]
-    first_id: Mapped[int] = mapped_column(ForeignKey("classes.id"))
-    second_id: Mapped[int | None] = mapped_column(ForeignKey("classes.id"))
-    settled: Mapped[bool] = mapped_column(default=False)

@@ -100,7 +100,6 @@ def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
         ("/annotate?queue=all", "#classes .row"),
         ("/train", ".scatterlayer"),
         ("/settings?view=log", "table"),
-        ("/review?view=second", ".stButton"),
         ("/use", ".wl-small"),
         ("/check", ".scatterlayer"),
         (f"/review?cell={answer.label}-{answer.predicted}", ".wl-chip"),

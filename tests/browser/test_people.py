@@ -90,7 +90,6 @@ def test_an_administrator_adds_a_viewer_who_is_offered_no_change(trained, page):
     expect(page.get_by_role("alert")).to_contain_text("That takes the role of annotator")
     for path, needed in [
         ("/import", "annotator"),
-        ("/review?view=second", "annotator"),
         ("/annotate", "annotator"),
         ("/gallery?view=export", "administrator"),
         ("/settings?view=accounts", "administrator"),
@@ -102,21 +101,6 @@ def test_an_administrator_adds_a_viewer_who_is_offered_no_change(trained, page):
     expect(page.locator(".wl-whole").first).to_be_visible()
     at_rest(page)
     expect(page.locator('[class*="st-key-write-"]')).to_have_count(0)
-
-
-def test_a_second_reading_shows_neither_label_nor_file_name(page, workspace, tmp_path):
-    ward(workspace, tmp_path, cohort(1, "covid") + cohort(1, "clear"))
-    page.goto("/review?view=second")
-    page.get_by_role("button", name="Draw the sample").click()
-    for left in (2, 1):
-        expect(page.get_by_text(f"What is this? {left} to go.")).to_be_visible()
-        assert ".png" not in page.content()
-        at_rest(page)
-        page.keyboard.press("2")
-    expect(
-        page.get_by_text("agreed with 1 of 2 labels (50.0%). Cohen's kappa needs 10")
-    ).to_be_visible()
-    expect(page.get_by_text("1 disagreement to settle")).to_be_visible()
 
 
 def test_beyond_loopback_it_serves_nothing_without_tls(workspace):

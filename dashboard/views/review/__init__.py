@@ -7,13 +7,12 @@ import streamlit as st
 from dashboard.views.review.case import offer_take_back, show_case
 from dashboard.views.review.filters import choose_filters
 from dashboard.views.review.reviewed import show_reviewed
-from dashboard.views.review.second_reading import show_second_reading
 from dashboard.widgets import address, text, writes
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.runs import choose_run, kept
 from dashboard.widgets.visit import Visit
-from db.words import Role, UserRole
+from db.words import Role
 from engine.analysis.results.changes import Changes, changes_since
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.results.remarks import describe_reach
@@ -22,23 +21,13 @@ from engine.analysis.review.queues import doubt_queue, mistake_queue, still_open
 from engine.basics.wording import counted
 from engine.datasets.curation.bulk import Selection
 
-VIEWS = {
-    "mistakes": "Mistakes",
-    "doubts": "Doubtful labels",
-    "reviewed": "Reviewed",
-    "second": "Second reading",
-}
+VIEWS = {"mistakes": "Mistakes", "doubts": "Doubtful labels", "reviewed": "Reviewed"}
 
 
 def show(visit: Visit) -> None:
     dataset, bar = dataset_header(visit, "Review")
     with bar:
-        view = address.switch(
-            "view", "View", visit.views(VIEWS, {"second": UserRole.ANNOTATOR}), ["item"]
-        )
-    if view == "second":
-        show_second_reading(visit, dataset)
-        return
+        view = address.switch("view", "View", VIEWS, ["item"])
     settled = decisions(visit.workspace, dataset.id)
     if view == "reviewed":
         show_reviewed(visit, dataset, settled)

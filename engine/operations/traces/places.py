@@ -34,6 +34,7 @@ TABLES: dict[type[t.Base], list[RowStep] | str] = {
     ],
     t.Review: [remove(t.Review.object_id, OBJECTS)],
     t.Reading: [remove(t.Reading.object_id, OBJECTS)],
+    t.Round: NO_PATIENT,
     t.Snapshot: [rows.unname_snapshots],
     t.SnapshotObject: [
         blank(t.SnapshotObject.object_id, OBJECTS, "box", "mask_digest", "columns"),

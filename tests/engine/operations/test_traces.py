@@ -15,7 +15,6 @@ from db.words import Decision, JobState
 from db.workspace import Workspace
 from engine.analysis.audit.checks import start_check
 from engine.analysis.review.decisions import settle
-from engine.analysis.review.second_reading import draw_sample
 from engine.basics.progress import silent
 from engine.datasets.curation.classes import merge_classes, rename_class
 from engine.datasets.curation.labels import set_label
@@ -25,6 +24,7 @@ from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import gather
 from engine.datasets.intake.uploads import queue_import
 from engine.datasets.pictures import orphan_files, views
+from engine.datasets.readings.imported import ImportedReading, store_readings
 from engine.inference.portable import export_model
 from engine.operations import erasure
 from engine.operations.backups import write_backup
@@ -117,7 +117,9 @@ def use_every_feature(workspace, dataset, folder):
 
     bring_sheet("source,bed", f"{MARK} home,{MARK} bed", keep=("bed",))
     set_label(workspace, dataset.id, [9], "clear", owner)
-    draw_sample(workspace, dataset.id, 20, owner)
+    with workspace.db.write() as session:
+        read = [ImportedReading(key, "R1", class_id=1) for key in range(1, 10)]
+        store_readings(session, dataset.id, owner, read)
     run_here(workspace, start_check(workspace, dataset))
     run = train_here(workspace, dataset, positive="covid", settings={"folds": 2})
     bring_sheet("patient", f"{MARK}-study")  # a class of one patient would not have trained

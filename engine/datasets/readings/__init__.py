@@ -1,0 +1,1 @@
+"""Shared readings: setting one up, each reader's turns, adjudication, and the truth they give."""
