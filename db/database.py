@@ -1,7 +1,7 @@
 """Connections and transactions."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from sqlalchemy import URL, Connection, create_engine, event, insert, make_url
 from sqlalchemy.orm import Session
 
 from db.tables import Base
+from db.visibility import hide
 from db.words import UserRole
 
 WRITE_WAIT_SECONDS = 60
@@ -28,6 +29,8 @@ class Database:
         self.url = make_url(url)
         # Raises unless whoever acts has the role. By default that is the owner of the files.
         self.require: Callable[[UserRole], None] = lambda role: None
+        # Gives the ids of the datasets that are absent for them, at the start of each transaction.
+        self.hidden: Callable[[Connection], Collection[int]] = lambda connection: ()
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = create_engine(
             self.url,
@@ -47,6 +50,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
+            hide(connection, self.hidden(connection), writing=False)
             with Session(connection) as session:
                 yield session
 
@@ -56,6 +60,7 @@ class Database:
         self.require(role)
         with self.engine.begin() as connection:
             self.take_turn(connection)
+            hide(connection, self.hidden(connection), writing=True)
             with Session(connection, expire_on_commit=False) as session:
                 yield session
                 session.flush()

@@ -132,6 +132,7 @@ class JobState(StrEnum):
 
 
 class UserRole(StrEnum):
+    INSPECTOR = "inspector"
     VIEWER = "viewer"
     ANNOTATOR = "annotator"
     ADMINISTRATOR = "administrator"

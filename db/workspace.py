@@ -6,12 +6,12 @@ import os
 import secrets
 import shutil
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from copy import copy
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import make_url, select
+from sqlalchemy import Connection, make_url, select
 from sqlalchemy.exc import DatabaseError
 
 from db.database import Database, sqlite_at
@@ -80,12 +80,23 @@ class Workspace:
     def is_short_of_space(self) -> bool:
         return shutil.disk_usage(self.root).free < LOW_ON_SPACE
 
-    def guarded(self, require: Callable[[UserRole], None]) -> "Workspace":
-        """Return a view of the workspace in which `require` can refuse each write."""
+    def guarded(
+        self, require: Callable[[UserRole], None], hidden: Callable[[Connection], Collection[int]]
+    ) -> "Workspace":
+        """Return a view in which `require` can refuse each write, without `hidden` datasets."""
         view = copy(self)
         view.db = copy(self.db)
-        view.db.require = require
+        view.db.require, view.db.hidden = require, hidden
         return view
+
+    def unrestricted(self) -> "Workspace":
+        """Return this view with every dataset in it. The role is still checked at each write."""
+        return self.guarded(self.db.require, lambda connection: ())
+
+    def hides_any(self) -> bool:
+        """Tell whether any dataset is absent from this view."""
+        with self.db.engine.connect() as connection:
+            return bool(self.db.hidden(connection))
 
     def setting(self, name: str) -> str | None:
         with self.db.read() as session:

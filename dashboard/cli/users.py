@@ -22,7 +22,7 @@ def list_all(context: typer.Context, as_json: AsJson = False) -> None:
 
     accounts = [each for each in list_accounts(open_workspace(context)) if each.active]
     if as_json:
-        print_json([asdict(each) for each in accounts])
+        print_json([{k: v for k, v in asdict(each).items() if k != "grant"} for each in accounts])
     else:
         print_rows("", [{"Name": each.name, "Role": each.role} for each in accounts])
 

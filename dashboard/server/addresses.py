@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8501
-SIGN_IN_PATH = "/sign-in"
+SIGN_IN_PATH, SIGN_OUT_PATH = "/sign-in", "/sign-out"
+INSPECT_PATH = "/inspect"  # with what lies below it, all that an inspector may reach
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 

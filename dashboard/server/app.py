@@ -68,7 +68,7 @@ def run_server(workspace: Workspace, site: Site, when_ready: Callable[[], None])
         script,
         lifespan=lifespan,
         routes=[
-            *picture_routes(workspace),
+            *picture_routes(),
             *editor_routes(assistant),
             export_route(),
         ],

@@ -10,9 +10,10 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dashboard.server.addresses import SIGN_IN_PATH, Site
+from dashboard.server.addresses import INSPECT_PATH, SIGN_IN_PATH, SIGN_OUT_PATH, Site
 from dashboard.server.sign_in_page import refusal_page, sign_in_page
 from db.errors import UserError, describe_fault, is_disk_full
+from db.words import UserRole
 from db.workspace import Workspace
 from engine.operations.erasure import count_erasures
 from engine.platform.people import access
@@ -40,12 +41,23 @@ HEADERS = {
 SESSION_PATH = "/session"  # which open pages ask, to learn of its end or of an erasure
 WATCH_EVERY_SECONDS = 2
 LONGEST_FORM = 8000  # bytes
-OUR_PAGE = re.compile(r"/[a-z]*(\?[\w=&%,.+-]*)?", re.ASCII)
+OUR_PAGE = re.compile(r"/([a-z]+(/[\w-]+)*)?(\?[\w=&%,.+~-]*)?", re.ASCII)
 
 
 def cookie_name(workspace: Workspace) -> str:
     # Cookies ignore ports, so two workspaces on one computer would sign each other out.
     return f"wardlens_{workspace.fingerprint}"
+
+
+def _may_reach(user: access.User, path: str) -> bool:
+    return user.role.includes(UserRole.VIEWER) or f"{path}/".startswith(f"{INSPECT_PATH}/")
+
+
+def _turn_away(request: HTTPConnection) -> Response:
+    """Lead an inspector who opens another page to their own, and refuse any other request."""
+    if request.scope.get("method") == "GET" and "text/html" in request.headers.get("accept", ""):
+        return RedirectResponse(INSPECT_PATH, 303)
+    return refusal_page(403, "This account can only inspect", "Ask an administrator for more.")
 
 
 class Gate:
@@ -95,6 +107,11 @@ class Gate:
         if scope["path"] == SESSION_PATH:
             erasures = await run_in_threadpool(count_erasures, self._workspace)
             return Response(status_code=204, headers={"Wardlens-Erasures": str(erasures)})
+        if scope["path"] == SIGN_OUT_PATH and scope.get("method") == "POST":
+            await run_in_threadpool(access.sign_out, self._workspace, secret)
+            return RedirectResponse("/", 303)
+        if not _may_reach(user, scope["path"]):
+            return _turn_away(request)
         scope["user"], scope["workspace"] = user, access.acting_for(self._workspace, secret)
         return None
 
@@ -111,7 +128,7 @@ class Gate:
         """Run a websocket, and disconnect it once its session has ended."""
 
         async def session_ends() -> Message:
-            while await self._user(secret):
+            while (user := await self._user(secret)) and _may_reach(user, scope["path"]):
                 await asyncio.sleep(WATCH_EVERY_SECONDS)
             return {"type": "websocket.disconnect", "code": 1008}
 

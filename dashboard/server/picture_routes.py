@@ -9,7 +9,6 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from db.errors import UserError
-from db.workspace import Workspace
 from engine.datasets.pictures import views
 from engine.ml.masks.rle import Box
 
@@ -34,8 +33,9 @@ def picture_url(
     return f"/pictures/{digest}/{size}" + (f"?{query}" if query else "")
 
 
-def picture_routes(workspace: Workspace) -> list[Route]:
+def picture_routes() -> list[Route]:
     def picture(request: Request) -> Response:
+        workspace = request.scope["workspace"]
         try:
             wanted = Wanted.model_validate({**request.query_params, **request.path_params})
             if wanted.size == "full":

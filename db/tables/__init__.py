@@ -18,7 +18,7 @@ from db.tables.curation import (
 )
 from db.tables.derived import Compared, Feature, NearCopy
 from db.tables.jobs import Job, Worker
-from db.tables.people import Event, Guess, Setting, Token, User
+from db.tables.people import Event, Guess, Limit, Member, Setting, Token, User
 from db.tables.readings import Reading, Round
 from db.tables.reviews import Review
 from db.tables.runs import Curve, Fold, FoldPlan, Prediction, Run, Snapshot, SnapshotObject
@@ -43,7 +43,9 @@ __all__ = [
     "ImportedFile",
     "Job",
     "LabelSuggestion",
+    "Limit",
     "Mask",
+    "Member",
     "NearCopy",
     "Object",
     "Picture",

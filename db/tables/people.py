@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id
+from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id, now
 from db.words import EventKind, UserRole
 
 
@@ -19,7 +19,24 @@ class User(Base):
     password: Mapped[str | None]  # an argon2 hash. Without one, only a link signs it in
     # Accounts are switched off and never deleted, because the history names them.
     active: Mapped[bool] = mapped_column(default=True)
+    # Otherwise it sees only the datasets that it is a member of.
+    sees_open_datasets: Mapped[bool] = mapped_column(default=True)
     created_at: Mapped[Created]
+
+
+class Limit(Base):
+    """A dataset that is absent for everyone but its members and the administrators."""
+
+    __tablename__ = "limits"
+
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), primary_key=True)
+
+
+class Member(Base):
+    __tablename__ = "members"
+
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), primary_key=True)
+    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"), primary_key=True)
 
 
 class Token(Base):
@@ -30,6 +47,9 @@ class Token(Base):
     digest: Mapped[Digest] = mapped_column(primary_key=True)
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     one_time: Mapped[bool]
+    paired: Mapped[bool] = mapped_column(default=False)  # for a phone, by a QR code
+    device: Mapped[str | None]
+    created_at: Mapped[datetime | None] = mapped_column(default=now)
     expires_at: Mapped[datetime]
 
 

@@ -50,6 +50,11 @@ def erase_patient(workspace: Workspace, expected: Patient, user_id: int) -> list
         patient = read_patient(session, expected.code)  # with what a stopped import still added
         return patient.datasets, Bin(patient.image_ids, [], {})
 
+    if workspace.hides_any():
+        raise UserError(
+            "A patient is erased from every dataset, and one is hidden from you while you read "
+            "its films: finish reading, or ask another administrator."
+        )
     if find_patient(workspace, expected.code) != expected:
         raise UserError("The patient's images have changed since you looked: look again.")
     return _erase(workspace, find, user_id, lambda job: True) + unended_imports(workspace)
@@ -74,6 +79,7 @@ def is_unfinished(workspace: Workspace) -> bool:
 
 def finish_erasure(workspace: Workspace) -> list[str]:
     """Clear the files, after the commit or after a crash, and say what is worth knowing."""
+    workspace = workspace.unrestricted()
     with erasing_lock(workspace):
         if not is_unfinished(workspace):
             return []
@@ -114,6 +120,7 @@ def _erase(
 ) -> list[str]:
     """Erase what `find` returns in its datasets, and stop the imports that could bring it back."""
     workspace.db.require(UserRole.ADMINISTRATOR)
+    workspace = workspace.unrestricted()  # pictures and patients are shared between datasets
     with workspace.db.read() as session:  # so that no import is stopped for a refused erasure
         dataset_ids, what = find(session)
         require_no_run(session, dataset_ids)

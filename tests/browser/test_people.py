@@ -37,7 +37,7 @@ def sign_in(page, name):
 
 def test_every_route_answers_each_role_as_it_should(server, workspace, tmp_path):
     dataset = ward(workspace, tmp_path, cohort(1, "clear"))
-    routes = [*picture_routes(workspace), *editor_routes(None), export_route()]
+    routes = [*picture_routes(), *editor_routes(None), export_route()]
     assert {route.path for route in routes} == set(LEAST_ROLE)
     digest = images_of(workspace, dataset)[0].picture_digest
     body = {"actions": [labelling(1, state_of(workspace, dataset).objects[0].key, "covid")]}
@@ -52,7 +52,9 @@ def test_every_route_answers_each_role_as_it_should(server, workspace, tmp_path)
                 assert status == (403 if role else 401), (role, path)
             else:
                 assert status in (200, 400), (role, path)  # the body suits only one of them
-        assert {client.get(f"/{page}").status_code for page in PAGES} == {200 if role else 401}
+        assert {client.get(f"/{page}").status_code for page in PAGES} == {
+            {None: 401, UserRole.INSPECTOR: 403}.get(role, 200)
+        }
         labelled = images_of(workspace, dataset)[0].objects[0].label == "covid"
         assert labelled == (role in (UserRole.ANNOTATOR, UserRole.ADMINISTRATOR))
 

@@ -12,7 +12,8 @@ from engine.platform.people.accounts import MAX_NAME_LENGTH, Account
 from engine.platform.people.passwords import SHORTEST
 
 ROLES = {
-    UserRole.VIEWER: "sees images and results, and uses models.",
+    UserRole.INSPECTOR: "inspects tables against their checklists, and nothing more.",
+    UserRole.VIEWER: "also sees images and results, and uses models.",
     UserRole.ANNOTATOR: "also imports, labels, reviews and trains.",
     UserRole.ADMINISTRATOR: "also exports datasets, erases for good, and manages accounts.",
 }
@@ -30,7 +31,7 @@ def show(visit: Visit) -> None:
         st.subheader("A new account", anchor=False)
         name = st.text_input("Name", max_chars=MAX_NAME_LENGTH, autocomplete="off")
         captions = [what.capitalize() for what in ROLES.values()]
-        role = st.radio("Role", list(ROLES), 1, format_func=str.capitalize, captions=captions)
+        role = st.radio("Role", list(ROLES), 2, format_func=str.capitalize, captions=captions)
         password = st.text_input(PASSWORD, type="password", autocomplete="new-password")
 
         def add() -> str:

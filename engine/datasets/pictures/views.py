@@ -36,6 +36,7 @@ def first_thumbnail(workspace: Workspace, digest: str, image: Image.Image) -> Im
 
 def thumbnail(workspace: Workspace, digest: str, box: Box | None, mask_digest: str | None) -> bytes:
     """Draw a small picture, or one outlined object with a little of its surroundings."""
+    _picture(workspace, digest)  # which may be hidden, though its thumbnail is on the disk
     path = _thumbnail_path(workspace, digest, box, mask_digest)
     with suppress(OSError):
         if data := unsealed(path.read_bytes()):

@@ -49,7 +49,7 @@ TABLES: dict[type[t.Base], list[RowStep] | str] = {
     **dict.fromkeys((t.Feature, t.Compared, t.NearCopy), WITH_PICTURE),
     **dict.fromkeys((t.Action, t.Event, t.Import, t.FoldPlan, t.Fold, t.Curve), IDS_ONLY),
     **dict.fromkeys((t.Dataset, t.Checklist, t.Setting, t.Worker), NO_PATIENT),
-    **dict.fromkeys((t.User, t.Token, t.Guess), NO_PATIENT),
+    **dict.fromkeys((t.User, t.Limit, t.Member, t.Token, t.Guess), NO_PATIENT),
 }
 
 # By a pattern for a name in the workspace's own folder.

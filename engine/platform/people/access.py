@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from math import ceil
 
-from sqlalchemy import delete, select
+from sqlalchemy import Select, bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from db import tables
@@ -17,6 +17,7 @@ from db.workspace import Workspace
 from engine.basics.wording import duration, tidy
 from engine.platform.people.accounts import find_account
 from engine.platform.people.events import note
+from engine.platform.people.members import hidden_datasets
 from engine.platform.people.passwords import password_fits
 
 LINK_LIFE = timedelta(minutes=30)
@@ -46,8 +47,15 @@ class User:
 
 
 def acting_for(workspace: Workspace, secret: str) -> Workspace:
-    """Return the workspace as a session may use it. Each write looks its role up afresh."""
-    return workspace.guarded(lambda role: current_user(workspace, secret).require(role))
+    """Return the workspace as a session may use it.
+
+    Each write looks its role up afresh, and each transaction the datasets that it may not see.
+    """
+    hidden = hidden_datasets(_holder_id(secret, one_time=False).scalar_subquery())
+    return workspace.guarded(
+        lambda role: current_user(workspace, secret).require(role),
+        lambda connection: set(connection.scalars(hidden)),
+    )
 
 
 def current_user(workspace: Workspace, secret: str) -> User:
@@ -101,7 +109,7 @@ def sign_in(workspace: Workspace, name: str, password: str) -> str:
 
 
 def sign_out(workspace: Workspace, secret: str) -> None:
-    with workspace.db.write(UserRole.VIEWER) as session:
+    with workspace.db.write(UserRole.INSPECTOR) as session:
         ending = delete(Token).where(Token.digest == _digest(secret)).returning(Token.user_id)
         if user_id := session.scalar(ending):
             note(session, EventKind.SIGN_IN, user_id, "Signed out")
@@ -143,15 +151,19 @@ def _issue(session: Session, user_id: int, life: timedelta, *, one_time: bool = 
 
 
 def _holder(workspace: Workspace, secret: str, *, one_time: bool) -> User | None:
-    query = (
-        select(tables.User.id, tables.User.name, tables.User.role)
-        .join(Token)
-        .where(Token.digest == _digest(secret), Token.one_time == one_time)
-        .where(Token.expires_at > now(), tables.User.active)
+    query = select(tables.User.id, tables.User.name, tables.User.role).where(
+        tables.User.id.in_(_holder_id(secret, one_time=one_time)), tables.User.active
     )
-    with workspace.db.read() as session:
+    with workspace.unrestricted().db.read() as session:
         row = session.execute(query).first()
     return User(*row) if row else None
+
+
+def _holder_id(secret: str, *, one_time: bool) -> Select[int]:
+    time = bindparam(None, callable_=now, type_=Token.expires_at.type)  # whenever it is run
+    return select(Token.user_id).where(
+        Token.digest == _digest(secret), Token.one_time == one_time, Token.expires_at > time
+    )
 
 
 def _digest(secret: str) -> str:

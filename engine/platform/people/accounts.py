@@ -11,6 +11,7 @@ from db.words import EventKind, UserRole
 from db.workspace import Workspace
 from engine.basics.wording import tidy
 from engine.platform.people.events import note
+from engine.platform.people.members import ALL_OPEN, Grant, grant_of, store_grant
 from engine.platform.people.passwords import hashed, password_fits
 
 MAX_NAME_LENGTH = 60
@@ -23,19 +24,31 @@ class Account:
     role: UserRole
     has_password: bool
     active: bool
+    grant: Grant
 
 
 def list_accounts(workspace: Workspace) -> list[Account]:
     """List all accounts, also removed ones, since the history names them."""
     with workspace.db.read() as session:
         rows = session.scalars(select(User).order_by(User.id))
-        return [Account(r.id, r.name, r.role, r.password is not None, r.active) for r in rows]
+        return [
+            Account(r.id, r.name, r.role, r.password is not None, r.active, grant_of(session, r))
+            for r in rows.all()
+        ]
 
 
-def add_account(workspace: Workspace, name: str, role: UserRole, password: str, by: int) -> int:
+def add_account(
+    workspace: Workspace,
+    name: str,
+    role: UserRole,
+    password: str | None,
+    by: int,
+    grant: Grant = ALL_OPEN,
+) -> int:
+    """Add an account. Without a password, it can be used only on a phone that is connected."""
     if not 0 < len(name := tidy(name)) <= MAX_NAME_LENGTH:
         raise UserError(f"An account needs a name of 1 to {MAX_NAME_LENGTH} characters.")
-    stored = hashed(password)
+    stored = None if password is None else hashed(password)
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         if find_account(session, name):
             raise UserError(
@@ -43,7 +56,10 @@ def add_account(workspace: Workspace, name: str, role: UserRole, password: str, 
             )
         session.add(row := User(name=name, role=role, password=stored))
         session.flush()
+        datasets = store_grant(session, row, grant)
         note(session, EventKind.ACCOUNT, by, f"Added {name}, as {role}")
+        if grant != ALL_OPEN:
+            note(session, EventKind.ACCOUNT, by, f"Gave {name} {datasets}")
         return row.id
 
 
@@ -56,6 +72,19 @@ def set_role(
             raise UserError(STALE)
         row.role = role
         note(session, EventKind.ACCOUNT, by, f"Gave {row.name} the role of {role}")
+
+
+def set_datasets(
+    workspace: Workspace, name: str, grant: Grant, by: int, was: Grant | None = None
+) -> str:
+    """Replace the datasets that an account sees, and describe them."""
+    with workspace.db.write(UserRole.ADMINISTRATOR) as session:
+        row = _active(session, name)
+        if was not in (None, grant_of(session, row)):
+            raise UserError(STALE)
+        datasets = store_grant(session, row, grant)
+        note(session, EventKind.ACCOUNT, by, f"Gave {row.name} {datasets}")
+        return datasets
 
 
 def remove_account(workspace: Workspace, name: str, by: int) -> None:

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import ColumnElement, Select, select
 from sqlalchemy.orm import aliased
 
 from db.tables import Image, Object, Reading
 
 
-def unread_turns(user_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
+def unread_turns(user_id: int | ColumnElement[int], *columns: Any) -> Select[*tuple[Any, ...]]:
     """Select columns of a user's unanswered readings, with their objects and images."""
     return (
         select(*columns)
@@ -19,7 +19,7 @@ def unread_turns(user_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
     )
 
 
-def blinded_datasets(user_id: int) -> Select[*tuple[Any, ...]]:
+def blinded_datasets(user_id: int | ColumnElement[int]) -> Select[*tuple[Any, ...]]:
     """Select the ids of the datasets that hold a picture which this user has yet to read."""
     twin = aliased(Image)
     same_picture = twin.picture_digest == Image.picture_digest

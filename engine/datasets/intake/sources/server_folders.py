@@ -26,6 +26,9 @@ def allow_folders(workspace: Workspace, folders: Sequence[Path]) -> None:
 
 
 def allowed_folders(workspace: Workspace) -> list[Path]:
+    """List the folders. They may hold any dataset's files, so they are for those who see all."""
+    if workspace.hides_any():
+        return []
     with workspace.db.read() as session:
         setting = session.get(Setting, SETTING)
     return [Path(root) for root in json.loads(setting.value)] if setting else []
