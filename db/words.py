@@ -87,6 +87,23 @@ class Decision(StrEnum):
     LABEL_STANDS = "label_stands"
 
 
+class Identity(StrEnum):
+    """What a person said of an outline in an inspection."""
+
+    ITEM = "item"
+    UNLISTED = "unlisted"  # a real item, but none that the list or the model names
+    NOT_AN_ITEM = "not_an_item"
+
+
+class LineRemark(StrEnum):
+    """What a person noted of a checklist's line."""
+
+    MISSING = "missing"
+    REPLACED = "replaced"
+    DAMAGED = "damaged"
+    EXPIRED = "expired"
+
+
 class Outcome(StrEnum):
     """What an import did with one file, or has to say of it."""
 
@@ -151,6 +168,7 @@ class EventKind(StrEnum):
     RUN = "run"
     EXPORT = "export"
     ERASURE = "erasure"
+    INSPECTION = "inspection"
 
 
 # The note of an excluded object that teaches the search what to pass over, such as a ruler.

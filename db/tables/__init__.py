@@ -17,6 +17,13 @@ from db.tables.curation import (
     Picture,
 )
 from db.tables.derived import Compared, Feature, NearCopy
+from db.tables.inspections import (
+    Inspection,
+    InspectionLine,
+    InspectionObject,
+    InspectionPhoto,
+    InspectionStep,
+)
 from db.tables.jobs import Job, Worker
 from db.tables.people import Event, Guess, Limit, Member, Setting, Token, User
 from db.tables.readings import Reading, Round
@@ -41,6 +48,11 @@ __all__ = [
     "Image",
     "Import",
     "ImportedFile",
+    "Inspection",
+    "InspectionLine",
+    "InspectionObject",
+    "InspectionPhoto",
+    "InspectionStep",
     "Job",
     "LabelSuggestion",
     "Limit",

@@ -144,6 +144,9 @@ class Checklist(Binnable, Base):
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
     name: Mapped[str]
     items: Mapped[dict[str, Any]]  # from a class's id to its quantity, and whether it is critical
+    untaught: Mapped[dict[str, Any] | None]  # the same by name, for items that are no class
+    places: Mapped[list[str] | None]  # the trolleys or rooms that must each hold it
+    every_days: Mapped[int | None]  # how often it is due
     version: Mapped[int] = mapped_column(default=1, onupdate=literal_column("version") + 1)
 
 

@@ -8,7 +8,7 @@ from sqlalchemy import exists, select, update
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Blackout, Image, NearCopy, Picture
+from db.tables import Blackout, Image, InspectionPhoto, NearCopy, Picture
 from db.words import BLACK_OUT, Layout, UserRole
 from db.workspace import Workspace
 from engine.datasets.decoding.pixels import CleanPicture, stored_as
@@ -61,10 +61,10 @@ def _replace(
             if new is None:
                 raise UserError(CHANGED)
             session.add(Picture(**asdict(new)))
-        session.execute(update(Image).where(of_picture).values(picture_digest=blackened))
-        session.execute(
-            update(Blackout).filter_by(picture_digest=digest).values(picture_digest=blackened)
-        )
+        for table in (Image, InspectionPhoto, Blackout):
+            session.execute(
+                update(table).filter_by(picture_digest=digest).values(picture_digest=blackened)
+            )
         session.add(Blackout(original_digest=digest, picture_digest=blackened))
         _keep_copies(session, digest, blackened)
         forget_derived(workspace, session, [digest])

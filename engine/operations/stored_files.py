@@ -10,7 +10,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.store import hash_file, read_checked
-from db.tables import Dataset, Image, Job, Picture, Run
+from db.tables import Dataset, Image, InspectionPhoto, Job, Picture, Run
 from db.words import JobState
 from db.workspace import KEY, KEY_LOST, Workspace
 from engine.basics.wording import listed
@@ -35,6 +35,9 @@ def stored_files(workspace: Workspace, session: Session) -> list[StoredFile]:
     )
     for file, key, dataset in session.execute(query.order_by(Picture.file, Image.id)):
         images[file].append(f'image {key} in "{dataset}"')
+    photos = select(Picture.file, InspectionPhoto.inspection_id).join(InspectionPhoto)
+    for file, key in session.execute(photos.order_by(InspectionPhoto.id)):
+        images[file].append(f"a photo of inspection {key}")
     for file, users in images.items():
         fault = (
             f"The file of {listed(users)} is missing or damaged: import its original again, or "

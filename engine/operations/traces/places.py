@@ -16,6 +16,7 @@ from engine.operations.traces.rows import RowStep, blank, remove
 NO_PATIENT = "It holds nothing of a patient."
 IDS_ONLY = "It holds ids, times and figures only."
 WITH_PICTURE = "Its rows or files go with their picture."
+WITH_INSPECTION = "Its notes and places name no image, and go when their inspection is erased."
 
 IMAGES, OBJECTS, CLASSES, PICTURES = map(attrgetter, ("images", "objects", "classes", "files"))
 ERASED = {"deleted": True, "erased": True}
@@ -44,6 +45,9 @@ TABLES: dict[type[t.Base], list[RowStep] | str] = {
     t.Prediction: [blank(t.Prediction.image_id, IMAGES, "box")],
     t.Job: [rows.forget_job_texts],
     t.Mask: [rows.remove_unused_masks],
+    t.InspectionObject: [rows.forget_inspection_outlines],
+    t.InspectionPhoto: [blank(t.InspectionPhoto.picture_digest, PICTURES, "picture_digest")],
+    **dict.fromkeys((t.Inspection, t.InspectionLine, t.InspectionStep), WITH_INSPECTION),
     t.Blackout: [remove(t.Blackout.picture_digest, PICTURES)],
     t.Picture: [remove(t.Picture.digest, PICTURES)],
     **dict.fromkeys((t.Feature, t.Compared, t.NearCopy), WITH_PICTURE),

@@ -127,5 +127,12 @@ def remove_unused_masks(session: Session, target: Target) -> None:
         session.execute(delete(t.Mask).where(t.Mask.digest.in_(some)))
 
 
+def forget_inspection_outlines(session: Session, target: Target) -> None:
+    for some in in_batches(target.files):
+        photos = select(t.InspectionPhoto.id).where(t.InspectionPhoto.picture_digest.in_(some))
+        outlined = update(t.InspectionObject).where(t.InspectionObject.photo_id.in_(photos))
+        session.execute(outlined.values(mask=None))
+
+
 def _class_names(target: Target) -> dict[int, set[str]]:
     return {key: old for each in target.names.values() for key, old in each.of_classes.items()}
