@@ -2,20 +2,23 @@
 
 BETWEEN_CLICKS_MS = 250
 LONGER_THAN_A_DOUBLE_CLICK_MS = 550
+# While a section unfolds, its controls stand still and are then carried off.
+NOTHING_UNFOLDS = """() => document.getAnimations().every((animation) =>
+    animation.playState !== "running" || animation.effect.getTiming().iterations === Infinity)"""
 
 
 def at_rest(page):
     page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for(
         state="attached"
     )
+    while not page.evaluate(NOTHING_UNFOLDS):
+        page.wait_for_timeout(50)
 
 
 def double_click(page, control):
     """The second half lands on whatever is in that place by then."""
     at_rest(page)
-    control.hover()
-    page.mouse.down()
-    page.mouse.up()
+    control.click()
     page.wait_for_timeout(BETWEEN_CLICKS_MS)
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)

@@ -25,6 +25,7 @@ from tests.serving import PASSWORD, Server
 from tests.support import (
     bring_in,
     encoded,
+    eventually,
     images_of,
     noise,
     run_here,
@@ -131,7 +132,8 @@ def check(tabs, workspace, control):
             step(page)
             at_rest(page)
         expect(button(page, control.label)).to_be_enabled()
-    expected = count(workspace, control.rows) + control.added
+    before = count(workspace, control.rows)
+    expected = before + control.added
 
     first.evaluate(IGNORE_NEXT_KEY)  # so that only its repeats reach the page
     first.keyboard.down("Enter")
@@ -140,6 +142,7 @@ def check(tabs, workspace, control):
         after.focus()
         first.keyboard.down("Enter")  # which is still held
     first.keyboard.up("Enter")
+    eventually(lambda: count(workspace, control.rows) != before)
     at_rest(first)
     assert count(workspace, control.rows) == expected
     expect(first.locator(".wl-error")).to_have_count(0)
