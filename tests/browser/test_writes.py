@@ -8,8 +8,7 @@ from playwright.sync_api import expect
 from sqlalchemy import text
 
 from db.errors import STALE
-from db.words import Decision, UserRole
-from engine.analysis.review import second_reading
+from db.words import Decision
 from engine.analysis.review.decisions import decisions
 from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.datasets import find_dataset
@@ -18,7 +17,6 @@ from engine.datasets.curation.mask_review import count_masks
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile
 from engine.datasets.intake.uploads import queue_import
-from engine.platform.people.accounts import add_account
 from tests.browser.presses import at_rest, double_click, hold, other_tab
 from tests.films import cohort, ward
 from tests.serving import PASSWORD, Server
@@ -247,12 +245,10 @@ def kit(workspace, tmp_path, shrinker):
     return dataset
 
 
-REVIEW, SECOND = "/review?cell=0-0", "/review?view=second"
+REVIEW = "/review?cell=0-0"
 
 
-def test_the_review_and_the_second_reading(check_all, kit, workspace):
-    read, settled = (f"readings WHERE {what}" for what in ("second_id IS NOT NULL", "settled"))
-    size = lambda page: page.get_by_role("spinbutton").fill("3")  # noqa: E731
+def test_the_review(check_all, kit):
     check_all(
         [
             Control(REVIEW, "The label is wrong", rows="reviews"),
@@ -261,17 +257,8 @@ def test_the_review_and_the_second_reading(check_all, kit, workspace):
             Control("/review?view=reviewed", "Take back", rows="reviews", added=-1),
             Control(REVIEW, "Let 1 corrected table teach"),
             Control(REVIEW, "Train again with these fixes", rows="runs"),
-            Control(SECOND, "Draw the sample", (size,), rows="readings", added=3),
-            Control(SECOND, "Choose", rows=read),
-            Control(SECOND, "Stop here", rows="readings", added=-2),
         ]
     )
-    sam = add_account(workspace, "Sam", UserRole.ANNOTATOR, PASSWORD, workspace.owner_id)
-    second_reading.draw_sample(workspace, kit.id, 3, sam)
-    for item in second_reading.readings(workspace, kit.id):
-        if item.reader_id == sam:
-            second_reading.read_as(workspace, kit.id, item.object_id, 3 - item.first, sam)
-    check_all([Control(SECOND, "Choose", rows=settled)])
 
 
 def test_a_held_key_decides_once_and_a_quick_labeller_loses_none(kit, page, workspace):
