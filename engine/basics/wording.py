@@ -56,3 +56,7 @@ def tidy(text: str) -> str:
     words = unicodedata.normalize("NFC", text).split()
     visible = ("".join(c for c in word if c.isprintable()) for word in words)
     return " ".join(word for word in visible if word)
+
+
+def unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))

@@ -9,9 +9,12 @@ Pseudonym: TypeAlias = Callable[[str], str]
 
 LONGEST_ID = 20
 # What people and anonymisers write where there is no id.
-NO_ID = re.compile(r"0*|none|unknown|anon(ymous|ymi[sz]ed)?|removed", re.IGNORECASE)
-LATERAL = re.compile(r"^L$|\b(LL|RL|LAT|LATERAL)\b", re.IGNORECASE)
-SLICE = re.compile(r"\b(axial|coronal|sagittal)\b", re.IGNORECASE)
+NO_ID = re.compile(
+    r"[0\W_]*|x{3,}|[\W_]*(none|null|n/?a|no[ _-]?(patient[ _-]?)?id|not[ _-]?available|unknown|"
+    r"anon(ym(e|ous|i[sz]ed|isiert)?|imo)?|removed|redacted|de-?identified|dummy|unbekannt|inconnu|"
+    r"desconocido)[\W_]*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -77,10 +80,3 @@ def merged(
     if further := settled(known.get("columns") or {}, said.columns):
         values["columns"] = (known.get("columns") or {}) | further
     return {name: value for name, value in values.items() if value != known.get(name)}, disputed
-
-
-def unfit_view(view: str | None) -> str | None:
-    """Say why a film of this view should not train among frontal ones, if it should not."""
-    if LATERAL.search(view or ""):
-        return "It is a lateral view."
-    return "It is a slice of a scan, not a radiograph." if SLICE.search(view or "") else None

@@ -4,38 +4,35 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import IO, BinaryIO, cast
 
 from pydicom import Dataset, dcmread, uid
 from pydicom.filereader import read_dataset, read_preamble
 
 from db.errors import UserError
-from engine.basics.wording import tidy
-from engine.datasets.decoding.details import LATERAL, NO_ID, Details, unfit_view
+from engine.datasets.decoding.details import NO_ID, Details
+from engine.datasets.decoding.dicom_subject import tag_text, view_of, why_unfit
 from engine.datasets.decoding.limits import check_file_size
 
 MARK_ENDS_AT = 132
 # Old devices write no preamble, and start with one of the first tags of group 2 or 8.
 FIRST_TAG = re.compile(rb"[\x02\x08]\x00[\x00\x01\x05\x08\x16]\x00")
-FRONTAL_OR_OBLIQUE = re.compile(r"\b(AP|PA|[LR]LD|[LR]LO|[LR][AP]O)\b")
-CODED_VIEWS = {"postero-anterior": "PA", "antero-posterior": "AP"}
-RADIOGRAPHS = ("", "CR", "DX", "RG")
-MODALITIES = {
-    "CT": "a CT slice",
-    "MR": "an MR slice",
-    "US": "an ultrasound image",
-    "MG": "a mammogram",
-    "XA": "an angiogram",
-    "RF": "a fluoroscopy image",
-    "NM": "a nuclear medicine image",
-    "PT": "a PET slice",
-}
+# Conversion Types that are pictures of a film, a paper or a screen (PS3.3 C.8.6.1).
+SCANNED = ("DF", "DV", "SD", "SI")
+FUNCTIONAL_GROUPS = ("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence")
+MACROS = (
+    *("FrameVOILUTSequence", "PixelValueTransformationSequence"),
+    *("PixelMeasuresSequence", "FrameAnatomySequence"),
+)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Tags(Details):
-    unfit: str | None = None  # why it should not train among frontal radiographs
+    unfit: str | None = None  # why it should not train among frontal chest films
+    # Name, birth date and the id's issuer, which tell two people with one id apart. Never stored.
+    person: tuple[str, str, str] = field(default=("", "", ""), repr=False)
 
 
 def is_dicom(start: bytes) -> bool:
@@ -66,7 +63,20 @@ def read_dicom(stream: IO[bytes], *, pixels: bool) -> Dataset:
         dataset.file_meta.TransferSyntaxUID = (
             uid.ImplicitVRLittleEndian if is_implicit else uid.ExplicitVRLittleEndian
         )
+    _lift_functional_groups(dataset)
     return dataset
+
+
+def _lift_functional_groups(dataset: Dataset) -> None:
+    """Put an enhanced file's window, rescale, spacing and anatomy where a plain one has them.
+
+    They lie in the shared groups or in the frame's, and never in both (PS3.3 C.7.6.16.1.1).
+    """
+    for keyword in FUNCTIONAL_GROUPS:
+        groups = next(iter(dataset.get(keyword) or []), Dataset())
+        for macro in MACROS:
+            for element in next(iter(groups.get(macro) or []), []):
+                dataset.add(element)
 
 
 def _check_inflated_size(file: BinaryIO) -> None:
@@ -77,21 +87,21 @@ def _check_inflated_size(file: BinaryIO) -> None:
 
 
 def read_tags(dataset: Dataset) -> Tags:
-    make, model = _text(dataset, "Manufacturer"), _text(dataset, "ManufacturerModelName")
+    text = partial(tag_text, dataset)
+    make, model = text("Manufacturer"), text("ManufacturerModelName")
     device = model if model.casefold().startswith(make.casefold()) else f"{make} {model}".strip()
-    modality, view = _text(dataset, "Modality").upper(), _view(dataset)
-    mark = _text(dataset, "BurnedInAnnotation").upper()
-    what = MODALITIES.get(modality)
-    other = f"It is {what}, not a radiograph." if what else "Its modality is not radiography."
+    view, mark = view_of(dataset), text("BurnedInAnnotation").upper()
+    # An ultrasound screen and a scanned film show the patient's name, and seldom say so.
+    is_suspect = text("Modality").upper() == "US" or text("ConversionType").upper() in SCANNED
     return Tags(
-        patient=_identifier(dataset, "PatientID"),
-        accession=_identifier(dataset, "AccessionNumber"),
-        source=_text(dataset, "InstitutionName") or device or None,
+        patient=_identifier(text("PatientID")),
+        accession=_identifier(text("AccessionNumber")),
+        source=text("InstitutionName") or device or None,
         device=device or None,
         view=view,
-        unfit=unfit_view(view) if modality in RADIOGRAPHS else other,
-        # An ultrasound image is a picture of the screen, name and all, and seldom says so.
-        burned_in=mark == "YES" or (modality == "US" and mark != "NO"),
+        unfit=why_unfit(dataset, view),
+        person=(text("PatientName"), text("PatientBirthDate"), text("IssuerOfPatientID")),
+        burned_in=mark == "YES" or (is_suspect and mark != "NO"),
     )
 
 
@@ -101,30 +111,5 @@ def listed_files(directory: Dataset) -> list[str]:
     return [path if isinstance(path, str) else "/".join(path) for path in paths if path]
 
 
-def _text(dataset: Dataset, keyword: str) -> str:
-    return tidy(str(dataset.get(keyword) or ""))
-
-
-def _identifier(dataset: Dataset, keyword: str) -> str | None:
-    text = _text(dataset, keyword)
+def _identifier(text: str) -> str | None:
     return None if NO_ID.fullmatch(text) else text
-
-
-def _view(dataset: Dataset) -> str | None:
-    """Name the view in our own word, never the tag's text, in which staff may type anything."""
-    coded = [_text(item, "CodeMeaning").lower() for item in dataset.get("ViewCodeSequence") or []]
-    for text in (
-        _text(dataset, "ViewPosition"),
-        *(CODED_VIEWS.get(meaning, meaning) for meaning in coded),
-        _text(dataset, "SeriesDescription"),
-    ):
-        frontal = FRONTAL_OR_OBLIQUE.search(text := text.upper().replace("_", " "))
-        lateral = LATERAL.search(text)
-        # "Chest PA and lateral" names the examination, not this film.
-        if frontal and not lateral:
-            return frontal[0]
-        if lateral and not frontal:
-            return lateral[0] if lateral[0] in ("LL", "RL") else "Lateral"
-    # Rows that run to the patient's front or back (PS3.3 C.7.6.1.1.1).
-    across = next(iter(dataset.get("PatientOrientation") or ""), "")
-    return "Lateral" if across[:1] in ("A", "P") else None

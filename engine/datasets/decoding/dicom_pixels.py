@@ -1,5 +1,7 @@
 """A DICOM file's pixels, and the curve by which a viewer would show them (PS3.3 C.11)."""
 
+from contextlib import suppress
+
 import numpy as np
 from PIL import Image
 from pydicom import Dataset
@@ -9,7 +11,7 @@ from pydicom.pixels.processing import apply_color_lut
 from db.errors import UserError
 from engine.datasets.decoding.limits import check_pixels
 from engine.datasets.decoding.tone import CHUNK, Tone, white_level
-from engine.ml.arrays import Floats, Ints
+from engine.ml.arrays import Bitmap, Floats, Ints
 
 WITHOUT_PIXELS = {
     "SR": "a report",
@@ -19,11 +21,34 @@ WITHOUT_PIXELS = {
     "KO": "a list of key images",
     "ECG": "an ECG",
 }
+# Each gives a pixel's height and then its width (10.7.1.3, C.7.6.3.1.7).
+SPACINGS = ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing", "PixelAspectRatio")
+NEARLY_SQUARE, MOST_OBLONG = 1.01, 10
 
 
 def dicom_image(dataset: Dataset) -> Image.Image:
-    """Decode a DICOM file's pixels, in mode L, I;16 or RGB."""
+    """Decode a DICOM file's pixels, in mode L, I;16 or RGB, and make them square."""
     _check(dataset)
+    image, aspect = _decoded(dataset), _pixel_aspect(dataset)
+    if not NEARLY_SQUARE < max(aspect, 1 / aspect) <= MOST_OBLONG:
+        return image
+    # The coarser direction is stretched, so that no detail is lost.
+    size = round(image.width * max(1, 1 / aspect)), round(image.height * max(1, aspect))
+    check_pixels(*size)
+    return image.resize(size, Image.Resampling.BILINEAR)
+
+
+def _pixel_aspect(dataset: Dataset) -> float:
+    for keyword in SPACINGS:
+        if keyword in dataset and dataset[keyword].VM == 2:
+            with suppress(TypeError, ValueError):  # devices write blanks and decimal commas
+                height, width = map(float, dataset[keyword].value)
+                if height > 0 and width > 0:
+                    return height / width
+    return 1
+
+
+def _decoded(dataset: Dataset) -> Image.Image:
     pixels = dataset.pixel_array  # in RGB, if the file has luminance and chrominance
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         colours = apply_color_lut(pixels, dataset)[..., :3]
@@ -54,10 +79,12 @@ def _check(dataset: Dataset) -> None:
 
 
 def _grey(pixels: Ints, dataset: Dataset) -> Image.Image:
-    """Shift the stored values so that none is below 0, and invert a negative."""
+    """Shift the stored values so that none is below 0, invert a negative, and blacken padding."""
     if pixels.ndim != 2:
         raise ValueError("more frames than it declares")
-    low, high = int(pixels.min()), int(pixels.max())
+    padding = _padding(pixels, dataset)
+    native = pixels if padding is None else pixels[~padding]
+    low, high = int(native.min()), int(native.max())
     if low >= 0 and not dataset.get("PixelRepresentation"):
         low, high = 0, 1 if dataset.BitsStored == 1 else white_level(high)
     if high - low >= 2**16:
@@ -72,12 +99,25 @@ def _grey(pixels: Ints, dataset: Dataset) -> Image.Image:
         curve = 1 - curve
     if curve[0] > curve[-1]:
         values, curve = high - low - values, curve[::-1]
+    if padding is not None:
+        values[padding] = 0
     tone = Tone.of_curve(curve)
     if high - low == 255 and tone == Tone(low=0, high=255):
         return Image.fromarray(values.astype(np.uint8))
     image = Image.fromarray(values)
     image.info[CHUNK] = tone.model_dump_json()
     return image
+
+
+def _padding(pixels: Ints, dataset: Dataset) -> Bitmap | None:
+    """C.7.5.1.1.2: find the stored values, one or a range, that are no part of the image."""
+    if not isinstance(value := dataset.get("PixelPaddingValue"), int):
+        return None
+    limit = dataset.get("PixelPaddingRangeLimit")
+    # The cast mends a negative value that was written as unsigned.
+    ends = np.array([value, limit if isinstance(limit, int) else value]).astype(pixels.dtype)
+    padding: Bitmap = (pixels >= ends.min()) & (pixels <= ends.max())
+    return None if padding.all() else padding
 
 
 def _modality(values: Floats, dataset: Dataset) -> Floats:

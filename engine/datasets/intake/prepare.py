@@ -11,9 +11,10 @@ from db.errors import UserError
 from db.words import Layout, Role
 from db.workspace import Workspace
 from engine.datasets.curation.classes import checked_name
-from engine.datasets.decoding.details import Details, merged, unfit_view
+from engine.datasets.decoding.details import Details, merged
 from engine.datasets.decoding.dicom import Tags
 from engine.datasets.decoding.pixels import clean
+from engine.datasets.decoding.views import unfit_view
 from engine.datasets.intake.entries import Drawing, Entry, Remark
 from engine.datasets.intake.labels.mask_files import read_mask
 from engine.datasets.intake.labels.outlines import Frame, Outline, place

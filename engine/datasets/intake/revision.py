@@ -13,7 +13,8 @@ from db.tables import Action, Class, Image, Import, ImportedFile, Object
 from db.words import Layout, Origin
 from engine.datasets.curation.classes import class_ids_by_name
 from engine.datasets.curation.file_names import names_of
-from engine.datasets.decoding.details import Details, Pseudonym, merged, unfit_view
+from engine.datasets.decoding.details import Details, Pseudonym, merged
+from engine.datasets.decoding.views import unfit_view
 
 DETAILS = ("patient", "tagged_patient", "accession", "source", "view", "device", "columns")
 IS_UNDONE = exists().where(Action.undoes_id == Import.action_id)

@@ -11,6 +11,7 @@ from engine.datasets.decoding import limits
 from engine.datasets.decoding.pixels import clean
 from engine.datasets.decoding.tone import in_eight_bits
 from engine.ml.masks.crops import film_views
+from tests.fuzzing import fuzz
 from tests.hospital import dicom, film, item
 from tests.support import encoded, noise
 
@@ -148,9 +149,32 @@ def test_one_film_reaches_the_model_the_same_as_dicom_png_and_jpeg():
         ({"SeriesDescription": "Chest PA and lateral"}, None, None),
         ({"PatientOrientation": ["A", "F"]}, "Lateral", "lateral"),
         ({"Modality": "CT"}, None, "CT slice"),
+        ({"SeriesDescription": "Thorax seitlich"}, "Lateral", "lateral"),
+        ({"SeriesDescription": "Thorax p.a."}, "PA", None),
+        ({"SeriesDescription": "Thorax face + profil"}, None, None),
+        ({"SeriesDescription": "Left lateral decubitus"}, "Decubitus", None),
+        ({"SeriesDescription": "Tórax AP decúbito lateral"}, "AP", None),
+        ({"SeriesDescription": "Bilateral ribs"}, None, None),
+        ({"ViewPosition": "LLD"}, "LLD", None),
+        (
+            {"ViewCodeSequence": [item(CodeValue="399173006", CodeMeaning="x")]},
+            "Lateral",
+            "lateral",
+        ),
+        ({"ViewCodeSequence": [item(CodeValue="R-10232", CodeMeaning="x")]}, "Lateral", "lateral"),
+        ({"BodyPartExamined": "HAND", "ViewPosition": "PA"}, "PA", "a hand, not the chest"),
+        ({"BodyPartExamined": "TSPINE"}, None, "the spine"),
+        ({"BodyPartExamined": "ZYGOMA"}, None, "another part"),
+        ({"AnatomicRegionSequence": [item(CodeMeaning="Thoracic spine")]}, None, "the spine"),
+        ({"AnatomicRegionSequence": [item(CodeValue="51185008", CodeMeaning="x")]}, None, None),
+        ({"SeriesDescription": "Knie links"}, None, "a limb"),
+        *(({"BodyPartExamined": p}, None, None) for p in ("CHESTABDOMEN", "TORAX", "UNKNOWN", "")),
+        ({"PresentationIntentType": "FOR PROCESSING"}, None, "raw film"),
+        ({"SOPClassUID": uid.DigitalXRayImageStorageForProcessing}, None, "raw film"),
+        ({"PresentationIntentType": "FOR PRESENTATION"}, None, None),
     ],
 )
-def test_the_view_comes_from_whichever_tag_has_it(tags, view, unfit):
+def test_the_view_and_what_is_no_frontal_chest_come_from_whichever_tag_has_it(tags, view, unfit):
     found = clean(dicom(**tags), lossless=True).tags
     assert found.view == view
     assert unfit in found.unfit if unfit else found.unfit is None
@@ -174,9 +198,79 @@ def test_a_file_that_is_no_single_image_is_refused_with_its_reason(data, reason)
         clean(data, lossless=True)
 
 
+@pytest.mark.parametrize(
+    ("tags", "is_marked"),
+    [
+        ({"ConversionType": "DF"}, True),
+        ({"ConversionType": "SI"}, True),
+        ({"ConversionType": "DF", "BurnedInAnnotation": "NO"}, False),
+        ({"ConversionType": "WSD"}, False),  # as every film of some public collections says
+    ],
+)
+def test_a_scanned_film_is_marked_as_having_text(tags, is_marked):
+    assert clean(dicom(**tags), lossless=True).tags.burned_in is is_marked
+
+
+@pytest.mark.parametrize(
+    ("values", "photometric", "tags", "greys"),
+    [
+        ((-32768, 0, 500, 1000), "MONOCHROME2", {"PixelPaddingValue": -32768}, [0, 0, 128, 255]),
+        ((-32768, 0, 500, 1000), "MONOCHROME1", {"PixelPaddingValue": -32768}, [0, 255, 128, 0]),
+        ((65535, 0, 512, 1023), "MONOCHROME2", {"PixelPaddingValue": 65535}, [0, 0, 128, 255]),
+        (
+            (-3000, -2000, 0, 1000),
+            "MONOCHROME2",
+            {"PixelPaddingValue": -3000, "PixelPaddingRangeLimit": -2000},
+            [0, 0, 0, 255],
+        ),
+        ((0, 0), "MONOCHROME2", {"PixelPaddingValue": 0}, [0, 0]),
+    ],
+)
+def test_padding_is_black_and_takes_no_contrast(values, photometric, tags, greys):
+    pixels = row(*values, dtype=np.int16 if min(values) < 0 else np.uint16)
+    assert shown(dicom(pixels, photometric, 16, **tags)).tolist() == [greys]
+
+
+def in_groups(keyword="SharedFunctionalGroupsSequence", **macros):
+    return {keyword: [item(**{name: [item(**tags)] for name, tags in macros.items()})]}
+
+
+@pytest.mark.parametrize(
+    ("tags", "shape"),
+    [
+        ({"PixelAspectRatio": [2, 1]}, (60, 40)),
+        ({"PixelSpacing": [0.1, 0.2]}, (30, 80)),
+        ({"PixelSpacing": [0, 0], "ImagerPixelSpacing": [0.3, 0.2]}, (45, 40)),
+        (in_groups(PixelMeasuresSequence={"PixelSpacing": [0.2, 0.1]}), (60, 40)),
+        ({"PixelSpacing": [0.1430, 0.1432]}, (30, 40)),
+    ],
+)
+def test_oblong_pixels_are_made_square_and_keep_their_window(tags, shape):
+    pixels = np.full((30, 40), 500, np.uint16)
+    greys = shown(dicom(pixels, WindowCenter=500, WindowWidth=1000, **tags))
+    assert (greys.shape, set(greys.flat)) == (shape, {128})
+
+
+@pytest.mark.parametrize("whose", ["Shared", "PerFrame"])
+def test_the_window_and_rescale_of_the_functional_groups_apply(whose):
+    tags = in_groups(
+        f"{whose}FunctionalGroupsSequence",
+        FrameVOILUTSequence={"WindowCenter": 1000, "WindowWidth": 2000},
+        PixelValueTransformationSequence={"RescaleSlope": 2, "RescaleIntercept": 0},
+    )
+    assert shown(dicom(row(0, 500, 1000, 4095), **tags)).tolist() == [[0, 128, 255, 255]]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_damaged_file_is_read_or_refused():
+    tags = {"PixelPaddingValue": 0, "PixelSpacing": [0.2, 0.1], "BodyPartExamined": "CHEST"}
+    tags |= in_groups(FrameVOILUTSequence={"WindowCenter": 1000, "WindowWidth": 2000})
+    fuzz(lambda data: clean(data, lossless=True), [dicom(film(shape=(4, 4)), **tags)])
+
+
 def test_a_deflated_file_counts_at_its_inflated_size(monkeypatch):
     data = dicom(np.zeros((1000, 1000), np.uint16), syntax=uid.DeflatedExplicitVRLittleEndian)
     monkeypatch.setattr(limits, "MAX_FILE_MEGABYTES", 1)
     assert len(data) < 2**20
-    with pytest.raises(UserError, match="limit of 1 MB"):
+    with pytest.raises(UserError, match="larger than the limit"):
         clean(data, lossless=True)

@@ -1,3 +1,4 @@
+import re
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -247,7 +248,7 @@ def test_every_real_dicom_file_goes_in_or_has_the_reason_that_its_index_gives(wo
     for file in pd.read_csv(real_data / "files/dicom-index.csv").itertuples():
         if file.frames == 1:
             (item,) = images[file.file].objects
-            is_frontal = file.modality == "CR" and not file.file.endswith("6154")
+            is_frontal = file.modality == "CR" and not re.match("RG[23]|cd_export", file.file)
             assert (item.label, item.status) == (None, "active" if is_frontal else "excluded")
         else:
             assert (f"{file.frames:.0f} frames" if file.frames > 1 else "no image") in reasons[
