@@ -1,8 +1,12 @@
-"""Files as a hospital has them, built in code: DICOM, zips and workbooks."""
+"""Files as a hospital has them, built in code: DICOM, archives and workbooks."""
 
 import io
+import struct
+import tarfile
 import zipfile
+import zlib
 
+import inflate64
 import numpy as np
 from openpyxl import Workbook
 from pydicom import Dataset, FileMetaDataset, uid
@@ -46,6 +50,42 @@ def zipped(files):
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
+    return file.getvalue()
+
+
+def deflate64_zipped(files):
+    """A zip as Windows makes a large one, by APPNOTE 4.3."""
+    body = index = b""
+    for name, data in files.items():
+        deflater = inflate64.Deflater()
+        packed = deflater.deflate(data) + deflater.flush()
+        sizes = (zlib.crc32(data), len(packed), len(data), len(name), 0)
+        shared = struct.pack("<5H3I2H", 21, 0, 9, 0, 33, *sizes)
+        place = struct.pack("<3H2I", 0, 0, 0, 0, len(body))
+        index += b"PK\x01\x02\x15\x00" + shared + place + name.encode()
+        body += b"PK\x03\x04" + shared + name.encode() + packed
+    end = struct.pack("<4H2IH", 0, 0, len(files), len(files), len(index), len(body), 0)
+    return body + index + b"PK\x05\x06" + end
+
+
+def tarred(files, compression="", **options):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode=f"w:{compression}", **options) as archive:
+        for name, data in files.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(data)
+            archive.addfile(info, io.BytesIO(data))
+    return file.getvalue()
+
+
+def seven_zipped(files, **options):
+    import py7zr
+
+    file = io.BytesIO()
+    light = [{"id": py7zr.FILTER_LZMA2, "preset": 1}]
+    with py7zr.SevenZipFile(file, "w", **(options or {"filters": light})) as archive:
+        for name, data in files.items():
+            archive.writestr(data, name)
     return file.getvalue()
 
 

@@ -3,14 +3,17 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Generic, TypeAlias, TypeVar
+from urllib.parse import unquote
 
 Item = TypeVar("Item", bound=Hashable)
 Parts: TypeAlias = tuple[str, ...]
 
 # "case.1" and "case.2" are different names, but "case.png" may have been saved as "case.jpg".
 EXTENSION = re.compile(r"(?<=.)\.(jpe?g|jfif|png|tiff?|bmp|webp|hei[cf]|dcm|dicom|ima|gif)$", re.I)
+# Label Studio puts eight hexadecimal digits before an upload's name. A date is eight digits too.
+UPLOAD_HASH = re.compile(r"(?:^|(?<=/))(?!(19|20)\d\d[01]\d[0-3]\d)[0-9a-f]{8}(-|__)(?=[^/]+$)")
 
 
 def name_parts(name: str) -> Parts:
@@ -30,12 +33,25 @@ def without_extension(name: str) -> str:
     return EXTENSION.sub("", name)
 
 
+def _readings(reference: str) -> Iterator[str]:
+    """List what a reference may mean, dropping step by step what other tools add to a name."""
+    yield reference
+    if not re.search(r"[?%]|[0-9a-f]{8}", reference):
+        return
+    address, _, query = reference.partition("?")
+    local_file = re.search(r"(?:^|&)d=([^&]+)", query)  # Label Studio's /data/local-files/?d=
+    yield (path := unquote(local_file[1] if local_file else address).replace("\\", "/"))
+    yield UPLOAD_HASH.sub("", path)
+
+
 class _Paths(Generic[Item]):
     def __init__(self) -> None:
         self.whole: dict[Parts, list[Item]] = defaultdict(list)
         self._ends: dict[Parts, list[Item]] = defaultdict(list)
+        self._folders: set[str] = set()
 
     def add(self, parts: Parts, item: Item) -> None:
+        self._folders.update(parts[:-1])
         self.whole[parts].append(item)
         for start in range(len(parts)):
             self._ends[parts[start:]].append(item)
@@ -44,20 +60,43 @@ class _Paths(Generic[Item]):
         shorter = (self.whole.get(parts[start:], []) for start in range(1, len(parts)))
         return self._ends.get(parts) or next(filter(None, shorter), [])
 
+    def under_other_folders(self, parts: Parts) -> list[Item]:
+        """Find the one file whose name ends like this one, as when it is from another computer.
+
+        A folder that came too is no foreign one: the file is then missing from it.
+        """
+        for start in range(1, len(parts)):
+            if items := self._ends.get(parts[start:]):
+                is_foreign = parts[start - 1] not in self._folders
+                return items if len(items) == 1 and is_foreign else []
+        return []
+
 
 class NameIndex(Generic[Item]):
     def __init__(self) -> None:
         self._as_written: dict[str, list[Item]] = defaultdict(list)
         self._full: _Paths[Item] = _Paths()
         self._bare: _Paths[Item] = _Paths()
+        self._unhashed: _Paths[Item] = _Paths()
 
     def add(self, name: str, item: Item) -> None:
         self._as_written[name].append(item)
         self._full.add(name_parts(name), item)
         self._bare.add(name_parts(without_extension(name)), item)
+        if UPLOAD_HASH.search(name):
+            self._unhashed.add(name_parts(UPLOAD_HASH.sub("", name)), item)
 
     def find(self, reference: str, listed_in: str = "") -> list[Item]:
         """Look a name up by the strictest reading that fits, first from the listing's folder."""
+        for reading in _readings(reference):
+            if items := self._find(reading, listed_in):
+                return items
+        for reading in _readings(reference):
+            if items := self._full.under_other_folders(name_parts(reading)):
+                return items
+        return self._unhashed.with_any_folders(name_parts(reference))
+
+    def _find(self, reference: str, listed_in: str) -> list[Item]:
         parts, bare = name_parts(reference), name_parts(without_extension(reference))
         folder = name_parts(listed_in)[:-1]
         return (

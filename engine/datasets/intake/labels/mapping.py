@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from db.errors import UserError
+from engine.basics.spreadsheets import plain_number
 from engine.basics.wording import listed, tidy
 from engine.datasets.intake.labels.sheets import Row
 
@@ -14,9 +15,9 @@ ANY_OTHER = "*"
 
 
 def folded(text: str | None) -> str:
-    """Drop a label's letter case, and any full stop at its end."""
+    """Drop a label's letter case, a full stop at its end, and a whole number's decimals."""
     text = unicodedata.normalize("NFKC", tidy(text or "")).casefold()
-    return text.rstrip(".") or text
+    return plain_number(text.rstrip(".") or text)
 
 
 def in_one_spelling(rows: Sequence[Row]) -> list[Row]:

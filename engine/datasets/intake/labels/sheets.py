@@ -1,44 +1,32 @@
 """Label sheets: which column is which, and what each row says."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 
 from db.errors import UserError
+from engine.basics.encodings import guess_note
+from engine.basics.spreadsheets import plain_number
 from engine.basics.wording import listed, tidy
 from engine.datasets.decoding.details import NO_ID, Details
+from engine.datasets.decoding.views import is_known_view
+from engine.datasets.intake.labels.headers import HEADERS as HEADERS
+from engine.datasets.intake.labels.headers import Word as Word
+from engine.datasets.intake.labels.headers import likeliest, meaning_of
+from engine.datasets.intake.labels.headers import same_header as same_header
 from engine.datasets.intake.labels.tables import Table, read_tables
 
-Word: TypeAlias = Literal["file", "accession", "patient", "label", "source", "view"]
-
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls")
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 KEYS: tuple[Word, ...] = ("file", "accession", "patient")  # what a row may find its films by
-# Headers are compared in lower case, with letters and digits only.
-HEADERS: dict[Word, set[str]] = {
-    "file": {
-        *("filename", "filepath", "path", "image", "imagename", "imagefile", "imagepath"),
-        *("imageid", "imageindex", "photo", "film"),
-    },
-    "accession": {"accessionnumber", "accessionno", "accessionnr", "accessionid", "accno"},
-    "patient": {
-        *("patientid", "patientnumber", "patientno", "patid", "subject", "subjectid", "mrn"),
-        *("medicalrecordnumber", "hospitalnumber"),
-    },
-    "label": {
-        *("labels", "class", "classname", "category", "finding", "findings", "findinglabels"),
-        "diagnosis",
-    },
-    "source": {"site", "hospital", "institution", "institutionname"},
-    "view": {"viewposition", "projection"},
-}
 DASHES = {"-", "\N{EN DASH}", "\N{EM DASH}"}
-BLANKS = {"", *DASHES, "?", "na", "n/a", "#n/a", "nan", "null"}
-FORMULA_FAULT = re.compile(r"#(REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
+BLANKS = {"", *DASHES, "?", "na", "n/a", "#n/a", "#nv", "#n/d", "nan", "null"}
+# As Excel shows them in English, German, French and Spanish, and as LibreOffice does.
+FORMULA_FAULT = re.compile(
+    r"#[¡¿]?((REF|VALUE|DIV/0|NUM|NULL|BEZUG|WERT|ZAHL|VALEUR|VALOR)!|(NAME|NOM|NOMBRE)\?)|Err:\d{3}"
+)
 ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
-WHOLE = re.compile(r"^(\d+)\.0$")  # as a program writes a column of numbers with a gap in it
 
 
 class SheetChoices(BaseModel):
@@ -49,6 +37,7 @@ class SheetChoices(BaseModel):
     columns: dict[Word, str | None] = {}  # a header for each, or None for no such column
     keep: tuple[str, ...] = ()  # headers of further columns
     classes: dict[str, str | None] = {}  # for a label, or "*" for any other. None leaves it out
+    encoding: str | None = None  # of CSV files and of the names in archives. Else it is guessed
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,6 +49,7 @@ class Row(Details):
     file: str | None = field(default=None, repr=False)
     label: str | None = None
     left_out: bool = False
+    rest: Mapping[str, str] = field(default_factory=dict, repr=False)  # the other cells, by header
 
     @property
     def place(self) -> str:
@@ -76,31 +66,19 @@ class Sheet:
     columns: dict[Word, str]
     rows: list[Row]
     fault: str | None = None
+    notes: tuple[str, ...] = ()  # what was guessed, or not understood
 
 
 def read_sheets(name: str, data: bytes, choices: SheetChoices) -> list[Sheet]:
     """Read a file's sheets. Those of notes are skipped, if another has a known column."""
-    chosen = {_key(header) for header in choices.columns.values() if header}
+    chosen = [header for header in choices.columns.values() if header]
 
     def recognise(cells: Sequence[str]) -> int:
-        return sum(bool(_meaning(cell)) or _key(cell) in chosen for cell in cells)
+        return sum(bool(meaning_of(c)) or any(same_header(c, h) for h in chosen) for c in cells)
 
-    tables = read_tables(data, recognise)
+    tables = read_tables(data, recognise, choices.encoding)
     known = [table for table in tables if recognise(table.header) > 1]
     return [_sheet(name, table, choices) for table in known or tables[:1]]
-
-
-def same_header(first: str, second: str) -> bool:
-    return _key(first) == _key(second)
-
-
-def _key(header: str) -> str:
-    return re.sub(r"[\W_]", "", tidy(header)).casefold() or tidy(header)
-
-
-def _meaning(header: str) -> Word | None:
-    key = _key(header)
-    return next((word for word, others in HEADERS.items() if key == word or key in others), None)
 
 
 def _sheet(name: str, table: Table, choices: SheetChoices) -> Sheet:
@@ -110,21 +88,32 @@ def _sheet(name: str, table: Table, choices: SheetChoices) -> Sheet:
     columns = {word: table.header[place] for word, place in places.items()}
     try:
         _check_columns(table.header, fitting, choices)
-        return Sheet(name, headers, columns, list(_rows(name, table, places, choices)))
+        rows, fault = list(_rows(name, table, places, choices)), None
     except UserError as error:
-        return Sheet(name, headers, columns, [], str(error))
+        rows, fault = [], str(error)
+    return Sheet(name, headers, columns, rows, fault, tuple(_notes(name, table, rows)))
+
+
+def _notes(name: str, table: Table, rows: list[Row]) -> Iterator[str]:
+    if table.code_page:
+        yield guess_note(name, table.code_page)
+    views = {row.view for row in rows if row.view}
+    if unknown := sorted(f'"{view}"' for view in views if not is_known_view(view)):
+        yield f"{name} has views that are not known, and are taken as frontal: {listed(unknown)}."
 
 
 def _fitting(word: Word, header: list[str], choices: SheetChoices) -> list[int]:
-    """Find the user's column, or else the one with our own word, or else its synonyms."""
-    chosen = choices.columns.get(word, word)
-    if chosen is None:
+    """Find a word's column. Once the user has named one, no synonym counts in any sheet."""
+    taken = [name for other, name in choices.columns.items() if name and other != word]
+    free = {
+        p: name for p, name in enumerate(header) if not any(same_header(name, t) for t in taken)
+    }
+    if word not in choices.columns:
+        return likeliest(word, free)
+    if (chosen := choices.columns[word]) is None:
         return []
-    others = [name for other, name in choices.columns.items() if name and other != word]
-    free = [p for p, name in enumerate(header) if not any(same_header(name, o) for o in others)]
-    among = range(len(header)) if word in choices.columns else free
-    return [place for place in among if same_header(header[place], chosen)] or [
-        place for place in free if _meaning(header[place]) == word
+    return [place for place, name in enumerate(header) if same_header(name, chosen)] or [
+        place for place, name in free.items() if same_header(name, word)
     ]
 
 
@@ -143,7 +132,7 @@ def _check_columns(
         )
     kept = [p for p, name in enumerate(header) if any(same_header(name, k) for k in choices.keep)]
     for place in (*kept, *fitting["label"], *fitting["source"], *fitting["view"]):
-        if _meaning(header[place]) in KEYS or any(place in fitting[word] for word in KEYS):
+        if meaning_of(header[place]) in KEYS or any(place in fitting[word] for word in KEYS):
             raise UserError(f'The column "{header[place]}" identifies patients, so it is not kept.')
     if sum(map(bool, fitting.values())) + len(kept) < 2:
         raise UserError('It has no "label" column: add one, or choose which column that is.')
@@ -161,11 +150,16 @@ def _rows(name: str, table: Table, places: dict[Word, int], choices: SheetChoice
     is_signed = "label" in places and any(
         cells[places["label"] :][:1] == ["+"] for _, cells in table.records
     )
+    # CheXpert's "AP/PA" is blank where its "Frontal/Lateral" says lateral.
+    views = [p for p, name in enumerate(table.header) if meaning_of(name) == "view"]
+    others = {name: p for p, name in enumerate(table.header) if name and p not in places.values()}
     for line, cells in table.records:
         if [tidy(cell) for cell in cells] == table.header:
             continue  # two sheets were pasted together
         cells = cells + [""] * (len(table.header) - len(cells))
         values = {word: _value(word, cells[place], line) for word, place in places.items()}
+        for place in views if "view" in places else ():
+            values["view"] = values["view"] or _value("view", cells[place], line)
         if is_signed and cells[places["label"]].strip() in DASHES:
             values["label"] = "-"
         if any(values.values()):
@@ -182,6 +176,7 @@ def _rows(name: str, table: Table, places: dict[Word, int], choices: SheetChoice
                 label=values.get("label"),
                 source=values.get("source"),
                 view=values.get("view"),
+                rest={header: cells[place].strip() for header, place in others.items()},
             )
 
 
@@ -197,6 +192,6 @@ def _value(word: Word, cell: str, line: int) -> str | None:
             "the column as text, and enter its numbers again."
         )
     if word == "file":
-        return WHOLE.sub(r"\1", cell.strip())
-    text = WHOLE.sub(r"\1", text)
+        return plain_number(cell.strip())
+    text = plain_number(text)
     return None if word in KEYS and text != "0" and NO_ID.fullmatch(text) else text

@@ -1,29 +1,27 @@
-"""CSV and Excel files as tables of text, each with its header found."""
+"""CSV files and workbooks as tables of text, each with its header found."""
 
 import csv
 import io
 import re
-import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
-from typing import Any, TypeAlias
-
-from charset_normalizer import from_bytes
+from typing import TypeAlias
 
 from db.errors import UserError
+from engine.basics.encodings import decode
+from engine.basics.spreadsheets import from_text
 from engine.basics.wording import tidy
-from engine.datasets.decoding.limits import MAX_SHEET_CELLS, check_file_size
+from engine.datasets.intake.labels.workbooks import Worksheet, is_workbook, read_workbook
 
 Record: TypeAlias = tuple[int, list[str]]  # a line's number and its cells
 # How many of these cells are headers that the caller knows.
 Recognise: TypeAlias = Callable[[Sequence[str]], int]
 
 SEPARATORS = ",;\t|"
-# What spreadsheets save in. A wider choice makes the guess unreliable on short sheets.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 HEADER_WITHIN_LINES = 20
 END = "end"
+# Some hospital systems export a web page or XML, and call it .xls.
+MARKUP = re.compile(r"\s*<(\?xml|!doctype|html|table|meta)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,15 +29,15 @@ class Table:
     worksheet: str | None  # its name, where a workbook has several
     header: list[str]
     records: list[Record]
+    code_page: str | None = None  # where that was a guess
 
 
-def read_tables(data: bytes, recognise: Recognise) -> list[Table]:
+def read_tables(data: bytes, recognise: Recognise, encoding: str | None = None) -> list[Table]:
     """Read the table of a CSV file, or of each worksheet that is not hidden or empty."""
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise UserError(
-            "It is an old Excel file, or has a password: save it as .xlsx without one, or as CSV."
-        )
-    tables = _workbook(data, recognise) if data.startswith(b"PK\x03") else _csv(data, recognise)
+    if is_workbook(data):
+        tables = list(_of_worksheets(read_workbook(data), recognise))
+    else:
+        tables = _csv(data, recognise, encoding)
     if not tables:
         raise UserError("It is empty.")
     return tables
@@ -55,11 +53,11 @@ def _header_line(lines: Sequence[Sequence[str]], recognise: Recognise) -> int:
     return max(range(len(lines)), key=rank)
 
 
-def _csv(data: bytes, recognise: Recognise) -> list[Table]:
-    text = from_bytes(data, cp_isolation=ENCODINGS, threshold=1).best()
-    if text is None:
-        raise UserError("It is not a text file: save the sheet as CSV (UTF-8).")
-    if not (lines := io.StringIO(str(text), newline="").readlines()):
+def _csv(data: bytes, recognise: Recognise, encoding: str | None) -> list[Table]:
+    text, code_page = decode(data, encoding)
+    if MARKUP.match(text):
+        raise UserError("It is a web page or XML: open it in a spreadsheet, and save it as .xlsx.")
+    if not (lines := io.StringIO(text, newline="").readlines()):
         return []
     unquoted = [
         re.sub(r'"[^"]*"', _without_separators, line) for line in lines[:HEADER_WITHIN_LINES]
@@ -70,7 +68,7 @@ def _csv(data: bytes, recognise: Recognise) -> list[Table]:
         # A quote left open swallows every row below it, and this mark with them.
         reader = csv.reader([*lines[start:], END], delimiter=separator, skipinitialspace=True)
         header = [tidy(cell) for cell in next(reader)]
-        records = [(start + reader.line_num, cells) for cells in reader]
+        records = [(start + reader.line_num, [*map(from_text, cells)]) for cells in reader]
     except csv.Error as error:
         raise UserError("It is not a table of two or more columns.") from error
     if not records or records.pop()[1] != [END]:
@@ -82,57 +80,19 @@ def _csv(data: bytes, recognise: Recognise) -> list[Table]:
                 f"Line {line} has more cells than the header: put text that holds the separator "
                 "in double quotes."
             )
-    return [Table(None, header, records)]
+    return [Table(None, header, records, code_page)]
 
 
 def _without_separators(quoted: re.Match[str]) -> str:
     return re.sub(f'["{SEPARATORS}]', "", quoted[0])
 
 
-def _workbook(data: bytes, recognise: Recognise) -> list[Table]:
-    from openpyxl import load_workbook  # slow to import, and most sheets are CSV
-
-    try:
-        check_file_size(sum(i.file_size for i in zipfile.ZipFile(io.BytesIO(data)).infolist()))
-        book = load_workbook(io.BytesIO(data), data_only=True)
-    except (UserError, MemoryError):
-        raise
-    except Exception as error:  # of the zip, the XML or openpyxl
-        raise UserError("It is not an Excel workbook, or is damaged: save it again.") from error
-    shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    tables = []
-    for sheet in shown:
-        lines = _cells(sheet)
-        if any(any(cells) for cells in lines):
-            first = next(number for number, cells in enumerate(lines) if any(cells))
+def _of_worksheets(worksheets: list[Worksheet], recognise: Recognise) -> Iterator[Table]:
+    for worksheet in worksheets:
+        lines = worksheet.lines
+        first = next((number for number, cells in enumerate(lines) if any(cells)), None)
+        if first is not None:
             start = first + _header_line(lines[first : first + HEADER_WITHIN_LINES], recognise)
             header = [tidy(cell) for cell in lines[start]]
             records = list(enumerate(lines[start + 1 :], start + 2))
-            tables.append(Table(sheet.title if len(shown) > 1 else None, header, records))
-    return tables
-
-
-def _cells(sheet: Any) -> list[list[str]]:
-    if sheet.max_row * sheet.max_column > MAX_SHEET_CELLS:
-        raise UserError(f"It has more than the limit of {MAX_SHEET_CELLS:,} cells a worksheet.")
-    lines = [[_as_shown(cell) for cell in row] for row in sheet.iter_rows()]
-    # A cell that is merged down several rows speaks for each of them.
-    for area in sheet.merged_cells.ranges:
-        for line in lines[area.min_row : area.max_row]:
-            line[area.min_col - 1] = lines[area.min_row - 1][area.min_col - 1]
-    return lines
-
-
-def _as_shown(cell: Any) -> str:
-    value = cell.value
-    if value is None:
-        return ""
-    if isinstance(value, datetime) and value.time() == time():
-        return value.date().isoformat()
-    if isinstance(value, bool):
-        return str(value).upper()
-    if isinstance(value, int | float) and abs(value) < 10**15 and value == int(value):
-        digits = len(cell.number_format) if re.fullmatch("0+", cell.number_format) else 0
-        return str(int(value)).zfill(digits)
-    # Excel keeps 15 digits. A longer number is shown, here too, as the rounded one that it is.
-    return f"{value:.15g}" if isinstance(value, int | float) else str(value)
+            yield Table(worksheet.name if len(worksheets) > 1 else None, header, records)

@@ -1,1 +1,1 @@
-"""Where the files of an import lie: in folders, zips, discs and uploads."""
+"""Where the files of an import lie: in folders, archives, discs and uploads."""

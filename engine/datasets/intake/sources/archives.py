@@ -1,82 +1,79 @@
-"""Zips, as Windows and macOS make them."""
+"""Archives: zip, 7z and tar, told apart by their content and held to the same limits."""
 
-import weakref
-import zipfile
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache, partial
-from typing import IO, TypeAlias
-
-from charset_normalizer import from_bytes
+import re
+import tarfile
+from collections.abc import Iterator
+from functools import cached_property, lru_cache, partial
+from typing import IO
 
 from db.errors import UserError
-from engine.datasets.decoding.limits import MAX_ZIP_FILES, MAX_ZIP_GIGABYTES, check_file_size
+from engine.basics.encodings import undecoded
+from engine.datasets.decoding.limits import TOO_LARGE, check_archive_size, is_too_large
+from engine.datasets.intake.sources.members import (
+    DAMAGED,
+    LINK,
+    UNREADABLE,
+    Member,
+    Opener,
+    Spool,
+    refused_member,
+)
+from engine.datasets.intake.sources.zips import open_zip, zip_members
 
-Opener: TypeAlias = Callable[[], IO[bytes]]
-
-ENCRYPTED, UTF8_NAME = 0x1, 0x800  # APPNOTE 4.4.4
+ARCHIVE = re.compile(r"\.(zip|7z|tar|tar\.(gz|bz2|xz)|tgz|tbz2?|txz)$", re.IGNORECASE)
+OTHER_PACKING = re.compile(r"\.(rar|gz|bz2|xz|zst|zipx|iso|z0\d|(7z|zip)\.\d{3})$", re.IGNORECASE)
 OPEN_AT_ONCE = 8  # a folder may hold a zip for each patient, and a process has few handles
 
 
-@dataclass(frozen=True)
-class Member:
-    archive: Callable[[], zipfile.ZipFile]
-    info: zipfile.ZipInfo
-
-    @property
-    def name(self) -> str:
-        name = self.info.filename
-        if not (name.isascii() or self.info.flag_bits & UTF8_NAME):
-            # macOS writes UTF-8 without saying so, and Windows writes its old code page.
-            written = name.encode("cp437", errors="replace")
-            name = str(from_bytes(written, cp_isolation=["utf_8", "cp850"], threshold=1).best())
-        parts = name.replace("\\", "/").split("/")
-        return "/".join(part for part in parts if part not in ("", ".", ".."))
-
-    def open(self) -> IO[bytes]:
-        check_file_size(self.info.file_size)
-        return self.archive().open(self.info)
-
-    def read(self) -> bytes:
-        try:
-            with self.open() as file:
-                return file.read(self.info.file_size + 1)  # a zip can understate a size
-        except NotImplementedError as error:
-            raise UserError(
-                "It is packed in a way that Wardlens cannot read: unpack the zip first."
-            ) from error
-        except (UserError, MemoryError):
-            raise
-        except Exception as error:  # each compression has its own kind
-            raise UserError("It is damaged inside its zip.") from error
+def is_archive(name: str) -> bool:
+    return bool(ARCHIVE.search(name))
 
 
 class Archives:
+    """Opens the archives of one import."""
+
     def __init__(self) -> None:
-        self._opened = lru_cache(OPEN_AT_ONCE)(_open)
+        self._opened = lru_cache(OPEN_AT_ONCE)(open_zip)
+
+    @cached_property
+    def _spool(self) -> Spool:
+        return Spool()
 
     def members(self, opener: Opener) -> list[Member]:
-        archive = partial(self._opened, opener)
         try:
-            infos = [i for i in archive().infolist() if not i.filename.endswith(("/", "\\"))]
-        except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
-            raise UserError("The zip is damaged or incomplete.") from error
-        if len(infos) > MAX_ZIP_FILES:
-            raise UserError(f"It holds more than the limit of {MAX_ZIP_FILES:,} files a zip.")
-        if sum(info.file_size for info in infos) > MAX_ZIP_GIGABYTES * 2**30:
-            raise UserError(f"Unpacked, it is more than the limit of {MAX_ZIP_GIGABYTES} GB a zip.")
-        if any(info.flag_bits & ENCRYPTED for info in infos):
-            raise UserError("The zip has a password: unpack it first.")
-        members = (Member(archive, info) for info in infos)
-        return sorted((member for member in members if member.name), key=lambda m: m.name)
+            with opener() as file:
+                start = file.read(4)
+                file.seek(0)
+                if start == b"Rar!":
+                    raise UserError(UNREADABLE)
+                if start == b"7z\xbc\xaf":
+                    from engine.datasets.intake.sources.seven_zips import seven_zip_members  # slow
+
+                    return seven_zip_members(file, self._spool)
+                if start not in (b"PK\x03\x04", b"PK\x05\x06") and tarfile.is_tarfile(file):
+                    return list(_tar_members(file, self._spool))
+            return zip_members(partial(self._opened, opener))
+        except UserError:
+            raise
+        except Exception as error:  # each library has its own kinds, and a false size is one
+            raise UserError(DAMAGED) from error
 
 
-def _open(opener: Opener) -> zipfile.ZipFile:
-    stream = opener()
-    try:
-        archive = zipfile.ZipFile(stream)
-    except BaseException:
-        stream.close()
-        raise
-    weakref.finalize(archive, stream.close)
-    return archive
+def _tar_members(file: IO[bytes], spool: Spool) -> Iterator[Member]:
+    """Unpack a tar in one pass. It has no index, so its limits are checked on the way."""
+    count = size = 0
+    with tarfile.open(fileobj=file, encoding="utf-8", errors="surrogateescape") as archive:
+        for info in archive:
+            count, size = count + 1, size + info.size
+            check_archive_size(count, size)
+            name = undecoded(info.name)
+            if info.isfile() and is_too_large(info.size):
+                yield refused_member(name, TOO_LARGE)
+            elif info.isfile() and (content := archive.extractfile(info)):
+                yield Member(name, spool.keep(content.read()))
+            elif not info.isdir():
+                yield refused_member(name, LINK)
+        # tarfile takes a damaged header for the end, which truly is blocks of zeros.
+        end = archive.fileobj.read(2**20)
+        if not end or any(end):
+            raise UserError(DAMAGED)

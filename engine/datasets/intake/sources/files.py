@@ -1,7 +1,8 @@
-"""The files of one import, wherever they lie: on disk, in an upload or in a zip."""
+"""The files of one import, wherever they lie: on disk, in an upload or in an archive."""
 
 import io
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -9,22 +10,26 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from db.errors import UserError
+from engine.basics.encodings import decode_names, undecoded
 from engine.datasets.decoding import dicom
 from engine.datasets.decoding.limits import check_file_size
 from engine.datasets.intake.names import name_parts
-from engine.datasets.intake.sources.archives import Archives
+from engine.datasets.intake.sources.archives import OTHER_PACKING, Archives, is_archive
+from engine.datasets.intake.sources.members import UNREADABLE
 
 JUNK = {"thumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "system volume information"}
+VIDEO = re.compile(r"\.(mp4|m4v|mov|avi|mkv|webm|wmv|mpe?g|3gp|m2?ts|flv|ogv)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
 class InputFile:
-    name: str = field(repr=False)  # with forward slashes, from the folder or zip that was given
+    name: str = field(repr=False)  # with forward slashes, from the folder or archive that was given
     read: Callable[[], bytes] = field(repr=False)
     stream: Callable[[], IO[bytes]] | None = field(default=None, repr=False)  # for a part of it
     path: Path | None = field(default=None, repr=False)
     was_named: bool = False  # by the user, at the command line. Such a listing may name others
     refusal: str | None = None  # why it cannot go in, where that is known before it is read
+    name_encoding: str | None = None  # the code page of its name, where that was a guess
 
     @property
     def suffix(self) -> str:
@@ -48,13 +53,11 @@ class InputFile:
 
 def on_disk(path: Path, name: str | None = None) -> InputFile:
     readable = os.fsencode(name or path.name).decode(errors="replace")
-    return InputFile(
-        readable,
-        partial(_read, path),
-        lambda: path.open("rb"),
-        path.resolve(),
-        was_named=name is None,
-    )
+    return _at(path, readable, was_named=name is None)
+
+
+def _at(path: Path, name: str, *, was_named: bool = False) -> InputFile:
+    return InputFile(name, partial(_read, path), lambda: path.open("rb"), path.resolve(), was_named)
 
 
 def _read(path: Path) -> bytes:
@@ -72,25 +75,36 @@ def refused(name: str, reason: str) -> InputFile:
     return InputFile(name, read, refusal=reason)
 
 
-def gather(paths: Sequence[Path], within: Path | None = None) -> list[InputFile]:
-    """List every file at or below these paths or in a zip there, in a fixed order.
+def gather(
+    paths: Sequence[Path], within: Path | None = None, encoding: str | None = None
+) -> list[InputFile]:
+    """List every file at or below these paths or in an archive there, in a fixed order.
 
-    With `within`, no link or listing leads out of that folder.
+    With `within`, no link or listing leads out of that folder. `encoding` is that of the names.
     """
     files: list[InputFile] = []
     for path in paths:
         if path.is_dir():
-            files += _walk(path, within)
+            files += _with_decoded_names(list(_walk(path, within)), encoding)
         elif path.is_file():
             files.append(replace(on_disk(path), was_named=within is None))
         else:
             raise UserError(f"There is no file or folder at {path}.")
-    return unpack(files)
+    return unpack(files, encoding)
+
+
+def _with_decoded_names(files: list[InputFile], encoding: str | None) -> list[InputFile]:
+    """Decode the names that a program left in an old code page when it unpacked them."""
+    names, code_page = decode_names([undecoded(file.name) for file in files], encoding)
+    return [
+        file if name == file.name else replace(file, name=name, name_encoding=code_page)
+        for file, name in zip(files, names, strict=True)
+    ]
 
 
 def _walk(root: Path, within: Path | None) -> Iterator[InputFile]:
     def name_of(path: Path) -> str:
-        return os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace")
+        return path.relative_to(root).as_posix()
 
     def leads_out(path: Path) -> bool:
         return within is not None and not Path(os.path.realpath(path)).is_relative_to(within)
@@ -109,7 +123,7 @@ def _walk(root: Path, within: Path | None) -> Iterator[InputFile]:
         for path in (here / name for name in sorted({*names} - outside)):
             try:
                 if path.is_file():
-                    yield on_disk(path, name_of(path))
+                    yield _at(path, name_of(path))
             except OSError as error:
                 yield refused(name_of(path), f"It cannot be read: {error.strerror}.")
     for fault in closed:
@@ -119,27 +133,47 @@ def _walk(root: Path, within: Path | None) -> Iterator[InputFile]:
         yield refused(name_of(Path(fault.filename)), reason)
 
 
-def unpack(files: Sequence[InputFile]) -> list[InputFile]:
-    """Replace each zip by its files, which are read from it and never written anywhere."""
-    zips = {f for f in files if f.suffix == ".zip" and not (f.refusal or is_junk(f.name))}
+def unpack(files: Sequence[InputFile], encoding: str | None = None) -> list[InputFile]:
+    """Replace each archive by its files, and refuse the videos and the archives that are left."""
+    packed = {f for f in files if is_archive(f.name) and not (f.refusal or is_junk(f.name))}
     archives = Archives()
     unpacked = []
     for file in files:
-        if file not in zips:
-            unpacked.append(file)
-            continue
-        # Two zips can hold the same names.
-        folder = PurePosixPath(file.name) if len(zips) > 1 else PurePosixPath(file.name).parent
+        # Two archives can hold the same names.
+        folder = PurePosixPath(file.name) if len(packed) > 1 else PurePosixPath(file.name).parent
         try:
-            unpacked += [
-                refused(str(folder / member.name), "It is a zip inside a zip: unpack it first.")
-                if member.name.lower().endswith(".zip")
-                else InputFile(str(folder / member.name), member.read, member.open)
-                for member in archives.members(file.open)
-            ]
+            unpacked += _members(file, archives, folder, encoding) if file in packed else [file]
         except UserError as error:
             unpacked.append(refused(file.name, str(error)))
-    return unpacked
+    return [refused(f.name, why) if (why := _never_read(f)) else f for f in unpacked]
+
+
+def _members(
+    archive: InputFile, archives: Archives, folder: PurePosixPath, encoding: str | None
+) -> list[InputFile]:
+    members = archives.members(archive.open)
+    names, code_page = decode_names([member.name for member in members], encoding)
+    files = []
+    for member, name in zip(members, names, strict=True):
+        parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
+        if parts and not name.endswith("\\"):
+            path = str(folder.joinpath(*parts))
+            files.append(
+                refused(path, member.refusal)
+                if member.refusal
+                else InputFile(path, member.read, member.stream, name_encoding=code_page)
+            )
+    return sorted(files, key=lambda file: file.name)
+
+
+def _never_read(file: InputFile) -> str | None:
+    if file.refusal:
+        return None
+    if VIDEO.search(file.name):
+        return "It is a video, and videos are not read: save the frames that you want as images."
+    if is_archive(file.name):
+        return "It is an archive inside an archive: unpack it first."
+    return UNREADABLE if OTHER_PACKING.search(file.name) else None
 
 
 def is_junk(name: str) -> bool:

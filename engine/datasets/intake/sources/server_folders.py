@@ -8,6 +8,7 @@ from db.errors import UserError
 from db.tables import Setting
 from db.words import UserRole
 from db.workspace import Workspace
+from engine.datasets.intake.sources.archives import is_archive
 from engine.datasets.intake.sources.files import InputFile, gather, is_junk
 
 SETTING = "import_folders"
@@ -35,25 +36,25 @@ def allowed_folders(workspace: Workspace) -> list[Path]:
 
 
 def choices_in(workspace: Workspace, folder: Path) -> list[Path]:
-    """List the folders and zips one step down."""
+    """List the folders and archives one step down."""
     root = _root_of(workspace, folder)
     try:
         paths = sorted(folder.iterdir()) if folder.is_dir() else []
         return [
             path
             for path in paths
-            if path.is_dir() or (path.suffix.lower() == ".zip" and path.is_file())
+            if path.is_dir() or (is_archive(path.name) and path.is_file())
             if not is_junk(path.name) and path.resolve().is_relative_to(root)
         ]
     except OSError as error:
         raise UserError(f"The folder cannot be read: {error.strerror}.") from error
 
 
-def files_in(workspace: Workspace, path: Path) -> list[InputFile]:
+def files_in(workspace: Workspace, path: Path, encoding: str | None = None) -> list[InputFile]:
     root = _root_of(workspace, path)
     if not path.exists():  # said without its name, which a failed job would keep
         raise UserError("The folder is no longer there.")
-    return gather([path], within=root)
+    return gather([path], root, encoding)
 
 
 def _root_of(workspace: Workspace, path: Path) -> Path:
