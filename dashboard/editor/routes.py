@@ -1,21 +1,19 @@
 """The editor's own routes. They stand behind the gate, which checks the session on each request."""
 
-import logging
-from collections.abc import Callable
 from dataclasses import asdict
 from math import inf
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 from starlette.routing import Route
 
 from dashboard import palette
+from dashboard.server.json_route import json_route
 from dashboard.server.picture_routes import Digest
-from db.errors import NotAllowed, UserError, describe_fault
+from db.errors import UserError
 from db.words import UserRole
 from db.workspace import Workspace
 from engine.datasets.curation import queues
@@ -28,12 +26,8 @@ from engine.ml.masks.rle import Box
 from engine.ml.segmenters.contract import Click, Prompt
 from engine.operations.blackout import black_out
 
-log = logging.getLogger(__name__)
-
 CODE = Path(__file__).parent / "code"
-MAX_REQUEST_MEGABYTES = 32
 
-Body = TypeVar("Body", bound=BaseModel)
 Side = Annotated[int, Field(ge=1, le=100_000)]
 
 
@@ -109,13 +103,13 @@ def editor_routes(assistant: Assistant) -> list[Route]:
 
     return [
         Route("/editor/code/{name}.js", _module),
-        _json_route("queue", QueueRequest, queue, UserRole.VIEWER),
-        _json_route("images", ImagesRequest, images, UserRole.VIEWER),
-        _json_route("attend", ImagesRequest, attend),
-        _json_route("save", SaveRequest, save),
-        _json_route("outline", OutlineRequest, outline),
-        _json_route("blackout", BlackoutRequest, blackout, UserRole.ADMINISTRATOR),
-        _json_route("history", HistoryRequest, history, UserRole.VIEWER),
+        json_route("/editor/queue", QueueRequest, queue, UserRole.VIEWER),
+        json_route("/editor/images", ImagesRequest, images, UserRole.VIEWER),
+        json_route("/editor/attend", ImagesRequest, attend),
+        json_route("/editor/save", SaveRequest, save),
+        json_route("/editor/outline", OutlineRequest, outline),
+        json_route("/editor/blackout", BlackoutRequest, blackout, UserRole.ADMINISTRATOR),
+        json_route("/editor/history", HistoryRequest, history, UserRole.VIEWER),
     ]
 
 
@@ -135,32 +129,3 @@ def _module(request: Request) -> Response:
     return Response(
         path.read_bytes(), media_type="text/javascript", headers={"Cache-Control": "no-cache"}
     )
-
-
-def _json_route(
-    name: str,
-    model: type[Body],
-    answer: Callable[[Body, Workspace, int], object],
-    role: UserRole = UserRole.ANNOTATOR,
-) -> Route:
-    async def endpoint(request: Request) -> Response:
-        data = bytearray()
-        async for chunk in request.stream():
-            data += chunk
-            if len(data) > MAX_REQUEST_MEGABYTES * 2**20:
-                return JSONResponse({"error": "The request is too large."}, 413)
-        try:
-            request.user.require(role)
-            given = (model.model_validate_json(data), request.scope["workspace"], request.user.id)
-            return JSONResponse(await run_in_threadpool(answer, *given))
-        except ValidationError:
-            return JSONResponse({"error": "The server did not understand the request."}, 400)
-        except UserError as error:
-            return JSONResponse(
-                {"error": str(error)}, 403 if isinstance(error, NotAllowed) else 409
-            )
-        except Exception as error:
-            log.exception("The editor's request %s failed", name)
-            return JSONResponse({"error": describe_fault(error)}, 500)
-
-    return Route(f"/editor/{name}", endpoint, methods=["POST"])

@@ -53,8 +53,13 @@ class Audience:
 
 def hidden_datasets(user_id: ColumnElement[int]) -> Select[int]:
     """Select the ids of the datasets that are absent for a user. For nobody, that is all."""
-    sees = exists().where(User.id == user_id, _SEES).correlate(Dataset)
+    sees = _is_seen_by(user_id)
     return select(Dataset.id).where(or_(~sees, Dataset.id.in_(blinded_datasets(user_id))))
+
+
+def granted_datasets(user_id: int) -> Select[int]:
+    """Select the ids of the datasets that a user sees when no reading hides any."""
+    return select(Dataset.id).where(_is_seen_by(user_id)).correlate(None)
 
 
 def audience_of(workspace: Workspace, dataset_id: int) -> Audience:
@@ -125,3 +130,7 @@ def _audience(session: Session, dataset_id: int) -> Audience:
     seeing = select(User.id).join(Dataset, Dataset.id == dataset_id).where(_SEES, User.active)
     ids = session.scalars(seeing.where(User.role != UserRole.ADMINISTRATOR))
     return Audience(session.get(Limit, dataset_id) is not None, frozenset(ids))
+
+
+def _is_seen_by(user_id: int | ColumnElement[int]) -> ColumnElement[bool]:
+    return exists().where(User.id == user_id, _SEES).correlate(Dataset)
