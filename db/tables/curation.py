@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, literal_column
+from sqlalchemy import ForeignKey, Index, false, literal_column
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id, new_key
@@ -24,6 +24,7 @@ class Dataset(Base):
     name: Mapped[str] = mapped_column(unique=True)
     kind: Mapped[Kind]
     synthetic: Mapped[bool] = mapped_column(default=False)
+    has_findings: Mapped[bool] = mapped_column(default=False, server_default=false())
     suggest_labels: Mapped[bool]
     suggest_on_test_images: Mapped[bool] = mapped_column(default=False)
     created_by: Mapped[int] = mapped_column(ForeignKey("users.id"))
@@ -115,6 +116,8 @@ class Object(Binnable, Base):
     key: Mapped[str] = mapped_column(unique=True, default=new_key)
     image_id: Mapped[int] = mapped_column(ForeignKey("images.id"), index=True)
     class_id: Mapped[int | None] = mapped_column(ForeignKey("classes.id"), index=True)
+    # In place of a class, in a dataset of findings: the state of each that was read, by class id.
+    findings: Mapped[dict[str, Any] | None]
     label_origin: Mapped[Origin | None]
     box: Mapped[list[int] | None]  # x, y, width, height; never that of a suggested mask
     mask_digest: Mapped[Digest | None] = mapped_column(ForeignKey("masks.digest"))

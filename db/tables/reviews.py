@@ -13,6 +13,9 @@ class Review(Base):
     __tablename__ = "reviews"
 
     object_id: Mapped[int] = mapped_column(ForeignKey("objects.id"), primary_key=True)
+    # The finding that it is about, or 0 where an object has one class, and that finding's state.
+    finding: Mapped[int] = mapped_column(primary_key=True, default=0, server_default="0")
+    state: Mapped[str | None]
     decision: Mapped[Decision]
     note: Mapped[str | None]
     # It holds for as long as the object keeps the class and status that it was left with.

@@ -19,7 +19,7 @@ class Snapshot(Base):
     id: Mapped[Id]
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"))
     digest: Mapped[Digest]
-    # Both in the order of a prediction's scores.
+    # Both in the order of a prediction's scores. A negative id is the absence of that finding.
     class_ids: Mapped[list[int]]
     class_names: Mapped[list[str]]
     judged: Mapped[bool] = mapped_column(default=False)  # by a run, even one since deleted
@@ -75,6 +75,10 @@ class Run(Base):
     id: Mapped[Id]
     dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"), index=True)
     parent_id: Mapped[int | None] = mapped_column(ForeignKey("runs.id"))
+    # Findings that are trained together each have a row, and all name the first of them here.
+    lead_id: Mapped[int | None]
+    # For each finding that could not be trained with them, by its class id: why not.
+    untrained: Mapped[dict[str, Any] | None]
     snapshot_id: Mapped[int] = mapped_column(ForeignKey("snapshots.id"))
     plan_id: Mapped[int] = mapped_column(ForeignKey("fold_plans.id"))
     job_id: Mapped[int] = mapped_column(ForeignKey("jobs.id"), index=True)

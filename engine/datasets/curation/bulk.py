@@ -7,12 +7,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.tables import Image, Object
-from db.words import Layout, Origin, Role, Status
+from db.words import Layout, Role, Status
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.basics.wording import counted, tidy
 from engine.datasets.curation.classes import ClassFinder, live_class
+from engine.datasets.curation.findings import NOT_READ, State
 from engine.datasets.curation.history import Done, Recorder
+from engine.datasets.curation.labels import give_label
 from engine.datasets.curation.objects import live_objects
 
 
@@ -25,19 +27,19 @@ class Selection:
         self._workspace, self._dataset_id = workspace, dataset_id
         self._image_ids, self._user_id = sorted(image_ids), user_id
 
-    def label(self, name: str) -> Done:
-        """Give images one class. Tables are skipped, since their objects differ in class."""
+    def label(self, name: str, state: State | None = State.PRESENT) -> Done:
+        """Give images one class, or a finding's state. Tables are skipped: their objects differ."""
         with self._workspace.db.write() as session:
             recorder = self._recorder(session, "label")
             class_id = ClassFinder(recorder).find_or_create(name)
             tables = {image.id for image in self._images(session) if image.layout is Layout.TABLE}
             rows = [row for row in self._objects(session) if row.image_id not in tables]
-            for row in rows:
-                recorder.change(row, class_id=class_id, label_origin=Origin.PERSON)
+            give_label(recorder, rows, class_id, state)
             passed = f" Passed over {counted(len(tables), 'table')}: label those in Annotate."
             count = counted(len({row.image_id for row in rows}), "image")
             name = live_class(session, self._dataset_id, class_id).name  # it may have been merged
-            return recorder.done(f'Labelled {count} "{name}".{passed if tables else ""}')
+            said = "" if state is State.PRESENT else f": {state or NOT_READ}"
+            return recorder.done(f'Labelled {count} "{name}"{said}.{passed if tables else ""}')
 
     def exclude(self) -> Done:
         return self._set_status(

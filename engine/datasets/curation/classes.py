@@ -4,15 +4,26 @@ A merge moves the labels, and rewrites nothing else that names the class. Whatev
 class id passes it through `follow_merges`, so undoing the merge brings every reference back.
 """
 
+import json
+from collections import Counter
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import String, cast, func, or_, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Checklist, Class, Image, Object
+from db.tables import Checklist, Class, Dataset, Image, Object
+from db.words import Origin
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed, tidy
+from engine.datasets.curation.findings import (
+    State,
+    absence_of,
+    either,
+    set_findings,
+    state_is,
+    states_of,
+)
 from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import HAS_LABEL, live_objects
 
@@ -30,13 +41,14 @@ class ClassInfo:
 
 @dataclass(frozen=True)
 class CountedClass(ClassInfo):
-    objects: int
+    objects: int  # of a finding, those in which it is present
 
 
 def follow_merges(session: Session, dataset_id: int) -> dict[int, Class]:
     """Map the id of every class that the dataset ever had to the class that stands for it now.
 
     That is the class itself, or the last of those that it was merged into. It may be deleted.
+    In a dataset of findings, each one's absence is among them too.
     """
     query = select(Class).filter_by(dataset_id=dataset_id).order_by(Class.id)
     rows = {row.id: row for row in session.scalars(query)}
@@ -44,7 +56,11 @@ def follow_merges(session: Session, dataset_id: int) -> dict[int, Class]:
     def heir(row: Class) -> Class:
         return heir(rows[row.merged_into]) if row.deleted and row.merged_into else row
 
-    return {key: heir(row) for key, row in rows.items()}
+    heirs = {key: heir(row) for key, row in rows.items()}
+    if not session.get_one(Dataset, dataset_id).has_findings:
+        return heirs
+    absences = {key: absence_of(row) for key, row in rows.items()}
+    return heirs | {-key: absences[row.id] for key, row in heirs.items()}
 
 
 def current_classes(workspace: Workspace, dataset_id: int) -> dict[int, ClassInfo]:
@@ -58,7 +74,10 @@ def list_merges(workspace: Workspace, dataset_id: int) -> dict[int, int]:
     """Map each merged class's id to the class that it went into, which may be merged in turn."""
     binned = select(Class).filter_by(dataset_id=dataset_id, deleted=True)
     with workspace.db.read() as session:
-        return {row.id: row.merged_into for row in session.scalars(binned) if row.merged_into}
+        merges = {row.id: row.merged_into for row in session.scalars(binned) if row.merged_into}
+        if session.get_one(Dataset, dataset_id).has_findings:
+            merges |= {-key: -into for key, into in merges.items()}
+    return merges
 
 
 def live_class(session: Session, dataset_id: int, class_id: int) -> Class:
@@ -84,11 +103,25 @@ def count_classes(workspace: Workspace, dataset_id: int) -> list[CountedClass]:
     """List the live classes with their numbers of labels. It reads every object."""
     counting = live_objects(dataset_id, Object.class_id, func.count()).where(HAS_LABEL)
     with workspace.db.read() as session:
-        counts = {key: n for key, n in session.execute(counting.group_by(Object.class_id))}
+        if session.get_one(Dataset, dataset_id).has_findings:
+            states = count_states(session, dataset_id)
+            counts = {key: n for (key, state), n in states.items() if state is State.PRESENT}
+        else:
+            counts = {key: n for key, n in session.execute(counting.group_by(Object.class_id))}
         return [
             CountedClass(**vars(_info(row)), objects=counts.get(row.id, 0))
             for row in live_classes(session, dataset_id)
         ]
+
+
+def count_states(session: Session, dataset_id: int) -> Counter[tuple[int, State]]:
+    """Count the films in each state of each finding. Those that were read alike are read once."""
+    text = cast(Object.findings, String)
+    query = live_objects(dataset_id, text, func.count()).where(Object.findings.is_not(None))
+    counts: Counter[tuple[int, State]] = Counter()
+    for stored, films in session.execute(query.group_by(text)):
+        counts.update(dict.fromkeys(states_of(json.loads(stored)).items(), films))
+    return counts
 
 
 def add_class(workspace: Workspace, dataset_id: int, name: str, user_id: int) -> Done:
@@ -163,8 +196,24 @@ def retire_class(recorder: Recorder, row: Class, into: Class | None) -> int:
     labelled = recorder.session.execute(query).all()
     for item, _ in labelled:
         recorder.change(item, **instead)
+    present = _retire_finding(recorder, row, into)
     recorder.change(row, deleted=True, merged_into=into and into.id)
-    return sum(not (item.deleted or binned) for item, binned in labelled)
+    return present + sum(not (item.deleted or binned) for item, binned in labelled)
+
+
+def _retire_finding(recorder: Recorder, row: Class, into: Class | None) -> int:
+    """Take a finding off its films, or fold it into another. Returns on how many it was present."""
+    read = or_(*(~state_is(each.id, None) for each in (row, into) if each))
+    query = select(Object, Image.deleted).join(Image).where(Image.dataset_id == row.dataset_id)
+    present = 0
+    for item, binned in recorder.session.execute(query.where(read)).all():
+        states = states_of(item.findings)
+        present += states.get(row.id) is State.PRESENT and not (item.deleted or binned)
+        changes: dict[int, State | None] = {row.id: None}
+        if into:
+            changes[into.id] = either([states.get(row.id), states.get(into.id)])
+        set_findings(recorder, item, changes, item.label_origin or Origin.PERSON)
+    return present
 
 
 def free_digit(session: Session, dataset_id: int, wanted: int | None = None) -> int | None:

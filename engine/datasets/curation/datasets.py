@@ -25,6 +25,7 @@ class Dataset:
     synthetic: bool
     suggest_labels: bool = False
     suggest_on_test_images: bool = False
+    has_findings: bool = False  # a film has several, in place of one class
 
     @property
     def traits(self) -> Traits:
@@ -116,6 +117,23 @@ def set_label_suggestions(
         row.suggest_labels, row.suggest_on_test_images = on, on_test_images
 
 
+def set_has_findings(session: Session, dataset_id: int, has_findings: bool) -> None:
+    """Choose between one class and several findings a film, while the dataset has no labels."""
+    row = session.get_one(tables.Dataset, dataset_id)
+    if row.has_findings == has_findings:
+        return
+    if not TRAITS[row.kind].has_positive_class:
+        raise UserError("Only a dataset of radiographs can have several findings an image.")
+    if holds_labels(session, dataset_id):
+        has = "several findings" if row.has_findings else "one class"
+        raise UserError(f'"{row.name}" has {has} a film already: use a new dataset.')
+    row.has_findings = has_findings
+
+
+def holds_labels(session: Session, dataset_id: int) -> bool:
+    return session.scalar(live_objects(dataset_id, Object.id).where(HAS_LABEL).limit(1)) is not None
+
+
 def count_contents(workspace: Workspace, dataset: Dataset) -> Contents:
     images = select(
         func.count(),
@@ -137,5 +155,11 @@ def _named(datasets: list[Dataset], name: str) -> Dataset | None:
 
 def _value(row: tables.Dataset) -> Dataset:
     return Dataset(
-        row.id, row.name, row.kind, row.synthetic, row.suggest_labels, row.suggest_on_test_images
+        row.id,
+        row.name,
+        row.kind,
+        row.synthetic,
+        row.suggest_labels and not row.has_findings,
+        row.suggest_on_test_images,
+        row.has_findings,
     )

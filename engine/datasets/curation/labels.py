@@ -1,13 +1,14 @@
-"""Labelling by hand."""
+"""Labelling by hand: one class, or the state of a finding."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from db.errors import UserError
-from db.tables import Object
+from db.tables import Dataset, Object
 from db.words import Origin
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.datasets.curation.classes import ClassFinder
+from engine.datasets.curation.findings import State, set_findings
 from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import live_objects
 
@@ -18,8 +19,12 @@ def set_label(
     object_ids: Collection[int],
     label: str | None,
     user_id: int,
+    state: State | None = State.PRESENT,
 ) -> Done:
-    """Give objects a class, which is created if it is new, or take their class away."""
+    """Give objects a class, which is created if it is new, or take their label away.
+
+    Among findings, this sets the `state` of the one that is named, and keeps the others.
+    """
     with workspace.db.write() as session:
         query = live_objects(dataset_id, Object)
         rows = [
@@ -31,6 +36,21 @@ def set_label(
             raise UserError("That object has been deleted, so its label was not changed.")
         recorder = Recorder(session, dataset_id, user_id, "label")
         class_id = None if label is None else ClassFinder(recorder).find_or_create(label)
-        for row in rows:
-            recorder.change(row, class_id=class_id, label_origin=Origin.PERSON if label else None)
+        give_label(recorder, rows, class_id, state)
         return recorder.done("Saved. Finished runs stay as they were: train again to use it.")
+
+
+def give_label(
+    recorder: Recorder, rows: Iterable[Object], class_id: int | None, state: State | None
+) -> None:
+    """Give objects a class, or a finding in a state. Without a class, take all labels away."""
+    has_findings = recorder.session.get_one(Dataset, recorder.dataset_id).has_findings
+    if not has_findings and state is not State.PRESENT:
+        raise UserError("This dataset has one class an image, so a label has no state.")
+    for row in rows:
+        if class_id is None:
+            recorder.change(row, class_id=None, findings=None, label_origin=None)
+        elif has_findings:
+            set_findings(recorder, row, {class_id: state})
+        else:
+            recorder.change(row, class_id=class_id, label_origin=Origin.PERSON)

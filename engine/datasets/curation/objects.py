@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Select, and_, select
+from sqlalchemy import Select, and_, or_, select
 from sqlalchemy.orm import Session
 
 from db.tables import Image, Object
@@ -11,7 +11,7 @@ from engine.datasets.pictures.regions import load_masks, save_mask
 from engine.ml.masks.rle import Rle
 
 MAX_NOTE_LENGTH = 500
-HAS_LABEL = Object.class_id.is_not(None)
+HAS_LABEL = or_(Object.class_id.is_not(None), Object.findings.is_not(None))
 MASK_IS_SUGGESTED = Object.mask_origin.is_not_distinct_from(Origin.SUGGESTED)
 # A suggestion is no ground truth. Without it, an object on a table has no place on its photo.
 ONLY_SUGGESTED = and_(MASK_IS_SUGGESTED, Object.box.is_(None), Image.layout == Layout.TABLE)

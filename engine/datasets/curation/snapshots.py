@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from db.database import insert_rows
 from db.tables import Class, Image, Object, Picture, Snapshot, SnapshotObject
 from db.words import Layout, Origin, Role
+from engine.datasets.curation.findings import Stored, class_of
 from engine.datasets.curation.grouping import stored_groups
 from engine.datasets.curation.objects import USABLE, live_objects
 from engine.datasets.pictures.regions import Region
@@ -25,7 +26,7 @@ class Example:
 
     object_id: int
     image_id: int
-    class_id: int
+    class_id: int  # with findings it is 0, until `of_finding` has picked one
     label_origin: Origin
     box: Box | None
     mask_digest: str | None
@@ -39,7 +40,9 @@ class Example:
     columns: Mapping[str, str] | None = field(hash=False)
     picture_digest: str  # both empty once the object has been erased
     picture_file: str
-    # The outline that the search gave an object without a mask. No snapshot holds it.
+    # No snapshot holds the rest: all of a film's findings, and the outline that the search gave an
+    # object without a mask.
+    findings: Stored = field(default=None, compare=False, repr=False)
     found: Rle | None = field(default=None, compare=False, repr=False)
 
     def detail(self, name: str) -> str:
@@ -64,7 +67,7 @@ class Example:
 _OF_OBJECT = (
     Object.id,
     Object.image_id,
-    Object.class_id,
+    func.coalesce(Object.class_id, 0),
     Object.label_origin,
     Object.box,
     Object.mask_digest,
@@ -76,7 +79,8 @@ _OF_IMAGE = (Image.layout, Image.role, Image.source, Image.view, Image.device, I
 def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], set[int]]:
     """List the usable objects, and the groups with a test image. Find near-copies first."""
     groups = stored_groups(session, dataset_id)
-    query = live_objects(dataset_id, *_OF_OBJECT, *_OF_IMAGE, Picture.digest, Picture.file)
+    columns = (*_OF_OBJECT, *_OF_IMAGE, Picture.digest, Picture.file, Object.findings)
+    query = live_objects(dataset_id, *columns)
     examples = []
     for row in session.connection().execute(query.join(Picture).where(USABLE).order_by(Object.id)):
         key, image_id, class_id, origin, box, mask, mask_origin, layout, role, *details = row
@@ -92,6 +96,12 @@ def current_examples(session: Session, dataset_id: int) -> tuple[list[Example], 
         )
     tests = select(Image.id).filter_by(dataset_id=dataset_id, role=Role.TEST, deleted=False)
     return examples, {groups[image_id] for image_id in session.scalars(tests)}
+
+
+def of_finding(examples: Sequence[Example], finding_id: int) -> list[Example]:
+    """Pick the films in which a finding is present or absent, each with that as its class."""
+    classed = ((example, class_of(example.findings, finding_id)) for example in examples)
+    return [replace(example, class_id=class_id) for example, class_id in classed if class_id]
 
 
 # A snapshot's columns, in the order of an Example's fields. Its label is a place, and no id.

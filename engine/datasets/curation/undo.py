@@ -7,8 +7,10 @@ from sqlalchemy import Enum, exists, select
 
 from db.errors import UserError
 from db.tables import Action, Checklist, Class, Edit, Image, Object
+from db.words import Origin
 from db.workspace import Workspace
 from engine.datasets.curation.classes import follow_merges, free_digit, live_classes, retire_class
+from engine.datasets.curation.findings import as_stored, state_is, states_of, with_heirs
 from engine.datasets.curation.history import Done, Recorder
 
 SUBJECTS: dict[str, type[Checklist | Class | Image | Object]] = {
@@ -44,7 +46,9 @@ def revert(recorder: Recorder, action: Action) -> int:
         now = {name: getattr(row, name) for name in before}
         if now == before:
             continue
-        if row.erased or any(value != after[name] for name, value in now.items()):
+        if not row.erased and before.keys() - {"label_origin"} == {"findings"}:
+            kept += not _revert_findings(recorder, row, before, after, heirs)
+        elif row.erased or any(value != after[name] for name, value in now.items()):
             kept += 1
         elif isinstance(row, Class):
             kept += not _revert_class(recorder, row, before, heirs)
@@ -74,6 +78,9 @@ def set_columns(recorder: Recorder, row: Any, stored: dict[str, Any]) -> None:
         else:
             values["class_id"] = heir.id
             recorder.change(heir, deleted=False)
+    if findings := values.get("findings"):
+        heirs = follow_merges(recorder.session, recorder.dataset_id)
+        values["findings"] = as_stored(with_heirs(states_of(findings), heirs))
     recorder.change(row, **values)
 
 
@@ -110,6 +117,26 @@ def _followed(values: dict[str, Any], heirs: dict[int, Class]) -> dict[str, Any]
     return values | {"class_id": heirs[key].id} if (key := values.get("class_id")) else values
 
 
+def _revert_findings(
+    recorder: Recorder,
+    row: Object,
+    before: dict[str, Any],
+    after: dict[str, Any],
+    heirs: dict[int, Class],
+) -> bool:
+    """Set back each finding that the edit changed. False if one has been changed again since."""
+    old, new, now = map(states_of, (before["findings"], after["findings"], row.findings))
+    changed = {key for key in old | new if old.get(key) not in (new.get(key), now.get(key))}
+    free = {key for key in changed if now.get(key) == new.get(key)}
+    states = {key: state for key, state in now.items() if key not in free}
+    states |= {key: old[key] for key in free & old.keys()}
+    origin = before.get("label_origin") if states == old else None
+    findings = as_stored(with_heirs(states, heirs))
+    origin = Origin(origin or row.label_origin or Origin.PERSON) if findings else None
+    recorder.change(row, findings=findings, label_origin=origin)
+    return free == changed
+
+
 def _revert_class(
     recorder: Recorder, row: Class, before: dict[str, Any], heirs: dict[int, Class]
 ) -> bool:
@@ -117,7 +144,7 @@ def _revert_class(
     if not before.get("deleted"):
         return recorder.change(row, **before)
     into = heirs.get(before.get("merged_into", row.merged_into) or 0)
-    has_labels = select(exists().where(Object.class_id == row.id))
+    has_labels = select(exists().where((Object.class_id == row.id) | ~state_is(row.id, None)))
     if (into is row or into.deleted) if into else recorder.session.scalar(has_labels):
         return False
     retire_class(recorder, row, into)

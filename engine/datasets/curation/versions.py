@@ -13,6 +13,7 @@ from db.tables import Action, Class, Edit, Object, User
 from db.words import Author, Origin, Status
 from db.workspace import Workspace
 from engine.datasets.curation.classes import follow_merges
+from engine.datasets.curation.findings import State, states_of
 from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.undo import set_columns, settle_clashes
 
@@ -70,7 +71,7 @@ def _states(session: Session, object_id: int) -> Iterator[tuple[Edit, Action, st
         .where(Edit.subject == Object.__tablename__, Edit.subject_id == object_id)
         .order_by(Edit.id)
     )
-    state: dict[str, Any] = {}
+    state: dict[str, Any] = {"findings": None}  # which an older history does not hold
     for edit, action, user in session.execute(query).all():
         state = state | edit.after
         yield edit, action, user, state
@@ -80,6 +81,11 @@ def _describe(session: Session, state: dict[str, Any]) -> str:
     if state["deleted"]:
         return "Deleted"
     label = _class_name(session, state["class_id"]) if state["class_id"] else "No label"
+    if findings := states_of(state["findings"]):
+        names = {key: _class_name(session, key) for key in findings}
+        shown = [f"{names[k]} {each}" for k, each in findings.items() if each is not State.ABSENT]
+        absent = len(findings) - len(shown)
+        label = ", ".join([*shown, f"{absent} absent"] if absent else shown)
     masks = {
         Origin.SUGGESTED: "suggested mask",
         Origin.ACCEPTED: "accepted mask",

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from db.tables import Class, Edit, Image, ImportedFile, Object, Snapshot, SnapshotObject
 from db.words import Layout
 from engine.basics.wording import tidy
+from engine.datasets.curation.findings import state_is
 from engine.datasets.curation.snapshots import RECORDED
 from engine.datasets.intake.revision import label_claim
 
@@ -61,7 +62,8 @@ def find_names(
 
 def _settle_class(session: Session, row: Class, objects: set[int], found: Names) -> None:
     """Decide on a class that is, or once was, named after the erased images alone."""
-    labelled = set(session.scalars(select(Object.id).filter_by(class_id=row.id)))
+    has_it = (Object.class_id == row.id) | ~state_is(row.id, None)
+    labelled = set(session.scalars(select(Object.id).where(has_it)))
     if not (others := labelled - objects):
         found.emptied.add(row.id)
     elif row.name in found.of_classes[row.id]:
@@ -79,7 +81,8 @@ def _names_ever(session: Session, dataset_id: int, classes: Iterable[Class]) -> 
         names[key].add(after.get("name", ""))
     for snapshot in session.scalars(select(Snapshot).filter_by(dataset_id=dataset_id)):
         for key, name in zip(snapshot.class_ids, snapshot.class_names, strict=True):
-            names[key].add(name)
+            if key in names:  # and so no finding's absence
+                names[key].add(name)
     return {key: each - {""} for key, each in names.items()}
 
 

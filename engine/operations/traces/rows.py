@@ -80,10 +80,10 @@ def forget_remarks(session: Session, target: Target) -> None:
 def unname_snapshots(session: Session, target: Target) -> None:
     names = _class_names(target)
     for row in session.scalars(select(t.Snapshot).where(t.Snapshot.dataset_id.in_(target.names))):
-        row.class_names = [
-            stand_in(key) if name in names.get(key, ()) else name
-            for key, name in zip(row.class_ids, row.class_names, strict=True)
-        ]
+        named = dict(zip(row.class_ids, row.class_names, strict=True))
+        gone = {key for key, name in named.items() if name in names.get(key, ())}
+        new = {key: stand_in(key) for key in gone} | {-key: f"No {stand_in(key)}" for key in gone}
+        row.class_names = [new.get(key, name) for key, name in named.items()]
 
 
 def unname_details(session: Session, target: Target) -> None:
