@@ -29,6 +29,8 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
     with workspace.db.read() as session:
         if (old := session.get(Picture, digest)) is None:
             raise UserError(CHANGED)
+    workspace = workspace.unrestricted()  # the same pixels may be in a dataset that is hidden
+    with workspace.db.read() as session:
         require_no_run(session, session.scalars(select(Image.dataset_id).where(of_picture)).all())
         is_film = session.scalar(select(exists().where(of_picture, Image.layout == Layout.FILM)))
     if min(box.width, box.height) < 1 or box.padded(0, old.width, old.height) != box:

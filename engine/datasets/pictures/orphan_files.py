@@ -15,6 +15,7 @@ from sqlalchemy import select
 
 from db.store import drafts_of
 from db.tables import Picture, new_key
+from db.words import UserRole
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 
@@ -72,7 +73,8 @@ def _parsed(mark: Path) -> tuple[str, tuple[str, str]]:
 
 
 def _remove(workspace: Workspace, orphans: list[tuple[str, str]]) -> None:
-    with workspace.db.write() as session:  # so that no import gives one a row meanwhile
+    # A write, so that no import gives one a row meanwhile. An inspector's retake leaves one too.
+    with workspace.db.write(UserRole.INSPECTOR) as session:
         for digest, file in orphans:
             row, path = session.get(Picture, digest), workspace.images.path(file)
             if row is None:

@@ -37,6 +37,12 @@ class Assistant:
     def recognise(self, run_id: int, data: bytes) -> list[Detection]:
         return self._ask(partial(Resident.recognise, run_id=run_id, data=data))
 
+    def get_ready(self, run_id: int) -> None:
+        self._ask(partial(Resident.get_ready, run_id=run_id))
+
+    def identify(self, run_id: int, picture_file: str, mask: Rle) -> Detection:
+        return self._ask(partial(Resident.identify, run_id=run_id, file=picture_file, mask=mask))
+
     def heat_picture(self, run_id: int, data: bytes, label: int) -> bytes:
         return self._ask(partial(Resident.heat_picture, run_id=run_id, data=data, label=label))
 

@@ -11,6 +11,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from sqlalchemy import select
 
 from db.errors import UserError, describe_fault
@@ -22,9 +23,10 @@ from engine.inference.assist.label_suggester import LabelSuggester
 from engine.inference.portable import export_model
 from engine.inference.recognition.recogniser import Detection, Recogniser, decode
 from engine.ml.masks.rle import Rle
-from engine.ml.segmenters.contract import Prompt, Scene, Segmenter
+from engine.ml.segmenters.contract import Prompt, Proposal, Scene, Segmenter
 from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
 from engine.training.features import FeatureStore
+from engine.training.finder import FoundItem
 from engine.training.records import get_run
 
 log = logging.getLogger(__name__)
@@ -112,6 +114,16 @@ class Resident:
 
     def recognise(self, run_id: int, data: bytes) -> list[Detection]:
         return self._recogniser_of(run_id).recognise(decode(data))
+
+    def get_ready(self, run_id: int) -> None:
+        """Load a model and its networks, by showing it a blank photo, before a real one comes."""
+        if self._recogniser is None or self._recogniser.run.id != run_id:
+            self._recogniser_of(run_id).recognise(np.zeros((64, 64, 3), np.uint8))
+
+    def identify(self, run_id: int, file: str, mask: Rle) -> Detection:
+        """Classify what a person has outlined on a stored picture."""
+        pixels, outlined = load_pixels(self._workspace, file), FoundItem(Proposal(mask, 1))
+        return self._recogniser_of(run_id).predict(pixels, [outlined])[0]
 
     def heat_picture(self, run_id: int, data: bytes, label: int) -> bytes:
         return self._recogniser_of(run_id).heat_picture(decode(data), label)

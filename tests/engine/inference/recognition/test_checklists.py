@@ -4,7 +4,7 @@ import pytest
 
 from db.errors import UserError
 from engine.datasets.curation.bin import look_in_bin
-from engine.datasets.curation.classes import delete_class, merge_classes, rename_class
+from engine.datasets.curation.classes import add_class, delete_class, merge_classes, rename_class
 from engine.datasets.curation.undo import undo_action
 from engine.inference.recognition.checklists import (
     ChecklistItem,
@@ -113,3 +113,13 @@ def test_a_list_that_is_no_longer_as_seen_is_neither_saved_nor_deleted(workspace
     with pytest.raises(UserError, match="changed since you opened it"):
         delete_checklist(workspace, seen, OWNER)
     assert tray(workspace, kit) == theirs != seen
+
+
+def test_an_item_that_was_never_taught_joins_its_class_once_there_is_one(workspace, kit):
+    listed = [ChecklistItem("Tape", 3), ChecklistItem("bag")]
+    save_checklist(workspace, kit, "Tray", listed, OWNER, tray(workspace, kit))
+    assert tray(workspace, kit).items[1] == ChecklistItem("Tape", 3, False, None)
+    add_class(workspace, kit.id, "tape", OWNER)
+    assert tray(workspace, kit).items[1] == ChecklistItem("tape", 3, False, 4)
+    with pytest.raises(UserError, match="listed twice"):
+        save_checklist(workspace, kit, "B", [ChecklistItem("pad"), ChecklistItem("PAD")], OWNER)
