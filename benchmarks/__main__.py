@@ -12,6 +12,7 @@ with TemporaryDirectory() as folder:
         "speed": [data, workspaces / "speed"],
         "imports": [data],
         "scale": [],
+        "classes": [],
         "simulations": [],
         "editor": [data],
         "masks": [data],

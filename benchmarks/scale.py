@@ -35,11 +35,10 @@ PAGES = {
 VISITS = 9
 
 
-def fill(workspace: Workspace, count: int) -> None:
-    rng, owner = np.random.default_rng(0), workspace.owner_id
-    dataset = ensure_dataset(workspace, "films", Kind.RADIOGRAPH, owner)
-    ill, numbers, pictures = rng.random(count) < 0.1, range(1, count + 1), []
-    for _ in numbers:
+def noise_pictures(workspace: Workspace, count: int, rng: np.random.Generator) -> list[str]:
+    """Store so many small pictures of noise, and give their digests."""
+    pictures: list[dict[str, Any]] = []
+    for _ in range(count):
         pixels, file = rng.integers(0, 255, (32, 32), dtype=np.uint8), io.BytesIO()
         Pillow.fromarray(pixels).save(file, "PNG")
         digest = hashlib.sha256(file.getvalue()).hexdigest()
@@ -52,6 +51,16 @@ def fill(workspace: Workspace, count: int) -> None:
             )
         )
     with workspace.db.write() as session:
+        insert_rows(session, Picture, pictures)
+    return [picture["digest"] for picture in pictures]
+
+
+def fill(workspace: Workspace, count: int) -> None:
+    rng, owner = np.random.default_rng(0), workspace.owner_id
+    dataset = ensure_dataset(workspace, "films", Kind.RADIOGRAPH, owner)
+    ill, numbers = rng.random(count) < 0.1, range(1, count + 1)
+    pictures = noise_pictures(workspace, count, rng)
+    with workspace.db.write() as session:
         session.add_all(
             Class(dataset_id=dataset.id, name=name, colour=n)
             for n, name in enumerate(("clear", "ill"))
@@ -60,18 +69,17 @@ def fill(workspace: Workspace, count: int) -> None:
         session.add(
             Action(dataset_id=dataset.id, user_id=owner, author=Author.PERSON, verb="import")
         )
-        insert_rows(session, Picture, pictures)
         film = dict(dataset_id=dataset.id, layout=Layout.FILM, role=Role.TEACH)
         tables: dict[type[Base], list[dict[str, Any]]] = {
             Image: [
                 film
                 | dict(
-                    picture_digest=p["digest"],
+                    picture_digest=digest,
                     patient=f"{n // 2}",
                     source="ABC"[n // 2 % 3],
                     view="PA",
                 )
-                for n, p in enumerate(pictures)
+                for n, digest in enumerate(pictures)
             ],
             Object: [
                 dict(image_id=n, class_id=1 + int(ill[n - 1]), label_origin=Origin.IMPORTED)

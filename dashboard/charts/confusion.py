@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from plotly.graph_objects import Figure
 
 from dashboard.charts.grid import Cell, cell_grid
-from dashboard.charts.style import shortened
+from engine.analysis.results.confusions import classes_to_draw
 from engine.basics.wording import whole_percent
 from engine.ml.evaluation.metrics import Scores
 
@@ -19,12 +19,8 @@ def confusion_matrix(
     *,
     selected: tuple[int, int] | None,
     shares: bool = False,
-    small: bool = False,
 ) -> Figure:
-    """Draw the confusion matrix, with a row for each true class.
-
-    A `small` one numbers its classes, so that several fit side by side.
-    """
+    """Draw the confusion matrix, with a row for each true class. Of many, the most confused."""
 
     def cell(label: int, answer: int) -> Cell:
         count, total = scores.confusion[label][answer], scores.classes[label].count
@@ -35,21 +31,17 @@ def confusion_matrix(
         text = whole_percent(count / total) if shares else f"{count:,}"
         return Cell(text, hover, strength if label == answer else -strength)
 
-    places = range(len(classes))
-    cells = [[cell(y, x) for x in places] for y in places]
-    if not small:
-        side = BESIDE_IMAGES // len(classes) if len(classes) < 10 else None
-        return _titled(cell_grid(cells, classes, classes, selected, side))
-    numbers = [str(place + 1) for place in places]
-    rows = [f"{shortened(name, 16)} {n}" for name, n in zip(classes, numbers, strict=True)]
-    return cell_grid(cells, rows, numbers, selected, side=min(60, max(12, 400 // len(classes))))
+    places = classes_to_draw(scores.confusion, selected)
+    side = BESIDE_IMAGES // len(classes) if len(classes) < 10 else None
+    return _grid([[cell(y, x) for x in places] for y in places], places, classes, selected, side)
 
 
 def difference_matrix(
     changes: Sequence[Sequence[int]], classes: Sequence[str], selected: tuple[int, int] | None
 ) -> Figure:
-    """More on the diagonal, or fewer off it, is for the better."""
-    largest = max(abs(change) for row in changes for change in row)
+    """Draw the change in each cell. More on the diagonal, or fewer off it, is for the better."""
+    places = classes_to_draw(changes, selected)
+    largest = max(abs(changes[y][x]) for y in places for x in places)
 
     def cell(label: int, answer: int, change: int) -> Cell:
         hover = f"{change:+,} {classes[label]}\ncalled {classes[answer]}"
@@ -60,10 +52,19 @@ def difference_matrix(
             f"{change:+,}", hover, strength if (change > 0) == (label == answer) else -strength
         )
 
-    cells = [[cell(y, x, change) for x, change in enumerate(row)] for y, row in enumerate(changes)]
-    return _titled(cell_grid(cells, classes, classes, selected))
+    cells = [[cell(y, x, changes[y][x]) for x in places] for y in places]
+    return _grid(cells, places, classes, selected)
 
 
-def _titled(figure: Figure) -> Figure:
-    figure.update_xaxes(title_text="What the model answered")
-    return figure.update_yaxes(title_text="What it really is")
+def _grid(
+    cells: Sequence[Sequence[Cell]],
+    places: Sequence[int],
+    classes: Sequence[str],
+    selected: tuple[int, int] | None,
+    side: int | None = None,
+) -> Figure:
+    names = [classes[place] for place in places]
+    figure = cell_grid(cells, names, names, selected, side, row_ids=places, column_ids=places)
+    part = f": the {len(places)} most confused of {len(classes)} classes"
+    answered = f"What the model answered{part if len(places) < len(classes) else ''}"
+    return figure.update_xaxes(title_text=answered).update_yaxes(title_text="What it really is")

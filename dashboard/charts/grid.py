@@ -30,8 +30,15 @@ def cell_grid(
     columns: Sequence[str],
     selected: tuple[int, int] | None,
     side: int | None = None,
+    *,
+    row_ids: Sequence[int] = (),
+    column_ids: Sequence[int] = (),
 ) -> Figure:
-    """Draw a grid of cells, each `side` high. A click gives "row-column"."""
+    """Draw a grid of cells, each `side` high. A click gives "row-column".
+
+    A grid that is a sorted part of a larger one gives the places that it has there as ids.
+    """
+    ys, xs = row_ids or range(len(rows)), column_ids or range(len(columns))
     side = side or next((height for most, height in ROW_HEIGHTS.items() if len(rows) <= most), 20)
     places = [(y, x, cell) for y, row in enumerate(cells) for x, cell in enumerate(row)]
     shading = Heatmap(
@@ -53,7 +60,7 @@ def cell_grid(
         marker={"opacity": 0, "symbol": "square"},
         text=[as_text(cell.text) for _, _, cell in places],
         textfont={"color": colours, "size": min(20, max(9, 6 + side // 4))},
-        customdata=[[f"{y}-{x}"] for y, x, _ in places],
+        customdata=[[f"{ys[y]}-{xs[x]}"] for y, x, _ in places],
         hovertext=["<br>".join(map(as_text, cell.hover.splitlines())) for _, _, cell in places],
         hoverinfo="text",
     )
@@ -71,7 +78,7 @@ def cell_grid(
     figure.update_yaxes(_axis(rows), range=[len(rows) - 0.5, -0.5], ticklabelstandoff=6)
     figure.update_layout(font_size=min(13, side - 2))
     if selected:
-        y, x = selected
+        y, x = ys.index(selected[0]), xs.index(selected[1])
         figure.add_shape(
             type="rect",
             x0=x - 0.48,
@@ -82,7 +89,9 @@ def cell_grid(
             fillcolor="rgba(0,0,0,0)",
             opacity=1,
         )
-    filled = {f"{y}-{x}": cell.hover.replace("\n", " ") for y, x, cell in places if cell.text}
+    filled = {
+        f"{ys[y]}-{xs[x]}": cell.hover.replace("\n", " ") for y, x, cell in places if cell.text
+    }
     return with_choices(figure, filled)
 
 

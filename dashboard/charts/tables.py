@@ -37,4 +37,5 @@ def table_accuracy(
         [f"Table {table.number}" for table in tables],
         [*map(run.model_name, tables[0].accuracy), "Folds' median"],
         selected,
+        row_ids=[table.number - 1 for table in tables],
     )

@@ -9,7 +9,7 @@ from dashboard.charts.trust import error_against_accepted
 from dashboard.kinds import shared_results
 from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import address, text
-from dashboard.widgets.chart import chart, clickable_chart
+from dashboard.widgets.chart import chart, clickable_chart, rows_in_view
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.prediction_tiles import prediction_tiles, tiles_by_verdict
 from dashboard.widgets.run_actions import train_again
@@ -73,19 +73,23 @@ def _raw_photos(visit: Visit, metrics: RunMetrics) -> None:
 
 def each_table(visit: Visit, metrics: RunMetrics) -> None:
     st.header("Each table", anchor=False, help=explain("Fold"))
-    text.small("Objects named correctly, of those on the table. Click a cell to see the photo.")
+    text.small(
+        "Objects named correctly, of those on the table, with the worst table first. Click a cell "
+        "to see the photo."
+    )
     models = [*metrics.tables[0].accuracy, FINAL]  # the median's column opens the final model
     cell = address.cell("table", len(metrics.tables), len(models))
+    order = [table.number - 1 for table in tables.worst_tables_first(metrics)]
     left, right = st.columns(2, gap="large")
-    with left, st.container(height=640 if len(metrics.tables) > 18 else "content", border=False):
-        clickable_chart(table_accuracy(metrics.run, metrics.tables, cell), "table")
-    row, column = cell or (0, len(models) - 1)
-    table, model = metrics.tables[row], models[column]
+    with left:
+        shown = [metrics.tables[row] for row in rows_in_view("table", order, cell and cell[0])]
+        clickable_chart(table_accuracy(metrics.run, shown, cell), "table")
+    table, model = (metrics.tables[cell[0]], models[cell[1]]) if cell else (shown[0], FINAL)
     objects = on_table(metrics.predictions, table.image_id, model)
     with right:
         text.name(f"Table {table.number}, {metrics.run.model_name(model).lower()}")
         _photo(visit, metrics.run, [p for p in objects if p.example.picture_digest])
-        prediction_tiles(visit, metrics.run, objects, "table", 4)
+        prediction_tiles(visit, metrics.run, objects, "table")
 
 
 def _photo(visit: Visit, run: RunInfo, objects: list[PredictionRow]) -> None:

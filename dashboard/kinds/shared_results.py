@@ -4,7 +4,7 @@ import streamlit as st
 
 from dashboard.charts.class_bars import class_bars
 from dashboard.widgets import address, navigation, text
-from dashboard.widgets.chart import clickable_chart
+from dashboard.widgets.chart import clickable_chart, rows_in_view
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.visit import Visit
@@ -20,12 +20,17 @@ def classes_and_folds(visit: Visit, metrics: RunMetrics, evaluation: Evaluation)
         "Each class", anchor=False, help=explain("Precision", "Recall", "F1", "AUROC", "AUPRC")
     )
     text.small(tables.describe_accuracy(evaluation))
+    chosen = address.number("bars")
+    labels = rows_in_view("bars", tables.worst_classes_first(evaluation), chosen)
     if run.definition.episodic:
-        clickable_chart(class_bars(run.classes, evaluation), "bars")
-        if (label := address.number("bars")) is not None:
-            own = [prediction for prediction in evaluation.predictions if prediction.label == label]
+        clickable_chart(class_bars(run.classes, labels, evaluation), "bars")
+        if chosen is not None:
+            own = [
+                prediction for prediction in evaluation.predictions if prediction.label == chosen
+            ]
             prediction_tiles(visit, run, mistakes_first(own), "bars")
-    text.table(tables.class_rows(run, evaluation))
+    rows = tables.class_rows(run, evaluation)
+    text.table([rows[label] for label in labels])
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(
             f"Each {run.fold_noun}", anchor=False, help=explain("Fold", "IQR", "Balanced accuracy")

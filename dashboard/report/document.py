@@ -67,7 +67,7 @@ def _section(section: Section, level: int) -> Iterator[str]:
 
 def _charts(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[str]:
     classes = metrics.run.classes
-    matrix = confusion_matrix(evaluation.scores, classes, selected=None, small=len(classes) > 25)
+    matrix = confusion_matrix(evaluation.scores, classes, selected=None)
     yield _chart(matrix, PAGE_WIDTH if len(classes) > 3 else PAGE_WIDTH // 2)
     for label in evaluation.focus:
         roc, precision, share = curves_of({FINAL: evaluation.predictions}, label)

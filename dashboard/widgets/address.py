@@ -151,12 +151,15 @@ def amount(
     return kind(widget(label, low, high, **_bound(name, value, clears, "{:g}".format), **looks))
 
 
-def pager(name: str, total: int, per_page: int) -> int:
-    """Choose a page, and return its offset."""
+def pager(
+    name: str, total: int, per_page: int, showing: int | None = None, clears: Sequence[str] = ()
+) -> int:
+    """Choose a page, and return its offset. With `showing`, it is the page that has that place."""
     pages = ceil(total / per_page)
     if pages <= 1:
         return 0
-    return (st.pagination(pages, **_bound(name, min(number(name) or 1, pages), ())) - 1) * per_page
+    page = min(number(name) or 1, pages) if showing is None else showing // per_page + 1
+    return (st.pagination(pages, **_bound(name, page, clears)) - 1) * per_page
 
 
 def _selectbox(

@@ -14,6 +14,7 @@ from dashboard.widgets import address
 
 CONFIG = {"displayModeBar": False, "doubleClick": False}
 MOST_CIRCLED_BYTES = 100_000
+MOST_ROWS = 20
 
 
 def chart(figure: Figure, key: str) -> None:
@@ -97,7 +98,13 @@ def _unpacked(written: str) -> set[int]:
 
 
 def chart_and_images(n_classes: int) -> Sequence[DeltaGenerator]:
-    """Make places for a matrix and its images. A large matrix needs the whole width."""
-    if n_classes > 25:
-        return st.container(), st.container()
-    return st.columns([3, 2] if n_classes > 10 else 2, gap="large")
+    """Make places for a matrix and, beside it, its images."""
+    left, right = st.columns([3, 2] if n_classes > 10 else 2, gap="large")
+    return left, right.container(key="beside")
+
+
+def rows_in_view(name: str, order: Sequence[int], chosen: int | None) -> Sequence[int]:
+    """Page through the rows of a long chart or table. A `chosen` row's page is the one shown."""
+    place = order.index(chosen) if chosen in order else None
+    offset = address.pager(f"{name}_rows", len(order), MOST_ROWS, place, [name, f"{name}_page"])
+    return order[offset : offset + MOST_ROWS]

@@ -14,6 +14,7 @@ from engine.analysis.results.predictions import PredictionRow, with_verdict
 from engine.datasets.curation.file_names import file_names
 from engine.training.records import RunInfo
 
+PER_PAGE = 12
 VERDICTS = {
     Verdict.CHECK.value: "To check",
     Verdict.UNKNOWN.value: "Unknown",
@@ -26,7 +27,7 @@ def prediction_tiles(
     run: RunInfo,
     predictions: Sequence[PredictionRow],
     key: str,
-    per_page: int = 8,
+    per_page: int = PER_PAGE,
     remarks: Mapping[int, str] | None = None,
 ) -> None:
     if not predictions:
@@ -34,6 +35,8 @@ def prediction_tiles(
         return
     offset = address.pager(f"{key}_page", len(predictions), per_page)
     shown = {j.example.object_id: j for j in predictions[offset : offset + per_page]}
+    if len(predictions) > per_page:
+        text.small(f"{offset + 1:,} to {offset + len(shown):,} of {len(predictions):,}")
     names = file_names(visit.workspace, {j.example.image_id for j in shown.values()})
     tiles = [
         _tile(run, j, names.get(j.example.image_id, ""), (remarks or {}).get(key))

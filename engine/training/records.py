@@ -211,6 +211,9 @@ def main_curves(workspace: Workspace, run: RunInfo) -> list[LearningCurve]:
 
 
 def _info(session: Session, row: Run) -> RunInfo:
+    colours = dict(
+        session.execute(select(Class.id, Class.colour).filter_by(dataset_id=row.dataset_id)).all()
+    )
     return RunInfo(
         id=row.id,
         dataset=get_dataset(session, row.dataset_id),
@@ -219,7 +222,7 @@ def _info(session: Session, row: Run) -> RunInfo:
         settings=row.settings,
         seed=row.seed,
         classes=row.snapshot.class_names,
-        colours=[session.get_one(Class, key).colour for key in row.snapshot.class_ids],
+        colours=[colours[key] for key in row.snapshot.class_ids],
         class_ids=row.snapshot.class_ids,
         parent_id=row.parent_id,
         thresholds=STORED_THRESHOLDS.validate_python(row.thresholds or None),

@@ -1,5 +1,6 @@
 """The charts of the slower recipes' runs: each is drawn, and leads to its images."""
 
+import re
 from dataclasses import replace
 
 import pytest
@@ -71,8 +72,13 @@ def show(page, part):
 
 def compare_two_folds(page):
     page.get_by_role("button", name="See them side by side").click()
-    expect(page.locator("[class*=st-key-choosable-fold] .heatmaplayer image")).to_have_count(2)
-    click_through(page, "fold2")
+    expect(page.locator("table.matrix")).to_have_count(2)
+    cell = page.locator("table.matrix").last.get_by_role("button", name=re.compile(": [1-9]")).first
+    count = int(cell.inner_text())
+    cell.click()
+    expect(page.get_by_role("heading", name=f"In this cell ({count})")).to_be_visible()
+    expect(page.locator(".st-key-folds-tiles .tile")).to_have_count(count)
+    assert "&fold2=" in page.url
     show(page, "Each class")
     click_through(page, "found")
     show(page, "What each holds")

@@ -103,7 +103,7 @@ def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
         ("/use", ".wl-small"),
         ("/check", ".scatterlayer"),
         (f"/review?cell={answer.label}-{answer.predicted}", ".wl-chip"),
-        ("/compare", ".scatterlayer"),
+        ("/compare", "table.matrix"),
         ("/compare?part=contents", ".scatterlayer"),
         ("/results?part=by", "table"),
         ("/results", "table"),

@@ -5,25 +5,23 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 from plotly.graph_objects import Figure
 
-from dashboard.charts.confusion import confusion_matrix
 from dashboard.charts.curves import fold_curves
 from dashboard.charts.folds import Table, found_by_fold, held_by_fold
 from dashboard.charts.lines import precision_chart, roc_chart
 from dashboard.kinds.equipment_results import each_table
+from dashboard.views.compare.matrices import side_by_side
 from dashboard.widgets import address, text
-from dashboard.widgets.chart import clickable_chart
+from dashboard.widgets.chart import clickable_chart, rows_in_view
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.prediction_tiles import prediction_tiles
-from dashboard.widgets.runs import choose_run
+from dashboard.widgets.runs import choose_run, kept
 from dashboard.widgets.visit import Visit
 from db.words import Split
-from engine.analysis.comparing.folds import across_folds, curves_of
+from engine.analysis.comparing.folds import across_folds, curves_of, worst_rows_first
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import by_fold, mistakes_first
 from engine.analysis.results.remarks import describe_weakest
 from engine.analysis.results.standouts import weakest_fold
-from engine.basics.batches import in_batches
-from engine.basics.wording import percent
 from engine.datasets.curation.datasets import Dataset
 from engine.training.records import main_curves
 
@@ -39,62 +37,33 @@ PARTS = {
 def show(visit: Visit, dataset: Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         metrics, evaluation = choose_run(visit, dataset, keeps=["view", "part"])
-    run = metrics.run
-    weakest = weakest_fold(metrics, evaluation)
-    text.lead(describe_weakest(run, evaluation, weakest))
-    if weakest and weakest.causes:
-        with st.expander("The images behind that", expanded=weakest.stands_out):
-            prediction_tiles(visit, run, weakest.causes, "causes")
+    weakest = kept(
+        visit,
+        (metrics.run.id, evaluation.split, "weakest"),
+        lambda: weakest_fold(metrics, evaluation),
+    )
+    text.lead(describe_weakest(metrics.run, evaluation, weakest))
     on_tables = evaluation.split is Split.TABLE
     part = address.switch(
         "part", "Part", {k: v for k, v in PARTS.items() if k != "tables" or on_tables}
     )
-    if part == "tables":
+    if part == "matrices":
+        side_by_side(visit, metrics, evaluation, weakest)
+    elif part == "tables":
         each_table(visit, metrics)
     else:
-        parts = {
-            "matrices": _matrices,
-            "classes": _classes,
-            "curves": _curves,
-            "contents": _contents,
-        }
+        parts = {"classes": _classes, "curves": _curves, "contents": _contents}
         parts[part](visit, metrics, evaluation)
 
 
-def _matrices(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
-    run, count = metrics.run, len(metrics.run.classes)
-    text.small(
-        "A row for each true class, and a column for each answer. All are shaded on one scale: "
-        "the share of the row. Click a cell for its images."
-    )
-    names = {fold: f"fold{fold}" for fold in evaluation.folds}
-    abreast = 5 if count <= 3 else 3 if count <= 12 else 2
-    for folds in in_batches(names, abreast):
-        cells = {fold: address.cell(names[fold], count, count) for fold in folds}
-        for column, fold in zip(st.columns(abreast), folds, strict=False):
-            with column:
-                scores = evaluation.folds[fold]
-                text.name(
-                    f"{run.model_name(fold)} · {percent(scores.accuracy)} of {scores.count:,}"
-                )
-                figure = confusion_matrix(scores, run.classes, selected=cells[fold], small=True)
-                clickable_chart(figure, names[fold], clears=list(names.values()))
-        for fold, cell in cells.items():
-            if cell:
-                predictions = by_fold(metrics.predictions, evaluation.split)[fold]
-                text.small(
-                    f"{run.model_name(fold)}: labelled {run.classes[cell[0]]}, and called "
-                    f"{run.classes[cell[1]]}."
-                )
-                inside = [p for p in predictions if (p.label, p.predicted) == cell]
-                prediction_tiles(visit, run, inside, names[fold])
-
-
 def _classes(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
-    text.small("How many of each class were named correctly. Click a cell for its images.")
+    text.small(
+        "How many of each class were named correctly, with the worst class first. Click a cell for "
+        "its images."
+    )
     folds = by_fold(metrics.predictions, evaluation.split)
     table = across_folds(folds, lambda prediction: metrics.run.classes[prediction.label])
-    _heat_map(visit, metrics, "found", table, list(folds), found_by_fold)
+    _heat_map(visit, metrics, "found", table, list(folds), found_by_fold, worst_rows_first(table))
 
 
 def _contents(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
@@ -116,12 +85,14 @@ def _heat_map(
     name: str,
     table: Table,
     folds: Sequence[int],
-    draw: Callable[[Table, Sequence[str], tuple[int, int] | None], Figure],
+    draw: Callable[[Table, Sequence[int], Sequence[str], tuple[int, int] | None], Figure],
+    order: Sequence[int] = (),
 ) -> None:
     run, cell = metrics.run, address.cell(name, len(table), len(folds))
     left, right = st.columns(2, gap="large")
-    with left, st.container(height=640 if len(table) > 24 else "content", border=False):
-        clickable_chart(draw(table, [run.model_name(fold) for fold in folds], cell), name)
+    with left:
+        rows = rows_in_view(name, order or range(len(table)), cell and cell[0])
+        clickable_chart(draw(table, rows, [run.model_name(fold) for fold in folds], cell), name)
     if cell:
         with right:
             row, predictions = list(table.items())[cell[0]]

@@ -87,6 +87,8 @@ def _changes(visit: Visit, comparison: Comparison, pair: Pair) -> None:
                 st.button(
                     "Show all changes", on_click=address.put, args=("change", None, ["change_page"])
                 )
+            came = sum(prediction.predicted == cell[1] for prediction in moved)
+            text.small(f"{came:,} came into it and {len(moved) - came:,} left it.")
             prediction_tiles(visit, named, moved, "change")
             return
         galleries = {

@@ -8,6 +8,7 @@ from dashboard.views.results.hand_over import hand_over
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart_and_images, clickable_chart
 from dashboard.widgets.header import dataset_header
+from dashboard.widgets.matrices import FEW_CLASSES, Panel, matrices
 from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.run_actions import run_menu
 from dashboard.widgets.runs import choose_run
@@ -58,6 +59,11 @@ def _confusion(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> Non
             )
             shares = (
                 address.switch("show", "Show", {"counts": "Counts", "shares": "Shares"}) == "shares"
+            )
+        if count > FEW_CLASSES:
+            counts = Panel("Times", "", evaluation.scores.confusion)
+            matrices(
+                {"cell": counts}, run.classes, cell and ("cell", cell), "cell", above_chart=True
             )
         figure = confusion_matrix(evaluation.scores, run.classes, shares=shares, selected=cell)
         clickable_chart(figure, "cell")

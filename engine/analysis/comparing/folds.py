@@ -1,6 +1,7 @@
 """A run's folds side by side."""
 
 from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
 
 from engine.analysis.results.predictions import PredictionRow, answers_of
 from engine.ml.evaluation.operating import Line, precision_line, roc_line
@@ -15,6 +16,12 @@ def across_folds(
         for prediction in predictions:
             rows.setdefault(row_of(prediction), [[] for _ in folds])[place].append(prediction)
     return dict(sorted(rows.items(), key=lambda row: row[0].casefold()))
+
+
+def worst_rows_first(table: Mapping[str, Sequence[Sequence[PredictionRow]]]) -> list[int]:
+    """Order the places of such rows by the share of their answers that are right."""
+    shares = [fmean(p.right for own in row for p in own) for row in table.values()]
+    return sorted(range(len(shares)), key=shares.__getitem__)
 
 
 def curves_of(

@@ -53,6 +53,9 @@ def _split_sections(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[Sec
     )
     weakest = remarks.describe_weakest(run, evaluation, weakest_fold(metrics, evaluation))
     yield Section(f"Each {run.fold_noun}", [weakest], tables.fold_rows(metrics, evaluation))
+    if confused := tables.confused_rows(run, evaluation):
+        starred = f"A star marks a {run.fold_noun} that is unlike the others."
+        yield Section("Confused pairs", [starred], confused)
 
 
 def _run_sections(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section]:

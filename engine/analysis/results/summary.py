@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from db.words import FINAL, Role, Split
+from engine.analysis.results.confusions import confused_pairs
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import ROLES
 from engine.analysis.results.remarks import listed_counts
@@ -105,7 +106,10 @@ def _how_tested(run: RunInfo, evaluation: Evaluation) -> str:
 
 
 def _commonest_mistake(run: RunInfo, evaluation: Evaluation) -> list[str]:
-    count, label, answer = evaluation.scores.commonest_mistake
+    if not (pairs := confused_pairs(evaluation.scores.confusion)):
+        return []
+    label, answer = pairs[0]
+    count = evaluation.scores.confusion[label][answer]
     said = f"The commonest mistake: {run.classes[label]} taken for {run.classes[answer]}"
     return [f"{said}, {count:,} times."] if count > 1 else []
 

@@ -5,7 +5,8 @@ from statistics import mode
 from typing import TypeAlias
 
 from db.words import FINAL, Split
-from engine.analysis.results.metrics import Evaluation, RunMetrics, fold_figures
+from engine.analysis.results.confusions import MOST_PAIRS, confused_pairs, fold_matrices
+from engine.analysis.results.metrics import Evaluation, RunMetrics, TableScores, fold_figures
 from engine.analysis.results.predictions import by_fold
 from engine.basics.wording import counted, decimal, percent
 from engine.ml.evaluation.differences import Difference
@@ -67,6 +68,22 @@ def written_figures(run: RunInfo, scores: Scores) -> dict[str, str]:
         FIGURES[name][0]: FIGURES[name][1](value)
         for name, value in fold_figures(scores, run.positive).items()
     }
+
+
+def worst_classes_first(evaluation: Evaluation) -> list[int]:
+    """Order the classes by the share that was found. Those that were not tested come last."""
+    own = evaluation.scores.classes
+    return sorted(range(len(own)), key=lambda label: (not own[label].count, own[label].recall))
+
+
+def worst_tables_first(metrics: RunMetrics) -> list[TableScores]:
+    """Order the tables by the final model's mistakes, and then by the folds'."""
+
+    def mistakes(table: TableScores) -> tuple[int, int]:
+        by_model = [table.objects - correct for correct in table.correct.values()]
+        return table.objects - table.correct[FINAL], sum(by_model)
+
+    return sorted(metrics.tables, key=mistakes, reverse=True)
 
 
 def class_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
@@ -154,7 +171,20 @@ def table_rows(metrics: RunMetrics) -> Rows:
             for fold, right in table.correct.items()
         }
         | {"Median (IQR)": _median_and_iqr(table.spread)}
-        for table in metrics.tables
+        for table in worst_tables_first(metrics)
+    ]
+
+
+def confused_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
+    """Count the commonest confusions in each fold. A star marks a fold unlike the others."""
+    folds = fold_matrices(evaluation)
+    return [
+        {"Class": run.classes[label], "Called": run.classes[answer]}
+        | {
+            run.model_name(fold): f"{counts[label, answer]:,}{'*' * int(differs[label, answer])}"
+            for fold, counts, differs in zip(folds.folds, folds.counts, folds.differs, strict=True)
+        }
+        for label, answer in confused_pairs(folds.pooled)[:MOST_PAIRS]
     ]
 
 

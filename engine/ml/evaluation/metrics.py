@@ -33,12 +33,6 @@ class Scores:
     confusion: list[list[int]]  # a row for each label, a column for each answer
     classes: list[ClassScores]
 
-    @property
-    def commonest_mistake(self) -> tuple[int, int, int]:
-        """The count, label and answer of the fullest cell off the diagonal."""
-        cells = np.ndenumerate(self.confusion)
-        return max((int(n), label, answer) for (label, answer), n in cells if label != answer)
-
 
 @dataclass(frozen=True)
 class Spread:

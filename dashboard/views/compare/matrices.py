@@ -1,0 +1,105 @@
+"""All the folds' matrices on one screen, and beside them the images on which they differ."""
+
+import streamlit as st
+
+from dashboard.widgets import address, text
+from dashboard.widgets.matrices import Panel, chosen_cell, matrices
+from dashboard.widgets.prediction_tiles import prediction_tiles
+from dashboard.widgets.runs import kept
+from dashboard.widgets.visit import Visit
+from engine.analysis.results.confusions import Cell, Disagreement, disagreements, fold_matrices
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import PredictionRow, by_fold, mistakes_first
+from engine.analysis.results.standouts import Weakest
+from engine.basics.wording import listed, percent
+from engine.training.records import RunInfo
+
+KEY = "folds"
+
+
+def side_by_side(
+    visit: Visit, metrics: RunMetrics, evaluation: Evaluation, weakest: Weakest | None
+) -> None:
+    run, noun = metrics.run, metrics.run.fold_noun
+    folds = by_fold(metrics.predictions, evaluation.split)
+    found, divided = kept(
+        visit,
+        (run.id, evaluation.split, "matrices"),
+        lambda: (fold_matrices(evaluation), disagreements(folds)),
+    )
+    names = {f"fold{fold}": fold for fold in found.folds}
+    panels = {
+        name: Panel(run.model_name(fold), _note(evaluation, fold, weakest), counts, differs)
+        for (name, fold), counts, differs in zip(
+            names.items(), found.counts, found.differs, strict=True
+        )
+    }
+    chosen = chosen_cell(list(names), len(run.classes))
+    left, right = st.columns([2, 1], gap="medium")
+    with left:
+        matrices(panels, run.classes, chosen, KEY)
+        margin = "" if found.same_objects else " by a whole object and two standard errors"
+        text.small(
+            f"A row for each true class, and a column for each answer. A framed cell differs from "
+            f"the {noun}s' median{margin}. Click a cell for its images."
+        )
+    with right, st.container(key="beside"):
+        if chosen:
+            _cell(visit, run, folds[names[chosen[0]]], *chosen)
+        else:
+            _differences(visit, run, divided if found.same_objects else None, weakest)
+
+
+def _note(evaluation: Evaluation, fold: int, weakest: Weakest | None) -> str:
+    scores = evaluation.folds[fold]
+    lowest = ", the lowest" if weakest and fold in weakest.lowest else ""
+    return f"{percent(scores.accuracy)} of {scores.count:,}{lowest}"
+
+
+def _cell(
+    visit: Visit, run: RunInfo, predictions: list[PredictionRow], name: str, cell: Cell
+) -> None:
+    inside = [p for p in predictions if (p.label, p.predicted) == cell]
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader(f"In this cell ({len(inside):,})", anchor=False)
+        st.button("Close", on_click=address.put, args=(name, None, [f"{KEY}_page"]))
+    text.small(
+        f"{run.model_name(predictions[0].fold)}: labelled {run.classes[cell[0]]}, and called "
+        f"{run.classes[cell[1]]}."
+    )
+    prediction_tiles(visit, run, mistakes_first(inside), KEY)
+
+
+def _differences(
+    visit: Visit, run: RunInfo, divided: list[Disagreement] | None, weakest: Weakest | None
+) -> None:
+    """Show the objects on which the folds disagree, or those that set the weakest fold apart."""
+    noun, views = run.fold_noun, {}
+    if divided is not None:
+        views["disagree"] = f"They disagree ({len(divided):,})"
+    if weakest:
+        views["causes"] = f"{run.model_name(weakest.fold)}'s excess ({len(weakest.causes):,})"
+    view = address.switch("images", "Images", views, [f"{KEY}_page"]) if views else None
+    if divided is None:
+        text.small(
+            f"Each {run.dataset.object_noun} has one {noun}'s answer, so they cannot disagree."
+        )
+    if divided is not None and view == "disagree":
+        votes = {each.prediction.example.object_id: _votes(run, each) for each in divided}
+        prediction_tiles(visit, run, [each.prediction for each in divided], KEY, remarks=votes)
+    elif weakest:
+        text.small(f"Its mistakes that the other {noun}s would least lead one to expect.")
+        prediction_tiles(visit, run, weakest.causes, KEY)
+
+
+def _votes(run: RunInfo, disagreement: Disagreement) -> str:
+    """Say which folds gave the tile's wrong answer, and what the others gave."""
+    shown = disagreement.prediction
+    said: list[str] = []
+    for answer, folds in disagreement.folds_by_answer.items():
+        who = f"{run.fold_noun}{'s' * (len(folds) > 1)} {listed([str(fold) for fold in folds])}"
+        if answer == shown.predicted:
+            said.insert(0, f"by {who}")
+        else:
+            said.append(f"{'right' if answer == shown.label else run.classes[answer]} in {who}")
+    return "; ".join(said)
