@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import URL, Connection, create_engine, event, insert, make_url
 from sqlalchemy.orm import Session
 
@@ -34,6 +35,7 @@ class Database:
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = create_engine(
             self.url,
+            json_deserializer=from_json,  # several times as fast on a run's scores
             connect_args={"timeout": WRITE_WAIT_SECONDS} if self.is_sqlite else {},
             max_overflow=-1,
             pool_pre_ping=not self.is_sqlite,  # a server may have been restarted

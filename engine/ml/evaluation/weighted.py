@@ -53,9 +53,9 @@ def accuracy(answers: LabelledPredictions, weights: Floats) -> Figures:
 
 def balanced_accuracy(answers: LabelledPredictions, weights: Floats) -> Figures:
     """Average the recall of the classes that occur, if there are two or more."""
-    members = answers.labels[:, None] == np.unique(answers.labels)
-    found = members & (answers.labels == answers.predicted)[:, None]
-    recalls = ratio(weights @ found, weights @ members)
+    present, class_of = np.unique(answers.labels, return_inverse=True)
+    found = _sums(weights * (answers.labels == answers.predicted), class_of, len(present))
+    recalls = ratio(found, _sums(weights, class_of, len(present)))
     classes = (~np.isnan(recalls)).sum(axis=1)
     return {"balanced_accuracy": ratio(np.nansum(recalls, axis=1), classes * (classes > 1))}
 
@@ -117,9 +117,7 @@ def tally(
     levels, level_of = np.unique(-scores, return_inverse=True)
     has_ill = np.bincount(level_of[truth], minlength=len(levels)) > 0
     step_of = np.concatenate([[0], (has_ill[1:] | has_ill[:-1]).cumsum()])[level_of]
-    shape, columns = (len(truth), 2 * (step_of.max() + 1)), 2 * step_of + truth
-    spread = scipy.sparse.csr_array((np.ones(len(truth)), (np.arange(len(truth)), columns)), shape)
-    sums = (np.ones((1, len(truth))) if weights is None else weights) @ spread
+    sums = _sums(weights, 2 * step_of + truth, 2 * (step_of.max() + 1))
     return sums[:, 1::2], sums[:, ::2]
 
 
@@ -127,6 +125,15 @@ def ratio(above: Floats, below: Floats) -> Floats:
     return np.asarray(
         np.divide(above, below, out=np.full(np.shape(above), np.nan), where=below > 0)
     )
+
+
+def _sums(weights: Floats | None, bins: Ints, n_bins: int) -> Floats:
+    """Add up the objects' weights by their bins, as (weightings, bins). None weighs each as 1."""
+    if weights is None:
+        return np.bincount(bins, minlength=n_bins)[None].astype(float)
+    objects = np.arange(len(bins))
+    members = scipy.sparse.csr_array((np.ones(len(bins)), (objects, bins)), (len(bins), n_bins))
+    return np.asarray(weights @ members)
 
 
 def _ranked_pairs(ill: Floats, well: Floats) -> tuple[Floats, Floats]:
