@@ -7,7 +7,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-__all__ = ["Answer", "Dataset", "Run", "UserError", "Workspace", "open", "restore", "write_report"]
+__all__ = [
+    "Answer",
+    "Dataset",
+    "Run",
+    "UserError",
+    "Workspace",
+    "open",
+    "restore",
+    "sample_size",
+    "write_report",
+]
 
 for _name in ("dashboard", "db", "engine"):
     _file = getattr(find_spec(_name), "origin", None)
@@ -23,6 +33,7 @@ if TYPE_CHECKING:
         Workspace,
         open,
         restore,
+        sample_size,
         write_report,
     )
 else:

@@ -15,6 +15,7 @@ from dashboard.cli import (
     log,
     models,
     predicting,
+    readings,
     reports,
     runs,
     serving,
@@ -29,7 +30,7 @@ from engine.api.console import user_errors
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (
     *(serving, importing, datasets, training, reports, predicting),
-    *(upkeep, log, runs, users, models),
+    *(upkeep, log, runs, readings, users, models),
 ):
     app.add_typer(module.app)
 

@@ -12,6 +12,7 @@ from streamlit.web import bootstrap
 
 from dashboard import palette
 from dashboard.editor.routes import editor_routes
+from dashboard.reading.routes import reading_routes
 from dashboard.server.addresses import Site
 from dashboard.server.export_route import export_route
 from dashboard.server.gate import Gate
@@ -70,6 +71,7 @@ def run_server(workspace: Workspace, site: Site, when_ready: Callable[[], None])
         routes=[
             *picture_routes(),
             *editor_routes(assistant),
+            *reading_routes(),
             export_route(),
         ],
         middleware=[Middleware(Gate, workspace=workspace, site=site)],

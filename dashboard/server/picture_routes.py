@@ -9,6 +9,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from db.errors import UserError
+from db.workspace import Workspace
 from engine.datasets.pictures import views
 from engine.ml.masks.rle import Box
 
@@ -35,20 +36,25 @@ def picture_url(
 
 def picture_routes() -> list[Route]:
     def picture(request: Request) -> Response:
-        workspace = request.scope["workspace"]
-        try:
-            wanted = Wanted.model_validate({**request.query_params, **request.path_params})
-            if wanted.size == "full":
-                data, media_type = views.full_view(workspace, wanted.digest, wanted.window)
-            else:
-                render = views.thumbnail if wanted.size == "thumbnail" else views.screen_view
-                data = render(workspace, wanted.digest, wanted.box, wanted.mask)
-                media_type = "image/jpeg"
-        except ValidationError:
-            return PlainTextResponse("There is no such picture.", 404)
-        except UserError as error:
-            return PlainTextResponse(str(error), 404)
-        # Patients' images stay out of the browser's disk cache, where they would outlive a session.
-        return Response(data, media_type=media_type, headers={"Cache-Control": "no-store"})
+        return picture_response(request.scope["workspace"], request, request.path_params["digest"])
 
     return [Route("/pictures/{digest}/{size}", picture)]
+
+
+def picture_response(workspace: Workspace, request: Request, digest: str | None) -> Response:
+    """Render a picture in the size, the region and the window that the request asks for."""
+    try:
+        asked = {**request.query_params, **request.path_params, "digest": digest}
+        wanted = Wanted.model_validate(asked)
+        if wanted.size == "full":
+            data, media_type = views.full_view(workspace, wanted.digest, wanted.window)
+        else:
+            render = views.thumbnail if wanted.size == "thumbnail" else views.screen_view
+            data = render(workspace, wanted.digest, wanted.box, wanted.mask)
+            media_type = "image/jpeg"
+    except ValidationError:
+        return PlainTextResponse("There is no such picture.", 404)
+    except UserError as error:
+        return PlainTextResponse(str(error), 404)
+    # Patients' images stay out of the browser's disk cache, where they would outlive a session.
+    return Response(data, media_type=media_type, headers={"Cache-Control": "no-store"})

@@ -20,6 +20,7 @@ from dashboard.views import (
     gallery,
     home,
     importing,
+    reading,
     results,
     review,
     settings,
@@ -38,6 +39,7 @@ VIEWS: dict[navigation.PagePath, Callable[[Visit], None]] = {
     "import": importing.show,
     "gallery": gallery.show,
     "annotate": annotate.show,
+    "read": reading.show,
     "check": check.show,
     "train": train.show,
     "results": results.show,
@@ -64,6 +66,8 @@ def show_page(visit: Visit) -> None:
             text.note(
                 "The disk is nearly full. Free some space, or changes will not be saved.", "error"
             )
+        if page.url_path != "read":
+            reading.remind_reader(visit)
         page.run()
 
 

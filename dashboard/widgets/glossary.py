@@ -37,8 +37,8 @@ TERMS = {
         "of its own, and a film goes to the class of the nearest plane."
     ),
     "Kappa": (
-        "Cohen's kappa: agreement beyond what chance would give. 1 is perfect, and 0 is chance. "
-        "A model cannot be judged more finely than people agree."
+        "Agreement beyond what chance would give: Cohen's for two readers, and Fleiss's for more. "
+        "1 is perfect, and 0 is chance. A model cannot be judged more finely than people agree."
     ),
     "Map": (
         "A t-SNE map of what a network sees. If the islands follow the source, and the classes "

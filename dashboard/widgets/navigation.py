@@ -11,7 +11,7 @@ from db.words import UserRole
 
 PagePath = Literal[
     "home", "import", "gallery", "annotate", "check", "train", "results", "review", "compare",
-    "use", "settings",
+    "read", "use", "settings",
 ]  # fmt: skip
 
 
@@ -26,6 +26,7 @@ PAGES: dict[PagePath, Destination] = {
     "import": Destination("Import", ":material/upload:", UserRole.ANNOTATOR),
     "gallery": Destination("Gallery", ":material/photo_library:"),
     "annotate": Destination("Annotate", ":material/draw:", UserRole.ANNOTATOR),
+    "read": Destination("Read", ":material/groups:", UserRole.ANNOTATOR),
     "check": Destination("Dataset check", ":material/fact_check:"),
     "train": Destination("Train", ":material/model_training:", UserRole.ANNOTATOR),
     "results": Destination("Results", ":material/analytics:"),

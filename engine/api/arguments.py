@@ -2,12 +2,14 @@
 
 import os
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 import platformdirs
 
 from db.errors import UserError
+from engine.api.console import user_errors
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Word = TypeVar("Word", bound=StrEnum)
@@ -28,3 +30,9 @@ def one_of(words: type[Word], given: str) -> Word:
         return words(given)
     except ValueError:
         raise UserError(f'Give {" or ".join(words)} in place of "{given}".') from None
+
+
+def write_private(file: PathLike, data: bytes) -> None:
+    """Write a file that only its owner can read."""
+    with user_errors(), open(as_path(file), "wb", opener=partial(os.open, mode=0o600)) as stream:
+        stream.write(data)

@@ -13,6 +13,7 @@ from engine.api.console import Console
 from engine.api.frames import frame
 from engine.api.imports import Imported, import_files, sheet_choices
 from engine.api.outcome import Exported, Segmented
+from engine.api.readings import SharedReading
 from engine.api.reports import Audit, ShapeStudy
 from engine.api.run import Run
 from engine.basics.wording import counted
@@ -22,6 +23,9 @@ from engine.datasets.curation.mask_jobs import SearchResult, queue_search
 from engine.datasets.export.contents import read_contents
 from engine.datasets.export.writing import write_folder
 from engine.datasets.intake.plan import ImportOptions
+from engine.datasets.readings.design import Design
+from engine.datasets.readings.managing import start_round
+from engine.datasets.readings.rounds import list_rounds
 from engine.inference.recognition import checklists
 from engine.inference.recognition.checklists import Checklist, ChecklistItem
 from engine.ml.arrays import Bitmap, Pixels
@@ -136,6 +140,38 @@ class Dataset:
         """Check it for what could make a score untrue."""
         with self._console.working() as progress:
             return Audit(self.store, current_check(self.store, self.info, progress))
+
+    def start_reading(
+        self,
+        readers: Sequence[str],
+        *,
+        each: int | None = None,
+        sample: int | None = None,
+        by: Sequence[str] = (),
+        equal: bool = False,
+        with_labels: bool = False,
+        adjudicator: str | None = None,
+        classes: Sequence[str] = (),
+        seed: int | None = None,
+    ) -> SharedReading:
+        """Share its objects, or a `sample` stratified `by` some details, among blind readers."""
+        drawing: dict[str, Any] = {"size": sample, "by": _names(by), "equal": equal, "seed": seed}
+        design = Design(readers=_names(readers), each=each, with_labels=with_labels, **drawing)
+        key = start_round(
+            self.store,
+            self.info,
+            design,
+            self._owner,
+            adjudicator=adjudicator,
+            classes=_names(classes),
+        )
+        return SharedReading(self.store, key)
+
+    def readings(self) -> list[SharedReading]:
+        """List its shared readings, the newest first."""
+        return [
+            SharedReading(self.store, each.id) for each in list_rounds(self.store, self.info.id)
+        ]
 
     def train(
         self,

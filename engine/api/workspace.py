@@ -16,11 +16,13 @@ from engine.api.console import Console, user_errors
 from engine.api.dataset import Dataset
 from engine.api.frames import frame
 from engine.api.outcome import BackedUp, Erased, Restored, Verified
+from engine.api.readings import SharedReading
 from engine.api.reports import Compared
 from engine.api.run import Run
 from engine.basics.wording import counted, listed
 from engine.datasets.curation import datasets
 from engine.datasets.curation.patients import find_patient, patient_code
+from engine.datasets.readings.rounds import load_round
 from engine.inference.portable import import_model, read_model_file
 from engine.operations import erasure, verifying
 from engine.operations.backups import restore_backup, write_backup
@@ -85,6 +87,10 @@ class Workspace:
     def run(self, run: int | str) -> Run:
         """Find a run by its number, or a dataset's model in use by the dataset's name."""
         return Run(self._features, self._console, find_model(self.store, str(run)).id)
+
+    def reading(self, number: int) -> SharedReading:
+        """Find a shared reading by its number."""
+        return SharedReading(self.store, load_round(self.store, number).info.id)
 
     def compare(self, *runs: Run | int, on: str | None = None) -> Compared:
         """Compare runs on the objects that they share: `test` ones, or held-out `teach` ones."""

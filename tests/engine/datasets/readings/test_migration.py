@@ -1,10 +1,10 @@
 import shutil
 import sqlite3
 
-from sqlalchemy import select
-
-from db.tables import Reading, Round
 from db.workspace import Workspace
+from engine.analysis.study.agreement import agreements
+from engine.datasets.readings.rounds import THE_LABEL, list_rounds, load_round
+from engine.datasets.readings.turns import reader_queue
 from tests.formats.contents import FOLDER
 
 COVID, CLEAR, OWNER, SAM = 1, 2, 1, 2
@@ -27,7 +27,22 @@ def test_second_readings_of_the_released_format_are_taken_over(tmp_path):
             ],
         )
     released.close()
-    with Workspace(tmp_path).db.read() as session:
-        assert session.scalars(select(Round.created_by).order_by(Round.id)).all() == [OWNER, SAM]
-        rows = session.scalars(select(Reading).filter_by(round_id=2, voice="adjudicator"))
-        assert {row.object_id: row.class_id for row in rows} == {1: CLEAR, 3: COVID}
+    workspace = Workspace(tmp_path)
+    sams, owners = (load_round(workspace, each.id) for each in list_rounds(workspace, 1))
+    assert {
+        case.object_id: (
+            {reader: answer.class_id for reader, answer in case.answers.items()},
+            case.truth and (case.truth[0].class_id, case.truth[1]),
+        )
+        for case in sams.cases
+    } == {
+        1: ({THE_LABEL: COVID, "Sam": CLEAR}, (CLEAR, "adjudicated")),
+        3: ({THE_LABEL: COVID, "Sam": CLEAR}, (COVID, "adjudicated")),
+        4: ({THE_LABEL: COVID, "Sam": CLEAR}, None),
+        5: ({THE_LABEL: CLEAR, "Sam": CLEAR}, (CLEAR, "agreed")),
+        6: ({THE_LABEL: CLEAR}, None),
+    }
+    assert [[case.object_id for case in each.disputed] for each in (sams, owners)] == [[4], [5]]
+    assert [(a.count, a.unanimous, a.statistic) for a in agreements(sams)] == [(4, 1, "Cohen's")]
+    queue = reader_queue(workspace, sams.info.id, SAM)
+    assert (queue.done, queue.left) == (4, 1)
