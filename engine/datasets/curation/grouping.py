@@ -10,8 +10,18 @@ from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from db.database import insert_rows
-from db.tables import Compared, Dataset, Image, NearCopy, Object, Picture
-from db.words import Layout, Role, UserRole
+from db.tables import (
+    Compared,
+    Dataset,
+    Image,
+    Inspection,
+    InspectionObject,
+    InspectionPhoto,
+    NearCopy,
+    Object,
+    Picture,
+)
+from db.words import Layout, Role, UserRole, Verdict
 from db.workspace import Workspace
 from engine.basics.progress import Progress, silent
 from engine.datasets.curation.objects import USABLE, live_objects
@@ -19,9 +29,10 @@ from engine.datasets.decoding.details import stand_in
 from engine.datasets.kinds import TRAITS
 from engine.datasets.pictures.views import thumbnail
 from engine.ml.arrays import Pixels
-from engine.ml.evaluation.arrangements import same_arrangement
+from engine.ml.evaluation.arrangements import places_of, same_arrangement
 from engine.ml.evaluation.copies import alike_pairs
 from engine.ml.evaluation.groups import connect
+from engine.ml.masks.rle import Box, Rle
 
 # A sheet may call a DICOM file's patient something else. An id in the tags that stands for more
 # than so many of a sheet's is an anonymiser's, and links nobody.
@@ -67,11 +78,11 @@ def _same_arrangements(session: Session, dataset_id: int) -> dict[int, list[str]
     """List the pictures that show each teaching table's arrangement, and so cannot test it."""
     columns = (Image.id, Image.picture_digest, Image.role, Object.class_id, Object.box)
     query = live_objects(dataset_id, *columns).where(USABLE, Image.layout == Layout.TABLE)
-    tables: dict[tuple[int, str, Role], dict[int, tuple[complex, complex]]] = defaultdict(dict)
+    boxes, ticks = defaultdict(list), _unchecked_ticks(session, dataset_id)
     for image_id, digest, role, class_id, box in session.execute(query.order_by(Object.id)):
         if box:
-            corner, size = complex(*box[:2]), complex(*box[2:])
-            tables[image_id, digest, role][class_id] = corner + size / 2, size
+            boxes[image_id, digest, role].append((class_id, box))
+    tables = {key: places_of([*ticks[key[0]], *own]) for key, own in boxes.items()}
     arranged: dict[int, list[str]] = defaultdict(list)
     for (image_id, _, role), own in tables.items():
         if role is Role.TEACH:
@@ -79,6 +90,24 @@ def _same_arrangements(session: Session, dataset_id: int) -> dict[int, list[str]
                 key[1] for key, other in tables.items() if same_arrangement(own, other)
             ]
     return arranged
+
+
+def _unchecked_ticks(session: Session, dataset_id: int) -> dict[int, list[tuple[int, Box]]]:
+    """List what a model ticked on each table from an inspection. It has no label, but a place."""
+    photo, seen = InspectionPhoto, InspectionObject
+    query = (
+        select(photo.image_id, photo.width, photo.height, seen.mask, seen.guess)
+        .add_columns(Inspection.class_names, Inspection.class_ids)
+        .select_from(Inspection)
+        .join(Inspection.photos)
+        .join(photo.objects)
+        .where(Inspection.dataset_id == dataset_id, photo.image_id.is_not(None))
+        .where(seen.verdict == Verdict.CONFIDENT, seen.identity.is_(None), seen.mask.is_not(None))
+    )
+    ticks: dict[int, list[tuple[int, Box]]] = defaultdict(list)
+    for image_id, width, height, mask, guess, names, ids in session.execute(query):
+        ticks[image_id].append((ids[names.index(guess)], Rle(width, height, mask).box))
+    return ticks
 
 
 def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress = silent) -> None:

@@ -1,11 +1,17 @@
 """Tells whether two table photos show one arrangement, from where their labelled items lie."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 Places: TypeAlias = Mapping[int, tuple[complex, complex]]  # by class: a box's middle and its size
 
 SLACK = 0.12  # of an item's size
+
+
+def places_of(boxes: Iterable[tuple[int, Sequence[int]]]) -> Places:
+    """Turn pairs of a class and a box into places. Of a class's several, the last one stands."""
+    sized = ((label, complex(*box[:2]), complex(*box[2:])) for label, box in boxes)
+    return {label: (corner + size / 2, size) for label, corner, size in sized}
 
 
 def same_arrangement(one: Places, other: Places) -> bool:

@@ -6,8 +6,10 @@ from datetime import timedelta
 from sqlalchemy import delete, select
 
 from db.tables import Worker, now
-from db.words import Lane
+from db.words import JobState, Lane
 from db.workspace import Workspace
+from engine.basics.wording import duration
+from engine.platform.jobs.queue import JobInfo
 
 HEARTBEAT_SECONDS = 3
 GONE_AFTER = timedelta(seconds=20)
@@ -27,3 +29,13 @@ def living(workspace: Workspace, lane: Lane | None = None) -> set[str]:
     with workspace.db.read() as session:
         workers = session.scalars(select(Worker).where(Worker.seen_at > now() - GONE_AFTER))
         return {worker.name for worker in workers if lane is None or lane in worker.lanes}
+
+
+def describe_progress(workspace: Workspace, job: JobInfo) -> str:
+    """Say how far a job that has not ended is, or what it waits for."""
+    if not living(workspace, job.kind.lane):
+        return "Waiting for the background worker to start. If this stays, start Wardlens again."
+    if job.state is JobState.QUEUED:
+        return "Waiting in the queue"
+    left = f" · about {duration(job.seconds_left)} left" if job.seconds_left else ""
+    return f"{job.stage} · {job.progress:.0%}{left}"
