@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8501
-SIGN_IN_PATH, SIGN_OUT_PATH = "/sign-in", "/sign-out"
+DEFAULT_PHONE_PORT = 8443
+SIGN_OUT_PATH, CERTIFICATE_PATH = "/sign-out", "/certificate"
 INSPECT_PATH = "/inspect"  # with what lies below it, all that an inspector may reach
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
@@ -45,7 +46,7 @@ class Site:
             if not (bound.is_loopback or self.is_encrypted or protection.in_container):
                 raise UserError(
                     f"Others on the network could read passwords and images at {host}: give "
-                    "--certificate and --key, or --behind-proxy with its --url."
+                    "--phones, or --certificate and --key, or --behind-proxy with its --url."
                 )
             self.socket = socket.create_server((str(bound), port), family=family)
         except OSError as error:
@@ -75,10 +76,6 @@ class Site:
             return False
         known = name is not None and name in {*self._names, reached_at}
         return known and (origin is None or origin.lower() == f"{self._scheme}://{host}")
-
-
-def sign_in_link(url: str, secret: str) -> str:
-    return f"{url}{SIGN_IN_PATH}?token={secret}"
 
 
 def _check(url: str | None, protection: Protection) -> None:

@@ -1,6 +1,6 @@
 """Builds and runs the web server. Its settings are here, so they travel with the package."""
 
-import logging
+import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from socket import socket
@@ -8,14 +8,17 @@ from socket import socket
 import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
+from starlette.routing import Route
 from streamlit.web import bootstrap
 
 from dashboard import palette
 from dashboard.editor.routes import editor_routes
 from dashboard.reading.routes import reading_routes
-from dashboard.server.addresses import Site
+from dashboard.server.addresses import DEFAULT_HOST, Site
 from dashboard.server.export_route import export_route
 from dashboard.server.gate import Gate
+from dashboard.server.listener import listener_config
+from dashboard.server.phones import Phones
 from dashboard.server.picture_routes import picture_routes
 from dashboard.views.frame import show_fault, show_page
 from dashboard.widgets.visit import Visit
@@ -52,47 +55,45 @@ STREAMLIT = {
 }
 
 
-def run_server(workspace: Workspace, site: Site, when_ready: Callable[[], None]) -> None:
-    """Serve until Ctrl+C or SIGTERM."""
+def own_routes(assistant: Assistant) -> list[Route]:
+    """List the routes that Wardlens adds to those of Streamlit."""
+    return [
+        *picture_routes(),
+        *editor_routes(assistant),
+        *reading_routes(),
+        export_route(),
+    ]
 
+
+def run_server(
+    workspace: Workspace, site: Site, when_ready: Callable[[], None], phones: Phones | None = None
+) -> None:
+    """Serve until Ctrl+C or SIGTERM. Without `phones`, they can be let in on loopback alone."""
+    way_in = phones or Phones(workspace, site, DEFAULT_HOST, 0)
     assistant = Assistant(workspace)
 
     def script() -> None:
-        show_page(Visit.of_this_tab(workspace, assistant))
+        show_page(Visit.of_this_tab(workspace, assistant, way_in))
 
     @asynccontextmanager
     async def lifespan(_app: st.App) -> AsyncIterator[None]:
         when_ready()
+        way_in.serve(app)
         yield
 
     app = st.App(
         script,
         lifespan=lifespan,
-        routes=[
-            *picture_routes(),
-            *editor_routes(assistant),
-            *reading_routes(),
-            export_route(),
-        ],
-        middleware=[Middleware(Gate, workspace=workspace, site=site)],
+        routes=own_routes(assistant),
+        middleware=[Middleware(Gate, workspace=workspace, phones=way_in)],
         on_script_error=show_fault,
     )
     bootstrap.load_config_options(STREAMLIT | {"server.port": site.port})
-    config = uvicorn.Config(
-        app,
-        access_log=False,  # a sign-in link is a secret
-        log_config=None,
-        log_level=logging.WARNING,
-        proxy_headers=False,
-        server_header=False,
-        ssl_certfile=site.protection.certificate,
-        ssl_keyfile=site.protection.key,
-        timeout_graceful_shutdown=3,
-    )
 
     class Server(uvicorn.Server):
         async def shutdown(self, sockets: list[socket] | None = None) -> None:
             assistant.close()  # first, so that no request is left waiting for it
+            await asyncio.to_thread(way_in.close)
             await super().shutdown(sockets)
 
-    Server(config).run(sockets=[site.socket])
+    Server(listener_config(app, site, "on")).run(sockets=[site.socket])

@@ -10,13 +10,15 @@ from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from dashboard.server.addresses import INSPECT_PATH, SIGN_IN_PATH, SIGN_OUT_PATH, Site
+from dashboard.server.addresses import CERTIFICATE_PATH, INSPECT_PATH, SIGN_OUT_PATH
+from dashboard.server.phones import Phones
 from dashboard.server.sign_in_page import refusal_page, sign_in_page
 from db.errors import UserError, describe_fault, is_disk_full
 from db.words import UserRole
 from db.workspace import Workspace
 from engine.operations.erasure import count_erasures
-from engine.platform.people import access
+from engine.platform.people import access, devices
+from engine.platform.people.links import SIGN_IN_PATH
 
 STREAMLIT_INLINE_SCRIPT = "sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA="
 POLICY = (
@@ -61,13 +63,14 @@ def _turn_away(request: HTTPConnection) -> Response:
 
 
 class Gate:
-    """ASGI middleware. What it lets through has two more entries in its scope.
+    """ASGI middleware. What it lets through has three more entries in its scope.
 
-    `user` is who is signed in, and `workspace` is the workspace as that user may use it.
+    `user` is who is signed in, `workspace` is the workspace as that user may use it, and `phones`
+    is the way in for phones.
     """
 
-    def __init__(self, app: ASGIApp, workspace: Workspace, site: Site) -> None:
-        self._app, self._workspace, self._site = app, workspace, site
+    def __init__(self, app: ASGIApp, workspace: Workspace, phones: Phones) -> None:
+        self._app, self._workspace, self._phones = app, workspace, phones
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -91,7 +94,7 @@ class Gate:
     async def _intercept(self, scope: Scope, receive: Receive, secret: str) -> Response | None:
         """Return the gate's own answer, or None to let the request through."""
         request = HTTPConnection(scope)
-        if not self._site.is_own(request):
+        if not scope["site"].is_own(request):
             advice = "Open Wardlens at the address that it printed when it started."
             return refusal_page(403, "This address is not Wardlens's own", advice)
         user = await self._user(secret)
@@ -104,15 +107,25 @@ class Gate:
                 return sign_in_page(507, describe_fault(error))
         if user is None:
             return sign_in_page(then=f"{scope['path']}?{request.url.query}".removesuffix("?"))
-        if scope["path"] == SESSION_PATH:
-            erasures = await run_in_threadpool(count_erasures, self._workspace)
-            return Response(status_code=204, headers={"Wardlens-Erasures": str(erasures)})
-        if scope["path"] == SIGN_OUT_PATH and scope.get("method") == "POST":
-            await run_in_threadpool(access.sign_out, self._workspace, secret)
-            return RedirectResponse("/", 303)
+        if answer := await run_in_threadpool(self._for_any_role, scope, secret):
+            return answer
         if not _may_reach(user, scope["path"]):
             return _turn_away(request)
         scope["user"], scope["workspace"] = user, access.acting_for(self._workspace, secret)
+        scope["phones"] = self._phones
+        return None
+
+    def _for_any_role(self, scope: Scope, secret: str) -> Response | None:
+        """Answer what any session may ask about itself."""
+        if scope["path"] == SESSION_PATH:
+            erasures = count_erasures(self._workspace)
+            return Response(status_code=204, headers={"Wardlens-Erasures": str(erasures)})
+        if scope["path"] == SIGN_OUT_PATH and scope.get("method") == "POST":
+            access.sign_out(self._workspace, secret)
+            return RedirectResponse("/", 303)
+        if scope["path"] == CERTIFICATE_PATH and (certificate := self._phones.certificate):
+            named = {"Content-Disposition": 'inline; filename="wardlens.crt"'}
+            return Response(certificate.authority_file, 200, named, "application/x-x509-ca-cert")
         return None
 
     async def _user(self, secret: str) -> access.User | None:
@@ -147,10 +160,12 @@ class Gate:
             ended.cancel()
 
     async def _sign_in(self, request: Request, *, already: bool) -> Response:
+        device = devices.name_device(request.headers.get("user-agent", ""))
         if request.method == "GET":
-            token = request.query_params.get("token", "")
-            if secret := await run_in_threadpool(access.redeem_link, self._workspace, token):
-                return self._let_in(secret, "/")
+            link = (self._workspace, token := request.query_params.get("token", ""))
+            for_phone = await run_in_threadpool(devices.is_waiting, *link)
+            if secret := await run_in_threadpool(access.redeem_link, *link, device):
+                return self._let_in(request, secret, INSPECT_PATH if for_phone else "/")
             used = "This link has been used, or is too old." if token else ""
             return RedirectResponse("/", 303) if already else sign_in_page(problem=used)
         body = b""
@@ -162,19 +177,19 @@ class Gate:
             return sign_in_page()
         then = form["next"] if OUR_PAGE.fullmatch(form.get("next", "")) else "/"
         try:
-            given = (self._workspace, form["name"], form["password"])
-            return self._let_in(await run_in_threadpool(access.sign_in, *given), then)
+            given = (self._workspace, form["name"], form["password"], device)
+            return self._let_in(request, await run_in_threadpool(access.sign_in, *given), then)
         except UserError as error:
             return sign_in_page(429 if isinstance(error, access.TooSoon) else 401, str(error), then)
 
-    def _let_in(self, secret: str, then: str) -> Response:
+    def _let_in(self, request: Request, secret: str, then: str) -> Response:
         answer = RedirectResponse(then, 303, headers={"Cache-Control": "no-store"})
         answer.set_cookie(
             cookie_name(self._workspace),
             secret,
-            int(access.WEEK.total_seconds()),
+            int(access.PHONE_LIFE.total_seconds()),  # the longest that a session lasts
             httponly=True,
-            secure=self._site.is_encrypted,
+            secure=request.scope["site"].is_encrypted,
             samesite="lax",
         )
         return answer

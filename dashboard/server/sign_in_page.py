@@ -6,7 +6,7 @@ from starlette.responses import HTMLResponse, Response
 
 from dashboard import palette
 from dashboard.assets import asset
-from dashboard.server.addresses import SIGN_IN_PATH
+from engine.platform.people.links import SIGN_IN_PATH
 
 FORM = """<form method="post" action="{action}"><input type="hidden" name="next" value="{then}">
 <label>Name

@@ -8,6 +8,7 @@ from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import synthetic_badge
 from dashboard.widgets.run_actions import model_loader
 from dashboard.widgets.visit import Visit
+from db.words import UserRole
 from engine.basics.batches import in_batches
 from engine.basics.wording import counted
 from engine.datasets.curation.classes import count_classes
@@ -38,6 +39,7 @@ def show(visit: Visit) -> None:
         st.title("Your datasets", anchor=False)
         model_loader(visit)
         navigation.button(visit, "New dataset", "import", dataset="new")
+        _connect_a_phone(visit)
     for pair in in_batches(datasets, 2):
         for column, dataset in zip(st.columns(2, gap="medium"), pair, strict=False):
             with column, st.container(border=True, height="stretch"):
@@ -61,6 +63,14 @@ def _welcome(visit: Visit) -> None:
     with st.container(horizontal=True):
         navigation.button(visit, "Import images", "import", primary=True)
         model_loader(visit)
+        _connect_a_phone(visit)
+
+
+def _connect_a_phone(visit: Visit) -> None:
+    if visit.may(UserRole.ADMINISTRATOR) and st.button(
+        "Connect a phone", icon=":material/qr_code:"
+    ):
+        navigation.go(visit, "settings", view="phones")
 
 
 def _card(visit: Visit, dataset: Dataset) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from dashboard.server.gate import cookie_name
+from dashboard.server.phones import Phones
 from dashboard.widgets import text
 from db.errors import NotAllowed, UserError
 from db.words import UserRole
@@ -19,12 +20,13 @@ from engine.platform.people import access
 class Visit:
     workspace: Workspace  # which refuses any write that this session may not make
     assistant: Assistant
+    phones: Phones
     secret: str = field(repr=False)
 
     @classmethod
-    def of_this_tab(cls, workspace: Workspace, assistant: Assistant) -> "Visit":
+    def of_this_tab(cls, workspace: Workspace, assistant: Assistant, phones: Phones) -> "Visit":
         secret = st.context.cookies.get(cookie_name(workspace), "")
-        return cls(access.acting_for(workspace, secret), assistant, secret)
+        return cls(access.acting_for(workspace, secret), assistant, phones, secret)
 
     @property
     def user(self) -> access.User:

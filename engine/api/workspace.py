@@ -16,6 +16,7 @@ from engine.api.console import Console, user_errors
 from engine.api.dataset import Dataset
 from engine.api.frames import frame
 from engine.api.outcome import BackedUp, Erased, Restored, Verified
+from engine.api.people import People
 from engine.api.readings import SharedReading
 from engine.api.reports import Compared
 from engine.api.run import Run
@@ -56,7 +57,7 @@ class Workspace:
     """One folder that holds everything. A server may be running on it meanwhile, or not."""
 
     def __init__(self, store: Store, *, quiet: bool = False) -> None:
-        self.store = store
+        self.store, self.people = store, People(store)
         self._features, self._console = FeatureStore(store), Console(quiet)
 
     def __repr__(self) -> str:

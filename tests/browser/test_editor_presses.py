@@ -12,7 +12,6 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from dashboard.server.addresses import sign_in_link
 from db.tables import Action, Object
 from db.words import Author
 from db.workspace import Workspace
@@ -25,6 +24,7 @@ from engine.datasets.curation.queues import Queue, queue_of
 from engine.ml.masks.rle import Box, Rle
 from engine.operations.blackout import black_out
 from engine.platform.people.access import new_link_secret
+from engine.platform.people.links import sign_in_link
 from tests.browser.canvas import Canvas
 from tests.browser.presses import at_rest, double_click, hold
 from tests.serving import Server

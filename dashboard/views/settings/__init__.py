@@ -1,6 +1,6 @@
-"""Settings: your own account and, for an administrator, everyone's and the audit log."""
+"""Settings: your own account and, for an administrator, access and the audit log."""
 
-from dashboard.views.settings import accounts, log, own
+from dashboard.views.settings import accounts, log, members, own, phones
 from dashboard.widgets import address
 from dashboard.widgets.header import page_header
 from dashboard.widgets.visit import Visit
@@ -9,6 +9,8 @@ from db.words import UserRole
 VIEWS = {
     "own": ("Your account", own),
     "accounts": ("Accounts", accounts),
+    "members": ("Who sees what", members),
+    "phones": ("Connect a phone", phones),
     "log": ("Audit log", log),
 }
 
@@ -16,6 +18,6 @@ VIEWS = {
 def show(visit: Visit) -> None:
     with page_header("Settings"):
         titles = {key: title for key, (title, _) in VIEWS.items()}
-        roles = dict.fromkeys(("accounts", "log"), UserRole.ADMINISTRATOR)
+        roles = dict.fromkeys(VIEWS.keys() - {"own"}, UserRole.ADMINISTRATOR)
         view = address.switch("view", "View", visit.views(titles, roles))
     VIEWS[view][1].show(visit)

@@ -13,6 +13,7 @@ from db.workspace import Workspace
 from engine.basics.wording import listed, tidy
 from engine.datasets.curation.objects import HAS_LABEL, live_objects
 from engine.datasets.kinds import TRAITS, Traits
+from engine.platform.people.members import admit_creator
 
 MAX_NAME_LENGTH = 80
 
@@ -96,12 +97,15 @@ def ensure_dataset(
             raise UserError(
                 f'No dataset is called "{name}": to create it, give its kind, {" or ".join(Kind)}.'
             )
+        if dataset_named(workspace.unrestricted(), name):
+            raise UserError(f'The name "{name}" cannot be used: type another.')
         suggest = TRAITS[kind].suggest_labels
         row = tables.Dataset(
             name=name, kind=kind, created_by=user_id, synthetic=synthetic, suggest_labels=suggest
         )
         session.add(row)
         session.flush()
+        admit_creator(session, row)
         return _value(row)
 
 

@@ -68,6 +68,7 @@ FILES: dict[str, Callable[[Workspace], object] | str] = {
     "runs": "Models hold weights, and no image or name.",
     "models": "It holds downloaded networks, and the shape encoder's weights.",
     "workers": IDS_ONLY,  # as do the job queue's tables in PostgreSQL
+    "phones": NO_PATIENT,
     KEY: NO_PATIENT,
     "*.lock": NO_PATIENT,
 }

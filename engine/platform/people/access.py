@@ -1,13 +1,10 @@
 """Signing in and out, and what a session may then do."""
 
-import hashlib
-import secrets
 from dataclasses import dataclass
 from datetime import timedelta
 from math import ceil
 
-from sqlalchemy import Select, bindparam, delete, select
-from sqlalchemy.orm import Session
+from sqlalchemy import delete, select
 
 from db import tables
 from db.errors import NotAllowed, UserError
@@ -19,10 +16,12 @@ from engine.platform.people.accounts import find_account
 from engine.platform.people.events import note
 from engine.platform.people.members import hidden_datasets
 from engine.platform.people.passwords import password_fits
+from engine.platform.people.tokens import digest_of, holder_id, issue
 
 LINK_LIFE = timedelta(minutes=30)
 SHIFT = timedelta(hours=12)  # how long a password signs in for
 WEEK = timedelta(days=7)  # and a link, as the owner may have no other way in
+PHONE_LIFE = timedelta(days=90)  # and a QR code, on a phone that can only inspect
 FREE_GUESSES, LONGEST_WAIT, GUESSES_COUNT_FOR = 4, timedelta(minutes=15), timedelta(days=1)
 ADDRESS = "server_address"
 SIGNED_OUT = "You are signed out: reload the page, and sign in again."
@@ -51,7 +50,7 @@ def acting_for(workspace: Workspace, secret: str) -> Workspace:
 
     Each write looks its role up afresh, and each transaction the datasets that it may not see.
     """
-    hidden = hidden_datasets(_holder_id(secret, one_time=False).scalar_subquery())
+    hidden = hidden_datasets(holder_id(secret, one_time=False).scalar_subquery())
     return workspace.guarded(
         lambda role: current_user(workspace, secret).require(role),
         lambda connection: set(connection.scalars(hidden)),
@@ -70,23 +69,25 @@ def signed_in_user(workspace: Workspace, secret: str) -> User | None:
 
 def new_link_secret(workspace: Workspace, user_id: int) -> str:
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
-        return _issue(session, user_id, LINK_LIFE, one_time=True)
+        return issue(session, user_id, LINK_LIFE, one_time=True)
 
 
-def redeem_link(workspace: Workspace, secret: str) -> str | None:
+def redeem_link(workspace: Workspace, secret: str, device: str | None = None) -> str | None:
     """Use a link up, and return the secret of a new session."""
     # Looked up first, so that strangers' guesses never take the writer's turn.
-    if _holder(workspace, secret, one_time=True) is None:
+    if (user := _holder(workspace, secret, one_time=True)) is None:
         return None
     with workspace.db.write() as session:
-        using = delete(Token).where(Token.digest == _digest(secret)).returning(Token.user_id)
-        if (user_id := session.scalar(using)) is None:
+        if (link := session.get(Token, digest_of(secret))) is None:
             return None
-        note(session, EventKind.SIGN_IN, user_id, "Signed in by a link")
-        return _issue(session, user_id, WEEK)
+        session.delete(link)
+        how = "Connected a phone" if link.paired else "Signed in by a link"
+        note(session, EventKind.SIGN_IN, user.id, how)
+        life = PHONE_LIFE if link.paired and user.role is UserRole.INSPECTOR else WEEK
+        return issue(session, user.id, life, paired=link.paired, device=link.device or device)
 
 
-def sign_in(workspace: Workspace, name: str, password: str) -> str:
+def sign_in(workspace: Workspace, name: str, password: str, device: str | None = None) -> str:
     """Start a session and return its secret. An unknown name is treated like a known one."""
     # Hashed, because people type passwords into the name's box.
     key = workspace.keyed_hash(f"account {tidy(name)}")
@@ -103,14 +104,14 @@ def sign_in(workspace: Workspace, name: str, password: str) -> str:
         ):
             session.execute(delete(Guess).filter_by(name=key))
             note(session, EventKind.SIGN_IN, account.id, "Signed in by password")
-            return _issue(session, account.id, SHIFT)
+            return issue(session, account.id, SHIFT, device=device)
         note(session, EventKind.SIGN_IN, account.id if account else None, "A sign-in was refused")
     raise UserError(WRONG)
 
 
 def sign_out(workspace: Workspace, secret: str) -> None:
     with workspace.db.write(UserRole.INSPECTOR) as session:
-        ending = delete(Token).where(Token.digest == _digest(secret)).returning(Token.user_id)
+        ending = delete(Token).where(Token.digest == digest_of(secret)).returning(Token.user_id)
         if user_id := session.scalar(ending):
             note(session, EventKind.SIGN_IN, user_id, "Signed out")
 
@@ -140,31 +141,10 @@ def _count_guess(workspace: Workspace, key: str) -> None:
         session.add(guess)
 
 
-def _issue(session: Session, user_id: int, life: timedelta, *, one_time: bool = False) -> str:
-    session.execute(delete(Token).where(Token.expires_at < now()))
-    secret = secrets.token_urlsafe(32)
-    expires_at = now() + life
-    session.add(
-        Token(digest=_digest(secret), user_id=user_id, one_time=one_time, expires_at=expires_at)
-    )
-    return secret
-
-
 def _holder(workspace: Workspace, secret: str, *, one_time: bool) -> User | None:
     query = select(tables.User.id, tables.User.name, tables.User.role).where(
-        tables.User.id.in_(_holder_id(secret, one_time=one_time)), tables.User.active
+        tables.User.id.in_(holder_id(secret, one_time=one_time)), tables.User.active
     )
     with workspace.unrestricted().db.read() as session:
         row = session.execute(query).first()
     return User(*row) if row else None
-
-
-def _holder_id(secret: str, *, one_time: bool) -> Select[int]:
-    time = bindparam(None, callable_=now, type_=Token.expires_at.type)  # whenever it is run
-    return select(Token.user_id).where(
-        Token.digest == _digest(secret), Token.one_time == one_time, Token.expires_at > time
-    )
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -70,6 +70,9 @@ def set_role(
         row = _not_the_owner(workspace, session, name)
         if was not in (None, row.role):
             raise UserError(STALE)
+        if row.role is UserRole.INSPECTOR and role is not row.role:
+            # Its phones are shared, and signed in for months.
+            session.execute(delete(Token).filter_by(user_id=row.id, paired=True))
         row.role = role
         note(session, EventKind.ACCOUNT, by, f"Gave {row.name} the role of {role}")
 
@@ -79,9 +82,11 @@ def set_datasets(
 ) -> str:
     """Replace the datasets that an account sees, and describe them."""
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
-        row = _active(session, name)
+        row = active_account(session, name)
         if was not in (None, grant_of(session, row)):
             raise UserError(STALE)
+        if row.role is UserRole.ADMINISTRATOR:
+            raise UserError("An administrator sees every dataset: give the account another role.")
         datasets = store_grant(session, row, grant)
         note(session, EventKind.ACCOUNT, by, f"Gave {row.name} {datasets}")
         return datasets
@@ -117,19 +122,19 @@ def find_account(session: Session, name: str) -> User | None:
 def _store_password(workspace: Workspace, name: str, stored: str, by: int, role: UserRole) -> None:
     """Store a password and end the account's sessions, as the old one may be stolen."""
     with workspace.db.write(role) as session:
-        row = _active(session, name)
+        row = active_account(session, name)
         row.password = stored
         session.execute(delete(Token).filter_by(user_id=row.id))
         note(session, EventKind.ACCOUNT, by, f"Set the password of {row.name}")
 
 
-def _active(session: Session, name: str) -> User:
+def active_account(session: Session, name: str) -> User:
     if (row := find_account(session, name)) is None or not row.active:
         raise UserError(f'There is no account called "{name}".')
     return row
 
 
 def _not_the_owner(workspace: Workspace, session: Session, name: str) -> User:
-    if (row := _active(session, name)).id == workspace.owner_id:
+    if (row := active_account(session, name)).id == workspace.owner_id:
         raise UserError("The owner always stays an administrator, so that nobody is locked out.")
     return row

@@ -75,8 +75,8 @@ def set_members(
     *,
     limited: bool,
     was: Audience | None = None,
-) -> None:
-    """Replace a dataset's members. If it is `limited`, it is absent for everyone else."""
+) -> str:
+    """Replace a dataset's members, and say so. If `limited`, it is absent for everyone else."""
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         if session.get(Dataset, dataset_id) is None:
             raise UserError(NO_SUCH_DATASET)
@@ -92,11 +92,12 @@ def set_members(
         session.add_all(Member(dataset_id=dataset_id, user_id=user.id) for user in users)
         names = [user.name for user in users]
         what = (
-            f"Limited the dataset to {listed(['the administrators', *names])}"
+            f"Limited the dataset to {listed(['the administrators', *names], len(names) + 1)}"
             if limited
             else f"Opened the dataset{f', also to {listed(names)}' if names else ''}"
         )
         note(session, EventKind.ACCOUNT, by, what, dataset_id)
+    return what
 
 
 def grant_of(session: Session, user: User) -> Grant:
@@ -110,10 +111,15 @@ def store_grant(session: Session, user: User, grant: Grant) -> str:
     user.sees_open_datasets = grant.open_datasets
     session.execute(delete(Member).filter_by(user_id=user.id))
     session.add_all(Member(dataset_id=dataset.id, user_id=user.id) for dataset in datasets)
-    return describe_grant(grant, {dataset.id: dataset.name for dataset in datasets})
+    return _describe(grant, {dataset.id: dataset.name for dataset in datasets})
 
 
-def describe_grant(grant: Grant, names: dict[int, str]) -> str:
+def describe_sight(role: UserRole, grant: Grant, names: dict[int, str]) -> str:
+    """Say which datasets an account sees, given their names."""
+    return "every dataset" if role is UserRole.ADMINISTRATOR else _describe(grant, names)
+
+
+def _describe(grant: Grant, names: dict[int, str]) -> str:
     chosen = [f'"{names[key]}"' for key in sorted(grant.dataset_ids) if key in names]
     return listed([*chosen, *[OPEN_DATASETS] * grant.open_datasets] or ["no dataset"])
 

@@ -5,8 +5,8 @@ from sqlalchemy.orm import aliased
 from db import tables as t
 from db.errors import STALE, NotAllowed, UserError
 from db.visibility import shared_tables
-from db.words import JobKind, UserRole
-from engine.datasets.curation.datasets import find_dataset, list_datasets
+from db.words import JobKind, Kind, UserRole
+from engine.datasets.curation.datasets import ensure_dataset, find_dataset, list_datasets
 from engine.datasets.intake.sources.server_folders import allow_folders, allowed_folders
 from engine.datasets.pictures.views import thumbnail
 from engine.platform.jobs import queue
@@ -126,13 +126,22 @@ def test_who_sees_which_dataset(workspace, kit, films):
 
 
 def test_errors_and_server_folders_do_not_name_what_is_hidden(workspace, tmp_path, kit, films):
-    _, view = view_of(workspace, "Sam")
+    user_id, view = view_of(workspace, "Sam")
     allow_folders(workspace, [tmp_path / "kit"])
     assert allowed_folders(view)
     limit(workspace, films)
     assert allowed_folders(view) == []
     with pytest.raises(UserError, match=r"there is kit\.$"):
         find_dataset(view, "nothing")
+    with pytest.raises(UserError, match="cannot be used"):
+        ensure_dataset(view, films.name.upper(), Kind.EQUIPMENT, user_id)
+
+
+def test_a_dataset_made_by_an_account_with_chosen_datasets_starts_limited(workspace, kit):
+    user_id, view = view_of(workspace, "Sam", Grant())
+    _, everyone = view_of(workspace, "Old")
+    ensure_dataset(view, "own", Kind.RADIOGRAPH, user_id)
+    assert (names(view), names(everyone)) == (["own"], ["kit"])
 
 
 def test_members_are_changed_only_by_an_administrator_who_saw_them(workspace, kit):
