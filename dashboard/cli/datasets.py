@@ -44,21 +44,34 @@ def checklist(
     dataset: DatasetName,
     name: Annotated[str, Argument(help="The checklist's name.")],
     items: Annotated[
-        list[str] | None, Argument(help="CLASS or CLASS=QUANTITY. None shows the list.")
+        list[str] | None, Argument(help="ITEM or ITEM=QUANTITY. None shows the list.")
     ] = None,
     critical: Annotated[
         list[str] | None, Option(metavar="ITEM", help="An item that is critical.")
     ] = None,
+    sheet: Annotated[Path | None, Option(metavar="FILE", help="Read the items from it.")] = None,
+    place: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A trolley or room that must hold it.")
+    ] = None,
+    every: Annotated[int | None, Option(metavar="DAYS", help="How often it is due.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Define or show a checklist."""
     target = interface(context).dataset(dataset)
-    stored = target.checklist(name, map(_item, items or []), critical=map(_item, critical or []))
+    stored = target.checklist(
+        name,
+        map(_item, items or []),
+        critical=map(_item, critical or []),
+        sheet=sheet,
+        places=place,
+        every_days=every,
+    )
     if as_json:
         print_json(asdict(stored))
         return
     for each in stored.items:
-        say(f"{each.quantity} {each.name}{' (critical)' if each.critical else ''}")
+        by_hand = "" if each.class_id else " (never taught, so it is ticked by hand)"
+        say(f"{each.quantity} {each.name}{' (critical)' if each.critical else ''}{by_hand}")
 
 
 def _item(text: str) -> tuple[str, int]:

@@ -12,6 +12,7 @@ import typer
 from dashboard.cli import (
     datasets,
     importing,
+    inspections,
     log,
     members,
     models,
@@ -30,7 +31,7 @@ from engine.api.console import user_errors
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (
-    *(serving, importing, datasets, training, reports, predicting),
+    *(serving, importing, datasets, training, reports, predicting, inspections),
     *(upkeep, log, runs, readings, users, members, models),
 ):
     app.add_typer(module.app)

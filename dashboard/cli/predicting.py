@@ -26,13 +26,22 @@ def predict(
     checklist: Annotated[
         str | None, Option(metavar="NAME", help="Hold each photo against this list.")
     ] = None,
+    record: Annotated[
+        bool, Option("--record", help="Store an unfinished inspection for each photo.")
+    ] = False,
+    place: Annotated[
+        str | None, Option(metavar="NAME", help="With --record: the trolley or room.")
+    ] = None,
     heat_maps: Annotated[
         Path | None, Option(metavar="DIR", help="For films: write where the model looked.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Classify new images."""
-    answers = interface(context).run(model).predict(paths, checklist=checklist, heat_maps=heat_maps)
+    run = interface(context).run(model)
+    answers = run.predict(
+        paths, checklist=checklist, record=record, place=place, heat_maps=heat_maps
+    )
     if as_json:
         print_json([answer.to_dict() for answer in answers])
     else:

@@ -20,6 +20,13 @@ from engine.basics.wording import counted
 app = typer.Typer()
 
 
+def confirm_erasure(what: str) -> bool:
+    say(what, err)
+    if not (sys.stdin.isatty() and typer.confirm("Erase for good?", err=True)):
+        raise UserError("Nothing was erased: confirm it, or add --yes.")
+    return True
+
+
 @app.command()
 def erase(
     context: typer.Context,
@@ -34,16 +41,9 @@ def erase(
     as_json: AsJson = False,
 ) -> None:
     """Erase a patient's images from every dataset, for good."""
-
-    def confirm(what: str) -> bool:
-        say(what, err)
-        if not (sys.stdin.isatty() and typer.confirm("Erase them for good?", err=True)):
-            raise UserError("Nothing was erased: confirm it, or add --yes.")
-        return True
-
     workspace = interface(context)
     typed = patient_id or typer.prompt("Patient id or accession number", err=True)
-    show(workspace.erase(typed, confirm=yes or confirm), as_json)
+    show(workspace.erase(typed, confirm=yes or confirm_erasure), as_json)
 
 
 @app.command()

@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
-from starlette.requests import Request
-from starlette.responses import Response
 from starlette.routing import Route
 
 from dashboard import palette
-from dashboard.server.json_route import json_route
+from dashboard.server.json_route import json_route, module_route
 from dashboard.server.picture_routes import Digest
 from db.errors import UserError
 from db.words import UserRole
@@ -102,7 +100,7 @@ def editor_routes(assistant: Assistant) -> list[Route]:
         return [asdict(version) | {"at": version.at.isoformat()} for version in versions]
 
     return [
-        Route("/editor/code/{name}.js", _module),
+        module_route("/editor/code", CODE),
         json_route("/editor/queue", QueueRequest, queue, UserRole.VIEWER),
         json_route("/editor/images", ImagesRequest, images, UserRole.VIEWER),
         json_route("/editor/attend", ImagesRequest, attend),
@@ -120,12 +118,3 @@ def _save_one(workspace: Workspace, action: dict[str, Any], user_id: int) -> Rec
         return Receipt(
             str(action.get("key")), 0, refusal="The server did not understand it: reload the page."
         )
-
-
-def _module(request: Request) -> Response:
-    modules = {path.stem: path for path in CODE.glob("*.js")}
-    if (path := modules.get(request.path_params["name"])) is None:
-        return Response(status_code=404)
-    return Response(
-        path.read_bytes(), media_type="text/javascript", headers={"Cache-Control": "no-cache"}
-    )

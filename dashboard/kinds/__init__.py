@@ -26,7 +26,6 @@ class KindView:
     grid: str  # the runs that its paper compares
     show_results: Callable[[Visit, RunMetrics, Evaluation], None]  # below the confusion matrix
     upload_prompt: str  # for a new image
-    camera_prompt: str | None = None  # if a camera can take one
 
 
 KIND_VIEWS = {
@@ -40,7 +39,6 @@ KIND_VIEWS = {
         grid="Six runs: ResNet-18 and ResNet-50, each with 1, 3 and 5 shots.",
         show_results=equipment_results.show,
         upload_prompt="A photo of the table: from above, with the items apart and unwrapped",
-        camera_prompt="A photo of the table",
     ),
     Kind.RADIOGRAPH: KindView(
         title="Radiographs",

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from dashboard import palette
-from dashboard.charts.marked_photo import Mark, marked_photo
 from dashboard.charts.tables import table_accuracy
 from dashboard.charts.trust import error_against_accepted
 from dashboard.kinds import shared_results
@@ -11,6 +10,7 @@ from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import address, text
 from dashboard.widgets.chart import chart, clickable_chart, rows_in_view
 from dashboard.widgets.glossary import explain
+from dashboard.widgets.marked_photo import Mark, marked_photo
 from dashboard.widgets.prediction_tiles import prediction_tiles, tiles_by_verdict
 from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.visit import Visit
@@ -106,4 +106,4 @@ def _photo(visit: Visit, run: RunInfo, objects: list[PredictionRow]) -> None:
         )
         for p, shape in zip(objects, shapes, strict=True)
     ]
-    chart(marked_photo(picture_url(digest, "screen"), *size, marks, 440), "table photo")
+    marked_photo(picture_url(digest, "screen"), size, marks, 440)

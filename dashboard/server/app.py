@@ -13,6 +13,7 @@ from streamlit.web import bootstrap
 
 from dashboard import palette
 from dashboard.editor.routes import editor_routes
+from dashboard.phone.routes import phone_routes
 from dashboard.reading.routes import reading_routes
 from dashboard.server.addresses import DEFAULT_HOST, Site
 from dashboard.server.export_route import export_route
@@ -61,6 +62,7 @@ def own_routes(assistant: Assistant) -> list[Route]:
         *picture_routes(),
         *editor_routes(assistant),
         *reading_routes(),
+        *phone_routes(assistant),
         export_route(),
     ]
 

@@ -20,6 +20,7 @@ from dashboard.views import (
     gallery,
     home,
     importing,
+    inspections,
     reading,
     results,
     review,
@@ -46,6 +47,7 @@ VIEWS: dict[navigation.PagePath, Callable[[Visit], None]] = {
     "review": review.show,
     "compare": compare.show,
     "use": use.show,
+    "inspections": inspections.show,
     "settings": settings.show,
 }
 

@@ -6,8 +6,9 @@ changes that follow from one click a single step of Back.
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from datetime import date
 from math import ceil
 from typing import Any, TypeVar
 
@@ -17,6 +18,7 @@ from streamlit.delta_generator import DeltaGenerator
 from dashboard.widgets import text
 
 Amount = TypeVar("Amount", int, float)
+FIRST_DAY, LAST_DAY = date(2000, 1, 1), date(2099, 12, 31)
 
 _notices: ContextVar[DeltaGenerator | None] = ContextVar("notices", default=None)
 
@@ -149,6 +151,19 @@ def amount(
         say_missing(f'a value of "{label}"', f"It is {default:g} instead.")
         value = default
     return kind(widget(label, low, high, **_bound(name, value, clears, "{:g}".format), **looks))
+
+
+def day(name: str, label: str, clears: Sequence[str] = ()) -> date | None:
+    """Choose a day, or none."""
+    value = None
+    with suppress(ValueError):
+        value = date.fromisoformat(st.query_params.get(name, ""))
+    if name in st.query_params and not (value and FIRST_DAY <= value <= LAST_DAY):
+        say_missing(f'a value of "{label}"', "It is left out.")
+        value = None
+    binding = _bound(name, value, clears)
+    chosen: date | None = st.date_input(label, None, FIRST_DAY, LAST_DAY, **binding)
+    return chosen
 
 
 def pager(

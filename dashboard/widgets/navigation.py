@@ -11,7 +11,7 @@ from db.words import UserRole
 
 PagePath = Literal[
     "home", "import", "gallery", "annotate", "check", "train", "results", "review", "compare",
-    "read", "use", "settings",
+    "read", "use", "inspections", "settings",
 ]  # fmt: skip
 
 
@@ -33,6 +33,7 @@ PAGES: dict[PagePath, Destination] = {
     "review": Destination("Review", ":material/rate_review:"),
     "compare": Destination("Compare", ":material/compare_arrows:"),
     "use": Destination("Use the model", ":material/checklist:"),
+    "inspections": Destination("Inspections", ":material/assignment_turned_in:"),
     "settings": Destination("Settings", ":material/settings:"),
 }
 

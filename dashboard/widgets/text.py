@@ -7,13 +7,20 @@ Widget labels are our own words only. The options of a select box are safe.
 
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import streamlit as st
 
 from dashboard.markup import table_html
 
 Tone = Literal["info", "success", "warning", "error"]
+
+
+class Entry(NamedTuple):
+    title: str
+    detail: str
+    url: str
+    tone: Tone
 
 
 def lead(text: str) -> None:
@@ -44,6 +51,22 @@ def chips(items: Iterable[tuple[str, str | None]]) -> None:
         dot = f'<i style="background: {colour}"></i>' if colour else ""
         spans.append(f'<span class="wl-chip">{dot}{escape(text)}</span>')
     st.html(f'<div class="wl-chips">{"".join(spans)}</div>')
+
+
+def link(label: str, url: str, *, primary: bool = False) -> None:
+    """Show a button that leads to a page outside Streamlit, in this tab."""
+    style = "wl-link wl-primary" if primary else "wl-link"
+    st.html(f'<a class="{style}" href="{escape(url)}">{escape(label)}</a>', width="content")
+
+
+def entries(items: Iterable[Entry]) -> None:
+    """Show notes, each of which is a link."""
+    links = (
+        f'<a class="wl-note wl-{tone}" href="{escape(url)}">'
+        f"<span><b>{escape(title)}</b><br>{escape(detail)}</span></a>"
+        for title, detail, url, tone in items
+    )
+    st.html(f'<div class="wl-entries">{"".join(links)}</div>')
 
 
 def table(rows: Sequence[Mapping[str, str]]) -> None:

@@ -1,7 +1,7 @@
 """A model's answers on new images."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -47,6 +47,7 @@ class Answer(Outcome):
     file: str
     objects: list[Recognised]
     checklist: dict[str, Any] | None = None
+    inspection: int | None = None  # the one that was stored
     heat_map: str | None = None  # the file that was written
     error: str | None = None  # why the image could not be read
 
@@ -63,6 +64,8 @@ class Answer(Outcome):
                 for line in ticked["items"]
             ]
             lines += [f"  extra: {name}, {count}" for name, count in ticked["extra"].items()]
+        if self.inspection:
+            lines.append(f"Stored as inspection {self.inspection}, for a person to finish.")
         return [Section(self.file, [f"  {line}".rstrip() for line in lines])]
 
 
@@ -71,23 +74,24 @@ def answer_all(
     run: RunInfo,
     images: Iterable[NewImage],
     checklist: Checklist | None,
+    keep: Callable[[bytes, list[Detection]], int] | None,
     heat_maps: Path | None,
     progress: Progress,
 ) -> list[Answer]:
-    """Answer for each image. The run must have its present names."""
+    """Answer for each image, and `keep` it. The run must have its present names."""
     files, answers = list(_files(images)), []
     recogniser = Recogniser(features, run, progress)
     for done, file in enumerate(files):
         progress("Recognising", done / len(files))
         try:
-            pixels = decode(file.read())
+            pixels = decode(data := file.read())
         except UserError as error:
             answers.append(Answer(file.name, [], error=str(error)))
             continue
         detections = recogniser.recognise(pixels)
         objects = [_recognised(run, each) for each in detections]
         ticked = _ticked(run, checklist, detections) if checklist else None
-        answer = Answer(file.name, objects, ticked)
+        answer = Answer(file.name, objects, ticked, keep(data, detections) if keep else None)
         if heat_maps:
             heat_maps.mkdir(mode=0o700, parents=True, exist_ok=True)
             picture = heat_maps / f"{done + 1}-{Path(file.name).stem}.jpg"

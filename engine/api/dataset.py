@@ -1,6 +1,7 @@
 """A dataset: bringing images in, reading them as tables and arrays, and training on them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
 from typing import Any, TypeAlias
 
 import pandas as pd
@@ -12,7 +13,14 @@ from engine.api.arguments import PathLike, as_path, one_of
 from engine.api.console import Console
 from engine.api.frames import frame
 from engine.api.imports import Imported, import_files, sheet_choices
-from engine.api.outcome import Exported, Segmented
+from engine.api.inspections import (
+    InspectionRecord,
+    as_day,
+    erase_numbered,
+    find_inspections,
+    sheet_items,
+)
+from engine.api.outcome import Erased, Exported, Segmented
 from engine.api.readings import SharedReading
 from engine.api.reports import Audit, ShapeStudy
 from engine.api.run import Run
@@ -26,6 +34,7 @@ from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.readings.design import Design
 from engine.datasets.readings.managing import start_round
 from engine.datasets.readings.rounds import list_rounds
+from engine.inference.inspections.records import InspectionFilter
 from engine.inference.recognition import checklists
 from engine.inference.recognition.checklists import Checklist, ChecklistItem
 from engine.ml.arrays import Bitmap, Pixels
@@ -231,11 +240,31 @@ class Dataset:
             job_id = queue_shape_study(self.store, self.info, options, data)
             return ShapeStudy(wait_for(self.store, job_id, progress).result_as(ShapeResult))
 
-    def checklist(self, name: str, items: Items = (), *, critical: Items = ()) -> Checklist:
-        """Give the checklist of this name. With items, first define or replace it."""
-        if given := _items(critical, critical=True) + _items(items, critical=False):
+    def checklist(
+        self,
+        name: str,
+        items: Items = (),
+        *,
+        critical: Items = (),
+        sheet: PathLike | None = None,
+        places: Sequence[str] | None = None,
+        every_days: int | None = None,
+    ) -> Checklist:
+        """Give the checklist of this name. With anything more, first define or change it."""
+        given = _items(critical, critical=True) + _items(items, critical=False)
+        given += sheet_items(self.store, self.info, sheet) if sheet else []
+        if given or places is not None or every_days is not None:
             earlier = checklists.checklist_named(self.store, self.info, name)
-            checklists.save_checklist(self.store, self.info, name, given, self._owner, earlier)
+            checklists.save_checklist(
+                self.store,
+                self.info,
+                name,
+                given or (earlier.items if earlier else []),
+                self._owner,
+                earlier,
+                places=places and _names(places),
+                every_days=every_days,
+            )
         return checklists.find_checklist(self.store, self.info, name)
 
     def checklists(self) -> pd.DataFrame:
@@ -247,6 +276,33 @@ class Dataset:
             for item in each.items
         )
         return frame((dict(zip(columns, row, strict=True)) for row in rows), columns)
+
+    def inspections(
+        self,
+        *,
+        checklist: str | None = None,
+        place: str | None = None,
+        since: date | str | None = None,
+        until: date | str | None = None,
+        practice: bool = False,
+        csv: PathLike | None = None,
+    ) -> list[InspectionRecord]:
+        """List its inspections, the latest first. `csv` also gets a row for each of their items."""
+        of = checklists.find_checklist(self.store, self.info, checklist).id if checklist else None
+        wanted = InspectionFilter(self.info.id, practice, of, place, as_day(since), as_day(until))
+        return find_inspections(self.store, wanted, csv)
+
+    def erase_inspection(
+        self,
+        number: int,
+        *,
+        photos_only: bool = False,
+        confirm: bool | Callable[[str], bool] = False,
+    ) -> Erased:
+        """Erase an inspection, or only its photos, for good. `confirm` is as for a patient."""
+        return erase_numbered(
+            self.store, self.info.id, number, photos_only=photos_only, confirm=confirm
+        )
 
     def export(
         self,

@@ -18,6 +18,7 @@ from engine.api import frames
 from engine.api.answers import Answer, NewImage, answer_all
 from engine.api.arguments import PathLike, as_path, one_of
 from engine.api.console import Console
+from engine.api.inspections import record_inspection
 from engine.api.reports import Report, try_trade_off
 from engine.basics.progress import Progress
 from engine.basics.wording import listed
@@ -100,17 +101,27 @@ class Run:
         images: NewImage | Iterable[NewImage],
         *,
         checklist: str | None = None,
+        record: bool = False,
+        place: str | None = None,
         heat_maps: PathLike | None = None,
     ) -> list[Answer]:
-        """Classify files, folders of them or arrays with the final model. Nothing is stored."""
+        """Classify files, folders of them or arrays with the final model.
+
+        Nothing is stored, unless `record` keeps each photo as an unfinished inspection at `place`.
+        """
         info = with_present_names(self.store, self.info)
         wanted = find_checklist(self.store, info.dataset, checklist) if checklist else None
+        if (record and not wanted) or (place and not record):
+            raise UserError("Recording an inspection needs a checklist, and a place needs both.")
         if heat_maps and not info.dataset.traits.has_heat_maps:
             raise UserError("Only a model of radiographs has heat maps.")
         given = [images] if isinstance(images, str | os.PathLike | np.ndarray) else images
         folder = as_path(heat_maps) if heat_maps else None
+        keep = None
+        if record and wanted:
+            keep = partial(record_inspection, self.store, wanted, info, place or "")
         with self._console.working() as progress:
-            answers = answer_all(self._features, info, given, wanted, folder, progress)
+            answers = answer_all(self._features, info, given, wanted, keep, folder, progress)
         self._console.caution(*info.cautions, NO_DIAGNOSIS)
         return answers
 

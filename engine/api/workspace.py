@@ -15,6 +15,7 @@ from engine.api.arguments import PathLike, as_path, one_of, workspace_folder
 from engine.api.console import Console, user_errors
 from engine.api.dataset import Dataset
 from engine.api.frames import frame
+from engine.api.inspections import PhotosKept
 from engine.api.outcome import BackedUp, Erased, Restored, Verified
 from engine.api.people import People
 from engine.api.readings import SharedReading
@@ -24,6 +25,7 @@ from engine.basics.wording import counted, listed
 from engine.datasets.curation import datasets
 from engine.datasets.curation.patients import find_patient, patient_code
 from engine.datasets.readings.rounds import load_round
+from engine.inference.inspections.deleting import set_photo_days
 from engine.inference.portable import import_model, read_model_file
 from engine.operations import erasure, verifying
 from engine.operations.backups import restore_backup, write_backup
@@ -132,6 +134,10 @@ class Workspace:
         with user_errors():
             notes = erasure.erase_patient(self.store, patient, self.store.owner_id)
         return Erased(len(patient.image_ids), notes, sentences=[" ".join(notes)])
+
+    def keep_inspection_photos(self, days: int | None) -> PhotosKept:
+        """Delete the photos of inspections once they are this many days old. None keeps them."""
+        return PhotosKept(days, sentences=[set_photo_days(self.store, days, self.store.owner_id)])
 
     def backup(self, file: PathLike) -> BackedUp:
         """Write the whole workspace to one new file, while people go on working."""

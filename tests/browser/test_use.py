@@ -5,8 +5,10 @@ from playwright.sync_api import expect
 
 from engine.datasets.curation.classes import merge_classes
 from engine.datasets.curation.gallery import ImageFilter, find_images
+from engine.inference.recognition.checklists import ChecklistItem, save_checklist
 from engine.ml.masks.rle import Rle
-from tests.browser.presses import at_rest, double_click, hold, other_tab
+from tests.browser.phone import PHONE, card, photograph
+from tests.browser.presses import double_click, other_tab
 from tests.support import bring_in, shape_photo, state_of, train_here, wardlens, write_shapes
 
 ADD = "Add this photo to the dataset"
@@ -17,8 +19,19 @@ def added_to(workspace, dataset):
     return [state_of(workspace, dataset, key) for key in images[22:]]
 
 
-def test_a_photo_from_a_file_or_the_camera_is_answered_and_added_once_as_shown(
-    page, workspace, tmp_path, dinov2
+def inspect_on_a_phone(page, photo):
+    page.goto("/inspect?checklist=1")
+    photograph(page, "Take a photo", photo)
+    expect(page.locator(".photo text")).to_have_text(["1"], timeout=300_000)
+    expect(card(page, "ring")).to_contain_text("Not ticked")
+    with page.expect_response("**/inspect/outline", timeout=300_000) as outlined:
+        page.locator(".photo image").tap(position={"x": 370, "y": 270})
+    assert outlined.value.json() == 2
+    expect(page.locator('.card[data-object="2"]')).to_contain_text("Not an item")
+
+
+def test_a_photo_is_answered_and_added_once_as_shown_and_inspected(
+    page, visitor, workspace, tmp_path, dinov2
 ):
     dataset, _ = bring_in(workspace, write_shapes(tmp_path / "singles", 10))
     bring_in(workspace, write_shapes(tmp_path / "tables", 1, 100), tables=True)
@@ -31,28 +44,29 @@ def test_a_photo_from_a_file_or_the_camera_is_answered_and_added_once_as_shown(
     page.goto("/results")
     expect(page.get_by_text("From 2 raw table photos, the model found")).to_be_visible()
     expect(page.get_by_text("Its ticks rest on a rehearsal with 20 held-out")).to_be_visible()
-    expect(page.locator(".annotation-text")).to_have_text("✓ bar")
+    expect(page.locator(".wl-chip", has_text="✓")).to_have_text("1 ✓ bar")
 
     shape_photo("bar", 500)[0].save(tmp_path / "new.png")
+    items = [ChecklistItem("bar"), ChecklistItem("ring", critical=True)]
+    save_checklist(workspace, dataset, "Kit", items, workspace.owner_id)
     page.goto("/use")
-    with page.expect_download() as card:
+    with page.expect_download() as scale:
         page.get_by_role("button", name="Print the scale card").click()
-    assert card.value.path().read_bytes().startswith(b"%PDF")
-    page.get_by_role("button", name="New checklist").click()
-    page.get_by_label("Name", exact=True).fill("Kit")
-    page.get_by_role("dialog").get_by_text("Critical", exact=True).last.click()
-    page.get_by_role("button", name="Save the checklist").click()
-    expect(page.get_by_role("button", name="Change")).to_be_visible()
+    assert scale.value.path().read_bytes().startswith(b"%PDF")
     page.locator("input[type=file]").set_input_files(tmp_path / "new.png")
     expect(page.get_by_text("Not complete")).to_be_visible(timeout=300_000)
     expect(page.get_by_role("row").nth(1)).to_have_text("ring (critical)0 of 1✕ missing")
     expect(page.locator(".wl-whole img")).to_have_count(3)
 
-    (answer,) = json.loads(
-        wardlens(
-            workspace.root, "predict", 1, tmp_path / "new.png", "--checklist", "kit", "--json"
-        ).stdout
+    predict = ("predict", 1, tmp_path / "new.png", "--checklist", "kit", "--record", "--json")
+    (answer,) = json.loads(wardlens(workspace.root, *predict).stdout)
+    (stored,) = json.loads(wardlens(workspace.root, "inspections", "kit", "--json").stdout)
+    assert (stored["id"], stored["checklist"], stored["finished"]) == (
+        answer["inspection"],
+        "Kit",
+        None,
     )
+    assert [entry["item"] for entry in stored["items"]] == ["ring", "bar"]
     assert ([o["label"] for o in answer["objects"]], answer["checklist"]["complete"]) == (
         ["bar"],
         False,
@@ -76,20 +90,9 @@ def test_a_photo_from_a_file_or_the_camera_is_answered_and_added_once_as_shown(
     outline = Rle(added.width, added.height, added.objects[0].mask)
     assert list(outline.box) == answer["objects"][0]["box"]
 
+    inspect_on_a_phone(visitor("inspector", **PHONE), tmp_path / "new.png")
+
     merge_classes(workspace, dataset.id, 1, 2, workspace.owner_id)
     stale.get_by_role("button", name=ADD).click()
     expect(stale.get_by_role("row").nth(1)).to_contain_text(re.compile(r"ring \(critical\). of 2"))
     expect(stale.get_by_text("Nearest teaching images: ring · ring · ring")).to_be_visible()
-
-    stale.get_by_text("Use the camera").click()
-    expect(stale.get_by_text("Not complete")).to_have_count(0)
-    expect(stale.locator("video")).to_have_js_property("readyState", 4)  # it has a picture
-    stale.get_by_role("button", name="Take Photo").click()
-    expect(stale.get_by_text("Not complete")).to_be_visible(timeout=300_000)
-    at_rest(stale)
-    stale.get_by_role("button", name=ADD).focus()
-    hold(stale, "Enter", seconds=4)
-    expect(stale.locator("#objects")).to_be_attached()
-    _, taken = added_to(workspace, dataset)
-    assert taken.name.startswith("camera-input")
-    assert all(o.suggested_mask and o.label is None for o in taken.objects)

@@ -1,18 +1,23 @@
-// Requests to the editor's routes.
+// Requests to the server. A route without a leading slash is one of the editor's.
 
 const SIGNED_OUT = "You are signed out. Sign in again, and what is not yet saved will be.";
 const UNREACHABLE = "Wardlens cannot be reached.";
 const PATIENCE_MS = 70_000; // longer than the server waits for anything
+const SLOWEST_BYTES_A_MS = 20;
 
-/** Rejects with a message that is fit to show. */
+/** An answer that asking again would not change. */
+export class Refusal extends Error {}
+
+/** Sends JSON or a file. Rejects with a message that is fit to show. */
 export async function ask(route, body) {
   let response;
   try {
-    response = await fetch(`/editor/${route}`, {
+    const isFile = body instanceof Blob;
+    response = await fetch(new URL(route, `${location.origin}/editor/`), {
       method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(body),
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      headers: { "Content-Type": `application/${isFile ? "octet-stream" : "json"}` },
+      body: isFile ? body : JSON.stringify(body),
+      signal: AbortSignal.timeout(PATIENCE_MS + (isFile ? body.size / SLOWEST_BYTES_A_MS : 0)),
     });
     if (response.ok) return await response.json();
   } catch {
@@ -20,7 +25,7 @@ export async function ask(route, body) {
   }
   if (response.status === 401) throw new Error(SIGNED_OUT);
   const answer = await response.json().catch(() => ({}));
-  throw new Error(answer.error ?? "Wardlens met a fault.");
+  throw new (response.status < 500 ? Refusal : Error)(answer.error ?? "Wardlens met a fault.");
 }
 
 export function newKey() {

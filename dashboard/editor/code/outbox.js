@@ -12,11 +12,13 @@ export class Outbox extends EventTarget {
   receipts = []; // those with something to tell, until an editor takes them
   #waiting;
   #prefix;
+  #route;
   #count = 0;
   #sending = null;
 
-  constructor(name) {
+  constructor(name, route = "save") {
     super();
+    this.#route = route;
     this.#prefix = `wardlens-outbox-${name}-`;
     // What a tab left unsent. If that tab is still open both send it, which does no harm.
     const names = Object.keys(localStorage).filter((key) => key.startsWith(this.#prefix));
@@ -30,8 +32,12 @@ export class Outbox extends EventTarget {
     return this.#waiting.length;
   }
 
+  get actions() {
+    return this.#waiting.map(({ action }) => action);
+  }
+
   holds(imageId) {
-    return this.#waiting.some(({ action }) => action.image === imageId);
+    return this.actions.some((action) => action.image === imageId);
   }
 
   /** Returns the action's key. */
@@ -59,7 +65,7 @@ export class Outbox extends EventTarget {
     while (this.size) {
       const batch = this.#waiting.slice(0, ACTIONS_A_REQUEST);
       try {
-        const receipts = await ask("save", { actions: batch.map(({ action }) => action) });
+        const receipts = await ask(this.#route, { actions: batch.map(({ action }) => action) });
         this.#waiting.splice(0, batch.length);
         for (const { name } of batch) localStorage.removeItem(name);
         const answered = receipts.map((receipt, at) => ({ ...receipt, action: batch[at].action }));

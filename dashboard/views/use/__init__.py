@@ -1,10 +1,11 @@
-"""Use the model: a new photo in, its items and the checklist out."""
+"""Use the model: try any run on a new image. An inspection is the way to keep the answer."""
 
 import streamlit as st
 
 from dashboard.kinds import KIND_VIEWS
+from dashboard.report.inspections import inspection_address
+from dashboard.views.inspections.checklists import offer_new
 from dashboard.views.use.answer import show_answer
-from dashboard.views.use.checklists import choose_checklist
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.run_actions import model_loader
@@ -14,6 +15,7 @@ from engine.basics.wording import listed
 from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.intake.sources.files import InputFile
+from engine.inference.recognition.checklists import Checklist, list_checklists
 from engine.inference.recognition.recogniser import with_present_names
 from engine.ml.masks.scale_card import printable_card
 from engine.training.records import RunInfo, usable_models
@@ -36,7 +38,7 @@ def show(visit: Visit) -> None:
         run = with_present_names(visit.workspace, models[chosen])
         checklist = None
         if dataset.traits.has_tables:
-            checklist = choose_checklist(visit, dataset)
+            checklist = _choose_checklist(visit, dataset)
             _offer_scale_card()
     with right:
         file = _choose_image(dataset)
@@ -44,6 +46,19 @@ def show(visit: Visit) -> None:
     if file:
         show_answer(visit, run, file, checklist)
     text.small(NO_DIAGNOSIS)
+
+
+def _choose_checklist(visit: Visit, dataset: Dataset) -> Checklist | None:
+    lists = {str(each.id): each for each in list_checklists(visit.workspace, dataset)}
+    options = {key: each.name for key, each in lists.items()} | {"none": "No checklist"}
+    if (key := address.pinned("checklist", "Checklist", options)) is None:
+        text.note("That checklist has been deleted. Choose another.", "warning")
+    chosen = lists.get(key or "")
+    with st.container(horizontal=True):
+        if chosen:
+            text.link("Start an inspection", inspection_address(chosen), primary=True)
+        offer_new(visit, dataset)
+    return chosen
 
 
 def _offer_scale_card() -> None:
@@ -58,11 +73,8 @@ def _offer_scale_card() -> None:
 
 
 def _choose_image(dataset: Dataset) -> InputFile | None:
-    view, place = KIND_VIEWS[dataset.kind], st.container()
-    if view.camera_prompt and st.toggle("Use the camera"):
-        upload = place.camera_input(view.camera_prompt, resolution="1080p", width=480)
-    else:
-        upload = place.file_uploader(view.upload_prompt, key=f"{dataset.image_noun} {dataset.id}")
+    prompt = KIND_VIEWS[dataset.kind].upload_prompt
+    upload = st.file_uploader(prompt, key=f"{dataset.image_noun} {dataset.id}")
     return InputFile(upload.name, upload.getvalue) if upload else None
 
 

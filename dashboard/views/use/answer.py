@@ -9,11 +9,10 @@ from typing import TypeVar
 import streamlit as st
 
 from dashboard import palette
-from dashboard.charts.marked_photo import Mark, marked_photo
 from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import navigation, text, writes
-from dashboard.widgets.chart import chart
 from dashboard.widgets.glossary import explain
+from dashboard.widgets.marked_photo import Mark, marked_photo
 from dashboard.widgets.visit import Visit
 from db.words import Verdict
 from engine.basics.batches import in_batches
@@ -44,17 +43,17 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
         marks = [
             Mark(
                 seen.proposal.mask,
-                f"{number} {_name(run, seen)}",
+                _name(run, seen),
                 palette.RIGHT if seen.verdict is Verdict.CONFIDENT else palette.WRONG,
             )
-            for number, seen in enumerate(detections, start=1)
+            for seen in detections
             if seen.proposal
         ]
         if run.dataset.traits.has_heat_maps:
             draw = partial(visit.assistant.heat_picture, run.id, data, detections[0].label)
             _heat(source, lambda: _last("heat map", key, draw))
         else:
-            chart(marked_photo(source, *size, marks), "new photo")
+            marked_photo(source, size, marks, 520)
     with right:
         if checklist:
             _checklist(run, detections, checklist)

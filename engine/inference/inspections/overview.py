@@ -76,10 +76,14 @@ def count_inspections(workspace: Workspace, wanted: InspectionFilter) -> tuple[i
     return every, finished
 
 
-def places_inspected(workspace: Workspace, dataset_id: int) -> list[str]:
-    query = select(Inspection.place).filter_by(dataset_id=dataset_id).distinct()
+def lists_and_places(workspace: Workspace, dataset_id: int) -> tuple[dict[int, str], list[str]]:
+    """Name the checklists, deleted ones too, and the places that have been inspected."""
+    columns = (Inspection.checklist_id, Inspection.checklist, Inspection.place)
+    query = select(*columns).filter_by(dataset_id=dataset_id).distinct()
     with workspace.db.read() as session:
-        return sorted(filter(None, session.scalars(query)), key=str.casefold)
+        rows = session.execute(query).all()
+    places = {place for _, _, place in rows if place}
+    return {key: name for key, name, _ in rows}, sorted(places, key=str.casefold)
 
 
 def due_and_not_done(workspace: Workspace, lists: Sequence[Checklist], today: date) -> list[Due]:

@@ -178,7 +178,7 @@ class InspectionFilter:
         if self.checklist_id:
             found.append(row.checklist_id == self.checklist_id)
         if self.place:
-            found.append(row.place == self.place)
+            found.append(func.lower(row.place) == func.lower(self.place))
         if self.since:
             found.append(midnight(self.since) <= WHEN)
         if self.until:
@@ -199,6 +199,14 @@ def unfinished_inspections(workspace: Workspace, limit: int) -> list[Inspection]
     waiting = [tables.Inspection.finished_at.is_(None), ~tables.Inspection.practice]
     with workspace.db.read() as session:
         return _listed(session, waiting, 0, limit)
+
+
+def numbered_inspection(workspace: Workspace, dataset_id: int, number: int) -> Inspection:
+    wanted = [tables.Inspection.dataset_id == dataset_id, tables.Inspection.id == number]
+    with workspace.db.read() as session:
+        if not (0 < number < 2**31 and (found := _listed(session, wanted, 0, 1))):
+            raise UserError(f"This dataset has no inspection {number}.")
+    return found[0]
 
 
 def read_inspection(workspace: Workspace, key: str) -> WholeInspection:

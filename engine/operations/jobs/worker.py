@@ -18,6 +18,7 @@ from db.tables import Job
 from db.words import JobState, Lane
 from db.workspace import Workspace
 from engine.datasets.pictures.orphan_files import settle_files
+from engine.inference.inspections.deleting import delete_old_photos
 from engine.operations.jobs.workflows import JOB, POLL_SECONDS, VERSION, Workflows, task_queue
 from engine.platform.jobs import presence, queue
 from engine.platform.jobs.processes import told_to_stop
@@ -44,6 +45,7 @@ def work(workspace: Workspace, lanes: Sequence[Lane]) -> None:
                 beaten = time.monotonic()
             if time.monotonic() - swept > SWEEP_EVERY_SECONDS:
                 settle_files(workspace)
+                delete_old_photos(workspace)
                 swept = time.monotonic()
             told_to_stop.wait(POLL_SECONDS)
         _sweep_scratch(workspace)
