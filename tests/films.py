@@ -5,8 +5,13 @@ import csv
 import cv2
 import numpy as np
 from PIL import Image
+from sqlalchemy import select
 
-from tests.support import bring_in, save
+from db.tables import Object
+from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.datasets import find_dataset
+from engine.datasets.curation.findings import State, states_of
+from tests.support import bring_in, images_of, save
 
 SPOTS = {"covid": np.s_[12:24, 12:24], "mass": np.s_[40:52, 40:52]}
 
@@ -80,3 +85,37 @@ class Shrinker:
 
     def embed_sparsely(self, views, count):
         return self.embed(views, [0], patches=False)
+
+
+def findings_in(workspace, name):
+    """Each film's findings by its file's name, as "+Present -Absent ?Uncertain"."""
+    dataset, signs = find_dataset(workspace, name), dict(zip(State, "+-?", strict=True))
+    names = {row.id: row.name for row in list_classes(workspace, dataset.id)}
+    with workspace.db.read() as session:
+        states = {row.image_id: states_of(row.findings) for row in session.scalars(select(Object))}
+    return {
+        image.name.rpartition("/")[2]: " ".join(
+            signs[states[image.id][key]] + name
+            for key, name in names.items()
+            if key in states[image.id]
+        )
+        for image in images_of(workspace, dataset)
+    }
+
+
+def ward_of_findings(workspace, folder, count=60, name="ward"):
+    """Films with a bright spot for each finding. A hernia is rare, and shows nowhere.
+
+    Every tenth film is uncertain for a mass, and the next was not read for it.
+    """
+    lines = ["file,patient,Covid,Mass,Hernia"]
+    for number in range(count):
+        covid, mass = number % 2 == 0, number % 3 == 0
+        pixels = np.array(film(number, "covid" if covid else "clear"))
+        pixels[SPOTS["mass"]] = np.array(film(number, "mass" if mass else "clear"))[SPOTS["mass"]]
+        save(Image.fromarray(pixels), folder / f"f{number}.png")
+        said = {7: "-1", 8: ""}.get(number % 10, str(int(mass)))
+        lines.append(f"f{number}.png,p{number},{int(covid)},{said},{int(number < 2)}")
+    (folder / "films.csv").write_text("\n".join(lines))
+    bring_in(workspace, folder / "films.csv", kind="radiograph", name=name)
+    return find_dataset(workspace, name)

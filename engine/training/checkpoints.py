@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict, replace
-from functools import partial
 
 import numpy as np
 from safetensors.numpy import load
@@ -12,18 +11,22 @@ from engine.ml.checkpoints.store import CheckpointStore
 from engine.ml.evaluation.ticks import Rehearsal
 from engine.ml.heads.predictions import Predictions
 from engine.platform.jobs import queue
-from engine.platform.jobs.queue import JobInfo
 from engine.training.contract import Fitted, Saved, Validation
 from engine.training.model_files import packed
+from engine.training.records import RunInfo
 
 
 class RunCheckpoints:
-    def __init__(self, workspace: Workspace, job: JobInfo) -> None:
-        self._store = partial(queue.checkpoints, workspace, job)
-        self._folder = queue.scratch_folder(workspace, job.key)
+    def __init__(self, workspace: Workspace, run: RunInfo) -> None:
+        self._workspace, self._job = workspace, run.job
+        self._prefix = f"run-{run.id}-" if run.lead_id else ""  # findings share a job's folder
+
+    def _store(self, name: str) -> CheckpointStore:
+        return queue.checkpoints(self._workspace, self._job, self._prefix + name)
 
     def is_finished(self, model: int) -> bool:
-        return (self._folder / f"fitted-{model}").exists()
+        folder = queue.scratch_folder(self._workspace, self._job.key)
+        return (folder / f"{self._prefix}fitted-{model}").exists()
 
     def finish(self, model: int, fitted: Fitted, *, is_kept: bool) -> None:
         """Store a model's answers, and its weights if it is the one that the run keeps."""

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import false, select
 from sqlalchemy.orm import Session
 
-from db.tables import Image, Job, Object, Snapshot, SnapshotObject
+from db.tables import Dataset, Image, Job, Object, Snapshot, SnapshotObject
 from db.words import JobKind, JobState, Origin, Role, Status
 from engine.datasets.curation.classes import follow_merges
+from engine.datasets.curation.findings import State, finding_of, state_is
 from engine.datasets.curation.snapshots import Example
 
 
@@ -25,14 +26,17 @@ def hindsight(
     session: Session, dataset_id: int, examples: Sequence[Example]
 ) -> dict[Role, Hindsight]:
     """Count the changes to anything that a run or a check had shown, seen by a person or not."""
-    shown = _labels_when_evaluated(session, dataset_id)
+    has_findings = session.get_one(Dataset, dataset_id).has_findings
+    finding = finding_of(example.class_id for example in examples) if has_findings else None
+    shown = _labels_when_evaluated(session, dataset_id, finding)
     relabelled = Counter(e.role for e in examples if shown[e.object_id] - {e.class_id})
     suggested = Counter(e.role for e in examples if e.label_origin is Origin.ACCEPTED)
+    unclear = state_is(finding, State.UNCERTAIN) | state_is(finding, None) if finding else false()
     gone = (
         select(Object.id, Image.role)
         .join(Image)
         .where(Image.dataset_id == dataset_id)
-        .where(Image.deleted | Object.deleted | (Object.status != Status.ACTIVE))
+        .where(Image.deleted | Object.deleted | (Object.status != Status.ACTIVE) | unclear)
     )
     trained = {example.class_id for example in examples}
     excluded = Counter(role for key, role in session.execute(gone) if shown[key] & trained)
@@ -63,10 +67,14 @@ def _moved_images(session: Session, dataset_id: int) -> dict[Role, set[int]]:
     return moved
 
 
-def _labels_when_evaluated(session: Session, dataset_id: int) -> dict[int, set[int]]:
+def _labels_when_evaluated(
+    session: Session, dataset_id: int, finding: int | None
+) -> dict[int, set[int]]:
     """Give labels as their classes are now: a merge neither corrects a mistake nor hides one."""
     heirs, shown = follow_merges(session, dataset_id), defaultdict(set)
     for snapshot in session.scalars(select(Snapshot).filter_by(dataset_id=dataset_id, judged=True)):
+        if finding and abs(heirs[snapshot.class_ids[0]].id) != finding:
+            continue
         rows = select(SnapshotObject.object_id, SnapshotObject.label)
         for key, label in session.execute(rows.filter_by(snapshot_id=snapshot.id)):
             shown[key].add(heirs[snapshot.class_ids[label]].id)
@@ -76,5 +84,7 @@ def _labels_when_evaluated(session: Session, dataset_id: int) -> dict[int, set[i
     for doubted in session.scalars(checks):
         for key, class_id in doubted:
             shown[key].add(heirs[class_id].id)
+    # What was shown of one finding sways no label of another.
+    other = {key for key in heirs if finding and abs(key) != finding}
     deleted = {row.id for row in heirs.values() if row.deleted}
-    return defaultdict(set, {key: labels - deleted for key, labels in shown.items()})
+    return defaultdict(set, {key: labels - deleted - other for key, labels in shown.items()})

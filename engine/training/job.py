@@ -22,7 +22,6 @@ from engine.ml.evaluation.baselines import by_category_alone
 from engine.ml.evaluation.confounding import numbered
 from engine.ml.heads.predictions import Predictions
 from engine.platform.jobs import queue
-from engine.platform.jobs.queue import JobInfo
 from engine.training.checkpoints import RunCheckpoints
 from engine.training.confounds import confounds
 from engine.training.contract import NEVER_TEACHES, Fitted, LearningCurve, PreparedMethod, Training
@@ -34,7 +33,7 @@ from engine.training.methods.registry import SOURCE_ALONE
 from engine.training.model_files import method_of, write_model
 from engine.training.prediction_rows import prediction_rows
 from engine.training.raw_photos import MatchedDetection, detect
-from engine.training.records import RunInfo, get_run
+from engine.training.records import RunInfo
 from engine.training.schemes import models_of
 from engine.training.settings import FilmSettings, Scheme
 from engine.training.sizes import notes_on_size
@@ -51,9 +50,9 @@ class TrainingResult(BaseModel):
 class TrainingJob:
     """A run's tasks, one for each model. A model comes out the same in any process."""
 
-    def __init__(self, workspace: Workspace, job: JobInfo, progress: Progress) -> None:
-        self._run, self._progress = _run_of(workspace, job.id), progress
-        self._kept = RunCheckpoints(workspace, job)
+    def __init__(self, workspace: Workspace, run: RunInfo, progress: Progress) -> None:
+        self._run, self._progress = run, progress
+        self._kept = RunCheckpoints(workspace, run)
         self._training, self._detections = prepare_training(
             workspace, self._run, progress, self._kept.epochs
         )
@@ -177,12 +176,6 @@ def prepare_training(
     regions = training.regions + [each.region for each in found]
     all_folds = np.append(training.folds, np.full(len(found), NEVER_TEACHES))
     return replace(training, regions=regions, folds=all_folds), found
-
-
-def _run_of(workspace: Workspace, job_id: int) -> RunInfo:
-    with workspace.db.read() as session:
-        run_id = session.scalars(select(Run.id).where(Run.job_id == job_id)).one()
-    return get_run(workspace, run_id)
 
 
 def _wanted(run: RunInfo, training: Training[Any]) -> list[int]:

@@ -2,8 +2,8 @@
 
 import shutil
 
-from sqlalchemy import delete, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy.orm import Session, aliased
 
 from db.errors import UserError
 from db.tables import Curve, Prediction, Run
@@ -26,9 +26,8 @@ def annotate_run(workspace: Workspace, run: RunInfo, name: str | None, remark: s
             f"A name takes up to {MAX_NAME_LENGTH} characters, and a note {MAX_REMARK_LENGTH:,}."
         )
     with workspace.db.write() as session:
-        session.execute(
-            update(Run).filter_by(id=run.id).values(name=name or None, remark=remark or None)
-        )
+        rows = update(Run).where(_with_its_findings(run.id))
+        session.execute(rows.values(name=name or None, remark=remark or None))
 
 
 def put_in_use(workspace: Workspace, run: RunInfo, user_id: int) -> None:
@@ -49,11 +48,19 @@ def hold_model_in_use(session: Session, dataset_id: int, arriving: int | None = 
 
 
 def _mark_in_use(session: Session, dataset_id: int, run_id: int) -> None:
-    session.execute(update(Run).filter_by(dataset_id=dataset_id).values(in_use=Run.id == run_id))
+    rows = update(Run).filter_by(dataset_id=dataset_id)
+    session.execute(rows.values(in_use=_with_its_findings(run_id)))
+
+
+def _with_its_findings(run_id: int) -> ColumnElement[bool]:
+    """Whether a row is this run, or that of a finding which was trained together with it."""
+    own = aliased(Run)
+    lead = select(func.coalesce(own.lead_id, own.id)).where(own.id == run_id).scalar_subquery()
+    return func.coalesce(Run.lead_id, Run.id) == lead
 
 
 def delete_run(workspace: Workspace, run: RunInfo, user_id: int) -> None:
-    """Delete a run. If its model was in use, the newest takes its place.
+    """Delete a run, with all its findings. If its model was in use, the newest takes its place.
 
     Its snapshot and folds stay, so that later runs keep their folds.
     """
@@ -64,8 +71,10 @@ def delete_run(workspace: Workspace, run: RunInfo, user_id: int) -> None:
         siblings = select(Run.id).where(Run.parent_id == run.id, Run.id != run.id).order_by(Run.id)
         heir = session.scalar(siblings.limit(1))
         session.execute(update(Run).filter_by(parent_id=run.id).values(parent_id=heir))
+        ids = session.scalars(select(Run.id).where(_with_its_findings(run.id))).all()
         for table in (Prediction, Curve):
-            session.execute(delete(table).filter_by(run_id=run.id))
-        session.execute(delete(Run).filter_by(id=run.id))
+            session.execute(delete(table).where(table.run_id.in_(ids)))
+        session.execute(delete(Run).where(Run.id.in_(ids)))
         hold_model_in_use(session, run.dataset.id)
-    shutil.rmtree(model_folder(workspace, run.id), ignore_errors=True)
+    for run_id in ids:
+        shutil.rmtree(model_folder(workspace, run_id), ignore_errors=True)

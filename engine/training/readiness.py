@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 
 import numpy as np
@@ -15,12 +15,14 @@ from db.workspace import Workspace
 from engine.basics.wording import counted, listed, tidy
 from engine.datasets.curation.classes import live_classes
 from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.findings import absence_of
 from engine.datasets.curation.grouping import images_without_patient
 from engine.datasets.curation.objects import live_objects
-from engine.datasets.curation.snapshots import Example, current_examples
+from engine.datasets.curation.snapshots import Example, current_examples, of_finding
 from engine.ml.evaluation.confounding import numbered
 from engine.ml.evaluation.folds import balanced_by_source
 from engine.ml.evaluation.verdicts import examples_needed
+from engine.training.findings import count_patients, count_unclear, too_few
 from engine.training.recipes import RunRequest
 from engine.training.schemes import content_key, deal, models_of, sources_never_held_out
 from engine.training.settings import (
@@ -37,6 +39,10 @@ from engine.training.shapes import encoder_file
 FEWEST_PATIENTS = 4  # of a class, so that every model has some to fit and some to validate on
 MOST_SOURCES = 30
 MOST_FOR_ADASYN = 5000  # it holds them in memory several times over, at 200 kB each
+NO_FINDING_READY = (
+    "No finding has {0} patients with it and {0} without: import or label more films. Those that "
+    "are uncertain or not read count as neither."
+)
 
 
 @dataclass(frozen=True)
@@ -49,22 +55,107 @@ class Readiness:
     problems: list[str]
     notes: list[str]
     last_edit: int
+    # Where `classes` are findings that each get a run: why the others get none, by their ids.
+    untrained: dict[int, str] = field(default_factory=dict)
 
     def count(self, role: Role) -> int:
         return sum(example.role is role for example in self.examples)
 
 
-def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest) -> Readiness:
-    """Check the data for a run, by the copies found so far. A run first looks for the rest."""
-    settings = request.checked_settings(dataset.kind)
+@dataclass(frozen=True)
+class Stock:
+    """What a dataset holds for training, read at one moment."""
+
+    known: list[Class]
+    usable: list[Example]
+    test_groups: set[int]
+    objects: int
+    anonymous: set[int]  # images without a patient
+    last_edit: int
+
+    @property
+    def apart(self) -> list[Example]:
+        """The usable objects, without those that would teach in a test image's group."""
+        return [e for e in self.usable if e.role is Role.TEST or e.group_id not in self.test_groups]
+
+
+def take_stock(workspace: Workspace, dataset: Dataset) -> Stock:
+    anonymous = set(images_without_patient(workspace, dataset.id))
     with workspace.db.read() as session:
         last_edit = session.scalar(select(func.max(Edit.id))) or 0
         known = live_classes(session, dataset.id)
         usable, test_groups = current_examples(session, dataset.id)
         objects = session.execute(live_objects(dataset.id, func.count(Object.id))).scalar_one()
-    anonymous = set(images_without_patient(workspace, dataset.id))
+    return Stock(known, usable, test_groups, objects, anonymous, last_edit)
 
-    apart = [e for e in usable if e.role is Role.TEST or e.group_id not in test_groups]
+
+def check_readiness(
+    workspace: Workspace, dataset: Dataset, request: RunRequest, stock: Stock | None = None
+) -> Readiness:
+    """Check the data for a run, by the copies found so far. A run first looks for the rest.
+
+    Among findings, a request with a positive class is for that finding against its absence.
+    """
+    stock = stock or take_stock(workspace, dataset)
+    if not dataset.has_findings:
+        return _of_classes(workspace, dataset, request, stock)
+    if request.positive is None:
+        return _of_findings(dataset, request, stock)
+    row = _named(stock.known, request.positive)
+    films, (uncertain, unread) = (
+        of_finding(stock.usable, row.id),
+        count_unclear(stock.usable, row.id),
+    )
+    objects = stock.objects - uncertain - unread
+    own = replace(stock, known=[row, absence_of(row)], usable=films, objects=objects)
+    both = replace(request, classes=tuple(each.name for each in own.known))
+    ready = _of_classes(workspace, dataset, both, own)
+    left_out = {f'"{row.name}" is uncertain': uncertain, f'not read for "{row.name}"': unread}
+    return replace(ready, notes=[*_left_out(dataset, left_out, "as "), *ready.notes])
+
+
+def groups_needed(dataset: Dataset, settings: Settings) -> int:
+    """Say how many groups of each class a run takes."""
+    if not dataset.traits.has_patients:
+        return settings.folds
+    parts = {Scheme.FOLDS: settings.folds, Scheme.HOLDOUT: HOLDOUT_PARTS, Scheme.SOURCES: 0}
+    return max(parts[settings.scheme], FEWEST_PATIENTS)
+
+
+def _of_findings(dataset: Dataset, request: RunRequest, stock: Stock) -> Readiness:
+    """Sort the findings into those that have enough patients and those that have not."""
+    needed = groups_needed(dataset, request.checked_settings(dataset.kind))
+    chosen = [_named(stock.known, name) for name in dict.fromkeys(request.classes)] or stock.known
+    films = stock.apart
+    patients = count_patients(films, [row.id for row in chosen])
+    untrained = {row.id: why for row in chosen if (why := too_few(patients, row.id, needed))}
+    trained = [row for row in stock.known if row in chosen and row.id not in untrained]
+    notes = [
+        f'"{row.name}" is not trained. {untrained[row.id]}' for row in chosen if row.id in untrained
+    ]
+    problems = [] if trained else [NO_FINDING_READY.format(needed)]
+    notes += _left_out(dataset, _unusable(stock))
+    commonest_first = sorted(trained, key=lambda row: -patients[row.id])
+    return Readiness(commonest_first, None, films, problems, notes, stock.last_edit, untrained)
+
+
+def _unusable(stock: Stock) -> dict[str, int]:
+    usable = len(stock.usable)
+    return {
+        "unlabelled, unsure, excluded or only suggested": stock.objects - usable,
+        "sharing a patient with a test image, or a copy of one": usable - len(stock.apart),
+    }
+
+
+def _left_out(dataset: Dataset, counts: dict[str, int], lead: str = "") -> list[str]:
+    noun = dataset.object_noun
+    return [f"Left out, {lead}{why}: {counted(n, noun)}." for why, n in counts.items() if n]
+
+
+def _of_classes(
+    workspace: Workspace, dataset: Dataset, request: RunRequest, stock: Stock
+) -> Readiness:
+    settings, known, apart = request.checked_settings(dataset.kind), stock.known, stock.apart
     taught = {e.class_id for e in apart if e.role is Role.TEACH}
     chosen = {_named(known, name).id for name in request.classes} or taught
     classes = [row for row in known if row.id in chosen]
@@ -72,20 +163,16 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
     if isinstance(settings, FilmSettings) and settings.balance_sources and taught & chosen:
         examples = _source_balanced(of_classes, request.seed)
 
-    noun = dataset.object_noun
-    left_out = {
-        "unlabelled, unsure, excluded or only suggested": objects - len(usable),
-        "sharing a patient with a test image, or a copy of one": len(usable) - len(apart),
+    left_out = _unusable(stock) | {
         "of a class that is not being trained": len(apart) - len(of_classes),
         "to give every source the same mix of classes": len(of_classes) - len(examples),
     }
-    notes = [
-        f"Left out, {why}: {counted(count, noun)}." for why, count in left_out.items() if count
-    ]
-    notes += _cautions(dataset, examples, anonymous)
+    notes = [*_left_out(dataset, left_out), *_cautions(dataset, examples, stock.anonymous)]
     groups = {example.group_id for example in examples if example.role is Role.TEACH}
     notes += _on_settings(workspace, settings, len(groups))
-    problems = list(_problems(dataset, classes, examples, settings, any_test=bool(test_groups)))
+    problems = list(
+        _problems(dataset, classes, examples, settings, any_test=bool(stock.test_groups))
+    )
     if isinstance(settings, FilmSettings) and not problems:
         teaching = [example for example in examples if example.role is Role.TEACH]
         problems += _film_problems(settings, request, teaching)
@@ -95,9 +182,8 @@ def check_readiness(workspace: Workspace, dataset: Dataset, request: RunRequest)
                 "the other sources lack a class."
                 for name in sources_never_held_out(teaching, settings)
             ]
-    return Readiness(
-        classes, _positive(dataset, request, known, classes), examples, problems, notes, last_edit
-    )
+    positive = _positive(dataset, request, known, classes)
+    return Readiness(classes, positive, examples, problems, notes, stock.last_edit)
 
 
 def _source_balanced(examples: list[Example], seed: int) -> list[Example]:
@@ -189,10 +275,7 @@ def _problems(
     for example in examples:
         if example.role is Role.TEACH:
             groups[example.class_id].add(example.group_id)
-    needed, unit = settings.folds, dataset.traits.group_noun
-    if dataset.traits.has_patients:
-        parts = {Scheme.FOLDS: settings.folds, Scheme.HOLDOUT: HOLDOUT_PARTS, Scheme.SOURCES: 0}
-        needed = max(parts[settings.scheme], FEWEST_PATIENTS)
+    needed, unit = groups_needed(dataset, settings), dataset.traits.group_noun
     if short := [row for row in classes if len(groups[row.id]) < needed]:
         have = listed([f'"{row.name}" has {counted(len(groups[row.id]), unit)}' for row in short])
         yield (

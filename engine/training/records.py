@@ -1,18 +1,18 @@
 """Looking runs up."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import Select, select
+from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
-from db.tables import Class, Curve, Job, Run
+from db.tables import Class, Curve, Job, Run, Snapshot
 from db.words import FINAL, JobState, Role
 from db.workspace import Workspace
-from engine.basics.wording import moment
+from engine.basics.wording import counted, listed, moment, tidy
 from engine.datasets.curation.classes import current_classes
 from engine.datasets.curation.datasets import Dataset, find_dataset, get_dataset
 from engine.ml.evaluation.verdicts import Thresholds
@@ -26,8 +26,18 @@ from engine.training.recipes.recipe import Recipe
 from engine.training.settings import Scheme, Settings
 
 MAX_ID = 2**31 - 1
+# A run of several findings is listed once, by the first of them.
+STANDS_ALONE = func.coalesce(Run.lead_id, Run.id) == Run.id
 
 STORED_THRESHOLDS = TypeAdapter[Thresholds | None](Thresholds | None)
+
+
+class Part(NamedTuple):
+    """One finding of a run of several. It is a run of its own, with two classes."""
+
+    run_id: int
+    class_id: int
+    name: str
 
 
 @dataclass(frozen=True)
@@ -57,19 +67,36 @@ class RunInfo:
     remark: str | None
     in_use: bool
     created_at: datetime
+    # Of a run of several findings: all of them, itself too, and why each other one was left out.
+    parts: list[Part] = field(default_factory=list)
+    untrained: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def lead_id(self) -> int | None:
+        """The number that stands for all the findings that were trained with it."""
+        return self.parts[0].run_id if self.parts else None
+
+    @property
+    def is_lead(self) -> bool:
+        return self.lead_id == self.id
+
+    @property
+    def finding_id(self) -> int | None:
+        """The finding that it tells from its absence, where a film has several."""
+        return self.class_ids[0] if self.dataset.has_findings else None
 
     @property
     def title(self) -> str:
-        return " · ".join(
-            filter(None, (f"Run {self.id}", self.name, "in use" if self.in_use else None))
-        )
+        finding = self.positive_name if self.finding_id and not self.is_lead else None
+        words = (f"Run {self.id}", finding, self.name, "in use" if self.in_use else None)
+        return " · ".join(filter(None, words))
 
     @property
     def description(self) -> str:
-        return (
-            f"{moment(self.created_at)} · {self.recipe}{self.variant} recipe · "
-            f"{len(self.classes)} classes"
+        size = (
+            counted(len(self.parts), "finding") if self.is_lead else f"{len(self.classes)} classes"
         )
+        return f"{moment(self.created_at)} · {self.recipe}{self.variant} recipe · {size}"
 
     @property
     def variant(self) -> str:
@@ -138,14 +165,33 @@ def require_model(run: RunInfo) -> None:
 
 def list_runs(workspace: Workspace, dataset: Dataset) -> list[RunInfo]:
     """List a dataset's runs, newest first."""
-    query = select(Run).where(Run.dataset_id == dataset.id).order_by(Run.id.desc())
+    query = select(Run).where(Run.dataset_id == dataset.id, STANDS_ALONE).order_by(Run.id.desc())
     with workspace.db.read() as session:
         return [_info(session, row) for row in session.scalars(query)]
 
 
+def each_finding(workspace: Workspace, run: RunInfo) -> list[RunInfo]:
+    """List the runs of all findings that were trained with this one. Any other run is alone."""
+    return [get_run(workspace, part.run_id) for part in run.parts] or [run]
+
+
+def run_of_finding(workspace: Workspace, run: RunInfo, name: str) -> RunInfo:
+    """Find the part of a run that is about one finding, by its name then or now."""
+    now = current_classes(workspace, run.dataset.id)
+    wanted = {key for key, row in now.items() if row.name.casefold() == tidy(name).casefold()}
+    parts = run.parts or [Part(run.id, run.class_ids[run.positive or 0], run.positive_name or "")]
+    for part in parts:
+        if part.name.casefold() == tidy(name).casefold() or part.class_id in wanted:
+            return get_run(workspace, part.run_id)
+    if why := next((why for key, why in run.untrained.items() if key in wanted), None):
+        raise UserError(f'Run {run.id} did not train "{name}". {why}')
+    known = listed([part.name or "none" for part in parts], 20)
+    raise UserError(f'Run {run.id} has no finding "{name}": it has {known}.')
+
+
 def models_query(dataset_id: int) -> Select[Run]:
     """Select the runs that have a model: the one in use first, and then the newest."""
-    finished = select(Run).join(Run.job).where(Job.state == JobState.DONE)
+    finished = select(Run).join(Run.job).where(Job.state == JobState.DONE, STANDS_ALONE)
     return finished.where(Run.dataset_id == dataset_id).order_by(Run.in_use.desc(), Run.id.desc())
 
 
@@ -183,13 +229,16 @@ def request_of(workspace: Workspace, run: RunInfo, **settings: Any) -> RunReques
     current = current_classes(workspace, run.dataset.id)
     names = {key: current[key].name for key in run.class_ids if key in current}
     positive = None if run.positive is None else names.get(run.class_ids[run.positive])
+    if run.parts:
+        chosen = [*(part.class_id for part in run.parts), *run.untrained]
+        names, positive = {key: current[key].name for key in chosen if key in current}, None
     classes = tuple(dict.fromkeys(names.values())) if run.chosen_classes else ()
     return RunRequest(run.recipe, classes, positive, run.seed, run.settings | settings)
 
 
 def training_queue(workspace: Workspace) -> list[RunInfo]:
     """List the runs of all datasets that are waiting or under way, in their order."""
-    query = select(Run).join(Run.job).where(queue.IS_ACTIVE).order_by(Run.job_id)
+    query = select(Run).join(Run.job).where(queue.IS_ACTIVE, STANDS_ALONE).order_by(Run.job_id)
     with workspace.db.read() as session:
         return [_info(session, row) for row in session.scalars(query)]
 
@@ -222,7 +271,7 @@ def _info(session: Session, row: Run) -> RunInfo:
         settings=row.settings,
         seed=row.seed,
         classes=row.snapshot.class_names,
-        colours=[colours[key] for key in row.snapshot.class_ids],
+        colours=[colours[abs(key)] + (key < 0) for key in row.snapshot.class_ids],
         class_ids=row.snapshot.class_ids,
         parent_id=row.parent_id,
         thresholds=STORED_THRESHOLDS.validate_python(row.thresholds or None),
@@ -240,4 +289,12 @@ def _info(session: Session, row: Run) -> RunInfo:
         in_use=row.in_use,
         versions=row.versions,
         created_at=row.created_at,
+        parts=_parts(session, row.lead_id) if row.lead_id else [],
+        untrained={int(key): why for key, why in (row.untrained or {}).items()},
     )
+
+
+def _parts(session: Session, lead_id: int) -> list[Part]:
+    query = select(Run.id, Snapshot.class_ids, Snapshot.class_names).join(Run.snapshot)
+    rows = session.execute(query.where(Run.lead_id == lead_id).order_by(Run.id))
+    return [Part(run_id, ids[0], names[0]) for run_id, ids, names in rows]

@@ -9,6 +9,7 @@ from db.tables import Edit, Image, Object
 from db.words import Layout, Origin, Role, Status
 from db.workspace import Workspace
 from engine.analysis.results.metrics import RunMetrics
+from engine.datasets.curation.findings import class_of
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,16 @@ class Changes:
 
 def changes_since(workspace: Workspace, metrics: RunMetrics) -> Changes:
     current = _edited_objects(workspace, metrics.run.last_edit)
+    finding = metrics.run.finding_id
     # An erasure leaves no edit.
     concerned = [e for e in metrics.examples if e.object_id in current or not e.picture_digest]
     relabelled, remasked, removed, teaching, tables = set(), set(), set(), 0, set()
     for example in concerned:
         now = current.get(key := example.object_id)
-        if now is None or now.deleted or now.status is not Status.ACTIVE or now.class_id is None:
+        label = now and (class_of(now.findings, finding) if finding else now.class_id)
+        if now is None or now.deleted or now.status is not Status.ACTIVE or label is None:
             removed.add(key)
-        elif now.class_id != example.class_id:
+        elif label != example.class_id:
             relabelled.add(key)
         elif example.layout is not Layout.FILM and example.mask_digest != (
             None if now.mask_origin is Origin.SUGGESTED else now.mask_digest
@@ -60,6 +63,7 @@ def _edited_objects(workspace: Workspace, last_edit: int) -> dict[int, Any]:
 
     touched = select(Object.id).where(Object.image_id.in_(edited(Image))).union(edited(Object))
     columns = (Object.id, Object.class_id, Object.mask_digest, Object.mask_origin, Object.status)
-    query = select(*columns, Image.role, (Object.deleted | Image.deleted).label("deleted"))
+    deleted = (Object.deleted | Image.deleted).label("deleted")
+    query = select(*columns, Object.findings, Image.role, deleted)
     with workspace.db.read() as session:
         return {r.id: r for r in session.execute(query.join(Image).where(Object.id.in_(touched)))}

@@ -1,7 +1,7 @@
 """What a job's own process does.
 
 Most jobs are one task. A run's first task only names the models that it lacks. Each of those is
-then a task, and a last one stores the results.
+then a task, and a last one stores the results. Of several findings, each is a task.
 """
 
 import logging
@@ -75,9 +75,9 @@ class Tasks:
 
                 return lambda model: run_shape_job(*given)
             case JobKind.TRAIN:
-                from engine.training.job import TrainingJob
+                from engine.training.findings_job import training_job
 
-                return TrainingJob(*given).advance
+                return training_job(*given).advance
 
     def _report(self, stage: str, done: float) -> None:
         """Write the progress, with the time that is left at the pace so far."""
@@ -100,7 +100,7 @@ def perform(root: Path, job_id: int, model: int | None) -> list[int]:
 
 def load_training() -> None:
     """Import what most runs need, in a process that is started ahead of its run."""
-    import engine.training.job
+    import engine.training.findings_job
     import engine.training.methods.films
     import engine.training.methods.prototypes  # noqa: F401
 

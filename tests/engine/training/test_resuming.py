@@ -32,7 +32,7 @@ def test_a_run_goes_on_from_its_last_epoch_to_the_same_predictions(
         if stage == "Training fold 2" and done > 0.4:
             raise Interrupted
 
-    job = TrainingJob(workspace, run.job, stop_within_fold_2)
+    job = TrainingJob(workspace, run, stop_within_fold_2)
     with pytest.raises(Interrupted):
         for model in job.advance(None):
             job.advance(model)

@@ -1,0 +1,107 @@
+"""One run of several findings, shared by the module."""
+
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from db.errors import UserError
+from db.words import Decision, Role
+from db.workspace import Workspace
+from engine.analysis.results.changes import changes_since
+from engine.analysis.results.metrics import load_metrics
+from engine.analysis.review.decisions import decisions, reopen, settle
+from engine.datasets.curation.findings import State
+from engine.datasets.curation.labels import set_label
+from engine.training.features import FeatureStore
+from engine.training.managing import delete_run
+from engine.training.records import each_finding, get_run, list_runs, request_of, run_of_finding
+from tests.films import Shrinker, findings_in, ward_of_findings
+from tests.support import load_predictions, train_here
+
+COVID, HERNIA, MASS = 1, 2, 3
+FAST = {"folds": 3}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("findings")
+    workspace = Workspace(folder / "workspace")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(FeatureStore, "load_network", lambda store, _: Shrinker(store.network.width))
+        dataset = ward_of_findings(workspace, folder / "films")
+        yield workspace, train_here(workspace, dataset, settings=FAST)
+    workspace.db.close()
+
+
+def folds_of(workspace, run):
+    return {p.example.object_id: p.fold for p in load_predictions(workspace, run)}
+
+
+def test_one_run_has_a_head_for_each_finding_with_enough_patients(trained):
+    workspace, run = trained
+    assert [each.id for each in list_runs(workspace, run.dataset)] == [run.id]
+    assert [each.classes for each in each_finding(workspace, run)] == [
+        ["Covid", "No Covid"],
+        ["Mass", "No Mass"],
+    ]
+    assert run.untrained == {
+        HERNIA: "Too few patients: 2 with it and 58 without. It takes 4 of each."
+    }
+    assert run.job.result == {"objects": 60, "features_extracted": 60}
+    with pytest.raises(UserError, match=r'did not train "hernia"\. Too few patients'):
+        run_of_finding(workspace, run, "hernia")
+
+
+def test_each_head_learns_its_own_finding(trained):
+    workspace, run = trained
+    for each, every in zip(each_finding(workspace, run), (2, 3), strict=True):
+        rows = load_predictions(workspace, each)
+        truth = [(p.example.object_id - 1) % every == 0 for p in rows]
+        assert [p.label == each.positive for p in rows] == truth
+        assert roc_auc_score(truth, [p.scores[each.positive] for p in rows]) > 0.95
+
+
+def test_uncertain_and_unread_films_are_left_out_and_counted(trained):
+    workspace, run = trained
+    mass = run_of_finding(workspace, run, "mass")
+    assert set(folds_of(workspace, mass)) == {n + 1 for n in range(60) if n % 10 not in (7, 8)}
+    assert mass.notes[:2] == [
+        'Left out, as "Mass" is uncertain: 6 films.',
+        'Left out, as not read for "Mass": 6 films.',
+    ]
+
+
+def test_the_findings_share_their_folds_also_with_a_run_of_one(trained):
+    workspace, run = trained
+    covid, mass = (folds_of(workspace, each) for each in each_finding(workspace, run))
+    assert mass.items() < covid.items()
+    alone = train_here(workspace, run.dataset, positive="mass", settings=FAST)
+    assert (alone.parts, alone.positive_name, folds_of(workspace, alone)) == ([], "Mass", mass)
+    assert request_of(workspace, alone).positive == "Mass"
+    assert request_of(workspace, run).positive is None
+    delete_run(workspace, alone, workspace.owner_id)
+
+
+def test_a_review_of_one_finding_leaves_the_others_open(trained):
+    workspace, run = trained
+    covid, mass = (load_metrics(workspace, each) for each in each_finding(workspace, run))
+    on = (workspace, run.dataset.id, 1)
+    at = settle(*on, Decision.RELABELLED, workspace.owner_id, class_id=-MASS, finding=MASS)
+    assert findings_in(workspace, "ward")["f0.png"] == "+Covid +Hernia -Mass"
+    assert [len(decisions(workspace, run.dataset.id, key)) for key in (COVID, MASS)] == [0, 1]
+    assert [changes_since(workspace, each).relabelled for each in (covid, mass)] == [set(), {1}]
+    reopen(*on, at, workspace.owner_id, MASS)
+    assert findings_in(workspace, "ward")["f0.png"] == "+Covid +Hernia +Mass"
+
+
+def test_hindsight_counts_for_the_finding_that_was_changed_and_deleting_takes_all(trained):
+    workspace, run = trained
+    set_label(workspace, run.dataset.id, [2], "Mass", workspace.owner_id)
+    set_label(workspace, run.dataset.id, [3], "Mass", workspace.owner_id, State.UNCERTAIN)
+    again = each_finding(workspace, train_here(workspace, run.dataset, settings=FAST))
+    swayed = [each.hindsight[Role.TEACH] for each in again]
+    assert [(each.relabelled, each.excluded) for each in swayed] == [(0, 0), (1, 1)]
+    assert [each.in_use for each in (*each_finding(workspace, run), *again)] == [1, 1, 0, 0]
+    delete_run(workspace, again[1], workspace.owner_id)
+    with pytest.raises(UserError, match="no run"):
+        get_run(workspace, again[0].id)
+    set_label(workspace, run.dataset.id, [2, 3], "Mass", workspace.owner_id, State.ABSENT)
