@@ -49,6 +49,13 @@ def import_files(
     leave_out: Annotated[
         list[str] | None, Option(metavar="LABEL", help="A label whose images are not imported.")
     ] = None,
+    findings: Annotated[
+        bool | None,
+        Option(help="A film has several findings, or one class. By default the sheet tells."),
+    ] = None,
+    separator: Annotated[
+        str | None, Option(metavar="TEXT", help="What stands between findings in a cell.")
+    ] = None,
     overwrite: Annotated[
         bool, Option("--overwrite", help="The sheet wins every conflict with what is there.")
     ] = False,
@@ -78,6 +85,8 @@ def import_files(
         columns=columns,
         keep=keep or [],
         classes=classes | dict.fromkeys(leave_out or []),
+        findings=findings,
+        separator=separator,
         folder_classes=folder_classes,
         overwrite=overwrite,
         suggest_masks=suggest_masks,

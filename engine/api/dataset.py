@@ -26,6 +26,7 @@ from engine.api.reports import Audit, ShapeStudy
 from engine.api.run import Run
 from engine.basics.wording import counted
 from engine.datasets.curation import datasets
+from engine.datasets.curation.findings import State
 from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.mask_jobs import SearchResult, queue_search
 from engine.datasets.export.contents import read_contents
@@ -88,6 +89,8 @@ class Dataset:
         columns: Mapping[str, str | None] | None = None,
         keep: Sequence[str] = (),
         classes: Mapping[str, str | None] | None = None,
+        findings: bool | None = None,
+        separator: str | None = None,
         folder_classes: bool | None = None,
         overwrite: bool = False,
         suggest_masks: bool = True,
@@ -101,7 +104,7 @@ class Dataset:
             folder_classes=folder_classes,
             suggest_masks=suggest_masks,
             overwrite=overwrite,
-            sheet=sheet_choices(columns or {}, _names(keep), classes or {}),
+            sheet=sheet_choices(columns or {}, _names(keep), classes or {}, findings, separator),
         )
         files = [as_path(path) for path in paths]
         sheet, drawn = (as_path(path) if path else None for path in (labels, masks))
@@ -129,9 +132,15 @@ class Dataset:
         with self._console.working() as progress:
             return objects.feature_table(features, self.info.id, progress)
 
-    def label(self, object_ids: Iterable[int], name: str | None) -> None:
-        """Give objects a class, or with None take theirs away. The history can undo it."""
-        set_label(self.store, self.info.id, [int(key) for key in object_ids], name, self._owner)
+    def label(
+        self, object_ids: Iterable[int], name: str | None, state: str | None = State.PRESENT
+    ) -> None:
+        """Give objects a class, or with None take theirs away. The history can undo it.
+
+        Among findings, set one to present, absent or uncertain, or with None to not read.
+        """
+        ids, said = [int(key) for key in object_ids], one_of(State, state) if state else None
+        set_label(self.store, self.info.id, ids, name, self._owner, said)
 
     def segment(self, segmenter: str = DEFAULT_SEGMENTER, *, accept: bool = False) -> Segmented:
         """Suggest masks where there are none, and with `accept` accept all of them unseen."""

@@ -8,6 +8,7 @@ from db.errors import UserError
 from db.workspace import Workspace as Store
 from engine.api.outcome import Receipt
 from engine.basics.progress import Progress
+from engine.basics.wording import counted
 from engine.datasets.curation.datasets import dataset_named, ensure_dataset
 from engine.datasets.intake.entries import Remark
 from engine.datasets.intake.importer import import_now
@@ -34,13 +35,20 @@ class Imported(Receipt):
 
 
 def sheet_choices(
-    columns: Mapping[str, str | None], keep: Sequence[str], classes: Mapping[str, str | None]
+    columns: Mapping[str, str | None],
+    keep: Sequence[str],
+    classes: Mapping[str, str | None],
+    findings: bool | None = None,
+    separator: str | None = None,
 ) -> SheetChoices:
     if unknown := sorted(columns.keys() - HEADERS.keys()):
         raise UserError(f'A column can be the {" or ".join(HEADERS)}, but not "{unknown[0]}".')
     # A DataFrame gives labels such as 0 and 1 as numbers.
     named = {str(label): name and str(name) for label, name in classes.items()}
-    return SheetChoices.model_validate({"columns": columns, "keep": keep, "classes": named})
+    if separator and findings is False:
+        raise UserError("A separator stands between findings, so a film cannot have one class.")
+    lists = {"findings": findings, "separator": separator or None}
+    return SheetChoices.model_validate({"columns": columns, "keep": keep, "classes": named} | lists)
 
 
 def import_files(
@@ -54,7 +62,7 @@ def import_files(
 ) -> Imported:
     """Import into the dataset of this name. A new one is created only if anything can go in."""
     kind, existing = options.kind, dataset_named(store, name)
-    options = options.model_copy(update={"kind": existing.kind if existing else kind})
+    options = options.for_dataset(store, existing)
     plan = plan_import(
         gather(paths),
         options,
@@ -90,6 +98,9 @@ def _sentences(plan: Plan, report: ImportReport) -> Iterator[str]:
         if not sheet.fault:
             read = ", ".join(f'{word} from "{name}"' for word, name in sheet.columns.items())
             yield f"{sheet.name}: {read}."
+    if plan.has_findings and (counts := plan.class_counts.most_common()):
+        present = ", ".join(f"{name} {count:,}" for name, count in counts)
+        yield f"{counted(len(counts), 'finding')}, with the films that have each: {present}."
     yield from plan.notes
     remarks = {
         "Skipped": report.skipped,

@@ -12,7 +12,9 @@ from db.words import Origin, Role
 from db.workspace import Workspace as Store
 from engine.api.frames import Row, frame
 from engine.basics.progress import Progress
+from engine.datasets.curation.classes import finding_names
 from engine.datasets.curation.file_names import names_of
+from engine.datasets.curation.findings import in_words, states_of
 from engine.datasets.curation.grouping import find_near_copies, stored_groups
 from engine.datasets.curation.objects import live_objects
 from engine.datasets.curation.snapshots import current_examples
@@ -43,16 +45,19 @@ def _rows(store: Store, dataset_id: int) -> Iterator[Row]:
     with store.db.read() as session:
         groups = stored_groups(session, dataset_id)
         names, tested = names_of(session, groups), {groups[key] for key in session.scalars(tests)}
+        findings = finding_names(session, dataset_id)
         for item, image, label in session.execute(query):
+            states = states_of(item.findings)
             yield {
                 "object": item.id,
                 "image": image.id,
                 "file": names.get(image.id),
-                "label": label,
+                "label": label or in_words(item.findings, findings, "|"),
                 "role": Role.TEST if groups[image.id] in tested else Role.TEACH,
                 "group": groups[image.id],
                 **{name: getattr(item, name) for name in ("status", "label_origin", "mask_origin")},
                 **{name: getattr(image, name) for name in ("source", "view", "device", "layout")},
+                **{f"finding_{name}": states.get(key) for key, name in findings.items()},
                 **(Box(*item.box)._asdict() if item.box else {}),
                 **{
                     f"sheet_{name}" if name in COLUMNS else name: value

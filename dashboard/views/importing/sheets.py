@@ -7,12 +7,15 @@ import streamlit as st
 from dashboard.views.importing.choosing import Chosen, this_round
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
+from db.errors import UserError
 from engine.basics.wording import counted
 from engine.datasets.curation.classes import list_classes
 from engine.datasets.curation.datasets import Dataset
+from engine.datasets.intake.labels.finding_lists import DOUBTFUL
 from engine.datasets.intake.labels.mapping import ANY_OTHER
 from engine.datasets.intake.labels.sheets import Sheet, SheetChoices, Word
 from engine.datasets.intake.plan import ImportOptions
+from engine.datasets.kinds import TRAITS
 
 COLUMNS: dict[Word, str] = {
     "file": "File name",
@@ -23,16 +26,31 @@ COLUMNS: dict[Word, str] = {
     "view": "View",
 }
 NO_COLUMN, KEEP, LEAVE_OUT = "(none)", "(keep its name)", "(leave out)"
+LABELLING: dict[str, dict[str, object]] = {
+    "What the sheet suggests": {},
+    "One class": {"findings": False},
+    "Several findings": {"findings": True},
+    **{f'Several findings, separated by "{each}"': {"separator": each} for each in DOUBTFUL},
+}
 ROWS_SHOWN, LABELS_SHOWN, A_LINE = 3, 60, 3
 
 
 def choose_reading(
     visit: Visit, dataset: Dataset | None, chosen: Chosen, options: ImportOptions
 ) -> ImportOptions:
-    if not (guessed := chosen.plan(options).sheets):
+    options = options.for_dataset(visit.workspace, dataset)
+    try:
+        guessed = chosen.plan(options).sheets
+    except UserError:  # perhaps a question about lists, which is answered below
+        one_class = SheetChoices(findings=False)
+        guessed = chosen.plan(options.model_copy(update={"sheet": one_class})).sheets
+    if not guessed:
         return options
     st.subheader("4. Check the sheet", anchor=False)
     choices = _choose_columns(guessed)
+    if options.kind and TRAITS[options.kind].has_positive_class:
+        way = st.selectbox("A film has", LABELLING, key=this_round("labelling"))
+        choices = choices.model_copy(update=LABELLING[way])
     plan = chosen.plan(options.model_copy(update={"sheet": choices}))
     for sheet in plan.sheets:
         _first_rows(sheet)
@@ -87,6 +105,7 @@ def _first_rows(sheet: Sheet) -> None:
             [
                 {COLUMNS[word]: getattr(row, word) or "" for word in sheet.columns}
                 | {header: row.columns.get(header, "") for header in kept}
+                | {header: row.rest[header] for header in sheet.findings[:A_LINE]}
                 for row in sheet.rows[:ROWS_SHOWN]
             ]
         )

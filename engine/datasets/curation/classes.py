@@ -93,6 +93,12 @@ def live_classes(session: Session, dataset_id: int) -> list[Class]:
     return sorted(rows, key=lambda row: row.name.casefold())
 
 
+def finding_names(session: Session, dataset_id: int) -> dict[int, str]:
+    """Name a dataset's findings by their ids. Empty where an object has one class."""
+    has_findings = session.get_one(Dataset, dataset_id).has_findings
+    return {row.id: row.name for row in live_classes(session, dataset_id)} if has_findings else {}
+
+
 def list_classes(workspace: Workspace, dataset_id: int) -> list[ClassInfo]:
     """List the live classes in alphabetical order."""
     with workspace.db.read() as session:
@@ -235,15 +241,15 @@ class ClassFinder:
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._ids = class_ids_by_name(recorder.session, recorder.dataset_id)
+        self.ids = class_ids_by_name(recorder.session, recorder.dataset_id)
 
     def find(self, name: str) -> int | None:
-        return self._ids.get(tidy(name).casefold())
+        return self.ids.get(tidy(name).casefold())
 
     def find_or_create(self, name: str, digit: int | None = None) -> int:
         """Find a class by name, or create it, with the key `digit` if that is free."""
         if (class_id := self.find(name)) is None:
-            class_id = self._ids[tidy(name).casefold()] = _create(self._recorder, name, digit).id
+            class_id = self.ids[tidy(name).casefold()] = _create(self._recorder, name, digit).id
         return class_id
 
 

@@ -98,11 +98,11 @@ def class_of(stored: Stored, finding_id: int) -> int | None:
     return signs.get((stored or {}).get(str(finding_id), ""))
 
 
-def in_words(stored: Stored, names: Mapping[int, str]) -> str | None:
+def in_words(stored: Stored, names: Mapping[int, str], between: str = ", ") -> str | None:
     """Say what a film shows, such as "Effusion, Mass?". `names` has the dataset's findings."""
     states = {key: state for key, state in states_of(stored).items() if key in names}
     marks = {State.PRESENT: "", State.UNCERTAIN: "?"}
     shown = [names[key] + marks[state] for key, state in states.items() if state in marks]
     if shown or not states:
-        return ", ".join(sorted(shown, key=str.casefold)) or None
+        return between.join(sorted(shown, key=str.casefold)) or None
     return NO_FINDING if len(states) == len(names) else "None of those read"

@@ -15,10 +15,11 @@ from engine.ml.masks.rle import Box
 def coco_files(workspace: Workspace, contents: ExportContents) -> Iterator[File]:
     ids = {name: number for number, name in enumerate(contents.classes, 1)}
     annotations = [
-        _annotation(image, item, ids[item.label] if item.label else UNLABELLED)
+        _annotation(image, item, category)
         for image in contents.images
         for item in image.items
-        if item.label or item.box or item.status is not Status.ACTIVE
+        if item.labels or item.box or item.status is not Status.ACTIVE
+        for category in [ids[name] for name in item.labels] or [UNLABELLED]
     ]
     categories = [
         {"id": ids[name], "name": name, "digit": digit} for name, digit in contents.classes.items()
@@ -46,7 +47,9 @@ def _image(image: ExportedImage) -> dict[str, Any]:
         *("id", "width", "height", "layout", "role", "group", "fold", "patient"),
         *("source", "view", "device", "columns", "burned_in"),
     )
-    return {"file_name": _path(image)} | {name: getattr(image, name) for name in fields}
+    # An annotation can say only that a finding is present.
+    findings = {"findings": image.findings} if image.findings else {}
+    return {"file_name": _path(image)} | {name: getattr(image, name) for name in fields} | findings
 
 
 def _annotation(image: ExportedImage, item: ExportedObject, category: int) -> dict[str, Any]:
@@ -59,7 +62,7 @@ def _annotation(image: ExportedImage, item: ExportedObject, category: int) -> di
         "segmentation": item.mask.as_coco() if item.mask else [],
         "iscrowd": 0,
         "status": item.status,
-        "labelled": item.label is not None,
+        "labelled": category != UNLABELLED,
         "whole_image": item.box is None,
     }
     if item.suggestion:

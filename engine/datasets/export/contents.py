@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import TypeAlias
@@ -18,6 +18,7 @@ from engine.basics.wording import counted
 from engine.datasets.curation.classes import live_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.file_names import names_of
+from engine.datasets.curation.findings import State, states_of
 from engine.datasets.curation.fold_plans import latest_folds
 from engine.datasets.curation.grouping import image_groups
 from engine.datasets.curation.objects import ONLY_SUGGESTED, live_objects
@@ -47,10 +48,21 @@ class ExportedObject:
     status: Status
     # The mask and confidence of an unsure or excluded object that nothing else places on its table.
     suggestion: tuple[Rle, float] | None = None
+    findings: dict[str, State] = field(default_factory=dict)  # in place of a label
+
+    @property
+    def labels(self) -> list[str]:
+        """Its class, or the findings that are present."""
+        present = [name for name, state in self.findings.items() if state is State.PRESENT]
+        return [self.label] if self.label else present
+
+    @property
+    def is_labelled(self) -> bool:
+        return bool(self.label or self.findings)
 
     @property
     def is_usable(self) -> bool:
-        return self.label is not None and self.status is Status.ACTIVE
+        return self.is_labelled and self.status is Status.ACTIVE
 
 
 @dataclass(frozen=True)
@@ -75,6 +87,10 @@ class ExportedImage:
     fold: int | None = None  # of an image that teaches
 
     @property
+    def findings(self) -> dict[str, State]:
+        return {name: state for item in self.items for name, state in item.findings.items()}
+
+    @property
     def suffix(self) -> str:
         return PurePosixPath(self.stored).suffix
 
@@ -85,6 +101,7 @@ class ExportContents:
     images: list[ExportedImage]
     held_back: int  # images that are marked as having burned-in text
     has_original_names: bool
+    has_findings: bool  # its classes are findings, of which a film has several
 
     def describe(self, form: str) -> str:
         names = ", with their file names" if self.has_original_names else ""
@@ -145,6 +162,7 @@ def read_contents(
         _in_folds(images, folds),
         len(rows) - len(images),
         original_names,
+        dataset.has_findings,
     )
 
 
@@ -161,7 +179,10 @@ def _objects(
             yield row, ExportedObject(label, mask.box, None, row.status, (mask, row.confidence))
         else:
             given = None if row.mask_origin is Origin.SUGGESTED else mask
-            yield row, ExportedObject(label, row.box and Box(*row.box), given, row.status)
+            states = states_of(row.findings)
+            findings = {name: states[key] for key, name in names.items() if key in states}
+            box = row.box and Box(*row.box)
+            yield row, ExportedObject(label, box, given, row.status, findings=findings)
 
 
 def _use(items: list[ExportedObject], is_tested: bool) -> Use:
@@ -173,12 +194,13 @@ def _use(items: list[ExportedObject], is_tested: bool) -> Use:
 
 def _in_folds(images: list[ExportedImage], of_run: dict[int, int]) -> list[ExportedImage]:
     """Give each group its fold in the latest run, or else that where its class is scarcest."""
-    labels: dict[int, Counter[str | None]] = defaultdict(Counter)
+    labels: dict[int, Counter[str]] = defaultdict(Counter)
     for image in images:
         if image.use is Use.TEACH:
-            labels[image.group].update(item.label for item in image.items if item.is_usable)
+            usable = [item for item in image.items if item.is_usable]
+            labels[image.group].update(name for item in usable for name in item.labels or [""])
     numbers = range(1, max(of_run.values(), default=0) + 1) or range(1, FOLDS_WITHOUT_A_RUN + 1)
-    held: dict[int, Counter[str | None]] = {number: Counter() for number in numbers}
+    held: dict[int, Counter[str]] = {number: Counter() for number in numbers}
     folds = {}
     for group in sorted(labels, key=lambda group: (group not in of_run, -labels[group].total())):
         ((label, _),) = labels[group].most_common(1)

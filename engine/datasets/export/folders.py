@@ -16,11 +16,13 @@ def folder_files(workspace: Workspace, contents: ExportContents) -> Iterator[Fil
     paths = {i.id: f"{_folder(i, folders)}/{i.stem}{i.suffix}" for i in contents.images}
     for image in contents.images:
         yield paths[image.id], eight_bit_file(workspace, image)
-    yield sheet(contents.images, paths)
+    yield sheet(contents, paths)
 
 
 def _folder(image: ExportedImage, of_class: Mapping[str, str]) -> str:
     if image.use not in SPLITS:
         return image.use
+    if image.findings:  # no one folder holds them, so the sheet does
+        return SPLITS[image.use]
     label, *others = {item.label if item.is_usable else None for item in image.items}
     return f"{SPLITS[image.use]}/{of_class[label]}" if label and not others else "tables"

@@ -9,6 +9,7 @@ import scipy
 
 from db.words import Status
 from db.workspace import Workspace
+from engine.datasets.curation.findings import State
 from engine.datasets.export.contents import ExportContents, ExportedImage, ExportedObject, File, Use
 from engine.datasets.export.plain import eight_bit_file, sheet
 from engine.ml.arrays import Floats
@@ -19,18 +20,19 @@ VALIDATION_FOLD = 1
 
 def yolo_files(workspace: Workspace, contents: ExportContents) -> Iterator[File]:
     numbers = {name: number for number, name in enumerate(contents.classes)}
-    splits = {image.id: _split(image) for image in contents.images}
+    splits = {image.id: _split(image, contents) for image in contents.images}
     paths = {i.id: f"images/{splits[i.id]}/{i.stem}{i.suffix}" for i in contents.images}
     for image in contents.images:
         yield paths[image.id], eight_bit_file(workspace, image)
         lines = [
-            f"{numbers[item.label]} {_coordinates(image, item)}\n"
+            f"{numbers[label]} {_coordinates(image, item)}\n"
             for item in image.items
-            if item.label and item.is_usable
+            if item.is_usable
+            for label in item.labels
         ]
         if lines:
             yield f"labels/{splits[image.id]}/{image.stem}.txt", "".join(lines).encode()
-    yield sheet(contents.images, paths)
+    yield sheet(contents, paths)
     tested = ["test"] if "test" in splits.values() else []
     # A string in JSON's quotes is also one in YAML.
     names = [f"  {n}: {json.dumps(name, ensure_ascii=False)}\n" for name, n in numbers.items()]
@@ -38,11 +40,14 @@ def yolo_files(workspace: Workspace, contents: ExportContents) -> Iterator[File]
     yield "data.yaml", "".join([*folders, "names:\n", *names]).encode()
 
 
-def _split(image: ExportedImage) -> str:
+def _split(image: ExportedImage, contents: ExportContents) -> str:
     """YOLO learns whatever has no label as background, so a half-labelled photo stays out."""
     if image.use in (Use.UNLABELLED, Use.SET_ASIDE):
         return image.use
-    if any(item.label is None and item.status is Status.ACTIVE for item in image.items):
+    if any(not item.is_labelled and item.status is Status.ACTIVE for item in image.items):
+        return Use.UNLABELLED
+    settled = [state for state in image.findings.values() if state is not State.UNCERTAIN]
+    if contents.has_findings and len(settled) < len(contents.classes):
         return Use.UNLABELLED
     if image.use is Use.TEST:
         return "test"

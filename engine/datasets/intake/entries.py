@@ -5,6 +5,7 @@ from typing import Any
 
 from db.words import Role, Status
 from engine.datasets.decoding.details import Details
+from engine.datasets.intake.said_findings import Findings
 from engine.datasets.intake.sources.files import InputFile
 
 
@@ -34,6 +35,7 @@ class Entry:
     file: InputFile
     label: str | None = None
     label_is_from_sheet: bool = False  # only a sheet changes a label that is there
+    findings: Findings | None = None  # in place of a label
     details: Details = field(default_factory=Details)
     drawing: Drawing = Drawing()
     is_table: bool = False
@@ -41,6 +43,8 @@ class Entry:
 
     @property
     def labels(self) -> list[str]:
+        if self.findings:
+            return self.findings.present
         labels = [item.label or self.label for item in self.drawing.annotations] or [self.label]
         return [label for label in labels if label]
 

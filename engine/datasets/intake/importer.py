@@ -15,7 +15,7 @@ from db.words import Outcome
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.basics.progress import Progress, silent
-from engine.datasets.curation.datasets import Dataset, get_dataset
+from engine.datasets.curation.datasets import Dataset, get_dataset, set_has_findings
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.mask_jobs import queue_search_if_needed
 from engine.datasets.intake.entries import Remark
@@ -60,6 +60,9 @@ def begin_import(
 
 def carry_out(workspace: Workspace, import_id: int, plan: Plan, progress: Progress) -> ImportReport:
     """Do a begun import. Called again, it passes over the files that it has dealt with."""
+    if plan.has_findings:
+        with workspace.db.write() as session:
+            set_has_findings(session, session.get_one(Import, import_id).dataset_id, True)
     work = _Work(workspace, import_id, plan)
     work.enter_files(progress)
     updates = plan_updates(workspace, work.dataset, plan, overwrite=work.options.overwrite)
@@ -112,8 +115,9 @@ class _Work:
             with self._registrar() as (session, registrar):
                 for image in held_images(session, self.dataset.id, ids):
                     row = updates.rows[image.row.id]
+                    label = row.findings or row.label
                     with _skipping(registrar, image.name):
-                        self._count(image.row.id, registrar.revise(image, row.label, row))
+                        self._count(image.row.id, registrar.revise(image, label, row))
         for number, (image_id, loose) in enumerate(updates.drawings):
             progress("Importing masks", number / len(updates.drawings))
             try:

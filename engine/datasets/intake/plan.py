@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, ConfigDict
 
 from db.words import Kind, Role
+from db.workspace import Workspace
+from engine.datasets.curation.datasets import Dataset, holds_labels
 from engine.datasets.intake.entries import Drawing, Entry, Remark
 from engine.datasets.intake.labels.sheets import Row, Sheet, SheetChoices
 
@@ -16,6 +18,7 @@ class ImportOptions(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     kind: Kind | None = None  # of the dataset, where that is known
+    has_findings: bool | None = None  # of the dataset, once it has findings or labels
     tables: bool = False
     role: Role | None = None  # by default tables test, and the rest teach
     label: str | None = None  # for images that get none from a sheet or a COCO file
@@ -23,6 +26,16 @@ class ImportOptions(BaseModel):
     suggest_masks: bool = True
     overwrite: bool = False  # a sheet also replaces details, and labels that people gave
     sheet: SheetChoices = SheetChoices()
+
+    def for_dataset(self, workspace: Workspace, dataset: Dataset | None) -> "ImportOptions":
+        """Add what is settled about the dataset, if it exists."""
+        if dataset is None:
+            return self
+        with workspace.db.read() as session:
+            is_settled = dataset.has_findings or holds_labels(session, dataset.id)
+        is_possible = dataset.traits.has_positive_class
+        has_findings = dataset.has_findings if is_settled and is_possible else None
+        return self.model_copy(update={"kind": dataset.kind, "has_findings": has_findings})
 
 
 @dataclass(frozen=True)
@@ -51,6 +64,10 @@ class Plan:
     @property
     def image_count(self) -> int:
         return len({entry.file for entry in self.entries})
+
+    @property
+    def has_findings(self) -> bool:
+        return any(each.findings for each in self.entries) or any(r.findings for r in self.rows)
 
     @property
     def class_counts(self) -> Counter[str]:

@@ -40,7 +40,8 @@ class PreparedImage:
     @property
     def claim(self) -> str:
         """A hash that is equal for two imports that say the same about a file's objects."""
-        said = f"{self.layout} {self.role} {self.outlines}".casefold()
+        findings = self.entry.findings.in_words if self.entry.findings else ""
+        said = f"{self.layout} {self.role} {self.outlines}{findings}".casefold()
         return hashlib.sha256(said.encode()).hexdigest()
 
 
@@ -75,11 +76,15 @@ def prepare_all(
 def _decoded(
     workspace: Workspace, entry: Entry, traits: Traits, role: Role | None, mark: Mark
 ) -> tuple[PreparedImage, bytes]:
-    for label in entry.labels:
-        checked_name(label)
+    for name in entry.findings.states if entry.findings else entry.labels:
+        checked_name(name)
     cleaned = clean(entry.file.read(), lossless=traits.lossless)
     layout = Layout.TABLE if entry.is_table and traits.has_tables else traits.layout
-    outlines = outlines_of(entry.drawing, entry.label, layout, cleaned)
+    drawing, label = entry.drawing, entry.label
+    if entry.findings:  # they are the film's, and its outlines only show where
+        unnamed = tuple(replace(item, label=None) for item in drawing.annotations)
+        drawing, label = replace(drawing, annotations=unnamed), None
+    outlines = outlines_of(drawing, label, layout, cleaned)
     tags = cleaned.tags or Tags()
     columns = _columns(workspace, tags, entry.details)
     digest, new = describe_picture(workspace, cleaned, mark)

@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from db.database import insert_rows
 from db.errors import UserError
-from db.tables import Class, Image, Import, ImportedFile, Object, Picture
+from db.tables import Class, Dataset, Image, Import, ImportedFile, Object, Picture
 from db.words import Layout, Origin, Outcome, Role, Status
 from db.workspace import Workspace
 from engine.basics.wording import tidy
@@ -16,11 +16,21 @@ from engine.datasets.curation.classes import ClassFinder, checked_name, live_cla
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.objects import mask_columns, objects_of, suggested_columns
 from engine.datasets.decoding.details import Details
+from engine.datasets.intake.entries import Entry
 from engine.datasets.intake.labels.outlines import Outline
 from engine.datasets.intake.names import same_name
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.prepare import PreparedImage
-from engine.datasets.intake.revision import IS_UNDONE, HeldImage, compare, held_images, label_claim
+from engine.datasets.intake.record_findings import FindingsClerk, findings_of
+from engine.datasets.intake.revision import (
+    IS_UNDONE,
+    HeldImage,
+    as_findings,
+    compare,
+    held_images,
+    label_claim,
+)
+from engine.datasets.intake.said_findings import Findings
 
 BURNED_IN = "Its tags suggest text in its pixels, such as a name: black that out in the editor."
 
@@ -50,6 +60,8 @@ class Registrar:
         self._options = options
         self._classes = ClassFinder(recorder)
         self._listed_classes = listed_classes
+        dataset = self._session.get_one(Dataset, recorder.dataset_id)
+        self._findings = FindingsClerk(recorder, self._classes) if dataset.has_findings else None
 
     def enter_if_all_new(self, files: Sequence[PreparedImage]) -> list[int] | None:
         """Add the files and return their ids, or do nothing if any pixels are known or repeat."""
@@ -74,27 +86,36 @@ class Registrar:
             if self._options.role and image.role is not file.role:
                 raise UserError("It is already here as a test image, and those never teach.")
             outlines = file.outlines
-            if entry.label_is_from_sheet and not entry.drawing.annotations:
+            if self._findings or (entry.label_is_from_sheet and not entry.drawing.annotations):
                 outlines = tuple(replace(o, label=None) for o in outlines if o.box)
             completed = self._complete_objects(image, outlines)
         (held,) = held_images(self._session, image.dataset_id, [image.id])
-        label = entry.label if entry.label_is_from_sheet else None
+        label = entry.findings or (entry.label if entry.label_is_from_sheet else None)
+        if self._findings and not any(item.findings for item, _ in held.objects):
+            label = findings_of(entry)
         claim = None if repeated else file.claim
         return image.id, self.revise(held, label, entry.details, claim, completed)
 
     def revise(
         self,
         image: HeldImage,
-        label: str | None,
+        label: str | Findings | None,
         said: Details,
         claim: str | None = None,
         has_changed: bool = False,
     ) -> Outcome:
         """Bring an image in line with a sheet's row."""
-        label = label and checked_name(label)
+        for name in as_findings(label).states if label else ():
+            checked_name(name)
+        label = checked_name(label) if isinstance(label, str) else label
         pseudonym = self._workspace.pseudonym
         revision = compare(image, label, said, pseudonym, overwrite=self._options.overwrite)
         self._recorder.change(image.row, **revision.columns)
+        if self._findings and label and revision.label_claim:
+            self._add_listed_classes()
+            self._findings.revise(image, revision.findings)
+        if self._findings and isinstance(label, Findings) and image.objects:
+            self._findings.keep_readings([(image.objects[0][0], label)])
         if revision.label and image.objects:
             self._recorder.change(image.objects[0][0], **self._label(Outline(revision.label)))
         elif revision.label:
@@ -190,7 +211,13 @@ class Registrar:
             ]
         )
         pairs = list(zip(files, images, strict=True))
-        self._recorder.create_all([row for pair in pairs for row in self._new_objects(*pair)])
+        objects = [
+            (row, file.entry) for file, image in pairs for row in self._new_objects(file, image)
+        ]
+        if self._findings:
+            self._findings.create([(row, findings_of(entry)) for row, entry in objects])
+        else:
+            self._recorder.create_all([row for row, _ in objects])
         names = [
             {
                 "import_id": self._import_id,
@@ -198,7 +225,7 @@ class Registrar:
                 "outcome": Outcome.ADDED,
                 "image_id": image.id,
                 "claim": file.claim,
-                "label_claim": next(map(label_claim, file.entry.labels), None),
+                "label_claim": _first_claim(file.entry),
             }
             for file, image in pairs
         ]
@@ -210,6 +237,8 @@ class Registrar:
 
     def _add_listed_classes(self) -> None:
         """Create an export's classes, empty ones too. Those whose key is free go first."""
+        if all(map(self._classes.find, self._listed_classes)):
+            return
         here = live_classes(self._session, self._recorder.dataset_id)
         taken = {None, *(row.digit for row in here)}
         for name, digit in sorted(self._listed_classes.items(), key=lambda pair: pair[1] in taken):
@@ -245,7 +274,7 @@ class Registrar:
         )
 
     def _label(self, outline: Outline) -> dict[str, object]:
-        if outline.label is None:
+        if outline.label is None or self._findings:
             return {}
         class_id = self._classes.find_or_create(outline.label)
         return {"class_id": class_id, "label_origin": Origin.IMPORTED}
@@ -291,6 +320,11 @@ class Registrar:
             or outline.label is None
             or self._classes.find(outline.label) == row.class_id
         )
+
+
+def _first_claim(entry: Entry) -> str | None:
+    label = entry.findings or next(iter(entry.labels), None)
+    return label_claim(label) if label else None
 
 
 def _left_out(why: str) -> str:

@@ -72,7 +72,8 @@ def plan_updates(
             updates.skipped.append(Remark(images[key].name, LEFT_OUT))
             continue
         updates.rows[key] = said
-        revision = compare(images[key], said.label, said, workspace.pseudonym, overwrite=overwrite)
+        label = said.findings or said.label
+        revision = compare(images[key], label, said, workspace.pseudonym, overwrite=overwrite)
         updates.changing += revision.changes
         updates.conflicts += [Remark(images[key].name, text) for text in revision.conflicts]
     updates.skipped += [Remark(images[key].name, why) for key, why in matches.disputed.items()]
@@ -85,7 +86,8 @@ def plan_updates(
         updates.unlisted = [
             image.name
             for key, image in images.items()
-            if key not in matches.agreed and not any(name for _, name in image.objects)
+            if key not in matches.agreed
+            and not any(name or item.findings for item, name in image.objects)
         ]
 
     for loose in plan.drawings:

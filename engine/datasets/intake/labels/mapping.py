@@ -40,18 +40,25 @@ def usual_spellings(texts: Sequence[str | None]) -> dict[str, str]:
     return {folded(text): text for text in rarest_first}
 
 
-def with_classes(rows: Sequence[Row], classes: Mapping[str, str | None]) -> list[Row]:
+def classes_of(
+    labels: Mapping[str, str], classes: Mapping[str, str | None]
+) -> dict[str, str | None]:
+    """Map each folded label to the class that the user chose for it, or else to its spelling."""
     wanted = {folded(label): name and tidy(name) for label, name in classes.items()}
-    labels = {folded(row.label): row.label for row in rows if row.label}
     # A slip in typing would otherwise put a class among the others without a word.
     if unknown := [label for label in classes if folded(label) not in {*labels, ANY_OTHER}]:
         known = f": there is {listed(sorted(labels.values()), 12)}" if labels else ""
         raise UserError(f'No row has the label "{unknown[0]}"{known}.')
+    return {key: wanted.get(key, wanted.get(ANY_OTHER, label)) for key, label in labels.items()}
+
+
+def with_classes(rows: Sequence[Row], classes: Mapping[str, str | None]) -> list[Row]:
+    names = classes_of({folded(row.label): row.label for row in rows if row.label}, classes)
 
     def mapped(row: Row) -> Row:
         if row.label is None:
             return row
-        name = wanted.get(folded(row.label), wanted.get(ANY_OTHER, row.label))
+        name = names[folded(row.label)]
         return replace(row, label=name) if name else replace(row, left_out=True)
 
     return [mapped(row) for row in rows]

@@ -10,6 +10,7 @@ from engine.basics.wording import counted, listed
 from engine.datasets.decoding.details import with_zeros
 from engine.datasets.intake.labels.sheets import KEYS, Row, Word
 from engine.datasets.intake.names import EXTENSION, Item, NameIndex, same_name
+from engine.datasets.intake.said_findings import combined
 
 NOT_FOUND: dict[Word, str] = {
     "file": "It is listed, but no such file was found.",
@@ -47,6 +48,12 @@ class Catalogue(Generic[Item]):
             self._ids["patient", patient].append(item)
         if accession:
             self._ids["accession", accession].append(item)
+
+    def learn_ids(self, item: Item, row: Row) -> None:
+        """Let other rows find a film by the patient and accession that this row gives it."""
+        for word in KEYS[1:]:
+            if (value := getattr(row, word)) and item not in self._with_id(word, value):
+                self._ids[word, self._code(value)].append(item)
 
     def named(self, reference: str, listed_in: str = "") -> Item:
         items = self._names.find(reference, listed_in)
@@ -128,10 +135,14 @@ def match_rows(
         raise NotFound(NOT_FOUND[words[0]])
 
     claims: dict[Item, list[Row]] = defaultdict(list)
-    for row in rows:
+    # One sheet may say whose each file is, and another what each patient has.
+    by_ids = any("file" not in row.keys for row in rows)
+    for row in sorted(rows, key=lambda row: "file" not in row.keys):
         try:
             for item in [pinned[row]] if pinned and row in pinned else look_up(row):
                 claims[item].append(row)
+                if by_ids and row.file:
+                    films.learn_ids(item, row)
         except NotFound as error:
             matches.missing[row] = str(error)
         except UserError as error:
@@ -173,6 +184,7 @@ def _as_one(rows: list[Row]) -> Row:
                 said[key] = (min(first, value), earlier)  # one spelling, whichever row came first
     return replace(
         rows[0],
+        findings=combined([row.findings for row in rows if row.findings]),
         left_out=any(row.left_out for row in rows),
         columns={name: value for (ours, name), (value, _) in said.items() if not ours},
         **{name: value for (ours, name), (value, _) in said.items() if ours},

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from db.errors import UserError
 from engine.basics.encodings import guess_note
@@ -12,11 +13,13 @@ from engine.basics.spreadsheets import plain_number
 from engine.basics.wording import listed, tidy
 from engine.datasets.decoding.details import NO_ID, Details
 from engine.datasets.decoding.views import is_known_view
+from engine.datasets.intake.labels.finding_columns import OWN_PREFIX, finding_columns
 from engine.datasets.intake.labels.headers import HEADERS as HEADERS
 from engine.datasets.intake.labels.headers import Word as Word
 from engine.datasets.intake.labels.headers import likeliest, meaning_of
 from engine.datasets.intake.labels.headers import same_header as same_header
 from engine.datasets.intake.labels.tables import Table, read_tables
+from engine.datasets.intake.said_findings import Findings, means_no_finding
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 KEYS: tuple[Word, ...] = ("file", "accession", "patient")  # what a row may find its films by
@@ -38,6 +41,8 @@ class SheetChoices(BaseModel):
     keep: tuple[str, ...] = ()  # headers of further columns
     classes: dict[str, str | None] = {}  # for a label, or "*" for any other. None leaves it out
     encoding: str | None = None  # of CSV files and of the names in archives. Else it is guessed
+    findings: bool | None = None  # several a film, or one class. By default the sheets tell
+    separator: Annotated[str, Field(min_length=1)] | None = None  # between findings in a cell
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -48,6 +53,7 @@ class Row(Details):
     keys: tuple[Word, ...] = ("file",)  # the columns by which it finds its films, in turn
     file: str | None = field(default=None, repr=False)
     label: str | None = None
+    findings: Findings | None = None  # in place of a label
     left_out: bool = False
     rest: Mapping[str, str] = field(default_factory=dict, repr=False)  # the other cells, by header
 
@@ -67,6 +73,7 @@ class Sheet:
     rows: list[Row]
     fault: str | None = None
     notes: tuple[str, ...] = ()  # what was guessed, or not understood
+    findings: tuple[str, ...] = ()  # the headers, if it has a column for each
 
 
 def read_sheets(name: str, data: bytes, choices: SheetChoices) -> list[Sheet]:
@@ -84,14 +91,33 @@ def read_sheets(name: str, data: bytes, choices: SheetChoices) -> list[Sheet]:
 def _sheet(name: str, table: Table, choices: SheetChoices) -> Sheet:
     fitting = {word: _fitting(word, table.header, choices) for word in HEADERS}
     places = {word: some[0] for word, some in fitting.items() if len(some) == 1}
+    if findings := _finding_headers(table, places, choices):
+        places.pop("label", None)
     headers = [header for header in table.header if header]
     columns = {word: table.header[place] for word, place in places.items()}
     try:
-        _check_columns(table.header, fitting, choices)
+        _check_columns(table.header, fitting, choices, has_findings=bool(findings))
         rows, fault = list(_rows(name, table, places, choices)), None
     except UserError as error:
         rows, fault = [], str(error)
-    return Sheet(name, headers, columns, rows, fault, tuple(_notes(name, table, rows)))
+    return Sheet(name, headers, columns, rows, fault, tuple(_notes(name, table, rows)), findings)
+
+
+def _finding_headers(
+    table: Table, places: dict[Word, int], choices: SheetChoices
+) -> tuple[str, ...]:
+    """Find the columns of findings. Beside a label column there are none, unless it is one too."""
+    label, header = places.get("label"), table.header
+    if choices.findings is False:
+        return ()
+    kept = {p for p, name in enumerate(header) if any(same_header(name, k) for k in choices.keep)}
+    free = set(range(len(header))) - kept - {p for word, p in places.items() if word != "label"}
+    found = finding_columns(table, free, expected=bool(choices.findings))
+    if found and label is not None and not header[found[0]].startswith(OWN_PREFIX):
+        is_one = label in found and not choices.classes
+        has_no_finding = any(means_no_finding(header[place]) for place in found)
+        found = found if is_one and (choices.findings or has_no_finding) else []
+    return tuple(header[place] for place in found)
 
 
 def _notes(name: str, table: Table, rows: list[Row]) -> Iterator[str]:
@@ -118,7 +144,7 @@ def _fitting(word: Word, header: list[str], choices: SheetChoices) -> list[int]:
 
 
 def _check_columns(
-    header: list[str], fitting: dict[Word, list[int]], choices: SheetChoices
+    header: list[str], fitting: dict[Word, list[int]], choices: SheetChoices, *, has_findings: bool
 ) -> None:
     for word, places in fitting.items():
         if len(places) > 1:
@@ -134,7 +160,7 @@ def _check_columns(
     for place in (*kept, *fitting["label"], *fitting["source"], *fitting["view"]):
         if meaning_of(header[place]) in KEYS or any(place in fitting[word] for word in KEYS):
             raise UserError(f'The column "{header[place]}" identifies patients, so it is not kept.')
-    if sum(map(bool, fitting.values())) + len(kept) < 2:
+    if sum(map(bool, fitting.values())) + len(kept) + has_findings < 2:
         raise UserError('It has no "label" column: add one, or choose which column that is.')
 
 
