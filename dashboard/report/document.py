@@ -20,6 +20,7 @@ from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import mistakes
 from engine.analysis.results.sections import Section, all_sections
 from engine.basics.progress import Progress
+from engine.datasets.burned_in.gate import may_leave
 from engine.datasets.curation.file_names import file_names
 from engine.datasets.pictures import views
 from engine.operations.report_background import background_sections
@@ -43,7 +44,7 @@ def html_report(
         parts += _section(section, 1 if place == 0 else 2 if section.opens_part else 3)
         if evaluation := section.evaluation:
             parts.append(f'<div class="charts">{"".join(_charts(metrics, evaluation))}</div>')
-            parts += _mistakes(workspace, metrics, evaluation) if with_images else []
+            parts += _mistakes(workspace, metrics, evaluation, progress) if with_images else []
     return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
         f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
@@ -88,13 +89,20 @@ def _chart(figure: Figure, width: int, caption: str = "") -> str:
     return f"<figure>{drawn}<figcaption>{escape(caption)}</figcaption></figure>"
 
 
-def _mistakes(workspace: Workspace, metrics: RunMetrics, evaluation: Evaluation) -> Iterator[str]:
+def _mistakes(
+    workspace: Workspace, metrics: RunMetrics, evaluation: Evaluation, progress: Progress
+) -> Iterator[str]:
     wrong = [
         j for j in mistakes(evaluation.predictions, evaluation.split) if j.example.picture_digest
     ]
-    shown, classes = wrong[:MOST_IMAGES], metrics.run.classes
+    surest, classes = wrong[:MOST_IMAGES], metrics.run.classes
+    free = may_leave(workspace, {each.example.image_id for each in surest}, progress)
+    shown = [each for each in surest if each.example.image_id in free]
     names = file_names(workspace, {prediction.example.image_id for prediction in shown})
-    yield f'<h3>The {len(shown)} surest mistakes</h3><div class="mistakes">'
+    yield f"<h3>The {len(surest)} surest mistakes</h3>"
+    if held := len(surest) - len(shown):
+        yield f"<p>Not shown, as their images may have a name in their pixels: {held}.</p>"
+    yield '<div class="mistakes">'
     for prediction in shown:
         item = prediction.example
         jpeg = views.thumbnail(workspace, item.picture_digest, item.box, item.mask_digest)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index, false, literal_column
+from sqlalchemy import ColumnElement, ForeignKey, Index, false, literal_column
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from db.tables.base import NEVER_REUSE_IDS, Base, Created, Digest, Id, new_key
@@ -97,12 +98,24 @@ class Image(Binnable, Base):
     view: Mapped[str | None]
     device: Mapped[str | None]
     columns: Mapped[dict[str, Any] | None]  # a sheet's further columns that were chosen, as text
-    burned_in: Mapped[bool] = mapped_column(default=False)  # marked as having text in its pixels
+    burned_in: Mapped[bool] = mapped_column(default=False)  # by its tags, or by a person
+    text_searched: Mapped[bool] = mapped_column(default=False, server_default=false(), index=True)
+    text_boxes: Mapped[list[list[int]] | None]  # what the search found, until a person decides
     turn: Mapped[int | None]  # Pillow's transposition that made it upright, for masks that follow
     search: Mapped[Search | None]
     created_at: Mapped[Created]
 
     picture: Mapped[Picture] = relationship()
+
+    @hybrid_property
+    def has_text(self) -> bool:
+        """Whether it is held back for text in its pixels."""
+        return self.burned_in or self.text_boxes is not None
+
+    @has_text.inplace.expression
+    @classmethod
+    def _has_text(cls) -> ColumnElement[bool]:
+        return cls.burned_in | cls.text_boxes.is_not(None)
 
 
 class Object(Binnable, Base):

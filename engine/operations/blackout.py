@@ -1,5 +1,6 @@
 """Blacking out a part of a picture for good, such as a name that is burned into a film."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 
 import numpy as np
@@ -24,6 +25,12 @@ CHANGED = "The image was changed or erased meanwhile: look at it again."
 
 def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None:
     """Black out a box in every image of these pixels, in any dataset or finished run."""
+    blacken(workspace, digest, [box], user_id)
+    finish_erasure(workspace)
+
+
+def blacken(workspace: Workspace, digest: str, boxes: Sequence[Box], user_id: int) -> None:
+    """Replace a picture by one with these boxes black. `finish_erasure` must follow."""
     workspace.db.require(UserRole.ADMINISTRATOR)
     of_picture = Image.picture_digest == digest
     with workspace.db.read() as session:
@@ -33,9 +40,9 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
     with workspace.db.read() as session:
         require_no_run(session, session.scalars(select(Image.dataset_id).where(of_picture)).all())
         is_film = session.scalar(select(exists().where(of_picture, Image.layout == Layout.FILM)))
-    if min(box.width, box.height) < 1 or box.padded(0, old.width, old.height) != box:
+    if any(min(box[2:]) < 1 or box.padded(0, old.width, old.height) != box for box in boxes):
         raise UserError("That box is not in the picture.")
-    image = _blackened(stored_image(workspace, old.file), box)
+    image = _blackened(stored_image(workspace, old.file), boxes)
     stays_jpeg = old.file.endswith(".jpg") and not is_film
     size = len(stored_bytes(workspace, old.file)) if stays_jpeg else None
     cleaned = CleanPicture(image, *stored_as(image, size))
@@ -47,7 +54,6 @@ def black_out(workspace: Workspace, digest: str, box: Box, user_id: int) -> None
             workspace.images.put(new.file, cleaned.data)
         mark(digest, old.file)
         _replace(workspace, digest, blackened, new, user_id)
-    finish_erasure(workspace)
 
 
 def _replace(
@@ -83,9 +89,10 @@ def _keep_copies(session: Session, old: str, new: str) -> None:
             session.merge(NearCopy(first=first, second=second))
 
 
-def _blackened(image: Pillow.Image, box: Box) -> Pillow.Image:
+def _blackened(image: Pillow.Image, boxes: Sequence[Box]) -> Pillow.Image:
     pixels = np.array(image)
-    pixels[box.slices] = 0
+    for box in boxes:
+        pixels[box.slices] = 0
     blackened = Pillow.fromarray(pixels)
     if image.mode == "I;16":
         # Text is often the brightest part, and the film must look the same without it.

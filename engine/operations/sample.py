@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+from sqlalchemy import select, update
+
 import sample_data
+from db.tables import Image, Import, ImportedFile
 from db.words import Kind
 from db.workspace import Workspace
 from engine.basics.progress import Progress, part, silent
@@ -35,5 +38,9 @@ def load_sample(workspace: Workspace, user_id: int, progress: Progress = silent)
         if not list_runs(workspace, dataset):
             plan = plan_import(gather([FOLDER / kind / listing for listing in listings]), options)
             share = part(progress, number / len(SAMPLES), (number + 1) / len(SAMPLES))
-            import_now(workspace, dataset, plan, options, user_id, share)
+            report = import_now(workspace, dataset, plan, options, user_id, share)
+            with workspace.db.write() as session:  # the drawings have no text to look for
+                drawn = select(ImportedFile.image_id).join(Import)
+                drawn = drawn.where(Import.action_id == report.action_id)
+                session.execute(update(Image).where(Image.id.in_(drawn)).values(text_searched=True))
             start_run(workspace, dataset, RunRequest(positive=positive), user_id)

@@ -17,6 +17,8 @@ from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.labels import give_label
 from engine.datasets.curation.objects import live_objects
 
+FREE_OF_TEXT: dict[str, Any] = {"burned_in": False, "text_boxes": None}
+
 
 class Selection:
     """Some images of one dataset, and the user who acts on them."""
@@ -59,7 +61,8 @@ class Selection:
 
     def mark_burned_in(self, has_text: bool) -> Done:
         sentence = f"Marked {{}} as {'having' if has_text else 'free of'} burned-in text."
-        return self._change_images("mark text", sentence, burned_in=has_text)
+        values = {"burned_in": True} if has_text else FREE_OF_TEXT
+        return self._change_images("mark text", sentence, **values)
 
     def delete(self) -> Done:
         return self._change_images("delete", "Moved {} to the bin.", deleted=True)

@@ -12,6 +12,7 @@ from db.tables import Action, Class, Edit, Image, Object, User
 from db.words import Author, Origin, Status
 from db.workspace import Workspace
 from engine.basics.wording import tidy
+from engine.datasets.curation.bulk import FREE_OF_TEXT
 from engine.datasets.curation.classes import ClassFinder, live_class
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.objects import MAX_NOTE_LENGTH, mask_columns
@@ -94,7 +95,7 @@ def apply_action(workspace: Workspace, action: EditorAction, user_id: int) -> Re
             for change in action.changes:
                 _apply(recorder, image, change)
             if action.verb == "mark text":
-                recorder.change(image, burned_in=False)
+                recorder.change(image, **FREE_OF_TEXT)
             return Receipt(action.key, image.id, remark=_merge_remark(session, action))
     except NotAllowed:
         raise  # so that the editor keeps the edit

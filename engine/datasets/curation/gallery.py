@@ -112,7 +112,7 @@ def image_cards(workspace: Workspace, image_ids: Sequence[int]) -> list[ImageCar
                 objects[i.id],
                 i.device,
                 i.columns or {},
-                i.burned_in,
+                i.has_text,
             )
             for i in session.scalars(select(Image).where(Image.id.in_(image_ids)))
             if i.picture_digest
@@ -176,7 +176,7 @@ def _conditions(dataset_id: int, wanted: ImageFilter) -> list[ColumnElement[bool
             State.SUGGESTED_MASK: has_object.where(MASK_IS_SUGGESTED),
             State.UNSURE: has_object.where(Object.status == Status.UNSURE),
             State.EXCLUDED: has_object.where(Object.status == Status.EXCLUDED),
-            State.BURNED_IN: Image.burned_in.is_(True),
+            State.BURNED_IN: Image.has_text.expression,
             State.TEST: Image.role == Role.TEST,
         }
         conditions.append(states[wanted.state])

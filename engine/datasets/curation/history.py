@@ -18,7 +18,16 @@ from db.workspace import Workspace
 
 Subject = TypeVar("Subject", Checklist, Class, Image, Object)
 
-NOT_STATE = {"id", "key", "created_at", "erased", "search", "version"}
+NOT_STATE = {
+    "id",
+    "key",
+    "created_at",
+    "erased",
+    "search",
+    "text_searched",
+    "text_boxes",
+    "version",
+}
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,6 @@ def queue_of(workspace: Workspace, dataset_id: int, queue: Queue) -> list[int]:
     elif queue is Queue.UNSURE:
         query = query.where(Object.status == Status.UNSURE)
     elif queue is Queue.BURNED_IN:
-        query = query.where(Image.burned_in)
+        query = query.where(Image.has_text)
     with workspace.db.read() as session:
         return list(session.scalars(query.order_by(Image.id)))

@@ -44,6 +44,7 @@ class ImageState:
     search: Search | None
     deleted: bool
     burned_in: bool
+    text_boxes: list[list[int]]
     seen: int  # the latest edit in the workspace when this was read
     objects: list[ObjectState]
 
@@ -80,7 +81,8 @@ def image_states(
                 role=image.role,
                 search=image.search,
                 deleted=image.deleted,
-                burned_in=image.burned_in,
+                burned_in=image.has_text,
+                text_boxes=image.text_boxes or [],
                 seen=seen,
                 objects=objects[image.id],
             )

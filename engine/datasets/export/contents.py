@@ -14,7 +14,9 @@ from db.errors import UserError
 from db.tables import Image, Object, Picture
 from db.words import Layout, Origin, Role, Status
 from db.workspace import Workspace
+from engine.basics.progress import Progress, silent
 from engine.basics.wording import counted
+from engine.datasets.burned_in.gate import may_leave
 from engine.datasets.curation.classes import live_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.file_names import names_of
@@ -99,7 +101,7 @@ class ExportedImage:
 class ExportContents:
     classes: dict[str, int | None]  # from each name to its key
     images: list[ExportedImage]
-    held_back: int  # images that are marked as having burned-in text
+    held_back: int  # images that may have a name in their pixels
     has_original_names: bool
     has_findings: bool  # its classes are findings, of which a film has several
 
@@ -109,10 +111,16 @@ class ExportContents:
 
 
 def read_contents(
-    workspace: Workspace, dataset: Dataset, *, original_names: bool, with_burned_in: bool
+    workspace: Workspace,
+    dataset: Dataset,
+    *,
+    original_names: bool,
+    with_burned_in: bool,
+    progress: Progress = silent,
 ) -> ExportContents:
-    """Read what to export. Notes may name anyone, so they stay behind."""
+    """Read what to export, once it is searched for text. Notes may name anyone, and stay behind."""
     groups = image_groups(workspace, dataset.id)
+    free = may_leave(workspace, groups, progress)
     run_folds = latest_folds(workspace, dataset.id)
     live = (
         select(Image, Picture).join(Picture).where(Image.dataset_id == dataset.id, ~Image.deleted)
@@ -147,15 +155,15 @@ def read_contents(
             view=image.view,
             device=image.device,
             columns=image.columns or {},
-            burned_in=image.burned_in,
+            burned_in=image.id not in free,
             items=items[image.id],
             group=groups[image.id],
         )
         for image, picture in rows
-        if with_burned_in or not image.burned_in
+        if with_burned_in or image.id in free
     ]
     if not images:
-        but = ", but for those marked as having burned-in text" if rows else ""
+        but = ", but for those held back for burned-in text" if rows else ""
         raise UserError(f'"{dataset.name}" has no image to export{but}.')
     return ExportContents(
         {row.name: row.digit for row in classes},

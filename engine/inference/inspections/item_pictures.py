@@ -16,7 +16,7 @@ def item_picture(workspace: Workspace, class_id: int) -> bytes | None:
             return None
         heir = follow_merges(session, row.dataset_id)[class_id]
         query = live_objects(row.dataset_id, Image.picture_digest, Object.box, Object.mask_digest)
-        query = query.where(USABLE, Object.class_id == heir.id, ~Image.burned_in)
+        query = query.where(USABLE, Object.class_id == heir.id, ~Image.has_text)
         found = session.execute(query.order_by(Image.layout == Layout.TABLE, Object.id).limit(1))
         if (first := found.first()) is None:
             return None

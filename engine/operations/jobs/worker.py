@@ -4,6 +4,7 @@ import itertools
 import logging
 import shutil
 import socket
+import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,11 +20,13 @@ from db.words import JobState, Lane
 from db.workspace import Workspace
 from engine.datasets.pictures.orphan_files import settle_files
 from engine.inference.inspections.deleting import delete_old_photos
+from engine.operations.jobs.idle_search import search_while_idle
 from engine.operations.jobs.workflows import JOB, POLL_SECONDS, VERSION, Workflows, task_queue
 from engine.platform.jobs import presence, queue
 from engine.platform.jobs.processes import told_to_stop
 
 SWEEP_EVERY_SECONDS = 60
+SEARCH_EVERY_SECONDS = 30
 # Scratch files are written before their job is queued, so a young folder may still get one.
 ABANDONED_AFTER_SECONDS = 3600
 
@@ -36,6 +39,7 @@ def work(workspace: Workspace, lanes: Sequence[Lane]) -> None:
     try:
         workflows = _launch(workspace, name, lanes)
         _sweep_drafts(workspace)
+        threading.Thread(target=_search_for_text, args=[workspace], daemon=True).start()
         while not told_to_stop.is_set():
             _hand_over(workspace, workflows)
             _sweep_scratch(workspace)
@@ -52,6 +56,17 @@ def work(workspace: Workspace, lanes: Sequence[Lane]) -> None:
     finally:
         presence.leave(workspace, name)
         lock.release()
+
+
+def _search_for_text(workspace: Workspace) -> None:
+    """Now and then, search new images for text. Of several workers, one does so at a time."""
+    failed: set[str] = set()
+    while not told_to_stop.wait(SEARCH_EVERY_SECONDS):
+        try:
+            with suppress(Timeout), FileLock(workspace.root / "workers/text.lock", 0, 0o600):
+                search_while_idle(workspace, failed)
+        except Exception:
+            logging.getLogger(__name__).exception("The search for text stopped")
 
 
 def _free_name(workspace: Workspace) -> tuple[str, BaseFileLock]:

@@ -26,7 +26,7 @@ OF_AN_IMAGE = ("patient", "tagged_patient", "accession", "source", "view", "devi
 TABLES: dict[type[t.Base], list[RowStep] | str] = {
     t.Edit: [rows.forget_history],
     t.Object: [blank(t.Object.id, OBJECTS, *OF_AN_OBJECT, "findings", "note", **ERASED)],
-    t.Image: [blank(t.Image.id, IMAGES, *OF_AN_IMAGE, "picture_digest", **ERASED)],
+    t.Image: [blank(t.Image.id, IMAGES, *OF_AN_IMAGE, "text_boxes", "picture_digest", **ERASED)],
     t.Class: [rows.unname_classes, blank(t.Class.id, CLASSES, name="", **ERASED)],
     t.ImportedFile: [remove(t.ImportedFile.image_id, IMAGES), rows.forget_remarks],
     t.LabelSuggestion: [

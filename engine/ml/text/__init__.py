@@ -1,0 +1,1 @@
+"""Text in pixels: `reading` finds and reads it, and `screening` says which may name a patient."""
