@@ -123,6 +123,11 @@ class ExportFormat(StrEnum):
     FOLDERS = "folders"
 
 
+class ChartFormat(StrEnum):
+    SVG = "svg"
+    PNG = "png"
+
+
 class Lane(StrEnum):
     SHORT = "short"
     TRAINING = "training"
@@ -173,6 +178,12 @@ class EventKind(StrEnum):
 
 # The note of an excluded object that teaches the search what to pass over, such as a ruler.
 NOT_AN_ITEM = "Not an item"
+# What the note of an object that was excluded in a review starts with, unless it was typed.
+EXCLUSION_REASONS = (
+    "The image is too poor",
+    "It is of none of the classes",
+    "Its class cannot be told",
+)
 # The verbs of the two actions that leave no edit and cannot be undone.
 ERASE, BLACK_OUT = "erase", "black out"
 ACTIVE_JOB_STATES = (JobState.QUEUED, JobState.RUNNING)

@@ -16,6 +16,7 @@ __all__ = [
     "open",
     "restore",
     "sample_size",
+    "write_charts",
     "write_report",
 ]
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
         open,
         restore,
         sample_size,
+        write_charts,
         write_report,
     )
 else:

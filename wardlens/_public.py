@@ -1,5 +1,6 @@
 """The names that `wardlens` offers."""
 
+from dashboard.report.writing import write_charts as write_charts
 from dashboard.report.writing import write_report as write_report
 from db.errors import UserError as UserError
 from engine.api.answers import Answer as Answer

@@ -7,6 +7,7 @@ from typing import Any
 from plotly.graph_objects import Figure, Scatter
 
 from dashboard import palette
+from engine.basics.wording import shortened
 
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 
@@ -14,12 +15,6 @@ DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 def as_text(name: str, longest: int = 200) -> str:
     """Plotly renders some HTML, links included."""
     return escape(shortened(name, longest), quote=False)
-
-
-def shortened(name: str, longest: int) -> str:
-    """Shorten a name in the middle, because similar names usually differ at the end."""
-    tail = longest // 3
-    return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
 
 
 def clickable_line(

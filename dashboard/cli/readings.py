@@ -89,6 +89,24 @@ def set_labels(context: typer.Context, reading_id: ReadingId) -> None:
     say(interface(context).reading(reading_id).set_labels())
 
 
+@app.command()
+def score(
+    context: typer.Context,
+    reading_id: ReadingId,
+    reader: Annotated[str, Argument(help="The reader's name.")],
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="The finding to look for.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a run of one reader's answers, to judge them like a model's."""
+    from engine.api.scoring import Scored
+
+    workspace = interface(context)
+    dataset = workspace.dataset(workspace.reading(reading_id).state.info.dataset.name)
+    show(Scored([dataset.score_reader(reading_id, reader, positive)]), as_json)
+
+
 @app.command("hand-over")
 def hand_over(
     context: typer.Context,

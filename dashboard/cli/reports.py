@@ -12,7 +12,7 @@ from dashboard.cli.terminal import (
     interface,
     show,
 )
-from db.words import MaskOrigin, Role
+from db.words import ChartFormat, MaskOrigin, Role
 
 app = typer.Typer()
 
@@ -26,6 +26,12 @@ def report(
     tables: Annotated[Path | None, Option(metavar="FILE", help="Write the tables as CSV.")] = None,
     predictions: Annotated[
         Path | None, Option(metavar="FILE", help="Write each prediction as CSV.")
+    ] = None,
+    analysis: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a row for each film as CSV.")
+    ] = None,
+    charts: Annotated[
+        Path | None, Option(metavar="DIR", help="Write the charts as SVG and PNG.")
     ] = None,
     method: Annotated[
         str | None, Option(help="Whose predictions, if not the main method's.")
@@ -41,7 +47,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Show a finished run's figures."""
-    from dashboard.report.writing import write_report
+    from dashboard.report.writing import write_charts, write_report
 
     run = interface(context).run(run_id)
     figures = run.report(prevalence=prevalence, threshold=threshold, sensitivity=sensitivity)
@@ -49,6 +55,11 @@ def report(
         run.write_predictions(predictions, method, masks)
     if tables:
         run.write_tables(tables)
+    if analysis:
+        run.write_analysis(analysis)
+    if charts:
+        for form in ChartFormat:
+            write_charts(run, charts, form)
     if html:
         write_report(run, html, images=images)
     show(figures, as_json)

@@ -15,9 +15,15 @@ from dashboard.cli.terminal import (
     print_json,
     print_rows,
     say,
+    show,
 )
+from db.errors import UserError
 
-app = typer.Typer(name="runs", no_args_is_help=True, help="List, name, delete and move models.")
+app = typer.Typer(
+    name="runs",
+    no_args_is_help=True,
+    help="List, name, delete and move runs, and judge outside scores.",
+)
 
 
 @app.command("list")
@@ -34,6 +40,37 @@ def list_all(context: typer.Context, dataset: DatasetName, as_json: AsJson = Fal
         print_rows("", [{title: row[key] for key, title in shown.items()} for row in rows])
     else:
         say("This dataset has no runs.")
+
+
+@app.command()
+def score(
+    context: typer.Context,
+    dataset: DatasetName,
+    sheet: Annotated[Path, Argument(help="A sheet with a row of scores for each film.")],
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="WORD=HEADER", help="The column of score, file, accession or a finding."),
+    ] = None,
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="What a high score stands for.")
+    ] = None,
+    threshold: Annotated[
+        list[str] | None, Option(metavar="[FINDING=]T", help="The vendor's, on the sheet's scale.")
+    ] = None,
+    scale: Annotated[int | None, Option(help="1 or 100, if the scores do not show it.")] = None,
+    encoding: Annotated[str | None, Option(help="The sheet's, such as cp1250.")] = None,
+    name: Annotated[str | None, Option(help="A name for the run.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a run from a sheet of outside scores, such as a vendor's."""
+    from engine.training.outside.sheet import ScoreChoices
+
+    if not all("=" in text for text in column or ()):
+        raise UserError("Write --column as WORD=HEADER, such as score=Probability.")
+    columns = {word: header or None for word, _, header in (c.partition("=") for c in column or ())}
+    given = {finding: value for finding, _, value in (t.rpartition("=") for t in threshold or ())}
+    choices = ScoreChoices(columns, positive, given.pop("", None), given, scale, encoding)
+    show(interface(context).dataset(dataset).take_scores(sheet, choices, name), as_json)
 
 
 @app.command()

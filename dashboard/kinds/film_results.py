@@ -8,7 +8,7 @@ from dashboard.kinds.threshold import threshold_control
 from dashboard.widgets import address, text
 from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
-from dashboard.widgets.prediction_tiles import prediction_tiles, tiles_by_verdict
+from dashboard.widgets.prediction_tiles import labelled_tiles, prediction_tiles, tiles_by_verdict
 from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
 from db.words import FINAL
@@ -30,7 +30,7 @@ PARTS = {
 def show(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
     run, label = metrics.run, next(iter(evaluation.focus))
     with st.container(horizontal=True, vertical_alignment="center"):
-        part = address.switch("part", "Part", PARTS)
+        part = address.switch("part", "Part", _parts_of(metrics))
         if len(evaluation.focus) > 1 and part != "classes":
             names = {
                 str(each): f"{run.classes[each]} against the rest" for each in evaluation.focus
@@ -48,8 +48,20 @@ def show(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
         "by": _by_detail,
         "methods": _methods,
         "verdicts": _verdicts,
+        "unscored": _unscored,
     }
     sections[part](visit, metrics, evaluation, label)
+
+
+def _parts_of(metrics: RunMetrics) -> dict[str, str]:
+    if not metrics.run.is_outside:
+        return PARTS
+    parts = {key: PARTS[key] for key in ("figures", "threshold", "by")} | {"classes": "Classes"}
+    return parts | {"unscored": f"Without a score ({len(metrics.unscored):,})"}
+
+
+def _unscored(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:
+    labelled_tiles(visit, metrics.run, metrics.unscored, "unscored")
 
 
 def _figures(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:

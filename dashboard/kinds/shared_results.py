@@ -31,6 +31,8 @@ def classes_and_folds(visit: Visit, metrics: RunMetrics, evaluation: Evaluation)
             prediction_tiles(visit, run, mistakes_first(own), "bars")
     rows = tables.class_rows(run, evaluation)
     text.table([rows[label] for label in labels])
+    if not evaluation.folds:
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(
             f"Each {run.fold_noun}", anchor=False, help=explain("Fold", "IQR", "Balanced accuracy")

@@ -8,9 +8,8 @@ from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.run_actions import train_again
 from dashboard.widgets.visit import Visit
 from engine.analysis.results.film_tables import describe_trade_off
-from engine.analysis.results.imbalance import trade_off
+from engine.analysis.results.imbalance import own_threshold, trade_off
 from engine.analysis.results.metrics import Evaluation, RunMetrics
-from engine.ml.evaluation.operating import USUAL_THRESHOLD
 
 WAYS = {"threshold": "Set the threshold", "sensitivity": "Pick it for a sensitivity"}
 
@@ -31,8 +30,8 @@ def threshold_control(
             format="%.1f",
             help=explain("Prevalence"),
         )
-        if address.switch("way", "Way", WAYS) == "threshold":
-            asked = {"threshold": _threshold()}
+        if run.is_outside or address.switch("way", "Way", WAYS) == "threshold":
+            asked = {"threshold": _threshold(own_threshold(run))}
         else:
             asked = {"sensitivity": _sensitivity()}
             again = "A new run, whose model uses this threshold. This one stays as it is."
@@ -51,11 +50,9 @@ def threshold_control(
         prediction_tiles(visit, run, trade.missed if missed else trade.false_alarms, "errors", 5)
 
 
-def _threshold() -> float:
-    about = explain("Threshold")
-    return address.amount(
-        st.slider, "threshold", "Threshold", (0.01, 0.99), USUAL_THRESHOLD, help=about
-    )
+def _threshold(usual: float) -> float:
+    limits, about = (min(0.01, usual), max(0.99, usual)), explain("Threshold")
+    return address.amount(st.slider, "threshold", "Threshold", limits, usual, help=about)
 
 
 def _sensitivity() -> float:

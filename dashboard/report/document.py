@@ -1,32 +1,27 @@
 """Puts the report together. Every text goes through `escape`."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from html import escape
-
-from plotly.graph_objects import Figure
-from plotly.offline import get_plotlyjs
 
 from dashboard import palette
 from dashboard.assets import asset
-from dashboard.charts.confusion import confusion_matrix
-from dashboard.charts.lines import calibration_chart, precision_chart, roc_chart
 from dashboard.markup import table_html
-from db.words import FINAL, UserRole
+from dashboard.report.print_charts import Chart, flow_chart, split_charts
+from db.words import ChartFormat, UserRole
 from db.workspace import Workspace
-from engine.analysis.comparing.folds import curves_of
-from engine.analysis.results.imbalance import calibration_of
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import mistakes
 from engine.analysis.results.sections import Section, all_sections
+from engine.analysis.study.flow import FLOW
+from engine.analysis.study.write_up import WriteUp
 from engine.basics.progress import Progress
 from engine.datasets.burned_in.gate import may_leave
 from engine.datasets.curation.file_names import file_names
 from engine.datasets.pictures import views
 from engine.operations.report_background import background_sections
 
-POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
-PAGE_WIDTH = 680  # what fits both A4 and Letter. A chart cannot shrink while it is being printed
+POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 MOST_IMAGES = 40
 
 
@@ -35,15 +30,20 @@ def html_report(
 ) -> bytes:
     if with_images:
         workspace.db.require(UserRole.ADMINISTRATOR)
+    write_up = WriteUp(workspace, metrics)
     sections = [
         *all_sections(workspace, metrics),
+        *write_up.sections(),
         *background_sections(workspace, metrics, progress),
+        *write_up.checklist(),
     ]
     parts: list[str] = []
     for place, section in enumerate(sections):
         parts += _section(section, 1 if place == 0 else 2 if section.opens_part else 3)
+        if section.title == FLOW:
+            parts.append(_figures([flow_chart(write_up.flow)]))
         if evaluation := section.evaluation:
-            parts.append(f'<div class="charts">{"".join(_charts(metrics, evaluation))}</div>')
+            parts.append(_figures(split_charts(metrics, evaluation)))
             parts += _mistakes(workspace, metrics, evaluation, progress) if with_images else []
     return (
         '<!doctype html><html lang="en"><head><meta charset="utf-8">'
@@ -51,7 +51,7 @@ def html_report(
         '<meta name="viewport" content="width=device-width">'
         f"<title>{escape(sections[0].title)}</title>"
         f"<style>{palette.css_variables()} {asset('report.css')}</style>"
-        f"<script>{get_plotlyjs()}</script></head><body>\n" + "\n".join(parts) + "\n</body></html>"
+        "</head><body>\n" + "\n".join(parts) + "\n</body></html>"
     ).encode()
 
 
@@ -66,27 +66,15 @@ def _section(section: Section, level: int) -> Iterator[str]:
         yield table_html(section.rows)
 
 
-def _charts(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[str]:
-    classes = metrics.run.classes
-    matrix = confusion_matrix(evaluation.scores, classes, selected=None)
-    yield _chart(matrix, PAGE_WIDTH if len(classes) > 3 else PAGE_WIDTH // 2)
-    for label in evaluation.focus:
-        roc, precision, share = curves_of({FINAL: evaluation.predictions}, label)
-        if roc:
-            bins = [each for each, _ in calibration_of(evaluation, label).values()]
-            for figure in (
-                roc_chart(roc),
-                precision_chart(precision, share),
-                calibration_chart(bins),
-            ):
-                yield _chart(figure, PAGE_WIDTH // 2, f"{classes[label]} against the rest")
-
-
-def _chart(figure: Figure, width: int, caption: str = "") -> str:
-    drawn = figure.update_layout(width=width).to_html(
-        full_html=False, include_plotlyjs=False, config={"staticPlot": True}
+def _figures(charts: Iterable[Chart]) -> str:
+    """Put charts into the page as SVG, in which Matplotlib has escaped every text."""
+    figures = (
+        f'<figure style="width: {chart.size[0]}in">'
+        f"<svg{chart.render(ChartFormat.SVG).decode().partition('<svg')[2]}"
+        f"<figcaption>{escape(chart.caption)}</figcaption></figure>"
+        for chart in charts
     )
-    return f"<figure>{drawn}<figcaption>{escape(caption)}</figcaption></figure>"
+    return f'<div class="charts">{"".join(figures)}</div>'
 
 
 def _mistakes(

@@ -1,6 +1,7 @@
 """The images behind a figure, each with what the model made of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from dashboard import palette
 from dashboard.server.picture_routes import picture_url
@@ -12,7 +13,10 @@ from db.words import Verdict
 from engine.analysis.results.metrics import Evaluation
 from engine.analysis.results.predictions import PredictionRow, with_verdict
 from engine.datasets.curation.file_names import file_names
+from engine.datasets.curation.snapshots import Example
 from engine.training.records import RunInfo
+
+Item = TypeVar("Item")
 
 PER_PAGE = 12
 VERDICTS = {
@@ -30,20 +34,21 @@ def prediction_tiles(
     per_page: int = PER_PAGE,
     remarks: Mapping[int, str] | None = None,
 ) -> None:
-    if not predictions:
-        text.small("There are none.")
-        return
-    offset = address.pager(f"{key}_page", len(predictions), per_page)
-    shown = {j.example.object_id: j for j in predictions[offset : offset + per_page]}
-    if len(predictions) > per_page:
-        text.small(f"{offset + 1:,} to {offset + len(shown):,} of {len(predictions):,}")
-    names = file_names(visit.workspace, {j.example.image_id for j in shown.values()})
-    tiles = [
-        _tile(run, j, names.get(j.example.image_id, ""), (remarks or {}).get(key))
-        for key, j in shown.items()
-    ]
-    if (opened := tile_grid(tiles, f"{key}-tiles")) is not None:
-        image_dialog(visit, run.dataset, shown[opened].example.image_id, opened)
+    def chips(prediction: PredictionRow) -> Iterator[Chip]:
+        yield _chip(run, prediction.label)
+        if not prediction.right:
+            yield _chip(run, prediction.predicted, "✕ called ")
+        if remark := (remarks or {}).get(prediction.example.object_id):
+            yield Chip(remark, palette.class_colour(None))
+
+    shown = _page(predictions, key, per_page)
+    _grid(visit, run, {each.example: list(chips(each)) for each in shown}, key)
+
+
+def labelled_tiles(visit: Visit, run: RunInfo, examples: Sequence[Example], key: str) -> None:
+    """Show objects that the run has a label for, but no answer."""
+    shown = _page(examples, key, PER_PAGE)
+    _grid(visit, run, {each: [_chip(run, run.place_of(each.class_id))] for each in shown}, key)
 
 
 def tiles_by_verdict(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
@@ -53,16 +58,30 @@ def tiles_by_verdict(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None
     )
 
 
-def _tile(run: RunInfo, prediction: PredictionRow, name: str, remark: str | None) -> Tile:
-    item = prediction.example
-    label, answer = run.classes[prediction.label], run.classes[prediction.predicted]
-    chips = [Chip(label, palette.class_colour(run.colours[prediction.label]))]
-    if not prediction.right:
-        chips.append(
-            Chip(f"✕ called {answer}", palette.class_colour(run.colours[prediction.predicted]))
-        )
-    if remark:
-        chips.append(Chip(remark, palette.class_colour(None)))
+def _page(items: Sequence[Item], key: str, per_page: int) -> Sequence[Item]:
+    offset = address.pager(f"{key}_page", len(items), per_page)
+    shown = items[offset : offset + per_page]
+    if len(items) > per_page:
+        text.small(f"{offset + 1:,} to {offset + len(shown):,} of {len(items):,}")
+    return shown
+
+
+def _grid(visit: Visit, run: RunInfo, shown: Mapping[Example, list[Chip]], key: str) -> None:
+    if not shown:
+        text.small("There are none.")
+        return
+    images = {item.object_id: item.image_id for item in shown}
+    names = file_names(visit.workspace, set(images.values()))
+    tiles = [_tile(item, names.get(item.image_id, ""), chips) for item, chips in shown.items()]
+    if (opened := tile_grid(tiles, f"{key}-tiles")) is not None:
+        image_dialog(visit, run.dataset, images[opened], opened)
+
+
+def _chip(run: RunInfo, place: int, lead: str = "") -> Chip:
+    return Chip(lead + run.classes[place], palette.class_colour(run.colours[place]))
+
+
+def _tile(item: Example, name: str, chips: list[Chip]) -> Tile:
     short_name = name.rpartition("/")[2]
     url = picture_url(item.picture_digest, "thumbnail", item.box, item.mask_digest)
     return Tile(item.object_id, url if item.picture_digest else None, short_name, chips, short_name)

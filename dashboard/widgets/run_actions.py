@@ -13,6 +13,7 @@ from db.words import JobState, UserRole
 from engine.inference.portable import MAX_MEGABYTES, import_model
 from engine.training.launch import start_run
 from engine.training.managing import MAX_NAME_LENGTH, annotate_run, delete_run, put_in_use
+from engine.training.outside.launch import score_again
 from engine.training.records import RunInfo, list_runs, model_in_use, request_of
 
 
@@ -35,6 +36,9 @@ def train_again(
     """Offer to repeat a run on the labels as they are now, with these settings changed."""
 
     def start() -> str:
+        if run.is_outside:
+            again = score_again(visit.workspace, run, visit.user_id)
+            navigation.go(visit, "results", dataset=run.dataset.id, run=again.id)
         request = request_of(visit.workspace, run, **settings)
         start_run(visit.workspace, run.dataset, request, visit.user_id)
         navigation.go(visit, "train", dataset=run.dataset.id)
@@ -47,7 +51,8 @@ def run_menu(visit: Visit, run: RunInfo) -> None:
     if visit.may(UserRole.ANNOTATOR):
         with st.popover("Manage", icon=":material/edit:", key=f"manage {run.id}"):
             _describe(visit, run)
-            use_button(visit, run)
+            if not run.is_outside:
+                use_button(visit, run)
             _delete(visit, run)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from db.errors import UserError
 from db.words import ExportFormat, Kind, Role
+from engine.analysis.results.outside import describe_unscored
 from engine.api import objects
 from engine.api.arguments import PathLike, as_path, one_of
 from engine.api.console import Console
@@ -24,6 +25,7 @@ from engine.api.outcome import Erased, Exported, Segmented
 from engine.api.readings import SharedReading
 from engine.api.reports import Audit, ShapeStudy
 from engine.api.run import Run
+from engine.api.scoring import Scored
 from engine.basics.wording import counted
 from engine.datasets.curation import datasets
 from engine.datasets.curation.findings import State
@@ -32,6 +34,7 @@ from engine.datasets.curation.mask_jobs import SearchResult, queue_search
 from engine.datasets.export.contents import read_contents
 from engine.datasets.export.writing import write_folder
 from engine.datasets.intake.plan import ImportOptions
+from engine.datasets.intake.sources.files import on_disk
 from engine.datasets.readings.design import Design
 from engine.datasets.readings.managing import start_round
 from engine.datasets.readings.rounds import list_rounds
@@ -47,6 +50,8 @@ from engine.platform.jobs import queue
 from engine.platform.people.events import note_export
 from engine.training.features import FeatureStore
 from engine.training.launch import start_grid, start_run
+from engine.training.outside.launch import Scoring, score_reader, score_sheet
+from engine.training.outside.sheet import ScoreChoices
 from engine.training.recipes import DEFAULT_RECIPE, RunRequest
 from engine.training.records import list_runs
 from engine.training.shapes import PAPER_EPOCHS, ShapeOptions, ShapeResult, queue_shape_study
@@ -229,6 +234,42 @@ class Dataset:
                 queue.cancel(self.store, run.job.id)
             raise
         return [Run(self._features, self._console, run.id) for run in runs]
+
+    def score(
+        self,
+        sheet: PathLike,
+        *,
+        columns: Mapping[str, str | None] | None = None,
+        positive: str | None = None,
+        threshold: float | str | None = None,
+        thresholds: Mapping[str, float | str] | None = None,
+        scale: int | None = None,
+        encoding: str | None = None,
+        name: str | None = None,
+    ) -> Run:
+        """Make a run of a sheet of outside scores, such as a vendor's."""
+        choices = ScoreChoices(
+            columns or {}, positive, threshold, thresholds or {}, scale, encoding
+        )
+        return self.take_scores(sheet, choices, name).run
+
+    def take_scores(self, sheet: PathLike, choices: ScoreChoices, name: str | None) -> Scored:
+        """Do the same, and say what became of each row and film."""
+        with self._console.working():
+            file = on_disk(as_path(sheet))
+            scoring = score_sheet(self.store, self.info, file, choices, self._owner, name)
+        return self._scored(scoring)
+
+    def score_reader(self, reading: int, reader: str, positive: str | None = None) -> Run:
+        """Make a run of one reader's answers in a shared reading."""
+        if reading not in [each.id for each in self.readings()]:
+            raise UserError(f'"{self.name}" has no reading {reading}.')
+        return self._scored(score_reader(self.store, reading, reader, positive, self._owner)).run
+
+    def _scored(self, scoring: Scoring) -> Scored:
+        runs = [Run(self._features, self._console, run.id) for run in scoring.runs]
+        self._console.caution(*scoring.runs[0].notes, *describe_unscored(runs[0].results))
+        return Scored(runs, scoring.unused)
 
     def runs(self) -> pd.DataFrame:
         """List its runs, the newest first."""

@@ -20,7 +20,7 @@ from engine.datasets.curation.fold_plans import stored_folds
 from engine.datasets.pictures.regions import load_masks
 from engine.datasets.pictures.stored import load_pixels
 from engine.ml.masks.feature_specs import FILM, POSED, Cutout
-from engine.training.records import RunInfo, require_results
+from engine.training.records import RunInfo, require_model, require_results
 
 
 class Part(StrEnum):
@@ -45,6 +45,7 @@ class FoldDataset(torch.utils.data.Dataset[tuple[Any, int]]):
         transform: Callable[[torch.Tensor], Any] | None,
     ) -> None:
         require_results(run)
+        require_model(run)  # outside scores have no folds
         examples, wanted = load_examples(store, run), one_of(Part, part)
         with store.db.read() as session:
             folds = stored_folds(session, session.get_one(tables.Run, run.id).plan_id)

@@ -18,6 +18,7 @@ from engine.analysis.results.imbalance import trade_off
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.results.paper_tables import encoder_rows
 from engine.analysis.results.sections import Section, all_sections
+from engine.analysis.study.write_up import WriteUp
 from engine.api.frames import frame
 from engine.api.outcome import Outcome
 from engine.basics.wording import listed
@@ -60,10 +61,15 @@ class Report(Outcome):
 
     def to_dict(self) -> dict[str, Any]:
         tried = {"trade_off": self.trade_off} if self.trade_off else {}
-        return figures_json(self.store, self.results) | tried
+        return (
+            figures_json(self.store, self.results)
+            | WriteUp(self.store, self.results).to_dict()
+            | tried
+        )
 
     def sections(self) -> Iterator[Section]:
         yield from all_sections(self.store, self.results)
+        yield from WriteUp(self.store, self.results).sections()
         if self.trade_off:
             yield Section("What you tried", list(self.trade_off["summary"]))
 

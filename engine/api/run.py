@@ -12,11 +12,12 @@ from db.errors import UserError
 from db.words import MaskOrigin
 from engine.analysis.results import downloads
 from engine.analysis.results.metrics import RunMetrics, load_metrics
-from engine.analysis.results.sections import all_sections
 from engine.analysis.results.summary import NO_DIAGNOSIS, summarise
+from engine.analysis.study.analysis_file import analysis_csv, analysis_rows
+from engine.analysis.study.write_up import report_tables
 from engine.api import frames
 from engine.api.answers import Answer, NewImage, answer_all
-from engine.api.arguments import PathLike, as_path, one_of
+from engine.api.arguments import PathLike, as_path, one_of, write_private
 from engine.api.console import Console
 from engine.api.inspections import record_inspection
 from engine.api.reports import Report, try_trade_off
@@ -161,15 +162,20 @@ class Run:
 
     def write_tables(self, file: PathLike) -> None:
         """Write the report's tables as CSV."""
-        sections = all_sections(self.store, self.results)
-        self.save(file, "the tables", lambda _: downloads.tables_csv(sections))
+        self.save(file, "the tables", lambda _: report_tables(self.store, self.results))
+
+    def analysis(self) -> pd.DataFrame:
+        """Give a row for each film: its pseudonym, details, label, scores and readings."""
+        return frames.frame(analysis_rows(self.store, self.results))
+
+    def write_analysis(self, file: PathLike) -> None:
+        """Write the same as CSV, from which another program gives the report's figures again."""
+        self.save(file, "the analysis file", lambda _: analysis_csv(self.store, self.results))
 
     def save(self, file: PathLike, what: str, content: Callable[[Progress], bytes]) -> None:
         """Write something of this run to a file that only its owner can read, and log `what`."""
         with self._console.working() as progress:
-            data = content(progress)
-            with open(as_path(file), "wb", opener=partial(os.open, mode=0o600)) as stream:
-                stream.write(data)
+            write_private(file, content(progress))
         note_export(self.store, self.store.owner_id, f"Run {self.id}: {what}", self.info.dataset.id)
 
     def _answers(

@@ -27,7 +27,10 @@ def plain_number(cell: str) -> str:
     return found[1] if found else cell
 
 
-def sheet_of(lines: Iterable[Iterable[str]]) -> bytes:
+def sheet_of(lines: Iterable[Iterable[object]]) -> bytes:
+    """Write CSV. A cell that is no text is written as it is, and None is left empty."""
     file = io.StringIO()
-    csv.writer(file).writerows(map(as_text, line) for line in lines)
+    csv.writer(file).writerows(
+        (as_text(c) if isinstance(c, str) else c for c in line) for line in lines
+    )
     return file.getvalue().encode("utf-8-sig")  # the mark by which Excel knows UTF-8

@@ -15,6 +15,12 @@ def listed(items: Sequence[str], most: int = 6) -> str:
     return shown[0] if len(shown) == 1 else f"{', '.join(shown[:-1])} and {shown[-1]}"
 
 
+def shortened(name: str, longest: int) -> str:
+    """Shorten a name in the middle, because similar names usually differ at the end."""
+    tail = longest // 3
+    return name if len(name) <= longest else f"{name[: longest - tail - 1]}…{name[-tail:]}"
+
+
 def percent(share: float | None) -> str:
     """Write a share to one decimal, never rounded up to a perfect score."""
     if share is None:

@@ -42,4 +42,5 @@ def next_step(workspace: Workspace, dataset: Dataset, contents: Contents) -> tup
         return Step.WAIT, "A model is training in the background."
     if latest.job.state is JobState.FAILED:
         return Step.TRAIN, "The last training failed. The Train page says why."
-    return Step.READ, "A model is trained. Next: see where it is right and where it is wrong."
+    done = "Outside scores are in" if latest.is_outside else "A model is trained"
+    return Step.READ, f"{done}. Next: see where it is right and where it is wrong."

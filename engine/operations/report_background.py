@@ -12,7 +12,17 @@ from engine.basics.progress import Progress
 from engine.basics.wording import counted
 from engine.operations.current_check import current_check
 from engine.training.methods.registry import METHODS
+from engine.training.records import RunInfo
 
+OF_OUTSIDE_SCORES = (
+    "The scores were made outside Wardlens, and are judged as they came, on every labelled film "
+    "that has one. Wardlens cannot tell whether their maker had seen these patients."
+)
+INTERVALS = (
+    "The 95% intervals come from a Bayesian bootstrap in which each group of images, such as a "
+    "patient's, counts once. For a share of independent images, that is the Clopper-Pearson "
+    "interval."
+)
 ALWAYS = (
     "Labels are taken as true. A figure's interval covers the choice of images, and not the "
     "chance in training.",
@@ -25,19 +35,9 @@ def background_sections(
 ) -> Iterator[Section]:
     """Yield a report's background. It waits for a dataset check, if one is due."""
     run = metrics.run
-    yield _data(metrics)
-    settings = {"seed": run.seed} | run.settings
-    yield Section(
-        "Method",
-        [
-            f"The {run.recipe} recipe: {run.definition.method_in_words}",
-            "Its answer comes from one method, fixed beforehand: "
-            f"{METHODS[run.main_method or '']}. "
-            "A patient's images, and copies of an image, are never on both sides of a split.",
-        ],
-        [{"Setting": k, "Value": str(v)} for k, v in settings.items() if v is not None],
-        opens_part=True,
-    )
+    if not run.is_outside:  # which teach on nothing
+        yield _data(metrics)
+    yield _method(run)
     check = current_check(workspace, run.dataset, progress)
     yield Section(
         "Dataset findings",
@@ -51,6 +51,21 @@ def background_sections(
     yield Section("Limits", [*run.dataset.traits.limits, *ALWAYS], opens_part=True)
     versions = [{"Program": name, "Version": each} for name, each in (run.versions or {}).items()]
     yield Section("Versions", [], versions, opens_part=True)
+
+
+def _method(run: RunInfo) -> Section:
+    if run.is_outside:
+        said, settings = [OF_OUTSIDE_SCORES], run.settings
+    else:
+        said = [
+            f"The {run.recipe} recipe: {run.definition.method_in_words}",
+            f"Its answer comes from one method, fixed beforehand: "
+            f"{METHODS[run.main_method or '']}. "
+            "A patient's images, and copies of an image, are never on both sides of a split.",
+        ]
+        settings = {"seed": run.seed} | run.settings
+    rows = [{"Setting": k, "Value": str(v)} for k, v in settings.items() if v is not None]
+    return Section("Method", [*said, INTERVALS], rows, opens_part=True)
 
 
 def _data(metrics: RunMetrics) -> Section:

@@ -10,11 +10,11 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db.store import hash_file, read_checked
-from db.tables import Dataset, Image, InspectionPhoto, Job, Picture, Run
-from db.words import JobState
+from db.tables import Dataset, Image, InspectionPhoto, Picture, Run
 from db.workspace import KEY, KEY_LOST, Workspace
 from engine.basics.wording import listed
 from engine.training.model_files import MODEL_FILES, damaged_model, model_folder
+from engine.training.records import HAS_MODEL
 from engine.training.shapes import encoder_file
 
 DAMAGED_ENCODER = "The workspace's own shape encoder is missing or damaged: train it again."
@@ -58,5 +58,5 @@ def stored_files(workspace: Workspace, session: Session) -> list[StoredFile]:
 
 
 def finished_runs(session: Session) -> list[int]:
-    query = select(Run.id).join(Run.job).where(Job.state == JobState.DONE).order_by(Run.id)
+    query = select(Run.id).join(Run.job).where(HAS_MODEL).order_by(Run.id)
     return list(session.scalars(query))

@@ -1,13 +1,14 @@
 """Whether a run's score on films is explained by where, or how, they were taken."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from db.words import FINAL
 from engine.basics.wording import decimal
-from engine.datasets.curation.snapshots import RECORDED
+from engine.datasets.curation.snapshots import RECORDED, Example
 from engine.ml.arrays import Floats, Ints
 from engine.ml.evaluation.confounding import category_scores, explains, giveaway, numbered
 from engine.ml.evaluation.intervals import Estimate, estimate_within
@@ -21,34 +22,60 @@ OPENINGS = {
 }
 
 
+@dataclass(frozen=True)
+class Judged:
+    """A run's films, and its scores for those that it did not learn from."""
+
+    examples: Sequence[Example]
+    labels: Ints
+    basis: Ints  # the rows from which a guess by source, view or device is made
+    rows: Ints  # those that are scored
+    scores: Floats  # (rows, classes)
+    names: Mapping[int, str]  # of the classes to look at, in turn
+
+    @property
+    def groups(self) -> Ints:
+        return np.array([example.group_id for example in self.examples])
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether there are two classes, and two groups, to make such a guess from."""
+        return min(len(set(each[self.basis])) for each in (self.labels, self.groups)) > 1
+
+
 def confounds(training: Training[Any], models: dict[int, Fitted], names: list[str]) -> list[str]:
-    """Write a sentence for each of source, view and device that explains the held-out score."""
+    """Say what else explains a trained run's held-out score."""
     rows, held_out = held_out_predictions(training, models)
-    scores = held_out.scores
-    found = (next(_explained(training, kind, rows, scores, names), None) for kind in RECORDED)
+    in_turn = dict(sorted(enumerate(names), key=lambda each: each[0] != training.positive))
+    teaching = training.train_rows(FINAL)
+    judged = Judged(training.examples, training.labels, teaching, rows, held_out.scores, in_turn)
+    return explanations(judged, " So no answer of this model is confident.")
+
+
+def explanations(judged: Judged, consequence: str = "") -> list[str]:
+    """Write a sentence for each of source, view and device that explains the scores."""
+    found = (next(_explained(judged, kind, consequence), None) for kind in RECORDED)
     return [sentence for sentence in found if sentence]
 
 
-def _explained(
-    training: Training[Any], kind: str, rows: Ints, scores: Floats, names: list[str]
-) -> Iterator[str]:
-    _, categories = numbered([example.detail(kind) for example in training.examples])
-    teaching, labels, groups = training.train_rows(FINAL), training.labels, training.groups
-    if len(set(categories[teaching])) < 2:
+def _explained(judged: Judged, kind: str, consequence: str) -> Iterator[str]:
+    _, categories = numbered([example.detail(kind) for example in judged.examples])
+    basis, rows, labels, groups = judged.basis, judged.rows, judged.labels, judged.groups
+    if len(set(categories[basis])) < 2 or not judged.has_rivals:
         return
-    guesses = category_scores(categories[teaching], labels[teaching], groups[teaching])
-    for label in sorted(range(training.n_classes), key=lambda label: label != training.positive):
-        alone = giveaway(guesses, labels[teaching], groups[teaching], label)
+    guesses = category_scores(categories[basis], labels[basis], groups[basis])
+    for label, name in judged.names.items():
+        alone = giveaway(guesses, labels[basis], groups[basis], label)
         overall, within = (
-            estimate_within(labels[rows] == label, scores[:, label], strata, groups[rows])
+            estimate_within(labels[rows] == label, judged.scores[:, label], strata, groups[rows])
             for strata in (np.zeros_like(rows), categories[rows])
         )
         if explains(alone, overall.value, within):
             yield (
                 f"{OPENINGS[kind]} may explain this result. The {kind} alone, with no look at the "
-                f'film, tells "{names[label]}" from the rest with an AUROC of '
-                f"{decimal(alone.auroc.value)}. {_what_is_left(kind, overall, within)} So no "
-                f"answer of this model is confident. Collect every class from every {kind}."
+                f'film, tells "{name}" from the rest with an AUROC of '
+                f"{decimal(alone.auroc.value)}. {_what_is_left(kind, overall, within)}"
+                f"{consequence} Collect every class from every {kind}."
             )
 
 

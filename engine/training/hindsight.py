@@ -29,7 +29,8 @@ def hindsight(
     has_findings = session.get_one(Dataset, dataset_id).has_findings
     finding = finding_of(example.class_id for example in examples) if has_findings else None
     shown = _labels_when_evaluated(session, dataset_id, finding)
-    relabelled = Counter(e.role for e in examples if shown[e.object_id] - {e.class_id})
+    swayed = (e for e in examples if e.label_origin is not Origin.AGREED)  # its readers were blind
+    relabelled = Counter(e.role for e in swayed if shown[e.object_id] - {e.class_id})
     suggested = Counter(e.role for e in examples if e.label_origin is Origin.ACCEPTED)
     unclear = state_is(finding, State.UNCERTAIN) | state_is(finding, None) if finding else false()
     gone = (

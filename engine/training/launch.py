@@ -78,7 +78,7 @@ def _start(
         for part, counts in zip(parts, swayed, strict=True):
             snapshot_id = freeze(session, dataset.id, part.classes, part.examples)
             own = {e.object_id: folds[e.object_id] for e in part.examples if e.role is Role.TEACH}
-            plan_id = _plan(session, snapshot_id, scheme, request.seed, own)
+            plan_id = stored_plan(session, snapshot_id, scheme, request.seed, own)
             runs += [
                 Run(
                     dataset_id=dataset.id,
@@ -158,7 +158,9 @@ def _latest_folds(session: Session, dataset: Dataset, scheme: str, seed: int) ->
     return folds
 
 
-def _plan(session: Session, snapshot_id: int, scheme: str, seed: int, folds: dict[int, int]) -> int:
+def stored_plan(
+    session: Session, snapshot_id: int, scheme: str, seed: int, folds: dict[int, int]
+) -> int:
     """Reuse the snapshot's fold plan or store one, so the same data and seed give one plan."""
     key = {"snapshot_id": snapshot_id, "scheme": scheme, "seed": seed}
     if (plan_id := session.scalar(select(FoldPlan.id).filter_by(**key))) is not None:

@@ -167,7 +167,7 @@ def _of_classes(
         "of a class that is not being trained": len(apart) - len(of_classes),
         "to give every source the same mix of classes": len(of_classes) - len(examples),
     }
-    notes = [*_left_out(dataset, left_out), *_cautions(dataset, examples, stock.anonymous)]
+    notes = [*_left_out(dataset, left_out), *data_cautions(dataset, examples, stock.anonymous)]
     groups = {example.group_id for example in examples if example.role is Role.TEACH}
     notes += _on_settings(workspace, settings, len(groups))
     problems = list(
@@ -284,7 +284,7 @@ def _problems(
         )
 
 
-def _cautions(dataset: Dataset, examples: list[Example], anonymous: set[int]) -> Iterator[str]:
+def data_cautions(dataset: Dataset, examples: list[Example], anonymous: set[int]) -> Iterator[str]:
     if dataset.traits.has_patients and (count := sum(e.image_id in anonymous for e in examples)):
         yield (
             f"No patient id for {counted(count, dataset.image_noun)}. Each examination counts as a "

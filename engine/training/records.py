@@ -22,12 +22,14 @@ from engine.training.contract import LearningCurve
 from engine.training.hindsight import Hindsight
 from engine.training.methods.registry import TWIN
 from engine.training.recipes import RECIPES, RunRequest
+from engine.training.recipes.outside import NO_MODEL, OUTSIDE, OUTSIDE_RECIPE
 from engine.training.recipes.recipe import Recipe
 from engine.training.settings import Scheme, Settings
 
 MAX_ID = 2**31 - 1
 # A run of several findings is listed once, by the first of them.
 STANDS_ALONE = func.coalesce(Run.lead_id, Run.id) == Run.id
+HAS_MODEL = (Job.state == JobState.DONE) & (Run.recipe != OUTSIDE)
 
 STORED_THRESHOLDS = TypeAdapter[Thresholds | None](Thresholds | None)
 
@@ -96,7 +98,21 @@ class RunInfo:
         size = (
             counted(len(self.parts), "finding") if self.is_lead else f"{len(self.classes)} classes"
         )
-        return f"{moment(self.created_at)} · {self.recipe}{self.variant} recipe · {size}"
+        if self.is_outside:
+            kind = "a reader's answers" if self.settings.get("reader") else "outside scores"
+            size = size if self.is_lead else f"for {self.positive_name}"
+        else:
+            kind = f"{self.recipe}{self.variant} recipe"
+        return f"{moment(self.created_at)} · {kind} · {size}"
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether its scores were made elsewhere, so that it has no folds and no model."""
+        return self.recipe == OUTSIDE
+
+    def place_of(self, class_id: int) -> int:
+        """Find a label among its classes. Outside scores set one class against all the others."""
+        return self.class_ids.index(class_id) if class_id in self.class_ids else 1
 
     @property
     def variant(self) -> str:
@@ -105,7 +121,7 @@ class RunInfo:
 
     @property
     def definition(self) -> Recipe:
-        return RECIPES[self.dataset.kind][self.recipe]
+        return OUTSIDE_RECIPE if self.is_outside else RECIPES[self.dataset.kind][self.recipe]
 
     @property
     def positive_name(self) -> str | None:
@@ -145,7 +161,7 @@ def get_run(workspace: Workspace, run_id: int) -> RunInfo:
 
 
 def require_results(run: RunInfo) -> None:
-    require_model(run)
+    _require_finished(run)
     if run.provenance is not None:
         raise UserError(
             f"Run {run.id} was trained in another workspace, so it has a model but no results."
@@ -153,6 +169,12 @@ def require_results(run: RunInfo) -> None:
 
 
 def require_model(run: RunInfo) -> None:
+    _require_finished(run)
+    if run.is_outside:
+        raise UserError(f"Run {run.id} {NO_MODEL}.")
+
+
+def _require_finished(run: RunInfo) -> None:
     if run.job.state is not JobState.DONE:
         why = {
             JobState.FAILED: f"it failed. {run.job.error}",
@@ -191,7 +213,7 @@ def run_of_finding(workspace: Workspace, run: RunInfo, name: str) -> RunInfo:
 
 def models_query(dataset_id: int) -> Select[Run]:
     """Select the runs that have a model: the one in use first, and then the newest."""
-    finished = select(Run).join(Run.job).where(Job.state == JobState.DONE, STANDS_ALONE)
+    finished = select(Run).join(Run.job).where(HAS_MODEL, STANDS_ALONE)
     return finished.where(Run.dataset_id == dataset_id).order_by(Run.in_use.desc(), Run.id.desc())
 
 
@@ -263,6 +285,7 @@ def _info(session: Session, row: Run) -> RunInfo:
     colours = dict(
         session.execute(select(Class.id, Class.colour).filter_by(dataset_id=row.dataset_id)).all()
     )
+    class_ids, names, positive = _classes(row)
     return RunInfo(
         id=row.id,
         dataset=get_dataset(session, row.dataset_id),
@@ -270,13 +293,13 @@ def _info(session: Session, row: Run) -> RunInfo:
         recipe=row.recipe,
         settings=row.settings,
         seed=row.seed,
-        classes=row.snapshot.class_names,
-        colours=[colours[abs(key)] + (key < 0) for key in row.snapshot.class_ids],
-        class_ids=row.snapshot.class_ids,
+        classes=names,
+        colours=[colours[abs(key)] + (key < 0) for key in class_ids],
+        class_ids=class_ids,
         parent_id=row.parent_id,
         thresholds=STORED_THRESHOLDS.validate_python(row.thresholds or None),
         cutoffs={int(model): each for model, each in (row.cutoffs or {}).items()},
-        positive=row.positive,
+        positive=positive,
         notes=row.notes,
         last_edit=row.last_edit,
         chosen_classes=row.chosen_classes,
@@ -292,6 +315,14 @@ def _info(session: Session, row: Run) -> RunInfo:
         parts=_parts(session, row.lead_id) if row.lead_id else [],
         untrained={int(key): why for key, why in (row.untrained or {}).items()},
     )
+
+
+def _classes(row: Run) -> tuple[list[int], list[str], int | None]:
+    """Give a run's classes and its positive one. Outside scores always have two."""
+    ids, names, positive = row.snapshot.class_ids, row.snapshot.class_names, row.positive
+    if row.recipe != OUTSIDE or positive is None or len(ids) == 2:
+        return ids, names, positive
+    return [ids[positive], -ids[positive]], [names[positive], f"Not {names[positive]}"], 0
 
 
 def _parts(session: Session, lead_id: int) -> list[Part]:

@@ -174,13 +174,17 @@ def test_the_check_has_a_lasso_and_the_report_opens_offline(
         report = context.new_page()
         report.goto(file.as_uri())
         expect(report.locator("p").first).to_contain_text("Where a film came from may explain")
-        expect(report.locator(".js-plotly-plot .scatterlayer")).to_have_count(4)
+        expect(report.locator("figure svg")).to_have_count(5)
         assert report.locator("h2").all_text_contents()[1:] == [
+            "Flow of films",
+            "The cohort",
+            "How the truth was set",
             "Data",
             "Method",
             "Dataset findings",
             "Limits",
             "Versions",
+            "The CLAIM checklist",
         ]
     wardlens(workspace.root, "report", 1, "--html", file, "--images")
     assert re.search(r"data:image/jpeg.*f\d+\.png", file.read_text(encoding="utf-8"))

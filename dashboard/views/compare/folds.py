@@ -10,7 +10,7 @@ from dashboard.charts.folds import Table, found_by_fold, held_by_fold
 from dashboard.charts.lines import precision_chart, roc_chart
 from dashboard.kinds.equipment_results import each_table
 from dashboard.views.compare.matrices import side_by_side
-from dashboard.widgets import address, text
+from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import clickable_chart, rows_in_view
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.prediction_tiles import prediction_tiles
@@ -37,6 +37,10 @@ PARTS = {
 def show(visit: Visit, dataset: Dataset) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         metrics, evaluation = choose_run(visit, dataset, keeps=["view", "part"])
+    if not evaluation.folds:
+        text.note("Outside scores have no folds. Set them beside another run instead.")
+        navigation.button(visit, "Compare runs", "compare", dataset=dataset.id, view="runs")
+        return
     weakest = kept(
         visit,
         (metrics.run.id, evaluation.split, "weakest"),

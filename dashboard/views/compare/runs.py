@@ -40,6 +40,8 @@ def show(visit: Visit, dataset: Dataset) -> None:
     metrics, noun = [metrics_of(visit, runs[key]) for key in chosen], dataset.image_noun
     titles = {Role.TEST: f"Test {noun}s", Role.TEACH: f"Teaching {noun}s, held out in turn"}
     roles = {role.value: titles[role] for role in shared_roles(metrics)}
+    if all(each.run.is_outside for each in metrics):
+        roles = {}
     role = Role(address.switch("on", "Tested on", roles, CLICKED)) if len(roles) > 1 else None
     comparison = kept(visit, (*sorted(chosen), role), lambda: compare_runs(metrics, role))
 

@@ -17,6 +17,8 @@ from engine.datasets.readings import managing
 from engine.datasets.readings.rounds import RoundState, list_rounds, load_round
 from engine.datasets.readings.truth import set_labels
 from engine.platform.people.events import note_export
+from engine.training.outside.launch import score_reader
+from engine.training.records import list_runs
 
 ADMINISTRATOR = UserRole.ADMINISTRATOR
 
@@ -67,6 +69,8 @@ def _overview(visit: Visit, state: RoundState) -> None:
         if visit.may(ADMINISTRATOR):
             _labels(visit, state)
             _unread_turns(visit, state)
+        if state.info.dataset.traits.has_positive_class:
+            _score_a_reader(visit, state)
 
 
 def _download(visit: Visit, state: RoundState) -> None:
@@ -125,3 +129,20 @@ def _unread_turns(visit: Visit, state: RoundState) -> None:
             role=ADMINISTRATOR,
             confirm="All unread turns go for good. What lacks an answer goes to the adjudicator.",
         )
+
+
+def _score_a_reader(visit: Visit, state: RoundState) -> None:
+    dataset, names = state.info.dataset, list(state.classes.values())
+    if not (readers := [name for name, load in state.readers.items() if load.read]):
+        return
+
+    def score() -> None:
+        scored = score_reader(visit.workspace, state.info.id, reader, positive, visit.user_id)
+        navigation.go(visit, "results", dataset=dataset.id, run=scored.runs[0].id)
+
+    with st.expander("Score a reader like a model"):
+        reader = st.selectbox("Reader", readers)
+        anything = "Each finding" if dataset.has_findings else "Choose one"
+        positive = st.selectbox("The finding to look for", names, None, placeholder=anything)
+        runs = [run.id for run in list_runs(visit.workspace, dataset)[:1]]
+        writes.button(visit, "Score this reader", score, shown=(state.info.id, runs))

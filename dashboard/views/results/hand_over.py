@@ -1,16 +1,19 @@
 """The downloads of a run."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
 from dashboard.report.document import html_report
+from dashboard.report.print_charts import charts_zip
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
-from db.words import UserRole
-from engine.analysis.results.downloads import predictions_csv, tables_csv
+from db.words import ChartFormat, UserRole
+from engine.analysis.results.downloads import predictions_csv
 from engine.analysis.results.metrics import RunMetrics
-from engine.analysis.results.sections import all_sections
+from engine.analysis.study.analysis_file import analysis_csv
+from engine.analysis.study.write_up import report_tables
 from engine.basics.progress import silent
 from engine.platform.people.events import note_export
 
@@ -54,12 +57,27 @@ def hand_over(visit: Visit, metrics: RunMetrics) -> None:
             "The tables (CSV)",
             "tables.csv",
             "text/csv",
-            lambda: tables_csv(all_sections(workspace, metrics)),
+            lambda: report_tables(workspace, metrics),
         )
-        download(
-            "The model, for another workspace",
-            "model.safetensors",
-            "application/octet-stream",
-            lambda: visit.assistant.export_model(run.id),
-        )
+        for form in ChartFormat:
+            download(
+                f"The charts, to print ({form.upper()})",
+                f"charts-{form}.zip",
+                "application/zip",
+                partial(charts_zip, workspace, metrics, form),
+            )
+        if run.dataset.traits.has_patients and visit.may(UserRole.ADMINISTRATOR):
+            download(
+                "A row for each film, for R (CSV)",
+                "analysis.csv",
+                "text/csv",
+                lambda: analysis_csv(workspace, metrics),
+            )
+        if not run.is_outside:
+            download(
+                "The model, for another workspace",
+                "model.safetensors",
+                "application/octet-stream",
+                lambda: visit.assistant.export_model(run.id),
+            )
         text.small("The report includes a dataset check, and waits for one if it is due.")

@@ -15,7 +15,7 @@ from dashboard.widgets.visit import Visit
 from db.words import Role
 from engine.analysis.results.changes import Changes, changes_since
 from engine.analysis.results.metrics import RunMetrics
-from engine.analysis.results.remarks import describe_reach
+from engine.analysis.results.remarks import describe_changes, describe_reach
 from engine.analysis.review.decisions import decisions
 from engine.analysis.review.queues import doubt_queue, mistake_queue, still_open
 from engine.basics.wording import counted
@@ -59,7 +59,7 @@ def _next_run(visit: Visit, metrics: RunMetrics, changes: Changes) -> None:
     workspace, run, tables = visit.workspace, metrics.run, sorted(changes.test_tables)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        text.plain(describe_reach(changes))
+        text.plain((run.is_outside and describe_changes(run, changes)) or describe_reach(changes))
         if tables:
             selection = Selection(workspace, run.dataset.id, tables, visit.user_id)
             writes.button(
@@ -69,5 +69,5 @@ def _next_run(visit: Visit, metrics: RunMetrics, changes: Changes) -> None:
                 shown=tables,
                 help="A table that teaches can no longer test. Keep enough others to test on.",
             )
-        label = "Train again with these fixes"
+        label = f"{'Score' if run.is_outside else 'Train'} again with these fixes"
         train_again(visit, label, run, {}, type="primary", disabled=not changes.count)

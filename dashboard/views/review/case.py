@@ -13,7 +13,7 @@ from dashboard.views.review.reviewed import WORDS, take_back
 from dashboard.widgets import address, navigation, text, writes
 from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
-from db.words import Decision, Layout, UserRole
+from db.words import EXCLUSION_REASONS, Decision, Layout, UserRole
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.results.predictions import PredictionRow
 from engine.analysis.review.decisions import Settled, settle
@@ -25,7 +25,6 @@ from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.file_names import file_names
 from engine.datasets.curation.objects import MAX_NOTE_LENGTH
 
-REASONS = ("The image is too poor", "It is of none of the classes", "Its class cannot be told")
 EXCLUDING, SETTLED = "object being excluded", "when this tab settled each object"
 
 
@@ -67,8 +66,9 @@ def show_case(
         _evidence(metrics, case)
         if visit.may(UserRole.ANNOTATOR):
             _Keys(visit, metrics, case).show()
-    with pictures:  # last, as it is slow, and the keys must arrive with their picture
-        _neighbours(visit, metrics, case)
+    if not metrics.run.is_outside:
+        with pictures:  # last, as it is slow, and the keys must arrive with their picture
+            _neighbours(visit, metrics, case)
     return right
 
 
@@ -94,6 +94,9 @@ def _evidence(metrics: RunMetrics, case: PredictionRow) -> None:
         text.small("A spot check: labels can be wrong where the model agrees with them, too.")
     else:
         text.lead(f'Labelled "{label}", but the model called it "{answer}".')
+    if run.is_outside:
+        text.small(f"Its score for {run.positive_name} is {case.scores[run.positive or 0]:.3g}.")
+        return
     text.small(f"Verdict: {case.verdict}, with a reliability of {decimal(case.reliability)}.")
     text.chips(
         (
@@ -130,7 +133,7 @@ class _Keys:
         if st.session_state.get(EXCLUDING) == self._id:
             text.name("Why is it to be excluded?")
             # No decision has these keys, so one that is pressed twice picks no reason.
-            for key, reason in enumerate(REASONS, start=5):
+            for key, reason in enumerate(EXCLUSION_REASONS, start=5):
                 self._button(reason, key, partial(self._exclude, reason))
             st.button(
                 "Keep it", shortcut="Esc", on_click=st.session_state.pop, args=(EXCLUDING, None)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dashboard.charts.curves import loss_curves
+from dashboard.views.train.outside import offer_outside_scores
 from dashboard.views.train.request import ask_for_run
 from dashboard.views.train.shapes import shape_encoder
 from dashboard.widgets import address, navigation, text
@@ -26,6 +27,8 @@ def show(visit: Visit) -> None:
     with left:
         st.subheader("A new model", anchor=False)
         recipe = ask_for_run(visit, dataset, runs)
+        if dataset.traits.has_positive_class:
+            offer_outside_scores(visit, dataset, runs)
     with right:
         if waiting := training_queue(visit.workspace):
             st.subheader("In the queue", anchor=False)
@@ -62,7 +65,8 @@ def _ended_run(visit: Visit, run: RunInfo, *, with_curves: bool) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             with st.container(gap="xxsmall"):
                 text.name(f"{run.title} · {job.state}")
-                took = f" · took {duration(job.seconds)}" if run.has_results else ""
+                was_trained = run.has_results and not run.is_outside
+                took = f" · took {duration(job.seconds)}" if was_trained else ""
                 text.small(f"{run.description}{took}")
             run_menu(visit, run)
             if run.has_results:

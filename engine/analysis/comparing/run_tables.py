@@ -19,6 +19,7 @@ def cautions(comparison: Comparison) -> list[str]:
 def describe_basis(comparison: Comparison) -> str:
     latest, shared = comparison.runs[-1], comparison.shared[0]
     kind = "test" if comparison.role is Role.TEST else "held-out teaching"
+    kind = "scored" if comparison.role is None else kind
     return (
         f"All figures are on the {counted(len(shared), f'{kind} {latest.dataset.object_noun}')} "
         f"that these runs share, in {counted(len({p.example.group_id for p in shared}), 'group')}, "

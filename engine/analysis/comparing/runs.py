@@ -8,7 +8,7 @@ import numpy as np
 from db.errors import UserError
 from db.words import Role
 from engine.analysis.results.metrics import RunMetrics
-from engine.analysis.results.predictions import ROLES, PredictionRow, answers_of
+from engine.analysis.results.predictions import PredictionRow, answers_of
 from engine.ml.evaluation.differences import Difference, differences
 from engine.ml.evaluation.intervals import Estimate, estimates
 from engine.ml.evaluation.metrics import score
@@ -34,7 +34,7 @@ class Pair:
 @dataclass(frozen=True)
 class Comparison:
     runs: list[RunInfo]  # the oldest first
-    role: Role
+    role: Role | None  # None for outside scores alone, which judge all films alike
     classes: list[str]
     colours: list[int]
     positive: int | None
@@ -61,6 +61,8 @@ def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Compar
     runs = sorted(runs, key=lambda metrics: metrics.run.id)
     role = _checked_role(runs, role)
     runs = [_as_merged(metrics, runs[-1]) for metrics in runs]
+    if pooled := next((m.run for m in runs if m.run.is_outside and m.run.class_ids[1] < 0), None):
+        runs = [_against_the_rest(metrics, pooled) for metrics in runs]
     infos = [metrics.run for metrics in runs]
     # A class has the name and the colour that the latest run with it gave it.
     names = {k: name for run in infos for k, name in zip(run.class_ids, run.classes, strict=True)}
@@ -68,8 +70,12 @@ def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Compar
     class_ids = sorted(names, key=lambda key: names[key].casefold())
     classes = {key: names[key] for key in class_ids}
     positives = {None if run.positive is None else run.class_ids[run.positive] for run in infos}
+    if any(run.is_outside for run in infos):  # their finding stands for a run that names none
+        positives.discard(None)
     positive = class_ids.index(key) if len(positives) == 1 and (key := positives.pop()) else None
-    shared = _shared([_by_object(metrics, class_ids, role) for metrics in runs])
+    shared = _shared(
+        [_by_object(metrics, class_ids, *([role] if role else Role)) for metrics in runs]
+    )
     return Comparison(
         runs=infos,
         role=role,
@@ -85,14 +91,14 @@ def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Compar
     )
 
 
-def _checked_role(runs: Sequence[RunMetrics], role: Role | None) -> Role:
+def _checked_role(runs: Sequence[RunMetrics], role: Role | None) -> Role | None:
     if len({metrics.run.id for metrics in runs}) < max(len(runs), 2):
         raise UserError("Choose two or more different runs.")
     if len({metrics.run.dataset.id for metrics in runs}) > 1:
         raise UserError("Only runs of one dataset can be compared.")
     if not (roles := shared_roles(runs)) or role not in (None, *roles):
         raise UserError("These runs were tested on none of the same objects.")
-    return role or roles[0]
+    return role if all(metrics.run.is_outside for metrics in runs) else role or roles[0]
 
 
 def _as_merged(metrics: RunMetrics, last: RunMetrics) -> RunMetrics:
@@ -106,8 +112,32 @@ def _as_merged(metrics: RunMetrics, last: RunMetrics) -> RunMetrics:
     ids = {key: heir(key) or key for key in metrics.run.class_ids}
     if list(ids.values()) == metrics.run.class_ids:
         return metrics
-    examples = [replace(each, class_id=ids[each.class_id]) for each in metrics.examples]
+    examples = [
+        replace(each, class_id=ids.get(each.class_id, each.class_id)) for each in metrics.examples
+    ]
     return replace(metrics, run=replace(metrics.run, class_ids=[*ids.values()]), examples=examples)
+
+
+def _against_the_rest(metrics: RunMetrics, pooled: RunInfo) -> RunMetrics:
+    """Join all classes but one, as the outside scores of `pooled` do."""
+    run = metrics.run
+    if pooled.class_ids[0] not in run.class_ids or (
+        run.is_outside and run.class_ids[run.positive or 0] != pooled.class_ids[0]
+    ):
+        raise UserError(f'Run {run.id} does not look for "{pooled.positive_name}".')
+    places = [pooled.place_of(key) for key in run.class_ids]
+    joined = replace(
+        run,
+        class_ids=[pooled.class_ids[place] for place in places],
+        classes=[pooled.classes[place] for place in places],
+        colours=[pooled.colours[place] for place in places],
+        positive=places.index(0),
+    )
+    examples = [
+        replace(each, class_id=pooled.class_ids[pooled.place_of(each.class_id)])
+        for each in metrics.examples
+    ]
+    return replace(metrics, run=joined, examples=examples)
 
 
 def _shared(by_run: list[dict[int, PredictionRow]]) -> list[list[PredictionRow]]:
@@ -167,8 +197,8 @@ def _by_object(metrics: RunMetrics, class_ids: list[int], *roles: Role) -> dict[
     return {
         prediction.example.object_id: _translated(prediction, metrics.run, class_ids)
         for evaluation in metrics.evaluations
-        if ROLES[evaluation.split] in roles
         for prediction in evaluation.predictions
+        if prediction.example.role in roles
     }
 
 

@@ -99,6 +99,7 @@ def figures_json(workspace: Workspace, metrics: RunMetrics) -> dict[str, Any]:
             name: len(getattr(changes, name)) for name in ("relabelled", "remasked", "removed")
         },
         "notes": run.notes,
+        "without_score": len(metrics.unscored),
         "headline": metrics.evaluations[0].split.value,
         "splits": {e.split.value: _split_json(metrics, e) for e in metrics.evaluations},
         "tables": tables,

@@ -11,7 +11,7 @@ from db.errors import UserError
 from db.words import FINAL
 from engine.analysis.results.metrics import Evaluation, Focus, RunMetrics, focus_on
 from engine.analysis.results.predictions import PredictionRow, answers_of, counted_in
-from engine.datasets.curation.snapshots import NOT_RECORDED, RECORDED
+from engine.datasets.curation.snapshots import NOT_RECORDED, RECORDED, Example
 from engine.ml.evaluation.differences import Difference, differences
 from engine.ml.evaluation.intervals import Estimate, estimates
 from engine.ml.evaluation.operating import (
@@ -70,7 +70,7 @@ def twin_less_others(
     return {
         method: differences(answers[method], answers[TWIN], label)
         for method in answers
-        if not method.startswith(TWIN) and method != SOURCE_ALONE
+        if TWIN in answers and not method.startswith(TWIN) and method != SOURCE_ALONE
     }
 
 
@@ -85,7 +85,10 @@ def calibration_of(
 
 def details_known(evaluation: Evaluation) -> list[str]:
     """List the source, and whatever else is recorded of any film."""
-    examples = [prediction.example for prediction in evaluation.predictions]
+    return details_of([prediction.example for prediction in evaluation.predictions])
+
+
+def details_of(examples: Sequence[Example]) -> list[str]:
     columns = sorted({name for example in examples for name in example.columns or ()})
     return [
         name
@@ -95,7 +98,7 @@ def details_known(evaluation: Evaluation) -> list[str]:
 
 
 def by_detail(evaluation: Evaluation, label: int, detail: str) -> list[Stratum]:
-    values = _few_values(evaluation.predictions, detail)
+    values = few_values([prediction.example for prediction in evaluation.predictions], detail)
     strata = []
     for value in sorted(set(values), key=lambda value: (value.startswith("("), value.casefold())):
         own = [p for p, each in zip(evaluation.predictions, values, strict=True) if each == value]
@@ -110,15 +113,22 @@ def trade_off(
     label: int,
     *,
     prevalence: float | None = None,
-    threshold: float = USUAL_THRESHOLD,
+    threshold: float | None = None,
     sensitivity: float | None = None,
 ) -> TradeOff:
     """Score at a `threshold`, or at each model's own for a `sensitivity` in validation."""
     predictions, answers = evaluation.predictions, answers_of(evaluation.predictions)
-    thresholds = dict.fromkeys(metrics.run.cutoffs, threshold)
+    run = metrics.run
+    threshold = own_threshold(run) if threshold is None else threshold
+    thresholds = dict.fromkeys((FINAL, *run.cutoffs), threshold)
     if sensitivity is not None:
-        thresholds = _thresholds_for(metrics.run, label, sensitivity)
-    called = one_vs_best_score(answers.scores, label) > [thresholds[p.fold] for p in predictions]
+        thresholds = _thresholds_for(run, label, sensitivity)
+    if run.is_outside:  # as its maker counts: a score that reaches the threshold is positive
+        called = answers.scores[:, label] >= threshold
+    else:
+        called = one_vs_best_score(answers.scores, label) > [
+            thresholds[p.fold] for p in predictions
+        ]
     is_own = np.arange(answers.scores.shape[1]) == label
     rivals = np.where(is_own, -1, answers.scores).argmax(axis=1)
     moved = replace(answers, predicted=np.where(called, label, rivals))
@@ -138,23 +148,34 @@ def trade_off(
     )
 
 
+def own_threshold(run: RunInfo) -> float:
+    return float(run.settings["threshold"]) if run.is_outside else USUAL_THRESHOLD
+
+
 def _thresholds_for(run: RunInfo, label: int, sensitivity: float) -> dict[int, float]:
+    if run.is_outside:
+        raise UserError("A threshold that is picked on the tested films flatters: give one.")
     if not all(cutoffs[label] for cutoffs in run.cutoffs.values()):
         raise UserError("No threshold can be picked: a model had no such film to validate on.")
     return {model: each[label][round(100 * sensitivity)] for model, each in run.cutoffs.items()}
 
 
-def _few_values(predictions: Sequence[PredictionRow], detail: str) -> list[str]:
-    values = [prediction.example.detail(detail) for prediction in predictions]
+def as_numbers(examples: Sequence[Example], detail: str) -> "pd.Series[float] | None":
+    """Read a detail as numbers, if it has nothing else and too many of them to list."""
+    values = [example.detail(detail) for example in examples]
     numbers = pd.to_numeric(pd.Series(values), errors="coerce")
     all_numbers = numbers.count() == len(values) - values.count(NOT_RECORDED)
-    if all_numbers and numbers.nunique() > MOST_VALUES:
+    return numbers if all_numbers and numbers.nunique() > MOST_VALUES else None
+
+
+def few_values(examples: Sequence[Example], detail: str) -> list[str]:
+    """Give each film's value of a detail, with numbers in quarters and rare words together."""
+    if (numbers := as_numbers(examples, detail)) is not None:
         quarters = numbers.groupby(pd.qcut(numbers.rank(method="min"), 4, duplicates="drop"))
         ends = zip(quarters.transform("min"), quarters.transform("max"), strict=True)
         return [NOT_RECORDED if pd.isna(low) else f"{low:g} to {high:g}" for low, high in ends]
-    patients = Counter(
-        v for v, _ in {(v, p.example.group_id) for v, p in zip(values, predictions, strict=True)}
-    )
+    values = [example.detail(detail) for example in examples]
+    patients = Counter(value for value, _ in {(e.detail(detail), e.group_id) for e in examples})
     fewest = 1 if detail in RECORDED else FEWEST_TO_NAME
     commonest = sorted(patients, key=lambda value: (-patients[value], value))[:MOST_VALUES]
     named = {NOT_RECORDED, *(value for value in commonest if patients[value] >= fewest)}

@@ -96,6 +96,14 @@ class RunMetrics:
     def predictions(self) -> list[PredictionRow]:
         return next(iter(self.methods.values()))
 
+    @property
+    def unscored(self) -> list[Example]:
+        """The labelled films for which outside scores have none."""
+        if not self.run.is_outside:
+            return []
+        scored = {prediction.example.object_id for prediction in self.predictions}
+        return [example for example in self.examples if example.object_id not in scored]
+
 
 def load_metrics(workspace: Workspace, run: RunInfo) -> RunMetrics:
     examples = load_examples(workspace, run)
@@ -167,7 +175,7 @@ def _evaluate(
         sources=sorted({p.example.detail("source") for p in once}),
         scores=score_of(once, n_classes),
         folds=folds,
-        spreads={name: _spread_of_measured(f[name] for f in each_fold) for name in each_fold[0]},
+        spreads={n: _spread_of_measured(f[n] for f in each_fold) for f in each_fold[:1] for n in f},
         majority_class=int(majority[0]),
         majority=score(answers.labels, majority, n_classes),
         trust=trust_in(once),

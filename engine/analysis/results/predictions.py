@@ -78,7 +78,7 @@ class Methods(Mapping[str, list[PredictionRow]]):
 
     def _load(self, method: str) -> list[PredictionRow]:
         examples = {example.object_id: example for example in self._snapshot}
-        places = {class_id: place for place, class_id in enumerate(self._run.class_ids)}
+        places = {key: self._run.place_of(key) for key in {e.class_id for e in self._snapshot}}
         columns = ("object_id", "split", "fold", "predicted", "scores", "reliability", "verdict")
         query = (
             select(*Prediction.__table__.c[columns])

@@ -27,7 +27,12 @@ def all_sections(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section]
     run = metrics.run
     drawn = summary.SYNTHETIC if run.dataset.synthetic else None
     about = [run.description, *filter(None, [run.remark, drawn])]
-    yield Section(f"{run.dataset.name}: {run.title}", about, warnings=run.findings, opens_part=True)
+    yield Section(
+        f"{run.dataset.name}: {run.title}",
+        about,
+        warnings=summary.warnings_of(metrics),
+        opens_part=True,
+    )
     for evaluation in metrics.evaluations:
         yield from _split_sections(metrics, evaluation)
     yield from _run_sections(workspace, metrics)
@@ -51,6 +56,8 @@ def _split_sections(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[Sec
     yield Section(
         "Each class", [tables.describe_accuracy(evaluation)], tables.class_rows(run, evaluation)
     )
+    if not evaluation.folds:
+        return
     weakest = remarks.describe_weakest(run, evaluation, weakest_fold(metrics, evaluation))
     yield Section(f"Each {run.fold_noun}", [weakest], tables.fold_rows(metrics, evaluation))
     if confused := tables.confused_rows(run, evaluation):
@@ -94,6 +101,8 @@ def _on_one_class(metrics: RunMetrics, evaluation: Evaluation, label: int) -> It
     for detail in imbalance.details_known(evaluation):
         strata = imbalance.by_detail(evaluation, label, detail)
         yield Section(f"{name}, by {detail}", [], film_tables.detail_rows(detail, strata))
+    if run.is_outside:  # it has one method, and no verdicts
+        return
     methods, gains = imbalance.each_method(*on), imbalance.twin_less_others(*on)
     yield Section(f"{name}, by method", [], film_tables.method_rows(run, methods))
     yield Section(f"{name}, what Twin adds", [], film_tables.twin_rows(gains))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from db.words import FINAL, Role, Split
 from engine.analysis.results.confusions import confused_pairs
 from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.outside import describe_scores, describe_unscored
 from engine.analysis.results.predictions import ROLES
 from engine.analysis.results.remarks import listed_counts
 from engine.analysis.results.tables import written
@@ -31,8 +32,14 @@ class Summary:
 
 def split_title(run: RunInfo, split: Split) -> str:
     images = f"{run.dataset.image_noun}s"
+    if run.is_outside:
+        return f"Scored {images}"
     titles = {Split.TABLE: "Tables", Split.EXTERNAL: f"Test {images}"}
     return titles.get(split, f"Teaching {images}, held out in turn")
+
+
+def warnings_of(metrics: RunMetrics) -> list[str]:
+    return [*metrics.run.findings, *describe_unscored(metrics)]
 
 
 def summarise(metrics: RunMetrics, evaluation: Evaluation) -> Summary:
@@ -48,7 +55,9 @@ def summarise(metrics: RunMetrics, evaluation: Evaluation) -> Summary:
     if evaluation.focus:
         details += [_against_majority(run, evaluation), _against_source(run, evaluation)]
         details += _against_held_out(metrics, evaluation)
-    return Summary(run.findings, headline, details, _hindsight(run, ROLES[evaluation.split]))
+    return Summary(
+        warnings_of(metrics), headline, details, _hindsight(run, ROLES[evaluation.split])
+    )
 
 
 def _from_raw_photos(raw: RawScores, photos: int) -> str:
@@ -88,6 +97,8 @@ def _found_and_missed(run: RunInfo, positive: int, evaluation: Evaluation) -> st
 
 
 def _how_tested(run: RunInfo, evaluation: Evaluation) -> str:
+    if run.is_outside:
+        return describe_scores(run, evaluation)
     folds = len(evaluation.folds)
     if evaluation.split is Split.HOLDOUT:
         return (
@@ -125,8 +136,8 @@ def _against_majority(run: RunInfo, evaluation: Evaluation) -> str:
 def _against_source(run: RunInfo, evaluation: Evaluation) -> str:
     if (source := evaluation.source_alone) is None:
         return (
-            "All teaching films have one source, or none recorded, so the source-only baseline "
-            "cannot be measured."
+            f"All {'these' if run.is_outside else 'teaching'} films have one source, or none "
+            "recorded, so the source-only baseline cannot be measured."
         )
     both = (source, evaluation.scores)
     if run.positive is None:
@@ -150,7 +161,7 @@ def _against_source(run: RunInfo, evaluation: Evaluation) -> str:
 
 def _against_held_out(metrics: RunMetrics, evaluation: Evaluation) -> list[str]:
     """Set an external test's figures beside those on held-out teaching films."""
-    if evaluation.split is not Split.EXTERNAL or (positive := metrics.run.positive) is None:
+    if evaluation is metrics.evaluations[-1] or (positive := metrics.run.positive) is None:
         return []
     here, at_home = (e.focus[positive].estimates for e in (evaluation, metrics.evaluations[-1]))
     return [

@@ -62,7 +62,7 @@ def mistake_queue(
 
 def doubt_queue(metrics: RunMetrics) -> list[PredictionRow]:
     """Queue the teaching objects, with the most doubtful labels first."""
-    predictions = next(e.predictions for e in metrics.evaluations if ROLES[e.split] is Role.TEACH)
+    predictions = metrics.evaluations[-1].predictions  # of outside scores, that is all films
     answers = answers_of(predictions)
     return [predictions[row] for row in doubtful_labels(answers.labels, answers.scores)]
 

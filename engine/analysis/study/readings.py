@@ -84,7 +84,7 @@ def answer_rows(state: RoundState) -> Iterator[dict[str, object]]:
 
 def answers_csv(state: RoundState) -> bytes:
     rows = list(answer_rows(state))
-    return sheet_of([*rows[:1], *(map(str, row.values()) for row in rows)])
+    return sheet_of([*rows[:1], *(row.values() for row in rows)])
 
 
 def reading_json(state: RoundState) -> dict[str, Any]:

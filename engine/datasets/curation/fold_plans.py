@@ -1,6 +1,6 @@
 """Reads the stored divisions of a dataset into folds."""
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 from sqlalchemy.orm import Session
 
 from db.tables import Fold, Run
@@ -11,7 +11,7 @@ def latest_folds(workspace: Workspace, dataset_id: int) -> dict[int, int]:
     """Map each object to its fold in the dataset's latest run. Empty before the first."""
     query = (
         select(Run.plan_id)
-        .filter_by(dataset_id=dataset_id, provenance=None)
+        .where(Run.dataset_id == dataset_id, exists().where(Fold.plan_id == Run.plan_id))
         .order_by(Run.id.desc())
     )
     with workspace.db.read() as session:

@@ -10,6 +10,8 @@ from db.tables import Dataset, Image
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed, tidy
 
+EXPORTED_LENGTH = 16
+
 
 @dataclass(frozen=True)
 class Patient:
@@ -21,6 +23,11 @@ class Patient:
     def description(self) -> str:
         parts = [f'{counted(n, "image")} in "{name}"' for name, n in self.datasets.values()]
         return listed(parts or ["no image"])
+
+
+def exported_code(code: str | None) -> str | None:
+    """Shorten a patient's code to the pseudonym that files are written with."""
+    return code and f"p{code[:EXPORTED_LENGTH]}"
 
 
 def is_of_patient(code: str) -> ColumnElement[bool]:

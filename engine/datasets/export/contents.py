@@ -24,6 +24,7 @@ from engine.datasets.curation.findings import State, states_of
 from engine.datasets.curation.fold_plans import latest_folds
 from engine.datasets.curation.grouping import image_groups
 from engine.datasets.curation.objects import ONLY_SUGGESTED, live_objects
+from engine.datasets.curation.patients import exported_code
 from engine.datasets.export.names import Namer
 from engine.datasets.intake.names import without_extension
 from engine.datasets.pictures.regions import load_masks
@@ -32,7 +33,6 @@ from engine.ml.masks.rle import Box, Rle
 File: TypeAlias = tuple[str, bytes]  # a path within the export, and what is in it
 
 FOLDS_WITHOUT_A_RUN = 5
-PATIENT_CODE_LENGTH = 16
 
 
 class Use(StrEnum):
@@ -150,7 +150,7 @@ def read_contents(
             layout=image.layout,
             role=image.role,
             use=_use(items[image.id], groups[image.id] in tested),
-            patient=image.patient and f"p{image.patient[:PATIENT_CODE_LENGTH]}",
+            patient=exported_code(image.patient),
             source=image.source,
             view=image.view,
             device=image.device,

@@ -1,5 +1,6 @@
 """Rows and masks that came without their images: they are about those that the dataset has."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from PIL import Image
@@ -7,11 +8,12 @@ from PIL import Image
 from db.errors import UserError
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import Dataset
+from engine.datasets.decoding.details import Details
 from engine.datasets.intake.entries import Remark
 from engine.datasets.intake.labels.matching import Catalogue, NotFound, match_rows
 from engine.datasets.intake.labels.sheets import Row
 from engine.datasets.intake.plan import LEFT_OUT, LooseDrawing, Plan
-from engine.datasets.intake.revision import compare, held_images
+from engine.datasets.intake.revision import HeldImage, compare, held_images
 
 ONLY_WHAT_CAME = (
     "Rows and masks apply to the images that came with them. To update images that the dataset "
@@ -60,11 +62,7 @@ def plan_updates(
     elif dataset:
         with workspace.db.read() as session:
             images = {image.row.id: image for image in held_images(session, dataset.id)}
-    catalogue: Catalogue[int] = Catalogue(workspace.pseudonym)
-    for key, image in images.items():
-        row = image.row
-        catalogue.add(key, image.name, (row.patient, row.tagged_patient), row.accession)
-
+    catalogue = _catalogue(workspace, images.values())
     matches = match_rows(plan.rows, catalogue)
     updates.notes += matches.notes
     for key, said in matches.agreed.items():
@@ -98,3 +96,34 @@ def plan_updates(
             why = "It is a mask, and no image has its name." if is_stray_mask else str(error)
             updates.missing.append(Remark(loose.file, why))
     return updates
+
+
+def match_held_images(
+    workspace: Workspace, dataset: Dataset, rows: Sequence[Row]
+) -> tuple[dict[int, Row], list[Remark], list[str]]:
+    """Match rows to a dataset's images, changing nothing. Also gives the rest, and any notes."""
+    with workspace.db.read() as session:
+        images = {image.row.id: image for image in held_images(session, dataset.id)}
+    matches = match_rows(rows, _catalogue(workspace, images.values()))
+    matched, refused = {}, dict(matches.disputed)
+    for key, row in matches.agreed.items():
+        whose = Details(patient=row.patient)
+        if compare(images[key], None, whose, workspace.pseudonym, overwrite=False).conflicts:
+            refused[key] = "The row gives it another patient, so it may mean another film."
+        else:
+            matched[key] = row
+    unmatched = (matches.missing | matches.ambiguous).items()
+    unused = [Remark(row.file or row.place, why) for row, why in unmatched]
+    return (
+        matched,
+        unused + [Remark(images[k].name, why) for k, why in refused.items()],
+        matches.notes,
+    )
+
+
+def _catalogue(workspace: Workspace, images: Iterable[HeldImage]) -> Catalogue[int]:
+    catalogue: Catalogue[int] = Catalogue(workspace.pseudonym)
+    for image in images:
+        row = image.row
+        catalogue.add(row.id, image.name, (row.patient, row.tagged_patient), row.accession)
+    return catalogue

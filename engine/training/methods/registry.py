@@ -31,4 +31,5 @@ METHODS = {
     TWIN: "Twin",
     BASE: "Base network",
     SOURCE_ALONE: "The source alone",
+    "outside": "The outside scores",
 }

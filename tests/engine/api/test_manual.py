@@ -86,7 +86,7 @@ def test_a_file_that_hides_a_package_is_named(installed, tmp_path):
 
 
 def test_every_call_is_in_the_manual():
-    for_the_commands = {"carry_out", "save"}
+    for_the_commands = {"carry_out", "take_scores", "save"}
     for kind in (wardlens.Workspace, wardlens.Dataset, wardlens.Run):
         for name, _ in inspect.getmembers(kind, inspect.isfunction):
             assert name.startswith("_") or name in for_the_commands or f"`{name}(" in MANUAL

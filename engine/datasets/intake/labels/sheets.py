@@ -78,7 +78,7 @@ class Sheet:
 
 def read_sheets(name: str, data: bytes, choices: SheetChoices) -> list[Sheet]:
     """Read a file's sheets. Those of notes are skipped, if another has a known column."""
-    chosen = [header for header in choices.columns.values() if header]
+    chosen = [header for header in (*choices.columns.values(), *choices.keep) if header]
 
     def recognise(cells: Sequence[str]) -> int:
         return sum(bool(meaning_of(c)) or any(same_header(c, h) for h in chosen) for c in cells)
