@@ -85,7 +85,9 @@ def inspection_routes(assistant: Assistant) -> list[Route]:
             assistant.get_ready(run.id)
 
     def search(body: OfPhoto, workspace: Workspace, user_id: int) -> None:
-        if run_id := read_inspection(workspace, body.inspection).run_id:
+        inspection = read_inspection(workspace, body.inspection)
+        is_searched = any(each.searched for each in inspection.photos if each.key == body.photo)
+        if (run_id := inspection.run_id) and not is_searched:
             _, file = photos.photo_picture(workspace, body.photo)
             found = assistant.recognise(run_id, stored_bytes(workspace, file))
             photos.add_detections(workspace, body.inspection, body.photo, found, user_id)

@@ -1,10 +1,12 @@
 """An inspection, and the lists to start one from, as the phone's page is sent them."""
 
+from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import date
 from functools import lru_cache
 from typing import Any
 
+from db.errors import UserError
 from db.workspace import Workspace
 from engine.basics.wording import moment
 from engine.datasets.curation.datasets import list_datasets
@@ -20,8 +22,10 @@ from engine.inference.recognition.checklists import get_checklist, list_checklis
 from engine.ml.masks.geometry import outlines
 from engine.ml.masks.label_places import Labels, place_labels
 from engine.ml.masks.rle import Rle
+from engine.training.records import get_run
 
 UNFINISHED_SHOWN = 10
+DRAWN = "This model learned from drawn images, so it knows nothing of real ones."
 
 
 def start_screen(workspace: Workspace) -> dict[str, Any]:
@@ -55,6 +59,7 @@ def inspection_screen(workspace: Workspace, key: str) -> dict[str, Any]:
         "places": places,
         "practice": inspection.practice,
         "model": inspection.model,
+        "cautions": _cautions(workspace, inspection),
         "finished": inspection.finished_at is not None,
         "complete": inspection.complete,
         "sentence": inspection.sentence,
@@ -69,6 +74,15 @@ def inspection_screen(workspace: Workspace, key: str) -> dict[str, Any]:
         "amendments": [asdict(each) | {"at": moment(each.at)} for each in inspection.amendments],
         "seen": inspection.last_step,
     }
+
+
+def _cautions(workspace: Workspace, inspection: Inspection) -> list[str]:
+    """Say what must be said wherever the model is used, for as long as it is."""
+    with suppress(UserError):  # its run may have been deleted
+        if inspection.run_id and not inspection.finished_at:
+            run = get_run(workspace, inspection.run_id)
+            return [*run.cautions, *([DRAWN] if run.dataset.synthetic else [])]
+    return []
 
 
 def _heading(inspection: Inspection) -> dict[str, Any]:

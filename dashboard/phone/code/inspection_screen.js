@@ -24,6 +24,8 @@ class Screen {
   chosen = {}; // the line and the object that were tapped last
   photoKey = null; // of the photo in view, if it is not the latest
   isOutlining = false;
+  wasFinished = false;
+  isImpatient = false; // to tick by hand before the model has answered
 
   constructor(root, key, signal) {
     this.inspection = new Inspection(key, () => this.draw(), signal);
@@ -56,6 +58,8 @@ class Screen {
       fill(this.bar, null, () => [link("Inspections", {}, "button")]);
       return;
     }
+    if (state.finished && !this.wasFinished) this.chosen = {};
+    this.wasFinished = state.finished;
     const { doubts, searches, objects } = this.inspection;
     const awaited = [
       state.lines.map(({ number }) => this.inspection.awaits("line", number)),
@@ -74,7 +78,7 @@ class Screen {
   get #isWaiting() {
     const { state, isSendingPhoto, isSearching } = this.inspection;
     const isFirst = state.model && !state.finished && !state.photos.some((each) => each.searched);
-    return Boolean(isFirst && (isSendingPhoto || isSearching));
+    return Boolean(isFirst && !this.isImpatient && (isSendingPhoto || isSearching));
   }
 
   #head() {
@@ -91,7 +95,7 @@ class Screen {
   #stage() {
     const { state, searches } = this.inspection;
     const photo = this.photo;
-    const failure = searches.get(photo?.key);
+    const failure = !photo?.searched && !state.finished && searches.get(photo?.key);
     return [
       ...state.photos.map((each) => box(each === photo ? "" : "on-paper", this.#picture(each))),
       this.activity && element("p", { className: "activity", role: "status" }, this.activity),
@@ -150,7 +154,13 @@ class Screen {
     const { inspection } = this;
     const { state, doubts } = inspection;
     if (!state.lines.length) return [note("", FROM_MEMORY), this.#foot()];
-    if (this.#isWaiting) return [];
+    if (this.#isWaiting) {
+      const begin = () => {
+        this.isImpatient = true;
+        this.draw();
+      };
+      return [button("Tick by hand meanwhile", begin, "plain")];
+    }
     const asked = doubts.filter(({ object }) => !object).map(({ line }) => line);
     const rest = state.lines.filter(({ number }) => !asked.includes(number));
     const loose = inspection.objects.filter(
@@ -165,6 +175,7 @@ class Screen {
         ? doubtCard(inspection, doubt, (number) => this.#showObject(number, false))
         : this.#line(inspection.line(doubt.line), true);
     return [
+      ...state.cautions.map((caution) => note("", caution)),
       inspection.reason && note("", `Amending, because: ${inspection.reason}`),
       !state.finished && !doubts.length && this.#summary(),
       ...section(`Needs you: ${doubts.length}`, doubts.map(questionOf)),

@@ -1,7 +1,7 @@
 // A line of the list: how it stands, and what a person can say of it.
 
 import { element } from "../../editor/code/dom.js";
-import { box, button, field, itemPicture, select, small } from "./parts.js";
+import { box, button, field, itemPicture, named, select, small } from "./parts.js";
 
 const SIGNS = { present: "✓", replaced: "✓", "to check": "?" };
 const REMARKS = ["missing", "replaced", "damaged", "expired"];
@@ -14,7 +14,7 @@ export function lineCard(inspection, line, { asked, open, objects, onShow }) {
     "h3",
     {},
     line.quantity > 1 && `${line.quantity} × `,
-    line.name,
+    named(line.name),
     line.critical && element("em", {}, "critical"),
   );
   const words = box("words", title, small(standing(inspection, line)));

@@ -1,7 +1,7 @@
 // An object's close-up, with what it may be. Each choice is one tap.
 
 import { element } from "../../editor/code/dom.js";
-import { box, button, itemPicture, select, small } from "./parts.js";
+import { box, button, itemPicture, named, select, small } from "./parts.js";
 import { closeUp } from "./photo.js";
 
 const LIKELIEST_FIRST = 3;
@@ -63,7 +63,7 @@ function card(object, ...children) {
 
 function about(inspection, object, onShow, title, detail, beside = null) {
   const number = element("span", { className: "number" }, object.number);
-  const words = box("words", element("h3", {}, number, " ", title), small(detail));
+  const words = box("words", element("h3", {}, number, " ", named(title)), small(detail));
   const picture = closeUp(inspection.photoOf(object.number), object);
   return button([picture, words, beside], () => onShow(object.number), "about");
 }
@@ -95,9 +95,7 @@ function choices(inspection, object, but) {
   return box(
     "choices",
     ...pictured.map((name) =>
-      button([itemPicture(classes[name]), element("span", {}, name)], () =>
-        say({ identity: "item", name }),
-      ),
+      button([itemPicture(classes[name]), named(name)], () => say({ identity: "item", name })),
     ),
     rest.length > 0 && more,
     button("Something else", () => say({ identity: "unlisted" })),

@@ -69,7 +69,9 @@ export function sheet(title, children, label, action) {
     button("Back", () => dialog.close()),
     confirm,
   );
-  const form = element("form", {}, element("h2", {}, title), ...children, problem, buttons);
+  // With the focus on a box, the keyboard would cover what the sheet says.
+  const heading = element("h2", { tabIndex: -1, autofocus: true }, title);
+  const form = element("form", {}, heading, ...children, problem, buttons);
   const dialog = element("dialog", { onclose: () => dialog.remove() }, form);
   form.onsubmit = async (event) => {
     event.preventDefault();
@@ -86,26 +88,35 @@ export function sheet(title, children, label, action) {
   dialog.showModal();
 }
 
-const pictures = new Map();
+const pictures = new Map(); // from a path to its address in memory, null for none, or a promise
 
-/** Fetches a picture once, and keeps it in memory alone. Gives null if there is none. */
-export function pictureAt(path) {
+/** Fetches a picture once. One that is at hand is given at once, so a redraw does not flicker. */
+export function withPicture(path, show) {
   if (!pictures.has(path)) {
     const fetching = fetch(path)
       .then(async (answer) => (answer.ok ? URL.createObjectURL(await answer.blob()) : null))
+      .then((address) => pictures.set(path, address).get(path))
       .catch(() => void pictures.delete(path));
     pictures.set(path, fetching);
   }
-  return pictures.get(path);
+  const known = pictures.get(path);
+  if (known instanceof Promise) known.then((address) => address && show(address));
+  else if (known) show(known);
 }
 
-/** A teaching photo of a class. It stays empty for an item that was never taught. */
+/** A teaching photo of a class. Its room is kept meanwhile, so that no button moves. */
 export function itemPicture(classId) {
+  if (!classId) return null;
   const frame = box("thumb");
-  if (classId) {
-    pictureAt(`/inspect/items/${classId}`).then((src) => {
-      if (src) frame.append(element("img", { src, alt: "" }));
-    });
-  }
+  withPicture(`/inspect/items/${classId}`, (src) => frame.append(element("img", { src, alt: "" })));
   return frame;
+}
+
+/** A name that can be wrapped after each of its underscores. */
+export function named(name) {
+  return element(
+    "span",
+    {},
+    ...name.split(/(_)/).flatMap((part) => [part, part === "_" && element("wbr")]),
+  );
 }

@@ -1,6 +1,6 @@
 // A photo with its objects outlined and numbered. The server has found room for each number.
 
-import { pictureAt } from "./parts.js";
+import { withPicture } from "./parts.js";
 
 const AROUND = 0.12; // of an object's longer side, in its close-up
 
@@ -13,9 +13,7 @@ function shape(tag, attributes, ...children) {
 
 function picture({ key, picture, width, height }) {
   const image = shape("image", { width, height, preserveAspectRatio: "none" });
-  pictureAt(`/inspect/photos/${key}?${picture}`).then((src) => {
-    if (src) image.setAttribute("href", src);
-  });
+  withPicture(`/inspect/photos/${key}?${picture}`, (src) => image.setAttribute("href", src));
   return image;
 }
 

@@ -12,7 +12,7 @@ const noteBox = (required) => element("textarea", { required, maxLength: 500, ro
 export async function finish(inspection, { withNote = false } = {}) {
   const searchedBefore = inspection.state.photos.filter(({ searched }) => searched).length;
   await inspection.catchUp();
-  const { lines, practice, places, place, photos, seen, finished } = inspection.state;
+  const { lines, practice, places, place, photos, seen, finished, doubts } = inspection.state;
   if (finished || photos.filter(({ searched }) => searched).length > searchedBefore) return;
   const faults = lines.filter((line) => !line.in_order);
   const grave = practice ? [] : faults.filter((line) => line.critical);
@@ -30,6 +30,8 @@ export async function finish(inspection, { withNote = false } = {}) {
     [
       ...grave.map((line) => element("p", { className: "note bad" }, `Critical: ${fault(line)}.`)),
       element("ul", {}, ...others.map((line) => element("li", {}, fault(line)))),
+      doubts.some(({ object }) => object) &&
+        small("An object that you have not answered for counts for nothing."),
       where && field("Trolley or room", where),
       field(grave.length ? "What was done about it?" : "Note, if any", note),
     ],

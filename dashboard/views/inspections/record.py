@@ -22,7 +22,7 @@ from engine.inference.inspections.records import Inspection, InspectionFilter, l
 from engine.inference.recognition.checklists import list_checklists
 from engine.platform.people.events import note_export
 
-A_PAGE = 30
+A_PAGE, ROWS_SHOWN = 30, 8
 
 
 def show(visit: Visit, dataset: Dataset, *, practice: bool = False) -> None:
@@ -38,8 +38,13 @@ def show(visit: Visit, dataset: Dataset, *, practice: bool = False) -> None:
     if practice:
         text.small("Practice counts for nothing in the record, and never teaches a model.")
     else:
-        due = sections.due_section(workspace, list_checklists(workspace, dataset))
-        sums = [due, *sums, sections.model_section(workspace, wanted)]
+        lists = list_checklists(workspace, dataset)
+        sums = [
+            sections.due_section(workspace, lists),
+            *sums,
+            sections.model_section(workspace, wanted),
+            sections.lapse_section(workspace, lists, wanted),
+        ]
     left, right = st.columns(2, gap="large")
     with left:
         for section in sums:
@@ -78,7 +83,10 @@ def _section(section: Section) -> None:
     for sentence in section.sentences:
         text.plain(sentence)
     if section.rows:
-        text.table(section.rows)
+        text.table(section.rows[:ROWS_SHOWN])
+    if rest := section.rows[ROWS_SHOWN:]:
+        with st.expander(f"{len(rest):,} more"):
+            text.table(rest)
 
 
 def _downloads(

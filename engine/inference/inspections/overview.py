@@ -1,8 +1,10 @@
 """What many inspections add up to: what is due, what goes missing, and how the model does."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 
 from sqlalchemy import func, select
 
@@ -11,7 +13,7 @@ from db.words import LineRemark
 from db.workspace import Workspace
 from engine.basics.days import day_of
 from engine.basics.wording import counted, percent
-from engine.inference.inspections.records import InspectionFilter
+from engine.inference.inspections.records import InspectionFilter, title_of
 from engine.inference.recognition.checklists import Checklist
 
 FINISHED = Inspection.finished_at.is_not(None)
@@ -26,7 +28,16 @@ class Due:
 
     @property
     def title(self) -> str:
-        return " · ".join(filter(None, (self.checklist.name, self.place)))
+        return title_of(self.checklist.name, self.place)
+
+
+@dataclass(frozen=True)
+class Lapse:
+    """Days on which a list was due at a place, and was not done."""
+
+    title: str
+    first: date
+    last: date
 
 
 @dataclass(frozen=True)
@@ -88,26 +99,48 @@ def lists_and_places(workspace: Workspace, dataset_id: int) -> tuple[dict[int, s
 
 def due_and_not_done(workspace: Workspace, lists: Sequence[Checklist], today: date) -> list[Due]:
     """Find each list and place whose last finished inspection is too old, the longest due first."""
-    latest = (
-        select(Inspection.checklist_id, Inspection.place, func.max(Inspection.finished_at))
-        .where(FINISHED, ~Inspection.practice, Inspection.checklist_id.in_(c.id for c in lists))
-        .group_by(Inspection.checklist_id, Inspection.place)
-    )
-    with workspace.db.read() as session:
-        done = session.execute(latest).all()
     due = []
-    for checklist in lists:
-        for place in (checklist.places or [""]) if checklist.every_days else ():
-            times = (
-                at
-                for key, where, at in done
-                if at and key == checklist.id and place.casefold() in ("", where.casefold())
-            )
-            last = max(times, default=None)
-            since = last and day_of(last) + timedelta(days=checklist.every_days or 0)
-            if since is None or since <= today:
-                due.append(Due(checklist, place, last, since))
+    for checklist, place, interval, times in _rounds(workspace, lists):
+        last = max(times, default=None)
+        since = day_of(last) + interval if last else None
+        if since is None or since <= today:
+            due.append(Due(checklist, place, last, since))
     return sorted(due, key=lambda each: each.since or date.min)
+
+
+def past_lapses(
+    workspace: Workspace, lists: Sequence[Checklist], wanted: InspectionFilter
+) -> list[Lapse]:
+    """Find the gaps between inspections longer than their lists now allow, the latest first."""
+    lapses = [
+        Lapse(title_of(checklist.name, place), before + interval, after - timedelta(days=1))
+        for checklist, place, interval, times in _rounds(workspace, lists)
+        if wanted.checklist_id in (None, 0, checklist.id)
+        and (wanted.place or place).casefold() == place.casefold()
+        for before, after in pairwise(sorted(map(day_of, times)))
+        if after > before + interval
+    ]
+    since, until = wanted.since or date.min, wanted.until or date.max
+    within = (lapse for lapse in lapses if lapse.last >= since and lapse.first <= until)
+    return sorted(within, key=lambda lapse: lapse.last, reverse=True)
+
+
+def _rounds(
+    workspace: Workspace, lists: Sequence[Checklist]
+) -> Iterator[tuple[Checklist, str, timedelta, list[datetime]]]:
+    """Give each list that falls due at each of its places, with when it was finished there."""
+    scheduled = {each.id: each for each in lists if each.every_days}
+    query = select(Inspection.checklist_id, Inspection.place, Inspection.finished_at)
+    query = query.where(FINISHED, ~Inspection.practice, Inspection.checklist_id.in_(scheduled))
+    times = defaultdict(list)
+    with workspace.db.read() as session:
+        for key, place, at in session.execute(query):
+            if at:
+                times[key, place.casefold() if scheduled[key].places else ""].append(at)
+    for key, checklist in scheduled.items():
+        for place in checklist.places or [""]:
+            interval = timedelta(days=checklist.every_days or 0)
+            yield checklist, place, interval, times[key, place.casefold()]
 
 
 def most_often_missing(workspace: Workspace, wanted: InspectionFilter) -> list[Shortfall]:

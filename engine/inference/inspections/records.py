@@ -91,7 +91,7 @@ class Inspection:
 
     @property
     def title(self) -> str:
-        return " · ".join(filter(None, (self.checklist, self.place)))
+        return title_of(self.checklist, self.place)
 
     @property
     def who(self) -> str:
@@ -184,6 +184,10 @@ class InspectionFilter:
         if self.until:
             found.append(midnight(self.until + timedelta(days=1)) > WHEN)
         return found
+
+
+def title_of(checklist: str, place: str) -> str:
+    return f"{checklist} · {place}" if place else checklist
 
 
 def list_inspections(

@@ -27,6 +27,21 @@ def due_section(workspace: Workspace, lists: Sequence[Checklist]) -> Section:
     return Section("Due and not done", [] if rows else [none], rows=rows)
 
 
+def lapse_section(
+    workspace: Workspace, lists: Sequence[Checklist], wanted: InspectionFilter
+) -> Section:
+    rows = [
+        {
+            "Checklist": lapse.title,
+            "From": f"{lapse.first:%d %b %Y}",
+            "To": f"{lapse.last:%d %b %Y}",
+        }
+        for lapse in overview.past_lapses(workspace, lists, wanted)
+    ]
+    said = "Each list is held to how often it is due now." if rows else "There are none."
+    return Section("Earlier days that were left out", [said], rows=rows)
+
+
 def missing_section(workspace: Workspace, wanted: InspectionFilter) -> Section:
     rows = [
         {

@@ -7,9 +7,9 @@ import pytest
 from sqlalchemy import update
 
 from db.errors import UserError
-from db.tables import InspectionPhoto, now
+from db.tables import Inspection, InspectionPhoto, now
 from db.workspace import Workspace
-from engine.basics.days import day_of
+from engine.basics.days import day_of, midnight
 from engine.basics.progress import silent
 from engine.datasets.curation.bin import look_in_bin
 from engine.datasets.curation.bulk import Selection
@@ -80,6 +80,22 @@ def test_each_place_is_due_until_a_real_inspection_is_finished_there(workspace, 
 
     assert due(6) == [("B", None)]
     assert due(7) == [("B", None), ("A", day + timedelta(days=7))]
+
+
+def test_a_day_that_was_left_out_stays_in_the_record(workspace, kit, tray):
+    save_checklist(workspace, kit, "Tray", tray.items, OWNER, tray, every_days=1)
+    daily = find_checklist(workspace, kit, "Tray")
+    for day in (1, 2, 2, 5, 6):
+        done = Inspector(workspace, daily, place=f"Bay {day}").finish("None there")
+        with workspace.db.write() as session:
+            session.get_one(Inspection, done.id).finished_at = midnight(date(2026, 3, day))
+
+    def lapses(**days):
+        found = overview.past_lapses(workspace, [daily], InspectionFilter(kit.id, **days))
+        return [(lapse.first.day, lapse.last.day) for lapse in found]
+
+    assert lapses() == lapses(since=date(2026, 3, 4)) == [(3, 4)]
+    assert lapses(since=date(2026, 3, 5)) == lapses(until=date(2026, 3, 2)) == []
 
 
 @pytest.mark.both_databases
