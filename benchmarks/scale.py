@@ -23,6 +23,8 @@ from db.words import Author, Kind, Layout, Origin, Outcome, Role
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import ensure_dataset
 from engine.datasets.curation.snapshots import current_examples
+from engine.ml.masks.feature_specs import FILM
+from engine.ml.masks.film_specs import ZONES
 from engine.training.features import FeatureStore
 
 # Each page's name, and the last thing that it shows.
@@ -99,8 +101,10 @@ def fill(workspace: Workspace, count: int) -> None:
             insert_rows(session, table, rows)
         examples, _ = current_examples(session, dataset.id)
     store = FeatureStore(workspace)
-    vectors = (rng.normal(size=(count, store.network.width)) + 0.15 * ill[:, None]).astype("<f4")
-    store.keep({e.region: v for e, v in zip(examples, vectors, strict=True)})
+    vectors = rng.standard_normal((count, store.network.zones_width), np.float32)
+    vectors += 0.15 * ill[:, None]
+    for spec, each in ((ZONES, vectors), (FILM, vectors[:, : store.network.width])):
+        store.keep({e.region: v for e, v in zip(examples, each, strict=True)}, spec)
 
 
 def jobs(folder: Path, count: int) -> None:

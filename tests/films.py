@@ -83,6 +83,9 @@ class Shrinker:
         centred = np.array(small, np.float32) - np.median(small, axis=1, keepdims=True)
         return np.tile(centred, len(depths) * (1 + patches))
 
+    def embed_zones(self, views):
+        return np.tile(self.embed(views, [0], patches=False), 11)
+
     def embed_sparsely(self, views, count):
         return self.embed(views, [0], patches=False)
 

@@ -164,6 +164,8 @@ class Fitted:
 class PreparedMethod:
     fit: Callable[[int, Report], Fitted]  # one model, which depends on no other
     features_extracted: int = 0
+    # Where that is cheap: fits the main method alone, to the same rows in other folds.
+    refit: Callable[[Training[Any], int], Fitted] | None = None
 
 
 class Classifier(Protocol):

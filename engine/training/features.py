@@ -22,6 +22,7 @@ from engine.datasets.pictures.stored import DECODERS, load_pixels
 from engine.ml.arrays import Floats, Pixels
 from engine.ml.masks import crops, feature_specs
 from engine.ml.masks.feature_specs import Cutout, FeatureSpec, Seen
+from engine.ml.masks.film_specs import BY_ZONE, ZONES
 from engine.ml.masks.rle import Rle
 from engine.ml.networks.registry import DEFAULT_BACKBONE, FROZEN, Network
 from engine.ml.networks.weights import fetch
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from engine.ml.networks.backbone import Backbone
 
 OBJECTS_A_SAVE = 16  # what a cancel or a crash can cost
+UNKNOWN_FEATURES = "That model looks at images in a way that this version of Wardlens lacks."
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def network_of(extractor: str) -> Network:
     for network in FROZEN.values():
         if extractor_name(network) == extractor:
             return network
-    raise UserError("That model looks at images in a way that this version of Wardlens lacks.")
+    raise UserError(UNKNOWN_FEATURES)
 
 
 class FeatureStore:
@@ -107,6 +109,8 @@ class FeatureStore:
     ) -> dict[Region, Floats]:
         """Compute and cache a few, all of one dataset."""
         spec, size = spec or _usual(regions[0]), self.network.size
+        if spec is feature_specs.FILM:
+            return self._class_tokens(self.extract(regions, ZONES))
 
         def see(on_picture: list[Region]) -> list[Seen]:
             found = opened(self.workspace, on_picture)
@@ -118,7 +122,12 @@ class FeatureStore:
             seen = list(chain.from_iterable(decoders.map(see, pictures)))
         vectors = dict(zip(regions, self._vectors(seen, spec), strict=True))
         self.keep(vectors, spec)
+        if spec is ZONES:  # one pass gives both, so that a film goes through the network once
+            self.keep(self._class_tokens(vectors), feature_specs.FILM)
         return vectors
+
+    def _class_tokens(self, zones: Mapping[Region, Floats]) -> dict[Region, Floats]:
+        return {region: vector[: self.network.width].copy() for region, vector in zones.items()}
 
     def keep(self, vectors: Mapping[Region, Floats], spec: FeatureSpec | None = None) -> None:
         with self.workspace.db.write() as session:
@@ -148,6 +157,9 @@ class FeatureStore:
     def _vectors(self, seen: Sequence[Seen], spec: FeatureSpec) -> Floats:
         if spec.measure:
             return np.stack(seen).astype("<f4")
+        if spec in BY_ZONE:
+            films = [views[0] for views in seen]
+            return self.load_network(silent).embed_zones(films).astype("<f4")
         depths = self.network.depths if spec.in_depth else self.network.depths[-1:]
         width = self.network.width * len(depths) * (1 + spec.in_depth)
         vectors = np.full((len(seen), width), np.nan, "<f4")

@@ -79,11 +79,7 @@ class FilmSettings(Settings):
 
 
 class FrozenFilmSettings(FilmSettings):
-    penalty: float = Field(default=100.0, gt=0)
-
-
-class ThoroughFilmSettings(FrozenFilmSettings):
-    penalty: float = Field(default=800.0, gt=0)  # for eight times the features
+    penalty: float = Field(default=300.0, gt=0)
 
 
 class TwinPaperSettings(FilmSettings):

@@ -40,18 +40,15 @@ def fit_logistic(
     *,
     penalty: float,
     balanced: bool,
-    block: int | None = None,
     on_step: Callable[[LogisticHead], None] | None = None,
 ) -> LogisticHead:
     """Fit to (objects, features). `penalty` is 1/C, and `balanced` weighs classes alike.
 
-    Features are centred, and each `block` of so many shares one scale: scaling each by its own
-    spread would magnify the ones that hold only noise.
+    Features are centred, and share one scale: scaling each by its own spread would magnify the
+    ones that hold only noise.
     """
     centre = features.mean(axis=0, dtype=np.float64)
-    variances = features.var(axis=0, dtype=np.float64).reshape(-1, block or features.shape[1])
-    scale = np.sqrt(variances.mean(axis=1)).repeat(variances.shape[1])
-    scale[scale == 0] = 1
+    scale = np.sqrt(features.var(axis=0, dtype=np.float64).mean()) or 1
     inputs = (features - centre) / scale
     targets = np.eye(n_classes)[labels]
     weights = _object_weights(labels, balanced)[:, None]
@@ -70,7 +67,7 @@ def fit_logistic(
 
     def head(parameters: Floats) -> LogisticHead:
         weight, bias = unpack(parameters)
-        return LogisticHead(weight / scale[:, None], bias - centre / scale @ weight)
+        return LogisticHead(weight / scale, bias - centre / scale @ weight)
 
     # On matrices this small, more threads are several times slower.
     with threadpool_limits(1, "blas"):

@@ -1,6 +1,7 @@
 """Networks from timm that turn pixels into feature vectors."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from math import isqrt
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.networks.hardware import Accelerated
 from engine.ml.networks.inputs import as_inputs
 from engine.ml.networks.registry import Network
+from engine.ml.networks.zones import lung_probe, pool_zones
 
 VIEWS_A_BATCH = 16
 
@@ -50,23 +52,43 @@ class Encoder(Accelerated):
         return super().forward(as_inputs(images, self.entry), *arguments)
 
 
+def _after_blocks(transformer: Any, inputs: torch.Tensor, depths: Sequence[int]) -> Any:
+    """List the normalised patch tokens and class token after each of these blocks."""
+    return transformer.forward_intermediates(
+        inputs,
+        indices=[depth - 1 for depth in depths],
+        return_prefix_tokens=True,
+        norm=True,
+        output_fmt="NLC",
+        intermediates_only=True,
+    )
+
+
 class _Tokens(torch.nn.Module):
     def __init__(self, transformer: Any) -> None:
         super().__init__()
         self.transformer = transformer
 
     def forward(self, inputs: torch.Tensor, depths: Sequence[int], patches: bool) -> torch.Tensor:
-        layers = self.transformer.forward_intermediates(
-            inputs,
-            indices=[depth - 1 for depth in depths],
-            return_prefix_tokens=True,
-            norm=True,
-            output_fmt="NLC",
-            intermediates_only=True,
-        )
+        layers = _after_blocks(self.transformer, inputs, depths)
         parts = [first[:, 0].float() for _, first in layers]
         parts += [others.float().mean(dim=1) for others, _ in layers if patches]
         return torch.cat(parts, dim=1)
+
+
+class _Stages(torch.nn.Module):
+    def __init__(self, transformer: Any) -> None:
+        super().__init__()
+        self.transformer = transformer
+
+    def forward(self, inputs: torch.Tensor, stages: Sequence[Sequence[int]]) -> torch.Tensor:
+        """Give (views, stages, tokens, width): all tokens, averaged over each stage's blocks."""
+        depths = sorted({depth for stage in stages for depth in stage})
+        layers = _after_blocks(self.transformer, inputs, depths)
+        after = {
+            d: torch.hstack(layer[::-1]).float() for d, layer in zip(depths, layers, strict=True)
+        }
+        return torch.stack([torch.stack([after[d] for d in each]).mean(0) for each in stages], 1)
 
 
 class _SomePatches(torch.nn.Module):
@@ -106,6 +128,8 @@ class Backbone:
         transformer: Any = timm_network(network, file, img_size=network.size)
         self._encoder = Encoder(network, _Tokens(transformer)).eval()
         self._sparse = Encoder(network, _SomePatches(transformer)).eval()
+        self._staged = Encoder(network, _Stages(transformer)).eval()
+        self._network = network
         self._patch: int = transformer.patch_embed.patch_size[0]
 
     @torch.inference_mode()
@@ -117,6 +141,25 @@ class Backbone:
         batches = in_batches([view[..., :3] for view in views], VIEWS_A_BATCH)
         vectors = [self._encoder(np.stack(each), depths, patches) for each in batches]
         return torch.cat(vectors).numpy()
+
+    @torch.inference_mode()
+    def stages(self, views: Sequence[Pixels]) -> tuple[torch.Tensor, torch.Tensor]:
+        """Give one batch's last class tokens, and its (views, stages, patches, width)."""
+        tokens = self._staged(np.stack(views), [*self._network.stages, self._network.depths[-1:]])
+        return tokens[:, -1, 0], tokens[:, :-1, 1:]
+
+    @torch.inference_mode()
+    def embed_zones(self, views: Sequence[Pixels]) -> Floats:
+        """Join each film's last class token and the zones of its lungs."""
+        vectors = []
+        for some in in_batches(views, VIEWS_A_BATCH):
+            whole, patches = self.stages(some)
+            vectors.append(torch.hstack([whole, pool_zones(patches, self._probe).flatten(1)]))
+        return torch.cat(vectors).numpy()
+
+    @cached_property
+    def _probe(self) -> torch.Tensor:
+        return lung_probe(self._network)
 
     @torch.inference_mode()
     def embed_sparsely(self, views: Sequence[Pixels], count: int) -> Floats:

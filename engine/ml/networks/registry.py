@@ -13,8 +13,15 @@ class Network:
     width: int  # features of one token, or of a convolutional network's pooled output
     size: int = 224  # of its square input, in pixels
     depths: tuple[int, ...] = ()  # a transformer's blocks that give features, ending with its last
+    # Its blocks whose patches describe a film. Those of one stage are averaged.
+    stages: tuple[tuple[int, ...], ...] = ((5, 6, 7), (8, 9, 10))
     mean: Channels = (0.485, 0.456, 0.406)  # the normalisation of its input: ImageNet's by default
     std: Channels = (0.229, 0.224, 0.225)
+
+    @property
+    def zones_width(self) -> int:
+        """The features of a film: its class token, and five poolings of the lungs at each stage."""
+        return self.width * (1 + 5 * len(self.stages))
 
     @property
     def name(self) -> str:

@@ -1,22 +1,27 @@
 """The recipes for radiographs that train no network: frozen features, and light heads on them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from db.errors import UserError
 from db.words import FINAL
-from engine.basics.progress import Progress
+from engine.basics.progress import Progress, part
 from engine.datasets.curation.snapshots import Example
+from engine.datasets.pictures.regions import Region
 from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.evaluation.folds import assign_folds
 from engine.ml.evaluation.operating import best_f1_tilts, shift_threshold
+from engine.ml.heads.components import fit_components
 from engine.ml.heads.logistic import LogisticHead, fit_logistic
 from engine.ml.heads.novelty import Novelty, fit_novelty
 from engine.ml.heads.predictions import Predictions
 from engine.ml.imbalance.twin import BRISK_SCHEDULE, Twin, fit_twin, hidden_widths
-from engine.ml.masks.feature_specs import Cutout, FeatureSpec
+from engine.ml.masks.feature_specs import FILM, FILM_IN_DEPTH, Cutout, FeatureSpec
+from engine.ml.masks.film_specs import BY_ZONE
 from engine.ml.masks.rle import Rle
 from engine.training.contract import (
     Fitted,
@@ -28,12 +33,19 @@ from engine.training.contract import (
     Training,
     Validation,
 )
-from engine.training.features import FeatureStore, extractor_name, network_of
+from engine.training.features import (
+    UNKNOWN_FEATURES,
+    Features,
+    FeatureStore,
+    extractor_name,
+    network_of,
+)
 from engine.training.methods.registry import TwinShape
 from engine.training.settings import FrozenFilmSettings
 
 MAIN = "weighted_logistic"
 INNER_FOLDS = 4
+SPECS = "specs"  # in a model's description: the names of those whose features it averages
 
 
 @dataclass
@@ -45,63 +57,114 @@ class FilmClassifier:
 
     def predict(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Predictions, Floats]:
         features = self.describe(pixels)
-        predictions = Predictions.by_margin(self.score(features), self.novelty.ood_score(features))
-        return predictions, features
+        return answered(self.score, self.novelty, features), _looks(self.novelty, features)
+
+
+def answered(score: Callable[[Floats], Floats], novelty: Novelty, features: Floats) -> Predictions:
+    return Predictions.by_margin(score(features), novelty.ood_score(_looks(novelty, features)))
+
+
+def _looks(novelty: Novelty, features: Floats) -> Floats:
+    """Pick the leading features, which describe the whole film and not only its lungs."""
+    return features[:, : len(novelty.centre)]
+
+
+def specs_of(saved: Saved) -> tuple[FeatureSpec, ...]:
+    """Find the features that a stored model takes. One that names none is known by its width."""
+    if (names := saved.description.get(SPECS)) is None:
+        width = network_of(saved.description["features"]).width
+        return (FILM if len(saved.part("head")["weight"]) == width else FILM_IN_DEPTH,)
+    known = {spec.name: spec for spec in BY_ZONE}
+    if not set(names) <= set(known):
+        raise UserError(UNKNOWN_FEATURES)
+    return tuple(known[name] for name in names)
+
+
+def averaged(
+    store: FeatureStore, regions: Sequence[Region], specs: Sequence[FeatureSpec], progress: Progress
+) -> Features:
+    total: Floats = np.zeros((), np.float32)
+    extracted: set[Region] = set()
+    for done, spec in enumerate(specs):
+        found = store.of(regions, part(progress, done / len(specs), (done + 1) / len(specs)), spec)
+        total, extracted = total + found.vectors, extracted | found.extracted
+    total /= len(specs)
+    return Features(total, extracted)
+
+
+def load_classifier(
+    store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
+) -> FilmClassifier:
+    store, specs = store.using(network_of(saved.description["features"])), specs_of(saved)
+    store.load_network(progress)
+    whole = FILM if specs[0] in BY_ZONE else specs[0]
+    return FilmClassifier(
+        lambda pixels: np.mean([store.describe([Cutout(pixels)], each) for each in specs], axis=0),
+        LogisticHead(**saved.part("head")).scores,
+        Novelty(**saved.part("novelty")),
+        store.of([example.region for example in taught], progress, whole).vectors,
+    )
 
 
 @dataclass(frozen=True)
 class FrozenHeads(Method):
     """The answer is a class-weighted logistic head's. The others are there to be compared."""
 
-    spec: FeatureSpec
+    specs: tuple[FeatureSpec, ...]
     twins: dict[str, TwinShape]
 
     def prepare(self, training: Training[FrozenFilmSettings], progress: Progress) -> PreparedMethod:
         store = FeatureStore(training.workspace, training.settings.network)
-        features = store.of(training.regions, progress, self.spec)
+        features = averaged(store, training.regions, self.specs, progress)
         return PreparedMethod(
-            partial(self._fit, training, features.vectors), len(features.extracted)
+            partial(self._fit, training, features.vectors),
+            len(features.extracted),
+            lambda other, model: self._fit_main(other, features.vectors, model)[0],
         )
 
     def load(
         self, store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
     ) -> FilmClassifier:
-        store = store.using(network_of(saved.description["features"]))
-        store.load_network(progress)
-        return FilmClassifier(
-            lambda pixels: store.describe([Cutout(pixels)], self.spec),
-            LogisticHead(**saved.part("head")).scores,
-            Novelty(**saved.part("novelty")),
-            store.of([example.region for example in taught], progress, self.spec).vectors,
+        return load_classifier(store, saved, taught, progress)
+
+    def _fit_main(
+        self, training: Training[FrozenFilmSettings], vectors: Floats, model: int
+    ) -> tuple[Fitted, Floats]:
+        """Fit the head that answers. Also gives every row's components, as this model has them."""
+        network, taught = training.settings.network, training.train_rows(model)
+        components = fit_components(vectors[taught], network.width)
+        inputs, looks = components.of(vectors), vectors[:, : network.width]
+        head = components.unfolded(_traced_head(training, inputs, model))
+        novelty = fit_novelty(looks[taught])
+
+        def validate(fitting: Ints, held: Ints) -> Predictions:
+            scores = _logistic(training, inputs, fitting, balanced=True).scores(inputs[held])
+            return Predictions.by_margin(scores, fit_novelty(looks[fitting]).ood_score(looks[held]))
+
+        about = {"features": extractor_name(network), SPECS: [spec.name for spec in self.specs]}
+        fitted = Fitted(
+            {MAIN: answered(head.scores, novelty, vectors[training.eval_rows(model)])},
+            Saved.of(about, head=asdict(head), novelty=asdict(novelty)),
+            cross_validate(training, taught, validate),
         )
+        return fitted, inputs
 
     def _fit(
         self, training: Training[FrozenFilmSettings], vectors: Floats, model: int, report: Report
     ) -> Fitted:
-        taught, held_out = training.train_rows(model), vectors[training.eval_rows(model)]
-        head, novelty = _traced_head(training, vectors, model), fit_novelty(vectors[taught])
-        validation, plain_scores = _cross_validate(training, vectors, taught)
-        plain = tuned = _logistic(training, vectors, taught, balanced=False).scores(held_out)
-        for tilt in best_f1_tilts(
-            plain_scores, training.labels[validation.rows], training.positive
-        ):
-            tuned = shift_threshold(tuned, *tilt)
-        rivals = {"plain_logistic": plain, "tuned_threshold": tuned}
-        for done, (name, shape) in enumerate(self.twins.items(), start=1):
-            report(done / (len(self.twins) + 1))
-            # Only the main head is kept, so a rival with nothing to judge is not worth fitting.
-            rivals[name] = (
-                _twin(training, vectors, model, name, shape).scores(held_out)
-                if len(held_out)
-                else plain
+        fitted, inputs = self._fit_main(training, vectors, model)
+        taught, held_out = training.train_rows(model), training.eval_rows(model)
+        rivals = dict.fromkeys(("plain_logistic", "tuned_threshold", *self.twins), fitted.main)
+        # Only the main head is kept, so a rival with nothing to judge is not worth fitting.
+        if len(held_out):
+            rivals["plain_logistic"], rivals["tuned_threshold"] = _unweighted(
+                training, inputs, taught, held_out
             )
-        description = {"features": extractor_name(training.settings.network)}
-        return Fitted(
-            {MAIN: Predictions.by_margin(head.scores(held_out), novelty.ood_score(held_out))}
-            | {name: Predictions.by_margin(scores) for name, scores in rivals.items()},
-            Saved.of(description, head=asdict(head), novelty=asdict(novelty)),
-            validation,
-        )
+            for done, (name, shape) in enumerate(self.twins.items(), start=1):
+                report(done / (len(self.twins) + 1))
+                twin = _twin(training, inputs, model, name, shape)
+                rivals[name] = Predictions.by_margin(twin.scores(inputs[held_out]))
+        return replace(fitted, answers=fitted.answers | rivals)
 
 
 def _logistic(
@@ -118,7 +181,6 @@ def _logistic(
         training.n_classes,
         penalty=training.settings.penalty,
         balanced=balanced,
-        block=training.settings.network.width,
         on_step=on_step,
     )
 
@@ -140,23 +202,32 @@ def _traced_head(
     return head
 
 
-def _cross_validate(
-    training: Training[FrozenFilmSettings], vectors: Floats, taught: Ints
-) -> tuple[Validation, Floats]:
-    """Inner folds let every taught film validate. Also gives the plain head's scores of them."""
+def cross_validate(
+    training: Training[Any], taught: Ints, predict: Callable[[Ints, Ints], Predictions]
+) -> Validation:
+    """Let every taught film validate, in inner folds. `predict` takes rows to fit and to judge."""
     inner = assign_folds(
         training.labels[taught], training.groups[taught], INNER_FOLDS, training.seed
     )
-    rows, predictions, plain = [], [], []
-    for fold in np.unique(inner):
-        fitting, held = taught[inner != fold], vectors[taught[inner == fold]]
-        scores = _logistic(training, vectors, fitting, balanced=True).scores(held)
-        rows.append(taught[inner == fold])
-        predictions.append(
-            Predictions.by_margin(scores, fit_novelty(vectors[fitting]).ood_score(held))
-        )
-        plain.append(_logistic(training, vectors, fitting, balanced=False).scores(held))
-    return Validation(np.concatenate(rows), Predictions.joined(predictions)), np.vstack(plain)
+    sides = [(taught[inner != fold], taught[inner == fold]) for fold in np.unique(inner)]
+    rows = np.concatenate([held for _, held in sides])
+    return Validation(rows, Predictions.joined([predict(*each) for each in sides]))
+
+
+def _unweighted(
+    training: Training[FrozenFilmSettings], vectors: Floats, taught: Ints, held_out: Ints
+) -> tuple[Predictions, Predictions]:
+    """Answer by a head without class weights, and by that at the threshold of best F1."""
+
+    def predict(fitting: Ints, held: Ints) -> Predictions:
+        head = _logistic(training, vectors, fitting, balanced=False)
+        return Predictions.by_margin(head.scores(vectors[held]))
+
+    plain, inner = predict(taught, held_out), cross_validate(training, taught, predict)
+    tuned, labels = plain.scores, training.labels[inner.rows]
+    for tilt in best_f1_tilts(inner.predictions.scores, labels, training.positive):
+        tuned = shift_threshold(tuned, *tilt)
+    return plain, Predictions.by_margin(tuned)
 
 
 def _twin(

@@ -1,21 +1,21 @@
 """The recipes for chest radiographs."""
 
-from engine.ml.masks.feature_specs import FILM, FILM_IN_DEPTH, FeatureSpec
+from engine.ml.masks.feature_specs import FeatureSpec
+from engine.ml.masks.film_specs import BY_ZONE, ZONES
 from engine.training.contract import Method
 from engine.training.methods.registry import TWIN, TWIN_SHAPES
 from engine.training.recipes.recipe import Recipe
 from engine.training.settings import (
     TREATMENTS,
     FrozenFilmSettings,
-    ThoroughFilmSettings,
     TwinPaperSettings,
 )
 
 
-def _frozen(spec: FeatureSpec, *twins: str) -> Method:
+def _frozen(specs: tuple[FeatureSpec, ...], *twins: str) -> Method:
     from engine.training.methods.films import FrozenHeads
 
-    return FrozenHeads(spec, {name: TWIN_SHAPES[name] for name in twins})
+    return FrozenHeads(specs, {name: TWIN_SHAPES[name] for name in twins})
 
 
 def _paper() -> Method:
@@ -25,16 +25,18 @@ def _paper() -> Method:
 
 
 QUICK = Recipe(
-    "A minute or two for a thousand films.",
-    "logistic regression with classes weighted alike, on features of a frozen DINOv2 network.",
+    "Two or three minutes for a thousand films.",
+    "logistic regression with classes weighted alike, on the lung zones as a frozen DINOv2 "
+    "network describes them.",
     FrozenFilmSettings,
-    lambda: _frozen(FILM, TWIN),
+    lambda: _frozen((ZONES,), TWIN),
 )
 THOROUGH = Recipe(
-    "A few minutes. It also learns from the network's middle layers, which see texture.",
-    "logistic regression with classes weighted alike, on four layers of a frozen DINOv2 network.",
-    ThoroughFilmSettings,
-    lambda: _frozen(FILM_IN_DEPTH, TWIN),
+    "Three times as long, and a little better. It looks at each film in three framings.",
+    "logistic regression with classes weighted alike, on the lung zones as a frozen DINOv2 "
+    "network describes them in three framings.",
+    FrozenFilmSettings,
+    lambda: _frozen(BY_ZONE, TWIN),
 )
 PAPER = Recipe(
     "The published Twin Augmentation, for comparison. An hour or more.",
@@ -47,5 +49,5 @@ ABLATION = Recipe(
     "The quick recipe, with Twin heads of several depths and numbers of planes.",
     "logistic regression and several Twin heads, on features of a frozen DINOv2 network.",
     FrozenFilmSettings,
-    lambda: _frozen(FILM, *TWIN_SHAPES),
+    lambda: _frozen((ZONES,), *TWIN_SHAPES),
 )
