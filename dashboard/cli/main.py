@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from dashboard.cli import (
+    burned_in,
     datasets,
     importing,
     inspections,
@@ -31,7 +32,7 @@ from engine.api.console import user_errors
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (
-    *(serving, importing, datasets, training, reports, predicting, inspections),
+    *(serving, importing, datasets, burned_in, training, reports, predicting, inspections),
     *(upkeep, log, runs, readings, users, members, models),
 ):
     app.add_typer(module.app)

@@ -13,6 +13,7 @@ from streamlit.web import bootstrap
 
 from dashboard import palette
 from dashboard.editor.routes import editor_routes
+from dashboard.editor.text_routes import text_routes
 from dashboard.phone.routes import phone_routes
 from dashboard.reading.routes import reading_routes
 from dashboard.server.addresses import DEFAULT_HOST, Site
@@ -61,6 +62,7 @@ def own_routes(assistant: Assistant) -> list[Route]:
     return [
         *picture_routes(),
         *editor_routes(assistant),
+        *text_routes(assistant),
         *reading_routes(),
         *phone_routes(assistant),
         export_route(),

@@ -11,6 +11,7 @@ from db.words import ExportFormat, Kind, Role
 from engine.analysis.results.outside import describe_unscored
 from engine.api import objects
 from engine.api.arguments import PathLike, as_path, one_of
+from engine.api.burned_in import BurnedIn, decide_on_text
 from engine.api.console import Console
 from engine.api.frames import frame
 from engine.api.imports import Imported, import_files, sheet_choices
@@ -354,6 +355,12 @@ class Dataset:
             self.store, self.info.id, number, photos_only=photos_only, confirm=confirm
         )
 
+    def burned_in(self, *, black_out: Sequence[str] = (), clear: Sequence[str] = ()) -> BurnedIn:
+        """List the images held back for text in their pixels, after deciding on the files named."""
+        with self._console.working() as progress:
+            decided = _names(black_out), _names(clear)
+            return decide_on_text(self.store, self.info.id, *decided, progress)
+
     def export(
         self,
         folder: PathLike,
@@ -364,16 +371,21 @@ class Dataset:
     ) -> Exported:
         """Write its images, labels, masks, groups and folds to a new or empty folder."""
         form, info = one_of(ExportFormat, format), self.info
-        contents = read_contents(
-            self.store, info, original_names=original_names, with_burned_in=with_burned_in
-        )
-        note_export(self.store, self._owner, contents.describe(form), info.id)
         with self._console.working() as progress:
+            contents = read_contents(
+                self.store,
+                info,
+                original_names=original_names,
+                with_burned_in=with_burned_in,
+                progress=progress,
+            )
+            note_export(self.store, self._owner, contents.describe(form), info.id)
             write_folder(self.store, contents, form, as_path(folder), progress)
         if contents.held_back:
             self._console.caution(
-                f"Held back {counted(contents.held_back, 'image')} marked as having burned-in "
-                "text: black it out in the editor, or add --with-burned-in."
+                f"Held back {counted(contents.held_back, 'image')} for burned-in text: "
+                "`wardlens burned-in` lists them. Decide on each in the editor, or add "
+                "--with-burned-in."
             )
         said = f"Exported {counted(len(contents.images), 'image')} to {folder}."
         return Exported(len(contents.images), contents.held_back, sentences=[said])

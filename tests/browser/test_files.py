@@ -1,9 +1,11 @@
+import io
 import json
 import zipfile
 from contextlib import suppress
 
 import httpx
 import numpy as np
+from PIL import Image
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 from sqlalchemy import select
@@ -13,6 +15,7 @@ from engine.datasets.intake.sources.server_folders import allow_folders
 from engine.datasets.pictures.stored import stored_image
 from tests.browser.canvas import Canvas
 from tests.hospital import bring_films, dicom, film, workbook, write, zipped
+from tests.lettering import lettered
 from tests.support import all_bytes, eventually, images_of, labels_of
 
 FILMS = {f"{n}.dcm": dicom(n, PatientID=f"MRN-{n}", AccessionNumber=f"A{n}") for n in (1, 2, 3)}
@@ -101,7 +104,7 @@ def test_burned_in_text_is_blacked_out_in_the_editor(page, workspace, tmp_path):
     picture = canvas.stage.locator("canvas").first
     place = [x - frame["x"], y - frame["y"]]
     eventually(lambda: picture.evaluate(grey, place) < 20)
-    canvas.button("No text is left")
+    canvas.press("Alt+c")
     expect(page.locator("#burned-in")).to_be_hidden()
 
     values[3:9, 2:12] = 0
@@ -109,3 +112,29 @@ def test_burned_in_text_is_blacked_out_in_the_editor(page, workspace, tmp_path):
         file = session.scalars(select(Picture.file)).one()
     assert np.array_equal(stored_image(workspace, file), values)
     assert not images_of(workspace, dataset)[0].burned_in
+
+
+def test_found_text_is_held_back_until_a_key_blacks_it_out_or_clears_it(page, workspace, tmp_path):
+    texts = {"A": ["Ann Berg"], "B": ["City Clinic"], "C": ["Tom Chen", "Maximiliane Okafor"]}
+    files = {
+        f"{device} {name}.dcm": dicom(np.asarray(lettered(name)), bits=8, Manufacturer=device)
+        for device, names in texts.items()
+        for name in names
+    }
+    bring_films(workspace, write(tmp_path / "in", files))
+    page.goto("/gallery?view=export")
+    expect(page.get_by_text("Include the 4 films held back for burned-in text")).to_be_visible()
+    canvas = Canvas(page, "/annotate?queue=text")
+    canvas.press("Alt+x")
+    canvas.shows(2)
+    canvas.press("Alt+c")
+    canvas.shows(3)
+    canvas.button("On all of this device's films")
+    expect(page.get_by_text("Black out the same place on 2 films?")).to_be_visible()
+    canvas.button("Black out on all")
+    expect(page.locator("#end")).to_contain_text("Nothing is waiting")
+
+    archive = zipfile.ZipFile(io.BytesIO(page.request.get("/export?dataset=1&form=coco").body()))
+    films = sorted(name for name in archive.namelist() if name.endswith(".png"))
+    has_ink = [np.asarray(Image.open(archive.open(name))).max() > 100 for name in films]
+    assert has_ink == [False, True, False, False]

@@ -10,6 +10,7 @@ from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from dashboard.editor.routes import editor_routes
+from dashboard.editor.text_routes import text_routes
 from dashboard.server.export_route import export_route
 from dashboard.server.picture_routes import picture_routes
 from dashboard.widgets.navigation import PAGES
@@ -26,6 +27,7 @@ LEAST_ROLE = {
     **dict.fromkeys(("/editor/queue", "/editor/images", "/editor/history"), "viewer"),
     **dict.fromkeys(("/editor/attend", "/editor/save", "/editor/outline"), "annotator"),
     **dict.fromkeys(("/editor/blackout", "/export"), "administrator"),
+    **dict.fromkeys(("/editor/device", "/editor/blackout-text"), "administrator"),
 }
 
 
@@ -37,7 +39,7 @@ def sign_in(page, name):
 
 def test_every_route_answers_each_role_as_it_should(server, workspace, tmp_path):
     dataset = ward(workspace, tmp_path, cohort(1, "clear"))
-    routes = [*picture_routes(), *editor_routes(None), export_route()]
+    routes = [*picture_routes(), *editor_routes(None), *text_routes(None), export_route()]
     assert {route.path for route in routes} == set(LEAST_ROLE)
     digest = images_of(workspace, dataset)[0].picture_digest
     body = {"actions": [labelling(1, state_of(workspace, dataset).objects[0].key, "covid")]}

@@ -145,8 +145,14 @@ export class Editor extends EventTarget {
   }
 
   markFreeOfText() {
-    this.image.burned_in = false;
+    Object.assign(this.image, { burned_in: false, text_boxes: [] });
     this.commit("mark text", []);
+    return this.leaveDecided();
+  }
+
+  /** In the queue of burned-in text, a decision leads on to the next image. */
+  leaveDecided() {
+    return this.queueName === "text" && this.step(1);
   }
 
   /** "undo" or "redo". It goes to the image concerned, so nothing changes out of sight. */

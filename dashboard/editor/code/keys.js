@@ -21,6 +21,8 @@ const KEYS = {
   "=": "zoomIn",
   "-": "zoomOut",
   "Alt+0": "fit",
+  "Alt+c": "textFree",
+  "Alt+x": "blackOutText",
   "!": "unsure",
   "#": "exclude",
   "/": "find",

@@ -25,7 +25,7 @@ export function mount(root, data) {
   if (frame.dataset.mounted) return; // Streamlit calls again on a rerun
   frame.dataset.mounted = true;
   frame.classList.toggle("films", data.films);
-  const notForThisRole = data.mayBlackOut ? ".no-blackout" : "[data-tool=blackout]";
+  const notForThisRole = data.mayBlackOut ? ".no-blackout" : "[data-tool=blackout], .blacks-out";
   for (const part of root.querySelectorAll(notForThisRole)) part.remove();
   outbox ??= new Outbox(data.outbox);
 
@@ -41,7 +41,16 @@ export function mount(root, data) {
   const queue = new QueuePanel(root, editor);
   const objects = new ObjectPanel(root, editor, shapes, labelling);
   const classes = new ClassPanel(root, editor, (label) => commands.label(label));
-  const commands = commandsOf({ root, editor, shapes, labelling, tools, objects, classes });
+  const commands = commandsOf({
+    root,
+    editor,
+    shapes,
+    labelling,
+    tools,
+    objects,
+    classes,
+    blackout,
+  });
 
   const closing = new AbortController();
   const { signal } = closing;
@@ -58,7 +67,7 @@ export function mount(root, data) {
   editor.run(() => frame.isConnected).then(() => closing.abort());
 }
 
-function commandsOf({ root, editor, shapes, labelling, tools, objects, classes }) {
+function commandsOf({ root, editor, shapes, labelling, tools, objects, classes, blackout }) {
   // A key that waited for its turn must not act behind a dialog that an earlier one opened.
   const inTurn = (command) => (argument) =>
     editor.inTurn(() => root.querySelector("dialog[open]") || command(argument));
@@ -104,6 +113,8 @@ function commandsOf({ root, editor, shapes, labelling, tools, objects, classes }
     redo: inTurn(() => editor.reverse("redo")),
     history: inTurn(() => objects.showHistory()),
     textFree: inTurn(() => editor.image?.burned_in && editor.markFreeOfText()),
+    blackOutText: () => root.querySelector(".blacks-out") && blackout.found(),
+    blackOutOnDevice: inTurn(() => blackout.onDevice()),
     tool: atOnce((tool) => editor.useTool(tool)),
     smaller: resize(0.8),
     larger: resize(1.25),

@@ -3,6 +3,7 @@
 import { both, combine, either, firstOnly } from "./mask.js";
 
 export const UNLABELLED = "#ffd600";
+const FOUND_TEXT = "#ff5a36";
 
 export function drawOverlay(context, editor, gesture) {
   const { image, viewport } = editor;
@@ -18,6 +19,8 @@ export function drawOverlay(context, editor, gesture) {
     if (box && image.objects.length > 1 && object.number)
       drawNumber(context, viewport, box, object.number, selected);
   }
+  for (const box of image.text_boxes ?? [])
+    drawPath(context, viewport, corners(box), FOUND_TEXT, true);
   for (const [x, y, inside] of editor.prompt?.clicks ?? []) {
     drawBadge(context, viewport.toStage({ x, y }), inside ? "+" : "−", "#fff", "#16262e", 7);
   }

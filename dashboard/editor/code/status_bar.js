@@ -56,6 +56,13 @@ export class StatusBar {
         : "",
     });
     set("#burned-in", { hidden: !image?.burned_in });
+    const hasBoxes = Boolean(image?.text_boxes.length);
+    set("#why-held", {
+      textContent: hasBoxes
+        ? "The text in the boxes may name a patient, so exports hold this image back."
+        : "Marked as having text in its pixels, so exports hold it back.",
+    });
+    for (const button of this.root.querySelectorAll(".blacks-out")) button.hidden = !hasBoxes;
     set("#end", { hidden: Boolean(image) || !queue });
     set("#end p", {
       textContent: queue?.length
