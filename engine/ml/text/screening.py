@@ -66,7 +66,12 @@ def on_a_film(lines: Sequence[Line]) -> list[Box]:
         for first, second in permutations(short, 2)
         if len(first.text + second.text) > 4 and _are_near(first, second, 1)
     ]
-    return _with_neighbours(held, [line for line, words in rests if words])
+    pieces = [
+        line
+        for line, words in rests
+        if words and (line.confidence >= LEGIBLE or line.strength >= STRONG_LINE)
+    ]
+    return _with_neighbours(held, pieces)
 
 
 def on_a_photo(lines: Sequence[Line]) -> list[Box]:
@@ -117,8 +122,9 @@ def _says_more(line: Line, words: list[str]) -> bool:
         return True
     if letters == INITIALS:
         return is_a_name and line.confidence >= CLEAR
-    is_long = sum(map(len, words)) > INITIALS  # noise is easily read as two characters
-    return letters > INITIALS and line.confidence >= (LEGIBLE if is_long else CLEAR)
+    # Anatomy is easily read as two characters, or as a few where the detector was in doubt.
+    is_plain = sum(map(len, words)) > (INITIALS if line.strength >= STRONG_LINE else 5)
+    return letters > INITIALS and line.confidence >= (LEGIBLE if is_plain else CLEAR)
 
 
 def _is_unread(line: Line) -> bool:
