@@ -12,14 +12,18 @@ from dashboard import palette
 from dashboard.server.json_route import json_route, module_route
 from dashboard.server.picture_routes import Digest
 from db.errors import UserError
+from db.visibility import NO_SUCH_DATASET
 from db.words import UserRole
 from db.workspace import Workspace
 from engine.datasets.curation import queues
 from engine.datasets.curation.classes import list_classes
+from engine.datasets.curation.datasets import list_datasets
 from engine.datasets.curation.editing import EditorAction, Key, Receipt, RowId, apply_action
 from engine.datasets.curation.states import image_states, object_id_of
 from engine.datasets.curation.versions import object_history
+from engine.datasets.pictures.views import pictures_here
 from engine.inference.assist.assistant import Assistant, Attention
+from engine.inference.assist.resident import ERASED
 from engine.ml.masks.rle import Box
 from engine.ml.segmenters.contract import Click, Prompt
 from engine.operations.blackout import black_out
@@ -64,6 +68,7 @@ def editor_routes(assistant: Assistant) -> list[Route]:
         return queues.queue_of(workspace, body.dataset, body.queue)
 
     def images(body: ImagesRequest, workspace: Workspace, user_id: int) -> object:
+        _require_dataset(workspace, body.dataset)
         classes = sorted(list_classes(workspace, body.dataset), key=lambda row: row.digit or inf)
         return {
             "images": [
@@ -73,9 +78,9 @@ def editor_routes(assistant: Assistant) -> list[Route]:
         }
 
     def attend(body: ImagesRequest, workspace: Workspace, user_id: int) -> object:
-        return asdict(
-            assistant.attend(Attention(body.dataset, tuple(body.images), tuple(body.pictures)))
-        )
+        _require_dataset(workspace, body.dataset)
+        pictures = tuple(pictures_here(workspace, body.pictures))
+        return asdict(assistant.attend(Attention(body.dataset, tuple(body.images), pictures)))
 
     def save(body: SaveRequest, workspace: Workspace, user_id: int) -> object:
         return [asdict(_save_one(workspace, action, user_id)) for action in body.actions]
@@ -83,6 +88,8 @@ def editor_routes(assistant: Assistant) -> list[Route]:
     def outline(body: OutlineRequest, workspace: Workspace, user_id: int) -> object:
         if not (body.clicks or body.box):
             raise UserError("Click on an item, or drag a box around it.")
+        if not pictures_here(workspace, [body.picture]):
+            raise UserError(ERASED)
         prompt = Prompt(
             tuple(Click(*click) for click in body.clicks), Box(*body.box) if body.box else None
         )
@@ -109,6 +116,11 @@ def editor_routes(assistant: Assistant) -> list[Route]:
         json_route("/editor/blackout", BlackoutRequest, blackout, UserRole.ADMINISTRATOR),
         json_route("/editor/history", HistoryRequest, history, UserRole.VIEWER),
     ]
+
+
+def _require_dataset(workspace: Workspace, dataset_id: int) -> None:
+    if dataset_id not in {dataset.id for dataset in list_datasets(workspace)}:
+        raise UserError(NO_SUCH_DATASET)
 
 
 def _save_one(workspace: Workspace, action: dict[str, Any], user_id: int) -> Receipt:

@@ -77,6 +77,12 @@ def full_view(
     return file.getvalue(), "image/png"
 
 
+def pictures_here(workspace: Workspace, digests: Sequence[str]) -> list[str]:
+    """Leave out of a few digests those of pictures that are erased, or hidden from this view."""
+    with workspace.db.read() as session:
+        return [digest for digest in digests if session.get(Picture, digest)]
+
+
 def preview(pixels: Pixels) -> bytes:
     """Encode a picture that is not stored, at the size of a screen."""
     return _jpeg(_shrunk(Image.fromarray(pixels), SCREEN_SIDE))
