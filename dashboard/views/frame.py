@@ -54,13 +54,15 @@ VIEWS: dict[navigation.PagePath, Callable[[Visit], None]] = {
 
 def show_page(visit: Visit) -> None:
     st.set_page_config(page_title="Wardlens", page_icon=asset("icon.svg"), layout="wide")
-    st.html(f"<style>{palette.css_variables()} {asset('pages.css')}</style>")
+    styles = asset("pages.css") + asset("narrow.css")
+    st.html(f"<style>{palette.css_variables()} {styles}</style>")
     st.logo(asset("logo.svg"), size="large")
     page = st.navigation(
         [navigation.page(visit, path, VIEWS[path]) for path in navigation.PAGES], position="top"
     )
     with st.container(key="unseen"):
         _script("history")(key="history")
+        _script("menu")(key="menu")
         erasures = count_erasures(visit.workspace)
         _script("session")(key="session", data=erasures, on_erased_change=lambda: None)
     with writes.watch(visit), address.notices():
