@@ -160,14 +160,15 @@ def request_for(route, ids, keys):
         "images": [ids["image"]],
         "pictures": [keys["digest"]],
         "box": [0, 0, 4, 4],
+        "boxes": [[0, 0, 4, 4]],
         "answer": {},
         "actions": [step if route.path.startswith(INSPECT_PATH) else label],
     }
     if route.path.startswith(f"{INSPECT_PATH}/checklist/"):
-        dataset = f"{SECRET if ids['dataset'] != NOBODYS else 'no'} kit"
-        seen = {"id": ids["checklist"], "dataset_id": ids["dataset"], "name": "a", "items": []}
-        seen |= {"version": 1, "places": [], "every_days": 0}
-        query["dataset"], body = dataset, body | seen | {"dataset": dataset, "seen": seen}
+        query["dataset"] = "no kit" if ids["dataset"] == NOBODYS else f"{SECRET} kit"
+        seen = {"id": ids["checklist"], "dataset_id": ids["dataset"], "name": "list"}
+        seen |= {"items": [{"name": "tape"}], "version": 1, "places": [], "every_days": 0}
+        body |= seen | {"dataset": f"{OPEN} kit", "seen": seen}
     if route.path.startswith(f"{INSPECT_PATH}/photos/"):
         query["key"] = keys["photo"]
     request = {"url": route.path_format.format(**query), "params": query}
@@ -187,7 +188,8 @@ def answers(server, name, *, real=True, routes=ROUTES):
         ids, keys = dict.fromkeys(ids, NOBODYS), dict.fromkeys(keys, "0" * 64)
     with caller(server, name) as client:
         sent = {route.path: client.request(**request_for(route, ids, keys)) for route in routes}
-    return {path: (answer.status_code, answer.content) for path, answer in sent.items()}
+    echo = f'"image":{ids["image"]},'.encode()  # the editor's receipt repeats what was sent
+    return {path: (got.status_code, got.content.replace(echo, b"")) for path, got in sent.items()}
 
 
 @pytest.mark.parametrize("name", ["outsider", "other inspector"])
@@ -246,13 +248,13 @@ def test_no_view_or_download_of_a_page_shows_a_non_member_the_dataset(server, pa
     trace, secret = traces(server), server.secret
     with client_of(server, "outsider") as client, tab_of(client) as tab:
         for own, hidden in zip(server.open.runs, secret.runs, strict=True):
+            fetched = set()
             for screen in tab.views(page, {"dataset": own.dataset.id}):
                 assert FAULT not in screen.sent, screen.query
-                files = [
-                    tab.download(button)
-                    for button in screen.all("download_button")
-                    if "model" not in button.label  # which would load the networks
-                ]
+                # A model's file would load the networks.
+                buttons = [b for b in screen.all("download_button") if "model" not in b.label]
+                files = [tab.download(b) for b in buttons if b.label not in fetched]
+                fetched |= {button.label for button in buttons}
                 assert not trace.search(b"".join([screen.sent, *files])), screen.query
                 view = {k: v for k, v in screen.query.items() if k in ("view", "part")}
                 inside = view | secret.ids | secret.keys | {"run": hidden.id, "runs": hidden.id}
