@@ -31,6 +31,7 @@ from engine.ml.segmenters.sketch import SIDE
 from engine.training.features import FeatureStore
 from engine.training.finder import SLIM_CHANCE, Finder
 from engine.training.kits import kit_from
+from engine.training.outlines import Outliner
 
 HALF_RIGHT_IOU, SPREAD = 0.625, 0.45  # a box's IoU is a soft target: 0 at 0.4, and 1 at 0.85
 PENALTY = 0.003
@@ -53,7 +54,7 @@ def tables_of(data: Path, workspace: Workspace, table_set: TableSet) -> Iterator
         names = {row.id: row.name for row in session.query(Class)}
         files = names_of(session, {example.image_id for example in examples})
     taught = [e for e in examples if names[e.class_id] in classes]
-    singles = finder.with_outlines([e for e in taught if e.role is Role.TEACH])
+    singles = Outliner(workspace).with_outlines([e for e in taught if e.role is Role.TEACH])
     labels = np.array([classes.index(names[e.class_id]) for e in singles])
     kit = kit_from(store, [e.region for e in singles], labels, len(classes), [], silent)
     whole, everything = (table_set.objects(data, n) for n in ("tables.json", table_set.everything))

@@ -5,6 +5,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from db.tables.base import Base, Digest
 
+# Begins the key of what was made from more pictures than the one that it names.
+OF_SEVERAL = "several"
+
 
 class Feature(Base):
     """What a frozen network made of a picture or a part of it. Safe to delete at any time."""

@@ -31,6 +31,7 @@ from engine.training.kits import fit_kit, with_kit
 from engine.training.managing import hold_model_in_use
 from engine.training.methods.registry import SOURCE_ALONE
 from engine.training.model_files import method_of, write_model
+from engine.training.outlines import Outliner
 from engine.training.prediction_rows import prediction_rows
 from engine.training.raw_photos import MatchedDetection, detect
 from engine.training.records import RunInfo
@@ -149,8 +150,7 @@ def prepare_training(
     with workspace.db.read() as session:
         row = session.get_one(Run, run.id)
         examples, folds = thaw(session, row.snapshot), stored_folds(session, row.plan_id)
-    finder = Finder(FeatureStore(workspace), progress)
-    examples = finder.with_outlines(examples)
+    examples = Outliner(workspace, progress).with_outlines(examples)
 
     def show_curve(curve: LearningCurve) -> None:
         if curve.fold != FINAL:
@@ -172,6 +172,7 @@ def prepare_training(
     )
     if not run.settings.get("raw_photos"):
         return training, []
+    finder = Finder(FeatureStore(workspace), progress)
     found = detect(workspace, examples, finder, fit_kit(training, FINAL, progress), progress)
     regions = training.regions + [each.region for each in found]
     all_folds = np.append(training.folds, np.full(len(found), NEVER_TEACHES))

@@ -4,7 +4,7 @@ The tables are the real ones that the fold holds out, and scenes made from its h
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from math import ceil
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import numpy as np
 from db.words import Layout, Verdict
 from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.evaluation.ticks import STRAY, Rehearsal
-from engine.ml.heads.prototypes import PrototypeHead
+from engine.ml.heads.prototypes import ItemHead
 from engine.ml.masks.feature_specs import Cutout
 from engine.ml.masks.geometry import match
 from engine.ml.masks.rle import Rle
@@ -22,6 +22,7 @@ from engine.training.contract import Report, Training
 from engine.training.features import opened
 from engine.training.finder import Finder
 from engine.training.kits import fit_kit
+from engine.training.search_cache import MadeScene, PhotoKey
 
 SCENES, MOST_TABLES = 15, 20  # in a run, shared among its folds
 RULED_OUT = 300  # log odds against a class
@@ -31,22 +32,22 @@ MOST_SHOWINGS = 2  # of one photo
 class _Table(NamedTuple):
     pixels: Pixels
     truths: dict[int, Rle]  # by the row of the example
-    digest: str | None  # a scene has none
+    photo: str | MadeScene
 
 
 def rehearse(
     training: Training[Any],
     fold: int,
     finder: Finder,
-    head: PrototypeHead,
-    describe: Callable[[Pixels, Sequence[Rle]], Floats],
+    head: ItemHead,
+    describe: Callable[[Pixels, PhotoKey, Rle], Floats],
     report: Report,
 ) -> Rehearsal:
     kit, rows, features = fit_kit(training, fold), [], []
     tables = [*_real_tables(training, fold), *_scenes(training, fold)]
-    for done, (pixels, truths, digest) in enumerate(tables):
+    for done, (pixels, truths, photo) in enumerate(tables):
         report(done / len(tables))
-        found = finder.find(pixels, kit, digest)
+        found = finder.find(pixels, kit, photo)
         pairs = match(list(truths.values()), [item.proposal.mask for item in found])
         # Only an outline that could be ticked bears on the thresholds. What a person left
         # unlabelled on a real table may well be an item, so only a scene has strays.
@@ -54,11 +55,11 @@ def rehearse(
             place: item.proposal.mask
             for place, item in enumerate(found)
             if item.verdict(Verdict.CONFIDENT) is Verdict.CONFIDENT
-            and (place in pairs or not digest)
+            and (place in pairs or isinstance(photo, MadeScene))
         }
         rows += [list(truths)[pairs[place]] if place in pairs else STRAY for place in fit]
-        features += list(describe(pixels, list(fit.values()))) if fit else []
-    seen, vectors = np.array(rows, int), np.array(features).reshape(-1, len(head.centre))
+        features += [describe(pixels, photo, mask) for mask in fit.values()]
+    seen, vectors = np.array(rows, int), np.array(features).reshape(-1, head.width)
     own_class = np.eye(training.n_classes)[training.labels[seen]] * (seen != STRAY)[:, None]
     untaught = head.predict(vectors, RULED_OUT * own_class)
     shown = np.array([row for table in tables for row in table.truths], int)
@@ -95,4 +96,5 @@ def _scenes(training: Training[Any], fold: int) -> Iterator[_Table]:
         cutouts = [Cutout.of(pixels, None, mask) for _, pixels, mask in singles]
         pixels, masks = lay_out([(c.pixels, c.mask) for c in cutouts if c.mask is not None], rng)
         placed = zip(some.tolist(), masks, strict=True)
-        yield _Table(pixels, {row: Rle.encode(m) for row, m in placed if m is not None}, None)
+        truths = {row: Rle.encode(mask) for row, mask in placed if mask is not None}
+        yield _Table(pixels, truths, MadeScene.of(pixels, training.regions[some[0]].picture_digest))

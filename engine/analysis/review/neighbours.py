@@ -7,11 +7,10 @@ import numpy as np
 
 from db.words import Role
 from db.workspace import Workspace
-from engine.basics.progress import silent
 from engine.datasets.curation.snapshots import Example
 from engine.ml.masks.feature_specs import POSED, FeatureSpec
 from engine.training.features import FeatureStore
-from engine.training.finder import Finder
+from engine.training.outlines import Outliner
 
 NEAREST = 3
 
@@ -21,7 +20,7 @@ class Neighbours:
 
     def __init__(self, workspace: Workspace, examples: Sequence[Example]) -> None:
         self._store = FeatureStore(workspace)
-        outlined = Finder(self._store, silent).with_outlines(examples, compute=False)
+        outlined = Outliner(workspace).with_outlines(examples, compute=False)
         self._regions = {example.object_id: example.region for example in outlined}
         regions = {e: self._regions[e.object_id] for e in examples if e.role is Role.TEACH}
         self._spec: FeatureSpec | None = None

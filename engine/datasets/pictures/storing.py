@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from db.tables import Blackout, Feature, Picture
+from db.tables.derived import OF_SEVERAL
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.datasets.decoding.pixels import CleanPicture
@@ -68,5 +69,7 @@ def forget_derived(workspace: Workspace, session: Session, digests: Collection[s
     """Remove the pictures' cached features and thumbnails."""
     for some in in_batches(digests):
         session.execute(delete(Feature).where(Feature.picture_digest.in_(some)))
+    if digests:
+        session.execute(delete(Feature).where(Feature.key.startswith(OF_SEVERAL)))
     for digest in digests:
         forget_thumbnails(workspace, digest)

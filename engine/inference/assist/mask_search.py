@@ -1,7 +1,7 @@
 """The job that suggests masks: from an object's box where it has one, and else by a search."""
 
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
 from sqlalchemy import select
 
@@ -15,6 +15,7 @@ from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.mask_jobs import SearchOptions, SearchResult, awaiting_search
 from engine.datasets.curation.mask_review import accept_masks, count_masks, suggested_masks
 from engine.datasets.curation.objects import objects_of, suggested_columns
+from engine.datasets.pictures.regions import Region
 from engine.datasets.pictures.stored import load_pixels
 from engine.ml.heads.kit import Kit
 from engine.ml.masks.rle import Box
@@ -26,6 +27,7 @@ from engine.training.features import FeatureStore
 from engine.training.finder import Finder
 from engine.training.kits import kit_of
 from engine.training.model_files import read_model
+from engine.training.outlines import Outliner
 from engine.training.records import model_in_use
 
 
@@ -37,12 +39,9 @@ def run_segment_job(workspace: Workspace, job: JobInfo, progress: Progress) -> S
     if image_ids:
         progress("Loading the segmenter", 0)
         segmenter = load_segmenter(options.segmenter, workspace.models_folder, progress)
-        kit = (
-            _kit_in_use(workspace, job.dataset_id)
-            if options.segmenter == DEFAULT_SEGMENTER
-            else None
-        )
-        searcher = Searcher(workspace, job.dataset_id, options.user_id, segmenter, kit)
+        searcher = Searcher(workspace, job.dataset_id, options.user_id, segmenter)
+        if options.segmenter == DEFAULT_SEGMENTER:
+            searcher = ModelsSearcher(workspace, job.dataset_id, options.user_id, segmenter)
         for done, image_id in enumerate(image_ids):
             progress("Looking for masks", done / len(image_ids))
             searcher.search(image_id)
@@ -81,47 +80,37 @@ def _is_in_the_way(workspace: Workspace, options: SearchOptions) -> bool:
     )
 
 
+# The masks for a photo's objects, by their ids, and those of further items.
+Suggestions: TypeAlias = tuple[dict[int, Proposal | None], list[Proposal]]
+
+
 class Searcher:
     def __init__(
-        self,
-        workspace: Workspace,
-        dataset_id: int,
-        user_id: int,
-        segmenter: Segmenter,
-        kit: Kit | None = None,
+        self, workspace: Workspace, dataset_id: int, user_id: int, segmenter: Segmenter
     ) -> None:
         self._workspace, self._dataset_id, self._user_id = workspace, dataset_id, user_id
-        self._segmenter, self._kit = segmenter, kit
-        self._finder = Finder(FeatureStore(workspace), silent)
+        self._segmenter = segmenter
 
     def search(self, image_id: int) -> None:
         with self._workspace.db.read() as session:
-            query = select(Image, Picture.file).join(Picture).where(Image.id == image_id)
+            query = select(Image, Picture).join(Picture).where(Image.id == image_id)
             found = session.execute(query.where(awaiting_search(self._dataset_id))).first()
             objects = objects_of(session, image_id)
-        if found is None:
-            return  # someone has dealt with it meanwhile
-        image, file = found
-        pixels = load_pixels(self._workspace, file)
-        if self._kit and image.layout is Layout.TABLE and not objects:
-            items = self._finder.find(pixels, self._kit, image.picture_digest)
-            self._record(image_id, objects, {}, [item.proposal for item in items])
-            return
-        scene = self._segmenter.prepare(pixels)
-        for_objects = {
+        if found:  # or else someone has dealt with it meanwhile
+            image, picture = found
+            self._record(image_id, objects, *self._suggest(image.layout, picture, objects))
+
+    def _suggest(self, layout: Layout, picture: Picture, objects: list[Object]) -> Suggestions:
+        scene = self._segmenter.prepare(load_pixels(self._workspace, picture.file))
+        if not objects:
+            return {}, self._segmenter.find(scene, single=layout is Layout.SINGLE)
+        if len(objects) == 1 and objects[0].box is None and objects[0].mask_digest is None:
+            return {objects[0].id: next(iter(self._segmenter.find(scene, single=True)), None)}, []
+        return {
             row.id: self._segmenter.outline(scene, Prompt(box=Box(*row.box)))
             for row in objects
             if row.box and row.mask_digest is None
-        }
-        new: list[Proposal] = []
-        whole_photo = (
-            len(objects) == 1 and objects[0].box is None and objects[0].mask_digest is None
-        )
-        if whole_photo or not objects:
-            new = self._segmenter.find(scene, single=whole_photo or image.layout is Layout.SINGLE)
-            if whole_photo and new:
-                for_objects[objects[0].id] = new.pop()
-        self._record(image_id, objects, for_objects, new)
+        }, []
 
     def _record(
         self,
@@ -148,6 +137,29 @@ class Searcher:
                     recorder.change(row, **columns(proposal))
             for proposal in sorted(new, key=lambda proposal: proposal.mask.box):
                 recorder.create(Object(image_id=image_id, **columns(proposal)))
+
+
+class ModelsSearcher(Searcher):
+    """Suggests what a model would see by itself, so that a run finds the work done."""
+
+    def __init__(
+        self, workspace: Workspace, dataset_id: int, user_id: int, segmenter: Segmenter
+    ) -> None:
+        super().__init__(workspace, dataset_id, user_id, segmenter)
+        self._kit = _kit_in_use(workspace, dataset_id)
+        self._finder, self._outliner = Finder(FeatureStore(workspace), silent), Outliner(workspace)
+
+    def _suggest(self, layout: Layout, picture: Picture, objects: list[Object]) -> Suggestions:
+        if layout is Layout.TABLE and self._kit and not objects:
+            pixels = load_pixels(self._workspace, picture.file)
+            items = self._finder.find(pixels, self._kit, picture.digest)
+            return {}, [item.proposal for item in items]
+        if layout is Layout.SINGLE and len(objects) == 1 and objects[0].mask_digest is None:
+            (row,) = objects
+            box = Box(*row.box) if row.box else None
+            region = Region(layout, picture.digest, picture.file, box, None)
+            return {row.id: self._outliner.outline(region)}, []
+        return super()._suggest(layout, picture, objects)
 
 
 def _shapes(objects: list[Object]) -> list[object]:

@@ -26,6 +26,7 @@ from engine.training.features import FeatureStore
 from engine.training.finder import Finder, FoundItem
 from engine.training.kits import kit_of
 from engine.training.model_files import method_of, read_model
+from engine.training.outlines import Outliner
 from engine.training.records import RunInfo, require_model
 from engine.training.verdicts import at_threshold, verdicts_of
 
@@ -64,7 +65,7 @@ def taught_examples(
     """List the run's teaching examples that are at hand, outlined as they were when it learned."""
     examples = load_examples(store.workspace, run)
     taught = [e for e in examples if e.role is Role.TEACH and e.picture_digest]
-    return Finder(store, progress).with_outlines(taught) if kit_of(saved) else taught
+    return Outliner(store.workspace, progress).with_outlines(taught) if kit_of(saved) else taught
 
 
 def decode(data: bytes) -> Pixels:

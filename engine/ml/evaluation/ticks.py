@@ -61,7 +61,7 @@ def fit_tick_thresholds(
     near = answers.ood_score <= familiar[answers.predicted]
     levels, counts, wrong = accepted_at_each_level(answers.reliability[near], right[near])
     clear = np.quantile(answers.reliability[right], 1 - CLEAR_SHARE)
-    safe = (wrong <= MARGIN * error_rate * counts) & (levels >= clear)
+    safe = (wrong <= MARGIN * error_rate * counts) & (levels >= clear) & (levels > 0)
     level = float(levels[safe].min(initial=np.inf))
     ticked = near & (answers.reliability >= level)
     earned = rows[ticked & right]

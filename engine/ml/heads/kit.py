@@ -1,6 +1,6 @@
 """What the search knows of the taught items, and of the things that are no items."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -50,8 +50,7 @@ class Kit:
 
     @classmethod
     def from_tensors(cls, tensors: dict[str, Any]) -> Self:
-        head = PrototypeHead(*(tensors[field.name] for field in fields(PrototypeHead)))
-        return cls(head, tensors["directions"], tensors["non_items"])
+        return cls(PrototypeHead.from_tensors(tensors), tensors["directions"], tensors["non_items"])
 
     def _looks(self, features: Floats) -> Floats:
         return _unit(features[:, : self.directions.shape[1]])

@@ -1,7 +1,8 @@
 """Nearest prototype, in a space where what varies within a class counts for little."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -13,6 +14,8 @@ from engine.ml.heads.predictions import Predictions
 
 SHARPNESS = 16  # a class that is a tenth farther away gets about a fifth of the score
 TINY = 1e-9
+ABSENT = 1 / TINY  # the prototype of a class without examples, which is far from everything
+MOST_STRETCH = 1.25
 
 
 @dataclass(frozen=True)
@@ -28,13 +31,67 @@ class PrototypeHead:
         scaled = np.nan_to_num((features - self.centre) * self.scale)
         return np.asarray(scaled - (scaled @ self.axes.T * self.damping) @ self.axes)
 
-    def predict(self, features: Floats, misfits: Floats | float = 0) -> Predictions:
-        """`misfits` are log odds against each class from other evidence, as (objects, classes)."""
+    def evened(self) -> Self:
+        """Bring the prototypes towards one distance from their middle.
+
+        In other light every item drifts away from its class. A class that lies near the middle,
+        as one with varied photos does, would then collect them all.
+        """
+        prototypes = self.prototypes.copy()
+        taught = prototypes[:, 0] != ABSENT
+        middle = prototypes[taught].mean(axis=0)
+        arms = prototypes[taught] - middle
+        lengths = np.linalg.norm(arms, axis=1, keepdims=True) + TINY
+        stretch = (np.median(lengths) / lengths).clip(1 / MOST_STRETCH, MOST_STRETCH)
+        prototypes[taught] = middle + arms * stretch
+        return replace(self, prototypes=prototypes)
+
+    def predict(
+        self, features: Floats, misfits: Floats | float = 0, labels: Ints | None = None
+    ) -> Predictions:
+        """`misfits` are log odds against each class from other evidence, as (objects, classes).
+
+        Given `labels`, the reliability and the `ood_score` are of those, and not of the nearest.
+        """
         points = self.project(features)
         distances = (cdist(points, self.prototypes) + TINY) * np.exp(misfits / SHARPNESS)
-        nearest, runner_up = np.sort(distances, axis=1)[:, :2].T
+        labels = distances.argmin(axis=1) if labels is None else labels
+        is_own = np.eye(len(self.prototypes), dtype=bool)[labels]
+        own, rival = distances[is_own], np.where(is_own, np.inf, distances).min(axis=1)
         scores = softmax(-SHARPNESS * np.log(distances), axis=1)
-        return Predictions(scores, 1 - nearest / runner_up, ood_score(nearest, points))
+        return Predictions(scores, (1 - own / rival).clip(0), ood_score(own, points))
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, Any]) -> Self:
+        return cls(*(tensors[field.name] for field in fields(cls)))
+
+
+@dataclass(frozen=True)
+class ItemHead:
+    """Names an item with the help of its details, and vouches for that by its whole view alone.
+
+    Details tell look-alikes apart, but vary so much that they make every item seem unfamiliar.
+    """
+
+    whole: PrototypeHead  # takes the first of the features
+    detailed: PrototypeHead | None
+
+    @property
+    def width(self) -> int:
+        return len((self.detailed or self.whole).centre)
+
+    def predict(self, features: Floats, misfits: Floats | float = 0) -> Predictions:
+        if self.detailed is None:
+            return self.whole.predict(features, misfits)
+        named = self.detailed.predict(features, misfits)
+        vouched = self.whole.predict(self._of_whole(features), misfits, named.predicted)
+        return replace(vouched, scores=named.scores)
+
+    def project(self, features: Floats) -> Floats:
+        return self.whole.project(self._of_whole(features))
+
+    def _of_whole(self, features: Floats) -> Floats:
+        return features[:, : len(self.whole.centre)]
 
 
 def ood_score(nearest: Floats, centred: Floats) -> Floats:
@@ -80,7 +137,7 @@ def fit_prototypes(
 
     space = PrototypeHead(centre, scale, axes, damping, np.empty(0))
     prototypes = _means(space.project(features), labels, n_classes)
-    prototypes[np.bincount(labels, minlength=n_classes) == 0] = 1 / TINY
+    prototypes[np.bincount(labels, minlength=n_classes) == 0] = ABSENT
     return PrototypeHead(centre, scale, axes, damping, prototypes)
 
 

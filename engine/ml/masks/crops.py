@@ -13,6 +13,7 @@ BACKGROUND = 128  # mid grey, against which both steel and black plastic stand o
 FILL = 0.92  # of the view's side
 # Below this ratio of length to breadth the long axis is noise, and the object counts as round.
 ROUND_BELOW = 1.2
+END_SHARE, END_ZOOM = 0.3, 2.5  # of its length, and of its size in the view of the whole
 
 
 def masked_views(pixels: Pixels, mask: Bitmap, size: int) -> list[Pixels]:
@@ -30,6 +31,22 @@ def masked_views(pixels: Pixels, mask: Bitmap, size: int) -> list[Pixels]:
     view = _turned(pixels, coverage, np.pi / 4 - angle, size)
     mirrored = view.transpose(1, 0, 2)
     return [view, view[::-1, ::-1], mirrored, mirrored[::-1, ::-1]]
+
+
+def end_views(pixels: Pixels, mask: Bitmap, size: int) -> list[Pixels]:
+    """Magnify an object's two ends, the slighter first. Instruments differ most at their tips."""
+    pixels, coverage = _cut_out(pixels, mask, longest=4 * size)
+    whole = _turned(pixels, coverage, np.pi / 4 - _long_axis(coverage)[0], round(END_ZOOM * size))
+    ends = []
+    for view in (whole, whole[::-1, ::-1]):
+        points = np.argwhere(view[..., 3] >= view[..., 3].max() / 2)
+        along = points.sum(axis=1)
+        end = points[along <= along.min() + END_SHARE * np.ptp(along)]
+        top, left = (end.min(axis=0) + end.max(axis=0)) // 2 - size // 2
+        shift = np.array([[1.0, 0, -left], [0, 1, -top]])
+        close_up = cv2.warpAffine(view, shift, (size, size), borderValue=(*[BACKGROUND] * 3, 0))
+        ends.append((len(end), np.asarray(close_up, np.uint8)))
+    return [close_up for _, close_up in sorted(ends, key=lambda end: end[0])]
 
 
 def boxed_views(pixels: Pixels, box: Box | None, size: int) -> list[Pixels]:

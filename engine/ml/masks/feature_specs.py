@@ -65,6 +65,10 @@ def _posed(cutout: Cutout, size: int) -> list[Pixels]:
     return crops.masked_views(cutout.pixels, cutout.mask, size)
 
 
+def _end(cutout: Cutout, size: int, end: int) -> list[Pixels]:
+    return [] if cutout.mask is None else [crops.end_views(cutout.pixels, cutout.mask, size)[end]]
+
+
 def _silhouette(cutout: Cutout, size: int) -> list[Pixels]:
     if cutout.mask is None:
         return []
@@ -112,6 +116,7 @@ FILM = FeatureSpec("film", lambda cutout, size: crops.film_views(cutout.pixels, 
 FILM_IN_DEPTH = FeatureSpec("film in depth", FILM.views, in_depth=True)
 POSED = FeatureSpec("posed", _posed, patches=PATCHES)
 GLANCE = FeatureSpec("glance", lambda cutout, size: _posed(cutout, size)[:1], patches=PATCHES)
+ENDS = tuple(FeatureSpec(f"end {end}", partial(_end, end=end), patches=PATCHES) for end in (0, 1))
 SILHOUETTE = FeatureSpec("silhouette", _silhouette, patches=PATCHES)
 COARSE_SILHOUETTE = FeatureSpec("coarse silhouette", _coarse_silhouette, patches=PATCHES)
 ROUGHENED = tuple(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import cv2
@@ -55,7 +56,13 @@ class SamScene:
 
 
 def load(models_folder: Path, progress: Progress) -> "SamSegmenter":
-    return SamSegmenter(sam.SamNetwork(fetch(SAM, models_folder, progress)))
+    return _loaded(fetch(SAM, models_folder, progress))
+
+
+@lru_cache(1)
+def _loaded(file: Path) -> "SamSegmenter":
+    """Share one network among the editor, the search and the outlining of a process."""
+    return SamSegmenter(sam.SamNetwork(file))
 
 
 class SamSegmenter:
@@ -88,7 +95,7 @@ class SamSegmenter:
             return None
         return as_proposal(scene.sketch, Found(mask, best.confidence))
 
-    def outline_closely(self, pixels: Pixels, box: Box) -> Rle | None:
+    def outline_closely(self, pixels: Pixels, box: Box) -> Proposal | None:
         """Outline the item in a box from a close-up, however small it is in the photo."""
         height, width = pixels.shape[:2]
         side = round(1.25 * max(box.width, box.height, 48))
@@ -103,7 +110,7 @@ class SamSegmenter:
         mask[seen.slices] = proposal.mask.decode()[
             seen._replace(x=seen.x - left, y=seen.y - top).slices
         ]
-        return Rle.encode(mask) if mask.any() else None
+        return Proposal(Rle.encode(mask), proposal.confidence) if mask.any() else None
 
     def find(self, scene: SamScene, *, single: bool) -> list[Proposal]:
         searched = scene

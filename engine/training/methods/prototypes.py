@@ -1,7 +1,7 @@
 """`quick` and `thorough` for equipment: frozen features of several kinds, and prototypes."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 
@@ -14,9 +14,9 @@ from engine.datasets.pictures.regions import Region
 from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.heads.lengths import fit_lengths, misfits
 from engine.ml.heads.predictions import Predictions
-from engine.ml.heads.prototypes import PrototypeHead, fit_prototypes
+from engine.ml.heads.prototypes import ItemHead, PrototypeHead, fit_prototypes
 from engine.ml.masks import feature_specs
-from engine.ml.masks.feature_specs import LENGTH, PATCHES, Cutout, FeatureSpec
+from engine.ml.masks.feature_specs import ENDS, LENGTH, PATCHES, Cutout, FeatureSpec
 from engine.ml.masks.rle import Rle
 from engine.training.contract import (
     Fitted,
@@ -30,10 +30,12 @@ from engine.training.contract import (
 from engine.training.features import Features, FeatureStore, extractor_name, network_of
 from engine.training.finder import Finder
 from engine.training.rehearsal import rehearse
+from engine.training.search_cache import PhotoKey, cached
 from engine.training.settings import EquipmentSettings
 from engine.training.sizes import LENGTHS
 
 NAME = "prototypes"
+DETAILED = "detailed"  # a part of the stored model
 CURVE_POINTS, MOST_ON_CURVE = 5, 40
 
 
@@ -42,8 +44,11 @@ class PrototypeClassifier:
         self, store: FeatureStore, specs: Sequence[FeatureSpec], saved: Saved, known: Floats
     ) -> None:
         self._store, self._specs, self._lengths = store, specs, saved.tensors.get(LENGTHS)
-        self._head = PrototypeHead(*(saved.tensors[each.name] for each in fields(PrototypeHead)))
-        self.known = self._head.project(known.reshape(-1, len(self._head.centre)))
+        detailed = (
+            PrototypeHead.from_tensors(tensors) if (tensors := saved.part(DETAILED)) else None
+        )
+        self._head = ItemHead(whole := PrototypeHead.from_tensors(saved.tensors), detailed)
+        self.known = whole.project(known.reshape(-1, len(whole.centre)))
 
     def predict(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Predictions, Floats]:
         features = _described(self._store, self._specs, pixels, masks)
@@ -60,11 +65,26 @@ def _described(
     return np.hstack([store.describe(cutouts, spec) for spec in specs])
 
 
+def _kept_description(
+    store: FeatureStore, specs: Iterable[FeatureSpec], pixels: Pixels, photo: PhotoKey, mask: Rle
+) -> Floats:
+    what = extractor_name(store.network), [spec.key for spec in specs], mask.digest
+    data = cached(
+        store.workspace, photo, what, lambda: _described(store, specs, pixels, [mask]).tobytes()
+    )
+    return np.frombuffer(data, "<f4")
+
+
 @dataclass(frozen=True)
 class Prototypes(Method):
-    weights: dict[FeatureSpec, float]
+    whole: dict[FeatureSpec, float]  # the weight of each kind of feature
+    details: dict[FeatureSpec, float]
     # Further features of teaching objects, each with the one from which it should not differ.
     variants: dict[FeatureSpec, FeatureSpec] = field(default_factory=dict)
+
+    @property
+    def weights(self) -> dict[FeatureSpec, float]:
+        return self.whole | self.details
 
     def prepare(self, training: Training[EquipmentSettings], progress: Progress) -> PreparedMethod:
         teaching = training.train_rows(FINAL)
@@ -84,17 +104,18 @@ class Prototypes(Method):
 
         vectors, variants = joined(None), [joined(variant) for variant in self.variants]
 
-        def fit(rows: Ints) -> PrototypeHead:
-            return fit_prototypes(
-                vectors[rows],
-                training.labels[rows],
-                training.n_classes,
-                blocks,
-                [v[rows] for v in variants],
-            )
+        def fit_on(rows: Ints, some: list[tuple[int, float]]) -> PrototypeHead:
+            cells = np.s_[rows, : sum(width for width, _ in some)]
+            labels, others = training.labels[rows], [each[cells] for each in variants]
+            return fit_prototypes(vectors[cells], labels, training.n_classes, some, others)
+
+        def fit(rows: Ints) -> ItemHead:
+            return ItemHead(fit_on(rows, blocks[: len(self.whole)]), fit_on(rows, blocks).evened())
 
         lengths = found[LENGTH].vectors[:, 0]
-        finder, describe = Finder(store, silent), partial(_described, store, self.weights)
+        finder, describe = Finder(store, silent), partial(_kept_description, store, self.weights)
+
+        description = {"features": extractor_name(store.network), "patches": PATCHES}
 
         def fit_model(model: int, report: Report) -> Fitted:
             head, rehearsal = fit(training.weighted_rows(model)), None
@@ -102,11 +123,12 @@ class Prototypes(Method):
                 _show_curve(training, model, vectors, fit)
                 if training.settings.raw_photos:
                     rehearsal = rehearse(training, model, finder, head, describe, report)
-            description = {"features": extractor_name(store.network), "patches": PATCHES}
             taught, rows = training.train_rows(model), training.eval_rows(model)
             sizes = fit_lengths(lengths[taught], training.labels[taught], training.n_classes)
             answers = {NAME: head.predict(vectors[rows], misfits(sizes, lengths[rows]))}
-            saved = Saved(asdict(head) | {LENGTHS: sizes}, description)
+            assert head.detailed
+            detailed = Saved.of({}, **{DETAILED: asdict(head.detailed)}).tensors
+            saved = Saved(asdict(head.whole) | detailed | {LENGTHS: sizes}, description)
             return Fitted(answers, saved, rehearsal=rehearsal)
 
         return PreparedMethod(fit_model, extracted)
@@ -118,9 +140,10 @@ class Prototypes(Method):
         store = store.using(network_of(saved.description["features"]))
         store.load_network(progress)
         patches = saved.description.get("patches")
-        specs = [replace(spec, patches=patches) if spec.views else spec for spec in self.weights]
+        specs = [replace(spec, patches=patches) if spec.views else spec for spec in self.whole]
         known = np.hstack([store.of(regions, progress, spec).vectors for spec in specs])
-        return PrototypeClassifier(store, specs, saved, known)
+        details = list(self.details) if saved.part(DETAILED) else []
+        return PrototypeClassifier(store, specs + details, saved, known)
 
 
 def _features(
@@ -138,7 +161,7 @@ def _show_curve(
     training: Training[EquipmentSettings],
     model: int,
     vectors: Floats,
-    fit: Callable[[Ints], PrototypeHead],
+    fit: Callable[[Ints], ItemHead],
 ) -> None:
     """Report a learning curve over the number of examples, since prototypes take no steps."""
     rows = np.random.default_rng(training.seed).permutation(training.train_rows(model))
@@ -156,9 +179,11 @@ def _show_curve(
     training.show_curve(curve)
 
 
-QUICK = Prototypes({feature_specs.POSED: 1, feature_specs.PROFILE: 0.5})
+DETAILS = dict.fromkeys(ENDS, 0.4)
+QUICK = Prototypes({feature_specs.POSED: 1, feature_specs.PROFILE: 0.5}, DETAILS)
 THOROUGH = Prototypes(
     {feature_specs.POSED: 1, feature_specs.SILHOUETTE: 1, feature_specs.PROFILE: 0.5},
+    DETAILS,
     {
         **dict.fromkeys(feature_specs.ROUGHENED, feature_specs.POSED),
         feature_specs.COARSE_SILHOUETTE: feature_specs.SILHOUETTE,

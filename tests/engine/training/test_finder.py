@@ -6,7 +6,10 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from sqlalchemy import func, select
 
+from db.tables import Feature, Object
+from db.tables.derived import OF_SEVERAL
 from db.words import FINAL, NOT_AN_ITEM, Role, Verdict
 from db.workspace import Workspace
 from engine.analysis.results.metrics import load_metrics
@@ -15,15 +18,19 @@ from engine.analysis.results.summary import summarise
 from engine.analysis.review.neighbours import Neighbours
 from engine.basics.progress import silent
 from engine.datasets.curation.snapshots import current_examples
+from engine.datasets.pictures.storing import forget_derived
+from engine.inference.assist.mask_search import ModelsSearcher
 from engine.inference.portable import export_model, import_model
 from engine.inference.recognition.recogniser import Recogniser
 from engine.ml.masks.rle import Rle
 from engine.ml.networks.registry import SAM
+from engine.ml.segmenters.registry import load_segmenter
 from engine.ml.segmenters.sam import SamSegmenter
 from engine.training.features import FeatureStore
 from engine.training.finder import Finder
 from engine.training.kits import kit_of
 from engine.training.model_files import read_model
+from engine.training.outlines import Outliner
 from tests.conftest import download_or_skip
 from tests.support import bring_in, edit, images_of, save, shape_photo, train_here, write_shapes
 
@@ -90,7 +97,7 @@ def test_a_photo_without_a_mask_is_outlined_and_has_neighbours(trained):
     workspace, run = trained
     with workspace.db.read() as session:
         examples, _ = current_examples(session, run.dataset.id)
-    outlined = Finder(FeatureStore(workspace), silent).with_outlines(examples, compute=False)
+    outlined = Outliner(workspace).with_outlines(examples, compute=False)
     assert outlined[:12] == examples[:12]  # a person's mask wins
     for example, (shape, seed) in zip(outlined[12:14], [("bar", 50), ("ring", 51)], strict=True):
         found, truth = example.found.decode(), shape_photo(shape, seed)[1]
@@ -145,3 +152,24 @@ def test_a_thing_marked_as_no_item_on_a_teaching_photo_is_passed_over(
     test = load_metrics(workspace, run).examples[-1]
     kit = kit_of(read_model(workspace, again.id))
     assert len(finder.find(table(100)[0], kit, test.picture_digest)) == objects
+
+
+def test_the_suggestions_are_what_a_run_outlined(trained, monkeypatch):
+    workspace, run = trained
+    monkeypatch.setattr(SamSegmenter, "prepare", lambda *_: pytest.fail("it is cached"))
+    with workspace.db.read() as session:
+        examples, _ = current_examples(session, run.dataset.id)
+    bare = Outliner(workspace).with_outlines(examples[12:13])[0]
+    segmenter = load_segmenter("sam", workspace.models_folder, silent)
+    ModelsSearcher(workspace, run.dataset.id, workspace.owner_id, segmenter).search(bare.image_id)
+    with workspace.db.read() as session:
+        assert session.get(Object, bare.object_id).mask_digest == bare.mask_digest
+
+
+def test_a_rehearsal_is_kept_until_any_picture_is_erased(trained):
+    workspace, _ = trained
+    kept = select(func.count()).where(Feature.key.startswith(OF_SEVERAL))
+    with workspace.db.write() as session:
+        assert session.scalar(kept) > 0
+        forget_derived(workspace, session, ["0" * 64])
+        assert session.scalar(kept) == 0

@@ -1,6 +1,6 @@
 import numpy as np
 
-from engine.ml.heads.prototypes import fit_prototypes
+from engine.ml.heads.prototypes import ItemHead, PrototypeHead, fit_prototypes
 
 
 def test_what_varies_within_a_class_counts_for_little():
@@ -23,3 +23,25 @@ def test_a_block_that_is_missing_counts_as_average():
     )
     assert predictions.predicted.tolist() == [0, 1]
     assert np.allclose(predictions.reliability, [1 - 0.25 / 0.75, 1 - 0.15 / 0.85])
+
+
+def plain_head(prototypes):
+    width = len(prototypes[0])
+    nothing = np.zeros((0, width))
+    return PrototypeHead(
+        np.zeros(width), np.ones(width), nothing, np.zeros(0), np.array(prototypes)
+    )
+
+
+def test_a_class_near_the_middle_does_not_collect_what_has_drifted():
+    head = plain_head([[1.0, 0], [-0.1, 0.55], [-0.9, -0.55]])
+    faded = np.array([[0.3, 0.02]])  # of the first class, with little left of its likeness
+    assert head.predict(faded).predicted == 1
+    assert head.evened().predict(faded).predicted == 0
+
+
+def test_details_name_an_item_and_only_the_whole_view_vouches_for_it():
+    head = ItemHead(plain_head([[0.0], [1]]), plain_head([[0.0, 0], [1, 3]]))
+    predictions = head.predict(np.array([[0.8, 3], [0.4, 3]]))
+    assert predictions.predicted.tolist() == [1, 1]
+    assert np.allclose(predictions.reliability, [1 - 0.2 / 0.8, 0])

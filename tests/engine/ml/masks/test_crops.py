@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from engine.ml.masks.crops import BACKGROUND, boxed_views, film_views, masked_views
+from engine.ml.masks.crops import BACKGROUND, boxed_views, end_views, film_views, masked_views
 from engine.ml.masks.rle import Box
 
 
@@ -52,3 +52,10 @@ def test_a_box_is_not_stretched():
 def test_a_dim_film_looks_like_a_bright_one():
     film = np.repeat(np.tile(np.arange(0, 250, 10, dtype=np.uint8), (25, 1))[..., None], 3, axis=2)
     assert np.array_equal(film_views(film, 25), film_views(film // 2 + 20, 25))
+
+
+@pytest.mark.parametrize("angle", [20, 200, 110])
+def test_the_slighter_end_comes_first_however_the_object_lies(angle):
+    handle, head = (view[..., 3] > 127 for view in end_views(*hammer(angle), 64))
+    whole = masked_views(*hammer(angle), 64)[0][..., 3] > 127
+    assert head.sum() > handle.sum() > whole.sum()

@@ -53,7 +53,7 @@ def test_a_close_up_outlines_an_item_that_the_whole_photo_would_lose(sam, table)
     pixels = np.pad(table.pixels[380:540, 580:740], ((0, 2840), (3840, 0), (0, 0)), "edge")
     ring = np.pad(table.masks["ring"][380:540, 580:740], ((0, 2840), (3840, 0)))
 
-    mask = sam.outline_closely(pixels, Rle.encode(ring).box)
+    mask = sam.outline_closely(pixels, Rle.encode(ring).box).mask
 
     assert overlap(mask.decode(), ring) > 0.9
 
