@@ -32,6 +32,7 @@ def editor(workspace: Workspace, dataset: Dataset, user: User) -> None:
         "outbox": f"{workspace.fingerprint}-{user.id}",
         "dataset": dataset.id,
         "films": dataset.traits.layout is Layout.FILM,
+        "hasFindings": dataset.has_findings,
         "mayBlackOut": user.role.includes(UserRole.ADMINISTRATOR),
     }
     _component()(data=data, key=f"editor-{dataset.id}")

@@ -27,8 +27,9 @@ def show(visit: Visit) -> None:
         view = "editor"
         if dataset.traits.has_masks:
             view = address.switch("view", "View", VIEWS, ["queue", "image"])
-        with st.popover("Options"):
-            _label_suggestions(visit, dataset)
+        if not dataset.has_findings:  # for which nothing is suggested
+            with st.popover("Options"):
+                _label_suggestions(visit, dataset)
     if view == "masks":
         review_masks(visit, dataset)
     else:

@@ -6,6 +6,7 @@ import streamlit as st
 
 from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import navigation, text, writes
+from dashboard.widgets.findings import STATES, choose_state
 from dashboard.widgets.visit import Visit
 from db.errors import UserError
 from db.words import Layout, Role, Status, UserRole
@@ -13,6 +14,7 @@ from engine.basics.wording import moment
 from engine.datasets.curation.classes import list_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.gallery import ImageCard, ObjectCard, image_cards
+from engine.datasets.curation.history import Done
 from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.versions import object_history, restore_object
 
@@ -65,7 +67,9 @@ def _choose_object(image: ImageCard, object_id: int | None) -> ObjectCard | None
 
 
 def _label_form(visit: Visit, dataset: Dataset, image: ImageCard, item: ObjectCard) -> None:
-    if visit.may(UserRole.ANNOTATOR):
+    if dataset.has_findings:
+        _findings_form(visit, dataset, item)
+    elif visit.may(UserRole.ANNOTATOR):
         names = [row.name for row in list_classes(visit.workspace, dataset.id)]
         with writes.form(f"label {item.id}", border=False):
             label = st.selectbox(
@@ -90,6 +94,31 @@ def _label_form(visit: Visit, dataset: Dataset, image: ImageCard, item: ObjectCa
         text.small(
             f"No mask yet, so the model learns from {'its box' if item.box else 'the whole photo'}."
         )
+
+
+def _findings_form(visit: Visit, dataset: Dataset, item: ObjectCard) -> None:
+    for word, state in STATES.items():
+        if names := [name for name, each in item.states if each is state]:
+            text.plain(f"{word.capitalize()}: {', '.join(names)}")
+    if not visit.may(UserRole.ANNOTATOR):
+        return
+
+    def save() -> Done:
+        if not name:
+            raise UserError("Choose a finding first, or type a new one.")
+        return set_label(visit.workspace, dataset.id, [item.id], name, visit.user_id, state)
+
+    with writes.form(f"findings {item.id}", border=False):
+        name = st.selectbox(
+            "Finding",
+            [name for name, _ in item.states],
+            index=None,
+            placeholder="Choose a finding, or type a new one",
+            accept_new_options=True,
+            key=f"finding of {item.id}",
+        )
+        state = choose_state(f"state of {item.id}")
+        writes.button(visit, "Save the finding", save, shown=item, scope="fragment", type="primary")
 
 
 def _ways_on(visit: Visit, dataset: Dataset, image: ImageCard) -> None:

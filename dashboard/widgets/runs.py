@@ -16,6 +16,7 @@ from engine.operations.erasure import count_erasures
 from engine.training.records import RunInfo, get_run, list_runs, require_results
 
 Value = TypeVar("Value")
+FINDING = "run of the chosen finding"
 
 
 def runs_with_results(visit: Visit, dataset: Dataset) -> dict[str, RunInfo]:
@@ -33,16 +34,40 @@ def choose_run(
     """Choose a run and a split. Another choice empties the address, but for what it `keeps`."""
     runs = runs_with_results(visit, dataset)
     clears = [key for key in st.query_params if key not in ("dataset", "run", *keeps)]
+    # The address names one finding's own run. That stands in the list for all that it came with.
+    asked = st.query_params.get("run") or address.carried().get("run", "")
+    runs = {asked if asked in _part_ids(run) else key: run for key, run in runs.items()}
     with st.container(width=520):
         names = {key: f"{run.title} · {run.description}" for key, run in runs.items()}
         chosen = address.pinned("run", "Run", names, clears, bare=True)
     run = runs[chosen] if chosen else _refuse_named_run(visit)
+    if chosen and run.parts:
+        run = get_run(visit.workspace, int(chosen))
+        _choose_finding(run, clears)
     metrics = metrics_of(visit, run)
     splits = {evaluation.split.value: evaluation for evaluation in metrics.evaluations}
     if len(splits) == 1:
         return metrics, metrics.evaluations[0]
     titles = {key: split_title(run, each.split) for key, each in splits.items()}
     return metrics, splits[address.switch("split", "Tested on", titles, clears)]
+
+
+def _part_ids(run: RunInfo) -> list[str]:
+    return [str(part.run_id) for part in run.parts]
+
+
+def _choose_finding(run: RunInfo, clears: Sequence[str]) -> None:
+    names = {part.run_id: part.name for part in run.parts}
+    st.session_state[FINDING] = run.id
+    st.selectbox(
+        "Finding",
+        list(names),
+        format_func=names.__getitem__,
+        key=FINDING,
+        on_change=lambda: address.put("run", st.session_state[FINDING], clears),
+        label_visibility="collapsed",
+        width=220,
+    )
 
 
 def _refuse_named_run(visit: Visit) -> NoReturn:

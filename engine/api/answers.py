@@ -16,8 +16,15 @@ from engine.analysis.results.sections import Section
 from engine.api.arguments import PathLike, as_path
 from engine.api.outcome import Outcome
 from engine.basics.progress import Progress
+from engine.basics.wording import decimal
 from engine.datasets.intake.sources.files import InputFile, gather, is_junk
 from engine.inference.recognition.checklists import Checklist
+from engine.inference.recognition.findings import (
+    FindingAnswer,
+    FindingsRecogniser,
+    called,
+    weakest_verdict,
+)
 from engine.inference.recognition.recogniser import Detection, Recogniser, decode, tick_off
 from engine.ml.arrays import Pixels
 from engine.training.features import FeatureStore
@@ -49,6 +56,7 @@ class Answer(Outcome):
     checklist: dict[str, Any] | None = None
     inspection: int | None = None  # the one that was stored
     heat_map: str | None = None  # the file that was written
+    each_finding: list[dict[str, Any]] | None = None  # of a model of several
     error: str | None = None  # why the image could not be read
 
     def to_dict(self) -> dict[str, Any]:
@@ -56,6 +64,12 @@ class Answer(Outcome):
 
     def sections(self) -> list[Section]:
         lines = [f"{o.label} at {o.box}: {o.verdict}. {o.reason or ''}" for o in self.objects]
+        if self.each_finding:
+            lines = [f"{o.label}: {o.verdict}. {o.reason or ''}" for o in self.objects] + [
+                f"  {each['finding']}: {'present' if each['present'] else 'absent'}, score "
+                f"{decimal(each['score'])}, {each['verdict']}"
+                for each in self.each_finding
+            ]
         lines = lines or [self.error or "Nothing was found."]
         if ticked := self.checklist:
             lines.append(ticked["summary"])
@@ -80,7 +94,7 @@ def answer_all(
 ) -> list[Answer]:
     """Answer for each image, and `keep` it. The run must have its present names."""
     files, answers = list(_files(images)), []
-    recogniser = Recogniser(features, run, progress)
+    model = (FindingsRecogniser if run.is_lead else Recogniser)(features, run, progress)
     for done, file in enumerate(files):
         progress("Recognising", done / len(files))
         try:
@@ -88,14 +102,20 @@ def answer_all(
         except UserError as error:
             answers.append(Answer(file.name, [], error=str(error)))
             continue
-        detections = recogniser.recognise(pixels)
-        objects = [_recognised(run, each) for each in detections]
-        ticked = _ticked(run, checklist, detections) if checklist else None
-        answer = Answer(file.name, objects, ticked, keep(data, detections) if keep else None)
+        if isinstance(model, FindingsRecogniser):
+            found = model.recognise(pixels)
+            recogniser, label = model.heads[found[0].run_id], 0  # the heat is the first finding's
+            answer = _of_findings(file.name, model, found)
+        else:
+            detections = model.recognise(pixels)
+            recogniser, label = model, detections[0].label if detections else 0
+            objects = [_recognised(run, each) for each in detections]
+            ticked = _ticked(run, checklist, detections) if checklist else None
+            answer = Answer(file.name, objects, ticked, keep(data, detections) if keep else None)
         if heat_maps:
             heat_maps.mkdir(mode=0o700, parents=True, exist_ok=True)
             picture = heat_maps / f"{done + 1}-{Path(file.name).stem}.jpg"
-            picture.write_bytes(recogniser.heat_picture(pixels, detections[0].label))
+            picture.write_bytes(recogniser.heat_picture(pixels, label))
             answer = replace(answer, heat_map=str(picture))
         answers.append(answer)
     if all(answer.error for answer in answers):
@@ -139,6 +159,32 @@ def _recognised(run: RunInfo, seen: Detection) -> Recognised:
         ],
         scores=scores,
     )
+
+
+def _of_findings(file: str, model: FindingsRecogniser, found: list[FindingAnswer]) -> Answer:
+    """Answer for the film as one object, whose label lists its findings, and then for each."""
+    verdict = weakest_verdict(found)
+    film = Recognised(
+        box=list(found[0].detection.box),
+        label=called(found, "|"),
+        verdict=verdict.value,
+        reliability=min(each.detection.reliability for each in found),
+        reason=next(each.detection.reason for each in found if each.detection.verdict is verdict),
+        findings=[said for head in model.heads.values() for said in head.run.findings],
+        nearest=[],
+        scores={each.finding: each.score for each in found},
+    )
+    each_finding = [
+        {
+            "finding": each.finding,
+            "present": each.is_called,
+            "score": each.score,
+            "verdict": each.detection.verdict.value,
+            "reason": each.detection.reason,
+        }
+        for each in found
+    ]
+    return Answer(file, [film], each_finding=each_finding)
 
 
 def _ticked(run: RunInfo, checklist: Checklist, detections: list[Detection]) -> dict[str, Any]:

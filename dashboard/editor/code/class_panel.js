@@ -1,6 +1,7 @@
 // The classes: each with its number, and a box that finds one by name or adds it.
 
 import { dot, element, fillIfChanged } from "./dom.js";
+import { stateOf } from "./findings.js";
 
 const words = (name) => name.toLowerCase().split(/[\s_-]+/);
 
@@ -35,12 +36,13 @@ export class ClassPanel {
   }
 
   render() {
-    const { object } = this.editor;
+    const { object, hasFindings } = this.editor;
     const searching = Boolean(this.input.value.trim());
     const rows = this.#choices().map((choice, at) => ({
       ...choice,
       current: searching ? at === this.#highlight : choice.id === object?.label,
       suggested: !searching && object?.label === null && choice.id === object.suggested_label,
+      state: hasFindings && (stateOf(object, choice.id) ?? "not read"),
     }));
     const list = this.root.querySelector("#classes");
     const build = () =>
@@ -104,6 +106,7 @@ export class ClassPanel {
       element("kbd", { className: row.digit ? "" : "blank" }, row.digit),
       dot(row.colour),
       element("span", {}, row.name),
+      row.state && element("small", { className: `state ${row.state}` }, row.state),
       row.suggested && element("kbd", { className: "suggested" }, "Enter"),
     );
   }

@@ -1,6 +1,7 @@
 // Deciding about the selected object, and moving on.
 
 import { newKey } from "./api.js";
+import { restAbsent, toggled } from "./findings.js";
 import { needsWork } from "./store.js";
 
 export class Labelling {
@@ -10,6 +11,7 @@ export class Labelling {
 
   /** Whoever names an object has seen its mask, so this accepts that too. */
   label(label) {
+    if (this.editor.hasFindings) return this.#report(toggled(this.editor.object, label));
     return this.#decide("label", (object) => ({
       label,
       label_was_suggested: object?.label === null && object.suggested_label === label,
@@ -33,12 +35,18 @@ export class Labelling {
   }
 
   accept() {
+    const { editor } = this;
+    if (editor.hasFindings) {
+      this.#report(restAbsent(editor.object, editor.store.classes));
+      return editor.step(1);
+    }
     const change = this.editor.object && accepting(this.editor.object);
     if (change) this.editor.commit("accept", [change]);
     return this.#advance(Boolean(change));
   }
 
   acceptAll() {
+    if (this.editor.hasFindings) return this.accept();
     const changes = this.editor.image?.objects.map(accepting).filter(Boolean) ?? [];
     if (changes.length) this.editor.commit("accept", changes);
     return this.editor.step(1);
@@ -62,6 +70,15 @@ export class Labelling {
     if (object?.status !== "excluded")
       return this.#decide("exclude", () => ({ status: "excluded", note: null }));
     return this.editor.commit("include", [{ key: object.key, status: "active", note: null }]);
+  }
+
+  /** Sets some of a film's findings. It stays in view, since more may follow. */
+  #report(findings) {
+    const { editor } = this;
+    if (!editor.image || !findings.length) return;
+    const settled = editor.object?.status === "unsure" ? { status: "active", note: null } : {};
+    editor.selected ??= editor.image.objects[0]?.key ?? newKey();
+    editor.commit("label", [{ key: editor.selected, findings, ...settled }]);
   }
 
   #decide(verb, change) {

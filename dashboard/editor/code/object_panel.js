@@ -2,6 +2,7 @@
 
 import { ask } from "./api.js";
 import { dot, element, fillIfChanged } from "./dom.js";
+import { inWords } from "./findings.js";
 import { UNLABELLED, objectLetter } from "./overlay.js";
 
 export class ObjectPanel {
@@ -20,10 +21,11 @@ export class ObjectPanel {
       const [own, suggested] = [each.label, each.suggested_label].map((label) =>
         store.classOf(label),
       );
+      const shows = inWords(each, store.classes);
       return {
         key: each.key,
         letter: image.objects.length > 1 ? objectLetter(at + 1) : "",
-        name: own?.name ?? (suggested ? `${suggested.name}?` : "No label"),
+        name: own?.name ?? (suggested ? `${suggested.name}?` : shows || "No label"),
         colour: own?.colour ?? UNLABELLED,
         remark: remark(each, image, !own && suggested),
         current: each.key === selected,

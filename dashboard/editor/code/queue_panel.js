@@ -1,6 +1,7 @@
 // The left side: which queue, how far along it, and the images around this one.
 
 import { element } from "./dom.js";
+import { inWords, unread } from "./findings.js";
 import { needsWork } from "./store.js";
 
 const [BEHIND, AHEAD] = [1, 7];
@@ -66,6 +67,8 @@ function summary(image, store) {
         ? `${waiting} of ${objects.length} to do`
         : `✓ ${objects.length} objects`;
   if (objects[0].status === "excluded") return "Excluded";
+  const shows = inWords(objects[0], store.classes);
+  if (shows) return `${unread(objects[0], store.classes).length ? "" : "✓ "}${shows}`;
   const name = store.classOf(objects[0].label)?.name;
   return name ? `${waiting ? "" : "✓ "}${name}` : "To do";
 }

@@ -1,6 +1,7 @@
 // The images and classes as this tab knows them. An edit shows at once, and is saved behind it.
 
 import { ask } from "./api.js";
+import { inWords, withStates } from "./findings.js";
 import { Mask } from "./mask.js";
 import { objectLetter } from "./overlay.js";
 
@@ -85,13 +86,13 @@ export class Store {
     return true;
   }
 
-  /** One action. Each change is {key, label, mask, accept, status, note, deleted}, or some of those. */
+  /** One action. Each change is some of {key, label, findings, mask, accept, status, note, deleted}. */
   commit(image, verb, changes) {
     const before = changes.map(
       ({ key }) => image.objects.find((each) => each.key === key) ?? blank(key),
     );
     const after = changes.map((change, number) => changed(before[number], change));
-    for (const { label } of changes) {
+    for (const { label } of changes.flatMap((change) => change.findings ?? change)) {
       if (typeof label === "string" && !this.classes.includes(this.classOf(label))) {
         this.classes.push(this.classOf(label));
       }
@@ -149,7 +150,7 @@ export class Store {
   #describe({ objects, name }, verb, [first, ...rest]) {
     const at = objects.findIndex(({ key }) => key === first?.key);
     const one = at >= 0 && objects.length > 1 ? `object ${objectLetter(at + 1)} of ${name}` : name;
-    const label = this.classOf(first?.label)?.name;
+    const label = this.classOf(first?.label)?.name ?? inWords(first, this.classes);
     const as = label ? ` as ${label}` : "";
     return {
       label: `Labelled ${one}${as}.`,
@@ -194,6 +195,7 @@ function blank(key) {
 
 function changed(object, { accept, label_was_suggested, ...fields }) {
   const next = { ...object, deleted: false, ...fields };
+  if (fields.findings) next.findings = withStates(object.findings, fields.findings);
   if (accept || "mask" in fields) {
     const box = next.mask?.box ?? (object.suggested_mask ? object.box : null);
     Object.assign(next, { box, suggested_mask: null, doubtful: false });

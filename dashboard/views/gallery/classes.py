@@ -12,16 +12,19 @@ from db.words import UserRole
 from engine.basics.wording import counted
 from engine.datasets.curation import classes
 from engine.datasets.curation.classes import CountedClass
-from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.datasets import Dataset, choose_labelling, count_contents
 from engine.datasets.curation.history import Done
+from engine.datasets.curation.labels import finding_rows
 
 
 def show(visit: Visit, dataset: Dataset) -> None:
     known = classes.count_classes(visit.workspace, dataset.id)
     left, right = st.columns(2, gap="large")
     with left:
-        st.subheader("Classes", anchor=False)
-        if known:
+        st.subheader("Findings" if dataset.has_findings else "Classes", anchor=False)
+        if known and dataset.has_findings:
+            text.table(finding_rows(visit.workspace, dataset.id))
+        elif known:
             text.chips((f"{c.name} · {c.objects:,}", palette.class_colour(c.colour)) for c in known)
         else:
             text.note("There is no class yet. Add one here, or type one while you label.")
@@ -31,11 +34,24 @@ def show(visit: Visit, dataset: Dataset) -> None:
             name = st.text_input("A new class")
             add = partial(classes.add_class, visit.workspace, dataset.id, name, visit.user_id)
             writes.button(visit, "Add", add, shown=dataset.id)
+        _offer_other_labelling(visit, dataset)
     if known:
         with right:
             st.subheader("Change a class", anchor=False)
             if chosen := _choose("Class", known):
                 _change(visit, dataset, chosen, [row for row in known if row.id != chosen.id])
+
+
+def _offer_other_labelling(visit: Visit, dataset: Dataset) -> None:
+    """Offer to change between one class and several findings, until there is a label."""
+    if dataset.traits.has_positive_class and not count_contents(visit.workspace, dataset).labelled:
+        writes.button(
+            visit,
+            f"Give each film {'one class' if dataset.has_findings else 'several findings'}",
+            partial(choose_labelling, visit.workspace, dataset.id, not dataset.has_findings),
+            shown=(dataset.id, dataset.has_findings),
+            help="With findings, each class is present, absent, uncertain or not read on a film.",
+        )
 
 
 def _choose(label: str, among: list[CountedClass]) -> CountedClass | None:
@@ -68,7 +84,9 @@ def _change(visit: Visit, dataset: Dataset, row: CountedClass, others: list[Coun
     with merge:
         if into := _choose("Merge it into", others):
             text.small(
-                f'Its {labels} will become "{into.name}", which will then have '
+                f'"{into.name}" will be present where either is, and absent where both are.'
+                if dataset.has_findings
+                else f'Its {labels} will become "{into.name}", which will then have '
                 f"{row.objects + into.objects:,}."
             )
             button("Merge the classes", classes.merge_classes, into.id, shown=(row, into))

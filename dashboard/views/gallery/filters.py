@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard.views.gallery.erasing import confirm_patient
-from dashboard.widgets import address
+from dashboard.widgets import address, findings
 from dashboard.widgets.visit import Visit
 from db.words import Layout, UserRole
 from engine.basics.wording import tidy
@@ -36,7 +36,11 @@ def choose_filter(visit: Visit, dataset: Dataset) -> ImageFilter:
             classes[str(asked)] = "A deleted class (0)"
     annotators = {str(key): name for key, name in list_annotators(workspace, dataset.id).items()}
     with st.container(horizontal=True, vertical_alignment="center"):
-        class_id = _select("class", "Class", "All classes", classes)
+        words = ("Finding", "All findings") if dataset.has_findings else ("Class", "All classes")
+        class_id, finding_state = _select("class", *words, classes), "present"
+        if class_id and dataset.has_findings:
+            options = {word: word.capitalize() for word in findings.STATES}
+            finding_state = address.select("is", "It is", options, ["page"], bare=True)
         state = _select(
             "state", "State", "Any state", {key.value: words for key, words in STATES.items()}
         )
@@ -52,6 +56,7 @@ def choose_filter(visit: Visit, dataset: Dataset) -> ImageFilter:
         patient = _patient(visit)
     return ImageFilter(
         class_id=int(class_id) if class_id else None,
+        finding_state=findings.STATES[finding_state],
         state=State(state) if state else None,
         layout=Layout(layout) if layout else None,
         source=source,

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard.widgets import address, text, writes
+from dashboard.widgets.findings import choose_state
 from dashboard.widgets.tiles import Ticks
 from dashboard.widgets.visit import Visit
 from db.errors import UserError
@@ -28,23 +29,24 @@ def selection_bar(visit: Visit, dataset: Dataset, ticks: Ticks) -> None:
 
         writes.button(visit, label, act, shown=(dataset.id, ticks.epoch), **looks)
 
-    def ask(title: str, noun: str, known: list[str], change: Callable[[str], Done]) -> None:
+    def ask(title: str, noun: str, known: list[str], change: Callable[..., Done]) -> None:
         def apply(answer: str | None) -> Done:
             if not answer:
                 raise UserError(f"Choose a {noun.lower()} first, or type a new one.")
-            return change(answer)
+            return change(answer, *state)
 
         with st.popover(title), writes.form(f"bulk {title}", border=False, width=300):
             hint = "Choose one, or type a new one"
             answer = st.selectbox(
                 noun, known, None, accept_new_options=True, placeholder=hint, key=f"bulk {noun}"
             )
+            state = [choose_state("bulk state")] if noun == "Finding" else []
             button("Apply", apply, answer, type="primary")
 
     with st.container(width=100):
         text.plain(f"{len(ticks.ids):,} selected")
     classes = [row.name for row in list_classes(visit.workspace, dataset.id)]
-    ask("Label", "Class", classes, selection.label)
+    ask("Label", "Finding" if dataset.has_findings else "Class", classes, selection.label)
     ask("Set source", "Source", list_sources(visit.workspace, dataset.id), selection.set_source)
     button("Exclude", selection.exclude, help="They stay here, but neither train nor test.")
     button("Delete", selection.delete, help="They wait in the bin.")

@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard.charts.confusion import confusion_matrix
 from dashboard.kinds import KIND_VIEWS
+from dashboard.views.results.findings import show_findings
 from dashboard.views.results.hand_over import hand_over
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart_and_images, clickable_chart
@@ -27,6 +28,8 @@ def show(visit: Visit) -> None:
         st.space("stretch")
         run_menu(visit, metrics.run)
         hand_over(visit, metrics)
+    if metrics.run.parts:
+        show_findings(visit, metrics.run, evaluation.split)
     _summary(visit, metrics, evaluation)
     _confusion(visit, metrics, evaluation)
     KIND_VIEWS[dataset.kind].show_results(visit, metrics, evaluation)

@@ -12,6 +12,7 @@ from dashboard.widgets.visit import Visit
 from db.words import Decision
 from engine.analysis.review.decisions import Settled, reopen
 from engine.basics.wording import counted, moment
+from engine.datasets.curation.classes import list_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.gallery import image_cards
 
@@ -39,6 +40,7 @@ def show_reviewed(visit: Visit, dataset: Dataset, settled: Sequence[Settled]) ->
     offset = address.pager("page", len(settled), A_PAGE)
     shown = settled[offset : offset + A_PAGE]
     images = {card.id: card for card in image_cards(visit.workspace, [s.image_id for s in shown])}
+    names = {row.id: row.name for row in list_classes(visit.workspace, dataset.id)}
     for each in shown:
         image = images[each.image_id]
         item = next(item for item in image.objects if item.id == each.object_id)
@@ -48,7 +50,8 @@ def show_reviewed(visit: Visit, dataset: Dataset, settled: Sequence[Settled]) ->
                     picture_url(image.picture_digest, "thumbnail", item.box, item.mask_digest), ""
                 )
             with st.container(gap="xxsmall"):
-                text.plain(f"{WORDS[each.decision]}. It is {item.label}. {each.note or ''}")
+                about = f" ({names[each.finding]})" if each.finding else ""
+                text.plain(f"{WORDS[each.decision]}{about}. It is {item.label}. {each.note or ''}")
                 text.small(f"{image.name} · {each.who}, {moment(each.at)}")
             act = partial(take_back, visit, dataset.id, each.object_id, each.at)
             writes.button(visit, "Take back", act, shown=each)

@@ -42,10 +42,11 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
         format_func=str.capitalize,
         captions=[r.summary for r in recipes.values()],
     )
+    nouns = "findings" if dataset.has_findings else "classes"
     defaults = recipes[recipe].settings()
     with st.expander("Advanced"):
         chosen = st.multiselect(
-            "Only these classes", names, placeholder="All classes", key=f"classes {dataset.id}"
+            f"Only these {nouns}", names, placeholder=f"All {nouns}", key=f"classes {dataset.id}"
         )
         settings: dict[str, Any] = {
             "folds": st.number_input("Folds", 2, 10, defaults.folds, help=explain("Fold")),
@@ -67,10 +68,13 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
         if isinstance(defaults, EquipmentSettings):
             settings |= _error_rate(defaults) | _equipment_settings(defaults)
         needs_positive = dataset.traits.has_positive_class and len(chosen or names) > 1
+        needs_positive &= not dataset.has_findings  # each of which is looked for
         positive = _choose_positive(dataset, chosen or names, runs) if needs_positive else None
         if isinstance(defaults, FilmSettings):
             settings |= films.how_to_test(visit, dataset, defaults)
 
+    if dataset.has_findings and len(chosen) == 1:
+        positive = chosen[0]
     request = RunRequest(recipe, tuple(chosen), positive, seed, settings)
     with findings, visit.guard():
         ready = check_readiness(visit.workspace, dataset, request)
@@ -111,8 +115,10 @@ def _report(dataset: Dataset, ready: Readiness) -> None:
         text.note(problem, "error")
     if not ready.problems:
         tests = ready.count(Role.TEST)
+        are_findings = dataset.has_findings and ready.positive is None
+        what = counted(len(ready.classes), *(["finding"] if are_findings else ["class", "classes"]))
         text.note(
-            f"Ready to learn {len(ready.classes)} classes from "
+            f"Ready to learn {what} from "
             f"{counted(ready.count(Role.TEACH), dataset.object_noun)}"
             + (f", and to be tested on {tests:,} more." if tests else "."),
             "success",

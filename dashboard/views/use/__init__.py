@@ -16,6 +16,7 @@ from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.intake.sources.files import InputFile
 from engine.inference.recognition.checklists import Checklist, list_checklists
+from engine.inference.recognition.findings import cautions_of
 from engine.inference.recognition.recogniser import with_present_names
 from engine.ml.masks.scale_card import printable_card
 from engine.training.records import RunInfo, usable_models
@@ -80,16 +81,17 @@ def _choose_image(dataset: Dataset) -> InputFile | None:
 
 def _cautions(visit: Visit, run: RunInfo) -> None:
     dataset = run.dataset
-    for caution in run.cautions:
+    for caution in cautions_of(visit.workspace, run):
         text.note(caution, "warning")
     if dataset.synthetic:
         text.note(
             "This model learned from drawn images, so it knows nothing of real ones.", "warning"
         )
+    heads = {part.class_id for part in run.parts}
     new = [
         c.name
         for c in count_classes(visit.workspace, dataset.id)
-        if c.objects and c.name not in run.classes
+        if c.objects and c.name not in run.classes and c.id not in heads
     ]
     if new:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):

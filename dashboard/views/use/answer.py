@@ -10,6 +10,7 @@ import streamlit as st
 
 from dashboard import palette
 from dashboard.server.picture_routes import picture_url
+from dashboard.views.use.findings import show_findings
 from dashboard.widgets import navigation, text, writes
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.marked_photo import Mark, marked_photo
@@ -31,12 +32,16 @@ SIGNS = {
     Presence.TO_CHECK: "? to check",
     Presence.MISSING: "✕ missing",
 }
+LOOKING = "Looking at it. The first time also loads the model, which takes longer."
 Value = TypeVar("Value")
 
 
 def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklist | None) -> None:
     data = file.read()
     key = (run.id, hashlib.sha256(data).digest(), count_erasures(visit.workspace))
+    if run.is_lead:
+        _of_findings(visit, run, file, key)
+        return
     detections, source, size = _last("recognition", key, lambda: _recognise(visit, run, data))
     left, right = st.columns([3, 2], gap="large")
     with left:
@@ -65,6 +70,20 @@ def show_answer(visit: Visit, run: RunInfo, file: InputFile, checklist: Checklis
         _offer_to_keep(visit, run, file, key, detections)
     if detections and run.dataset.traits.has_tables:
         _each_answer(run, detections)
+
+
+def _of_findings(visit: Visit, run: RunInfo, file: InputFile, key: object) -> None:
+    data = file.read()
+    source = _last("film", key, lambda: _data_url(preview(decode(data))))
+    with st.spinner(LOOKING):
+        answers = _last("findings", key, partial(visit.assistant.recognise_findings, run.id, data))
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        show_findings(answers)
+        _offer_to_keep(visit, run, file, key, [])
+    with left:
+        draw = partial(visit.assistant.heat_picture, answers[0].run_id, data, 0)
+        _heat(source, lambda: _last("heat map", key, draw))
 
 
 def _offer_to_keep(
@@ -111,7 +130,7 @@ def _recognise(
     visit: Visit, run: RunInfo, data: bytes
 ) -> tuple[list[Detection], str, tuple[int, int]]:
     pixels = decode(data)
-    with st.spinner("Looking at it. The first time also loads the model, which takes longer."):
+    with st.spinner(LOOKING):
         detections = visit.assistant.recognise(run.id, data)
     return detections, _data_url(preview(pixels)), (pixels.shape[1], pixels.shape[0])
 

@@ -7,16 +7,18 @@ from typing import Any
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
-from db.tables import Action, Class, Edit, Image, Job, Object
+from db.tables import Action, Edit, Image, Job, Object
 from db.words import Author, JobKind, JobState, UserRole
 from db.workspace import Workspace
 from engine.analysis.audit.concerns import Check
 from engine.analysis.audit.confounds import SUBJECTS
 from engine.analysis.results.tables import Rows, written
 from engine.basics.batches import in_batches
+from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.file_names import file_names
-from engine.datasets.curation.objects import live_objects
+from engine.datasets.curation.findings import State, Stored, states_of
+from engine.datasets.curation.objects import HAS_LABEL, live_objects
 from engine.datasets.curation.snapshots import NOT_RECORDED
 from engine.platform.jobs import queue
 
@@ -77,13 +79,22 @@ def last_change(session: Session, dataset_id: int) -> tuple[int, int]:
 def map_points(workspace: Workspace, dataset: Dataset, check: Check) -> list[MapPoint]:
     """List the points of a check's map, with the classes and sources that they have now."""
     places = {object_id: (x, y) for object_id, x, y in check.points}
-    query = live_objects(dataset.id, Object.id, Image.id, Class.name, Class.colour, Image.source)
-    query = query.join(Class, Class.id == Object.class_id).order_by(Object.id)
+    columns = (Object.id, Image.id, Object.class_id, Object.findings, Image.source)
+    query = live_objects(dataset.id, *columns).where(HAS_LABEL).order_by(Object.id)
+    classes = {row.id: row for row in count_classes(workspace, dataset.id)}
+
+    def named(class_id: int | None, findings: Stored) -> tuple[str, int]:
+        """Give the class, or of a film's findings the rarest."""
+        present = [key for key, state in states_of(findings).items() if state is State.PRESENT]
+        rows = [classes[key] for key in (class_id, *present) if key in classes]
+        row = min(rows, key=lambda row: row.objects, default=None)
+        return (row.name, row.colour) if row else ("None present", len(classes))
+
     with workspace.db.read() as session:
         return [
-            MapPoint(image_id, *places[object_id], name, colour, source or NOT_RECORDED)
+            MapPoint(image_id, *places[key], *named(class_id, findings), source or NOT_RECORDED)
             for some in in_batches(places)
-            for object_id, image_id, name, colour, source in session.execute(
+            for key, image_id, class_id, findings, source in session.execute(
                 query.where(Object.id.in_(some))
             )
         ]

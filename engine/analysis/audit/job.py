@@ -1,7 +1,8 @@
 """The job that checks a dataset."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -11,17 +12,17 @@ from sqlalchemy import select
 from db.tables import Picture
 from db.words import JobKind, JobState, Role
 from db.workspace import Workspace
-from engine.analysis.audit import confounds, records
+from engine.analysis.audit import confounds, findings, records
 from engine.analysis.audit.checks import last_change
 from engine.analysis.audit.concerns import Check, Concern, Measurement, Severity
 from engine.analysis.audit.confounds import Labelled
 from engine.basics.batches import in_batches
 from engine.basics.progress import Progress, part
 from engine.basics.wording import counted
-from engine.datasets.curation.classes import live_classes
+from engine.datasets.curation.classes import finding_names, follow_merges
 from engine.datasets.curation.datasets import Dataset, get_dataset
 from engine.datasets.curation.grouping import find_near_copies
-from engine.datasets.curation.snapshots import RECORDED, Example, current_examples
+from engine.datasets.curation.snapshots import RECORDED, Example, current_examples, of_finding
 from engine.ml.arrays import Floats, Ints
 from engine.ml.evaluation.confounding import out_of_fold
 from engine.ml.evaluation.copies import unpack
@@ -47,44 +48,53 @@ def run_audit_job(workspace: Workspace, job: JobInfo, progress: Progress) -> Che
     find_near_copies(workspace, job.dataset_id, progress)
     with workspace.db.read() as session:
         dataset, seen = get_dataset(session, job.dataset_id), last_change(session, job.dataset_id)
-        names = {row.id: row.name for row in live_classes(session, dataset.id)}
+        names = {key: row.name for key, row in follow_merges(session, dataset.id).items()}
+        each_finding = finding_names(session, dataset.id)
         examples, _ = current_examples(session, dataset.id)
         teaching = [example for example in examples if example.role is Role.TEACH]
+        # Each finding is checked as two classes: itself and its absence.
+        tasks = {name: of_finding(teaching, key) for key, name in each_finding.items()}
+        tasks = tasks or {"": teaching}
         concerns = [
             *records.check_copies(session, dataset, examples),
-            *records.check_class_sizes(dataset, teaching, names),
+            *records.check_class_sizes(dataset, [*chain(*tasks.values())], names),
             *records.check_patient_ids(workspace, dataset),
+            *findings.check_unclear(examples, each_finding),
         ]
     regions = [example.region for example in examples]
     features = FeatureStore(workspace).of(regions, part(politely, 0, 0.8)).vectors
 
     progress("Looking for what gives the label away", 0.8)
-    class_ids, labels = np.unique([e.class_id for e in teaching], return_inverse=True)
-    data = Labelled(
-        teaching,
-        [names[key] for key in class_ids],
-        labels,
-        np.array([example.group_id for example in teaching]),
-        features[[example.role is Role.TEACH for example in examples]],
-    )
-    measurements: list[Measurement] = []
-    doubted: list[Example] = []
-    if len(class_ids) > 1 and len(set(data.groups)) > 1:
-        checked = _check_confounds(workspace, dataset, data)
-        measurements = [measurement for measurement, _ in checked]
-        scores = _out_of_fold_scores(workspace, dataset, data, part(progress, 0.85, 0.9))
-        doubted = [teaching[row] for row in doubtful_labels(labels, scores)]
-        concerns = [*(c for _, c in checked if c), *concerns, *_doubts(doubted, teaching)]
+    rows = {example.object_id: row for row, example in enumerate(examples)}
+    checked, doubted, among = {}, [], []
+    for name, labelled in tasks.items():
+        data = _labelled(labelled, names, features[[rows[e.object_id] for e in labelled]])
+        if len(data.names) > 1 and len(set(data.groups)) > 1:
+            checked[name] = _check_confounds(workspace, dataset, data)
+            scores = _out_of_fold_scores(workspace, dataset, data, part(progress, 0.85, 0.9))
+            doubted += [labelled[row] for row in doubtful_labels(data.labels, scores)]
+            among += labelled
+    worst = findings.worst_of_each_kind(checked)
+    concerns = [*(c for _, c in worst if c), *concerns, *_doubts(dataset, doubted, among)]
 
     progress("Drawing the map", 0.9)
     return Check(
         last_change=seen,
         objects=len(examples),
         findings=sorted(concerns, key=lambda concern: list(Severity).index(concern.severity)),
-        measurements=measurements,
+        measurements=[measurement for measurement, _ in worst],
         points=_map(examples, features),
         doubted=[(example.object_id, example.class_id) for example in doubted],
     )
+
+
+def _labelled(examples: Sequence[Example], names: Mapping[int, str], features: Floats) -> Labelled:
+    # A finding comes before its absence, so that a tie between the two names the finding.
+    class_ids = sorted({example.class_id for example in examples}, key=lambda key: (key < 0, key))
+    places = {key: place for place, key in enumerate(class_ids)}
+    labels = np.array([places[example.class_id] for example in examples], int)
+    groups = np.array([example.group_id for example in examples])
+    return Labelled(examples, [names[key] for key in class_ids], labels, groups, features)
 
 
 def _check_confounds(
@@ -125,12 +135,16 @@ def _out_of_fold_scores(
     return out_of_fold(data.labels, data.groups, score)
 
 
-def _doubts(doubted: Sequence[Example], among: Sequence[Example]) -> list[Concern]:
+def _doubts(
+    dataset: Dataset, doubted: Sequence[Example], among: Sequence[Example]
+) -> list[Concern]:
     if not doubted:
         return []
     doubts, sizes = (Counter(example.class_id for example in each) for each in (doubted, among))
     many = np.mean([doubts[key] / size for key, size in sizes.items()]) > USUAL_DISAGREEMENT
     advice = "Look at them in this order, and correct those that are wrong."
+    if dataset.has_findings:
+        advice = "Train, and see each finding's doubtful labels on the Review page."
     return [
         Concern(
             kind="label_doubt",

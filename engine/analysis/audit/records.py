@@ -9,6 +9,7 @@ from db.workspace import Workspace
 from engine.analysis.audit.concerns import Concern, Severity
 from engine.basics.wording import counted, listed
 from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.findings import State, States, states_of
 from engine.datasets.curation.grouping import images_without_patient, stored_groups
 from engine.datasets.curation.snapshots import Example
 from engine.ml.evaluation.intervals import FEWEST_GROUPS
@@ -19,12 +20,17 @@ def check_copies(
     session: Session, dataset: Dataset, examples: Sequence[Example]
 ) -> Iterator[Concern]:
     members, classes = defaultdict(list), defaultdict(set)
+    states: dict[int, States] = defaultdict(dict)
     for image_id, group in sorted(stored_groups(session, dataset.id, by_patient=False).items()):
         members[group].append(image_id)
     for example in examples:
         classes[example.image_id].add(example.class_id)
+        states[example.image_id] = states_of(example.findings)
 
     def disagrees(copies: list[int]) -> bool:
+        said = {pair for each in copies for pair in states[each].items()}
+        if any((key, State.ABSENT) in said for key, state in said if state is State.PRESENT):
+            return True
         return len({frozenset(classes[each]) for each in copies if classes[each]}) > 1
 
     noun = dataset.image_noun

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Select, case
+from sqlalchemy import Select, case, select
 from sqlalchemy.orm import Session
 
 from db.errors import STALE, UserError
@@ -12,7 +12,7 @@ from db.tables import Action, Image, Object, Review, User, now
 from db.words import Decision, Origin, Status
 from db.workspace import Workspace
 from engine.basics.wording import tidy
-from engine.datasets.curation.classes import follow_merges, live_class
+from engine.datasets.curation.classes import finding_names, follow_merges, live_class
 from engine.datasets.curation.findings import State, set_findings, states_of
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.objects import MAX_NOTE_LENGTH, live_objects
@@ -27,6 +27,7 @@ class Settled:
     note: str | None
     who: str
     at: datetime
+    finding: int  # that it is about, or 0 where an object has one class
 
 
 def settle(
@@ -90,15 +91,11 @@ def settle(
 
 
 def reopen(
-    workspace: Workspace,
-    dataset_id: int,
-    object_id: int,
-    at: datetime,
-    user_id: int,
-    finding: int | None = None,
+    workspace: Workspace, dataset_id: int, object_id: int, at: datetime, user_id: int
 ) -> None:
     """Take back the decision that was made `at` that time, and with it what it changed."""
     with workspace.db.write() as session:
+        finding = session.scalar(select(Review.finding).filter_by(object_id=object_id, at=at))
         review = _standing_review(session, dataset_id, object_id, finding)
         if review is None or review.at != at:
             raise UserError(STALE)
@@ -108,13 +105,20 @@ def reopen(
         session.delete(review)
 
 
-def decisions(workspace: Workspace, dataset_id: int, finding: int | None = None) -> list[Settled]:
+def decisions(workspace: Workspace, dataset_id: int) -> list[Settled]:
     """List the decisions of all runs that still stand, the latest first."""
     columns = (Object.id, Image.id, Review.decision, Review.note, User.name, Review.at)
     with workspace.db.read() as session:
-        query = _standing(session, dataset_id, finding, *columns)
-        query = query.join(User, User.id == Review.user_id)
-        return [Settled(*row) for row in session.execute(query.order_by(Review.at.desc()))]
+        settled = [
+            Settled(*row)
+            for finding in finding_names(session, dataset_id) or [0]
+            for row in session.execute(
+                _standing(session, dataset_id, finding, *columns, Review.finding).join(
+                    User, User.id == Review.user_id
+                )
+            )
+        ]
+    return sorted(settled, key=lambda each: each.at, reverse=True)
 
 
 def _state_meant(class_id: int | None) -> State:

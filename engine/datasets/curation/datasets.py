@@ -134,6 +134,12 @@ def set_has_findings(session: Session, dataset_id: int, has_findings: bool) -> N
     row.has_findings = has_findings
 
 
+def choose_labelling(workspace: Workspace, dataset_id: int, has_findings: bool) -> str:
+    with workspace.db.write() as session:
+        set_has_findings(session, dataset_id, has_findings)
+    return f"A film now has {'several findings' if has_findings else 'one class'}."
+
+
 def holds_labels(session: Session, dataset_id: int) -> bool:
     return session.scalar(live_objects(dataset_id, Object.id).where(HAS_LABEL).limit(1)) is not None
 

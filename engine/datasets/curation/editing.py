@@ -8,12 +8,13 @@ from sqlalchemy import and_, or_, select
 from sqlalchemy.orm import Session
 
 from db.errors import NotAllowed, UserError
-from db.tables import Action, Class, Edit, Image, Object, User
+from db.tables import Action, Class, Dataset, Edit, Image, Object, User
 from db.words import Author, Origin, Status
 from db.workspace import Workspace
 from engine.basics.wording import tidy
 from engine.datasets.curation.bulk import FREE_OF_TEXT
 from engine.datasets.curation.classes import ClassFinder, live_class
+from engine.datasets.curation.findings import State, as_stored, states_of
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.objects import MAX_NOTE_LENGTH, mask_columns
 from engine.datasets.curation.undo import revert, set_columns
@@ -25,6 +26,13 @@ Key = Annotated[str, Field(pattern=r"^[\w-]{1,64}$")]
 RowId = Annotated[int, Field(ge=0, lt=2**31)]
 
 
+class Reported(BaseModel):
+    """The state of one finding."""
+
+    label: RowId | str  # as in a `Change`
+    state: State
+
+
 class Change(BaseModel):
     """A change to one object, which is created if its key is new. Omitted fields stay."""
 
@@ -33,6 +41,7 @@ class Change(BaseModel):
     key: Key
     label: RowId | str | None = None  # a class's id, or the name of one that may be new
     label_was_suggested: bool = False
+    findings: list[Reported] = []  # those that change
     mask: list[int] | None = None  # COCO's run lengths, uncompressed
     accept_mask: str | None = None  # the digest of the suggestion that the user saw
     status: Status = Status.ACTIVE
@@ -154,7 +163,12 @@ def _apply(recorder: Recorder, image: Image, change: Change) -> None:
     if row is not None and change.restore is not None:
         restore_version(recorder, row, change.restore)
         return
-    values = _label(recorder, change) | _mask(recorder.session, image, row, change)
+    if change.model_fields_set & {"label", "findings"}:
+        has_findings = recorder.session.get_one(Dataset, image.dataset_id).has_findings
+        if has_findings != bool(change.findings):
+            raise UserError("The way of labelling this dataset has changed: reload the page.")
+    values = _label(recorder, change) | _findings(recorder, row, change)
+    values |= _mask(recorder.session, image, row, change)
     if "status" in change.model_fields_set:
         values |= {"status": change.status, "note": tidy(change.note or "") or None}
     if row is None:
@@ -169,12 +183,22 @@ def _label(recorder: Recorder, change: Change) -> dict[str, Any]:
         return {}
     if change.label is None:
         return {"class_id": None, "label_origin": None}
-    if isinstance(change.label, str):
-        class_id = ClassFinder(recorder).find_or_create(change.label)
-    else:
-        class_id = live_class(recorder.session, recorder.dataset_id, change.label).id
     origin = Origin.ACCEPTED if change.label_was_suggested else Origin.PERSON
-    return {"class_id": class_id, "label_origin": origin}
+    return {"class_id": _class_id(recorder, change.label), "label_origin": origin}
+
+
+def _findings(recorder: Recorder, row: Object | None, change: Change) -> dict[str, Any]:
+    if not change.findings:
+        return {}
+    states = states_of(row.findings if row else None)
+    states |= {_class_id(recorder, each.label): each.state for each in change.findings}
+    return {"findings": as_stored(states), "label_origin": Origin.PERSON}
+
+
+def _class_id(recorder: Recorder, label: int | str) -> int:
+    if isinstance(label, str):
+        return ClassFinder(recorder).find_or_create(label)
+    return live_class(recorder.session, recorder.dataset_id, label).id
 
 
 def _mask(session: Session, image: Image, row: Object | None, change: Change) -> dict[str, Any]:

@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache, partial
 
 from sqlalchemy import ColumnElement, exists, func, or_, select
 
 from db.tables import Action, Class, Edit, Image, Object, User
 from db.words import Author, Layout, Origin, Role, Status
 from db.workspace import Workspace
+from engine.datasets.curation import findings
+from engine.datasets.curation.classes import finding_names
 from engine.datasets.curation.file_names import names_of
 from engine.datasets.curation.objects import HAS_LABEL, MASK_IS_SUGGESTED
 from engine.datasets.curation.patients import is_of_patient
@@ -37,6 +40,7 @@ class ObjectCard:
     mask_digest: str | None
     status: Status
     note: str | None
+    states: tuple[tuple[str, findings.State | None], ...] = ()  # of its dataset's findings, by name
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,7 @@ class ImageCard:
 @dataclass(frozen=True)
 class ImageFilter:
     class_id: int | None = None
+    finding_state: findings.State | None = findings.State.PRESENT  # if that class is a finding
     state: State | None = None
     layout: Layout | None = None
     source: str | None = None
@@ -86,18 +91,18 @@ def find_images(
 def image_cards(workspace: Workspace, image_ids: Sequence[int]) -> list[ImageCard]:
     """Load the images' cards in the order given, without those that have been erased."""
     query = (
-        select(Object, Class.name, Class.colour)
-        .outerjoin(Class)
+        select(Object, Class.name, Class.colour, Image.dataset_id)
+        .select_from(Object)
+        .join(Image)
+        .outerjoin(Class, Class.id == Object.class_id)
         .where(Object.image_id.in_(image_ids), ~Object.deleted)
         .order_by(Object.id)
     )
     objects = defaultdict(list)
     with workspace.db.read() as session:
-        for row, label, colour in session.execute(query):
-            box = Box(*row.box) if row.box else None
-            objects[row.image_id].append(
-                ObjectCard(row.id, label, colour, box, row.mask_digest, row.status, row.note)
-            )
+        findings_in = cache(partial(finding_names, session))
+        for row, label, colour, dataset_id in session.execute(query).all():
+            objects[row.image_id].append(_object_card(row, label, colour, findings_in(dataset_id)))
         names = names_of(session, image_ids)
         cards = {
             i.id: ImageCard(
@@ -118,6 +123,23 @@ def image_cards(workspace: Workspace, image_ids: Sequence[int]) -> list[ImageCar
             if i.picture_digest
         }
     return [cards[key] for key in image_ids if key in cards]
+
+
+def _object_card(
+    row: Object, label: str | None, colour: int | None, names: dict[int, str]
+) -> ObjectCard:
+    """Describe an object. With findings, which `names` lists, its label says what it shows."""
+    states = findings.states_of(row.findings)
+    return ObjectCard(
+        row.id,
+        label or findings.in_words(row.findings, names),
+        colour,
+        Box(*row.box) if row.box else None,
+        row.mask_digest,
+        row.status,
+        row.note,
+        tuple((name, states.get(key)) for key, name in names.items()),
+    )
 
 
 def cover_pictures(workspace: Workspace, dataset_id: int, count: int) -> list[str]:
@@ -154,7 +176,8 @@ def _conditions(dataset_id: int, wanted: ImageFilter) -> list[ColumnElement[bool
         conditions.append(is_of_patient(wanted.patient))
     has_object = exists().where(Object.image_id == Image.id, ~Object.deleted)
     if wanted.class_id is not None:
-        conditions.append(has_object.where(Object.class_id == wanted.class_id))
+        is_so = findings.state_is(wanted.class_id, wanted.finding_state)
+        conditions.append(has_object.where((Object.class_id == wanted.class_id) | is_so))
     if wanted.annotator_id is not None:
         edited = (
             select(Edit.subject_id)

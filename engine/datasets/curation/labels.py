@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Iterable
 
+from sqlalchemy import func
+
 from db.errors import UserError
 from db.tables import Dataset, Object
 from db.words import Origin
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
-from engine.datasets.curation.classes import ClassFinder
-from engine.datasets.curation.findings import State, set_findings
+from engine.datasets.curation.classes import ClassFinder, count_states, finding_names
+from engine.datasets.curation.findings import NOT_READ, State, set_findings
 from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import live_objects
 
@@ -38,6 +40,19 @@ def set_label(
         class_id = None if label is None else ClassFinder(recorder).find_or_create(label)
         give_label(recorder, rows, class_id, state)
         return recorder.done("Saved. Finished runs stay as they were: train again to use it.")
+
+
+def finding_rows(workspace: Workspace, dataset_id: int) -> list[dict[str, str]]:
+    """Count the films in each state of each finding, as a table."""
+    with workspace.db.read() as session:
+        films = session.execute(live_objects(dataset_id, func.count(Object.id))).scalar_one()
+        counts, names = count_states(session, dataset_id), finding_names(session, dataset_id)
+    return [
+        {"Finding": name}
+        | {state.capitalize(): f"{counts[key, state]:,}" for state in State}
+        | {NOT_READ.capitalize(): f"{films - sum(counts[key, state] for state in State):,}"}
+        for key, name in names.items()
+    ]
 
 
 def give_label(

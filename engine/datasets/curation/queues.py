@@ -7,6 +7,8 @@ from sqlalchemy import and_, case, func, or_, select
 from db.tables import Image, LabelSuggestion, Object
 from db.words import Layout, Search, Status
 from db.workspace import Workspace
+from engine.datasets.curation.classes import finding_names
+from engine.datasets.curation.findings import State, state_is
 from engine.datasets.curation.objects import HAS_LABEL, MASK_IS_SUGGESTED
 from engine.ml.segmenters.contract import DOUBTFUL_BELOW
 
@@ -20,11 +22,14 @@ class Queue(StrEnum):
 
 
 def queue_of(workspace: Workspace, dataset_id: int, queue: Queue) -> list[int]:
+    with workspace.db.read() as session:
+        findings = finding_names(session, dataset_id)
+    lacks_label = or_(~HAS_LABEL, *(state_is(key, None) for key in findings))
     lacks_mask = and_(
         Image.layout != Layout.FILM, or_(Object.mask_digest.is_(None), MASK_IS_SUGGESTED)
     )
     needs_work = or_(
-        Object.id.is_(None), and_(Object.status == Status.ACTIVE, or_(~HAS_LABEL, lacks_mask))
+        Object.id.is_(None), and_(Object.status == Status.ACTIVE, or_(lacks_label, lacks_mask))
     )
     query = (
         select(Image.id)
@@ -43,7 +48,8 @@ def queue_of(workspace: Workspace, dataset_id: int, queue: Queue) -> list[int]:
         certainty = func.coalesce(func.min(LabelSuggestion.certainty), 2)
         query = query.outerjoin(LabelSuggestion).where(needs_work, ~HAS_LABEL).order_by(certainty)
     elif queue is Queue.UNSURE:
-        query = query.where(Object.status == Status.UNSURE)
+        uncertain = (state_is(key, State.UNCERTAIN) for key in findings)
+        query = query.where(or_(Object.status == Status.UNSURE, *uncertain))
     elif queue is Queue.BURNED_IN:
         query = query.where(Image.has_text)
     with workspace.db.read() as session:

@@ -12,6 +12,7 @@ from db.words import Layout, Origin, Role, Search, Status
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import Dataset, get_dataset
 from engine.datasets.curation.file_names import names_of
+from engine.datasets.curation.findings import Stored
 from engine.datasets.curation.objects import HAS_LABEL
 from engine.datasets.pictures.regions import load_masks
 from engine.ml.segmenters.contract import DOUBTFUL_BELOW
@@ -21,6 +22,7 @@ from engine.ml.segmenters.contract import DOUBTFUL_BELOW
 class ObjectState:
     key: str
     label: int | None
+    findings: Stored
     suggested_label: int | None
     certainty: float | None
     mask: str | None  # COCO's compressed run lengths
@@ -119,6 +121,7 @@ def _object_states(
             ObjectState(
                 key=row.key,
                 label=row.class_id,
+                findings=row.findings,
                 suggested_label=suggested_label,
                 certainty=certainty,
                 mask=masks[row.mask_digest].counts if row.mask_digest else None,

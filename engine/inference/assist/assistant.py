@@ -8,6 +8,7 @@ from pathlib import Path
 from db.errors import UserError
 from db.workspace import Workspace
 from engine.inference.assist.resident import AssistantStatus, Attention, Resident, Similar
+from engine.inference.recognition.findings import FindingAnswer
 from engine.inference.recognition.recogniser import Detection
 from engine.ml.masks.rle import Rle
 from engine.ml.segmenters.contract import Prompt
@@ -36,6 +37,9 @@ class Assistant:
 
     def recognise(self, run_id: int, data: bytes) -> list[Detection]:
         return self._ask(partial(Resident.recognise, run_id=run_id, data=data))
+
+    def recognise_findings(self, run_id: int, data: bytes) -> list[FindingAnswer]:
+        return self._ask(partial(Resident.recognise_findings, run_id=run_id, data=data))
 
     def get_ready(self, run_id: int) -> None:
         self._ask(partial(Resident.get_ready, run_id=run_id))

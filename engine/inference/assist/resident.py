@@ -21,6 +21,7 @@ from engine.basics.progress import silent
 from engine.datasets.pictures.stored import load_pixels
 from engine.inference.assist.label_suggester import LabelSuggester
 from engine.inference.portable import export_model
+from engine.inference.recognition.findings import FindingAnswer, FindingsRecogniser
 from engine.inference.recognition.recogniser import Detection, Recogniser, decode
 from engine.ml.masks.rle import Rle
 from engine.ml.segmenters.contract import Prompt, Proposal, Scene, Segmenter
@@ -73,6 +74,7 @@ class Resident:
         self._segmenter: Segmenter | None = None
         self._loading = threading.Lock()
         self._recogniser: Recogniser | None = None
+        self._findings: FindingsRecogniser | None = None
         self._scenes: OrderedDict[str, Scene | UserError] = OrderedDict()
         self._news = threading.Condition()  # guards the scenes and the attention
         self._attention, self._attended_at = Attention(0), float("-inf")
@@ -115,6 +117,12 @@ class Resident:
     def recognise(self, run_id: int, data: bytes) -> list[Detection]:
         return self._recogniser_of(run_id).recognise(decode(data))
 
+    def recognise_findings(self, run_id: int, data: bytes) -> list[FindingAnswer]:
+        if self._findings is None or self._findings.run.id != run_id:
+            run = get_run(self._workspace, run_id)
+            self._findings = FindingsRecogniser(self._store, run, silent)
+        return self._findings.recognise(decode(data))
+
     def get_ready(self, run_id: int) -> None:
         """Load a model and its networks, by showing it a blank photo, before a real one comes."""
         if self._recogniser is None or self._recogniser.run.id != run_id:
@@ -133,7 +141,7 @@ class Resident:
 
     def forget(self) -> None:
         """Drop all that came from a picture which has been erased or blacked out."""
-        self._suggester = self._recogniser = None
+        self._suggester = self._recogniser = self._findings = None
         with self._news:
             self._drop_erased_scenes()
 

@@ -1,21 +1,31 @@
 """One run of several findings, shared by the module."""
 
+from collections import Counter
+
+import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from db.errors import UserError
 from db.words import Decision, Role
 from db.workspace import Workspace
+from engine.analysis.audit.checks import latest_check, map_points, start_check
 from engine.analysis.results.changes import changes_since
+from engine.analysis.results.findings import load_findings
 from engine.analysis.results.metrics import load_metrics
 from engine.analysis.review.decisions import decisions, reopen, settle
+from engine.basics.progress import silent
+from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.findings import State
 from engine.datasets.curation.labels import set_label
+from engine.datasets.curation.undo import undo_action
+from engine.inference.portable import export_model, import_model
+from engine.inference.recognition.findings import FindingsRecogniser
 from engine.training.features import FeatureStore
 from engine.training.managing import delete_run
 from engine.training.records import each_finding, get_run, list_runs, request_of, run_of_finding
-from tests.films import Shrinker, findings_in, ward_of_findings
-from tests.support import load_predictions, train_here
+from tests.films import Shrinker, film, findings_in, ward_of_findings
+from tests.support import load_predictions, run_here, train_here
 
 COVID, HERNIA, MASS = 1, 2, 3
 FAST = {"folds": 3}
@@ -87,9 +97,9 @@ def test_a_review_of_one_finding_leaves_the_others_open(trained):
     on = (workspace, run.dataset.id, 1)
     at = settle(*on, Decision.RELABELLED, workspace.owner_id, class_id=-MASS, finding=MASS)
     assert findings_in(workspace, "ward")["f0.png"] == "+Covid +Hernia -Mass"
-    assert [len(decisions(workspace, run.dataset.id, key)) for key in (COVID, MASS)] == [0, 1]
+    assert [each.finding for each in decisions(workspace, run.dataset.id)] == [MASS]
     assert [changes_since(workspace, each).relabelled for each in (covid, mass)] == [set(), {1}]
-    reopen(*on, at, workspace.owner_id, MASS)
+    reopen(*on, at, workspace.owner_id)
     assert findings_in(workspace, "ward")["f0.png"] == "+Covid +Hernia +Mass"
 
 
@@ -105,3 +115,50 @@ def test_hindsight_counts_for_the_finding_that_was_changed_and_deleting_takes_al
     with pytest.raises(UserError, match="no run"):
         get_run(workspace, again[0].id)
     set_label(workspace, run.dataset.id, [2, 3], "Mass", workspace.owner_id, State.ABSENT)
+
+
+def test_the_table_gives_each_finding_scikit_learns_auroc(trained):
+    workspace, run = trained
+    table = load_findings(workspace, run)
+    for row, part in zip(table.trained, each_finding(workspace, run), strict=True):
+        rows = load_predictions(workspace, part)
+        truth = [p.label == 0 for p in rows]
+        assert row.auroc == pytest.approx(roc_auc_score(truth, [p.scores[0] for p in rows]))
+    assert [(row.finding, row.present, row.absent) for row in table.trained] == [
+        ("Covid", 30, 30),
+        ("Mass", 16, 32),
+    ]
+    assert table.details[1].startswith('"Hernia" was not trained. Too few patients: 2 with it')
+
+
+def test_a_new_film_is_looked_at_once_and_answered_alike_in_another_workspace(
+    trained, workspace, monkeypatch
+):
+    home, run = trained
+    pixels = np.stack([np.array(film(900, "mass"))] * 3, axis=-1)
+    loaded = import_model(workspace, export_model(home, run), None, workspace.owner_id)
+    models = [
+        FindingsRecogniser(FeatureStore(w), r, silent) for w, r in (trained, (workspace, loaded))
+    ]
+    looks, embed = [], Shrinker.embed
+    monkeypatch.setattr(Shrinker, "embed", lambda *given: looks.append(1) or embed(*given))
+    here, there = (model.recognise(pixels) for model in models)
+    assert [(each.finding, each.is_called) for each in here] == [("Mass", True), ("Covid", False)]
+    assert [each.score for each in there] == pytest.approx([each.score for each in here])
+    assert len(looks) == 2
+    assert (loaded.dataset.has_findings, len(list_runs(workspace, loaded.dataset))) == (True, 1)
+
+
+def test_the_dataset_check_goes_through_each_finding(trained):
+    workspace, run = trained
+    with_covid = Selection(workspace, run.dataset.id, range(1, 61, 2), workspace.owner_id)
+    moved = with_covid.set_source("B")
+    run_here(workspace, start_check(workspace, run.dataset))
+    check = latest_check(workspace, run.dataset).check
+    undo_action(workspace, run.dataset.id, moved.action_id, workspace.owner_id)
+    said = {concern.kind: concern.message for concern in check.concerns}
+    assert said["source_confound"].startswith('The source is enough to tell "Covid" from the rest')
+    assert '"Hernia" has 2 patients' in said["few_patients"]
+    assert '"Mass" has 6 uncertain and 6 not read' in said["unread_finding"]
+    labels = Counter(point.label for point in map_points(workspace, run.dataset, check))
+    assert (labels["Hernia"], labels["Mass"], labels.total()) == (2, 15, 60)

@@ -1,16 +1,20 @@
 import pytest
 
 from db.errors import UserError
-from engine.datasets.curation.bin import restore_class
+from db.tables import Object
+from engine.datasets.curation.bin import look_in_bin, restore_class
 from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.classes import count_classes, delete_class, merge_classes
 from engine.datasets.curation.datasets import count_contents, set_has_findings
 from engine.datasets.curation.findings import State, states_of
+from engine.datasets.curation.gallery import ImageFilter, find_images
 from engine.datasets.curation.labels import set_label
+from engine.datasets.curation.queues import Queue, queue_of
 from engine.datasets.curation.snapshots import current_examples, of_finding
 from engine.datasets.curation.undo import undo_action
 from engine.datasets.curation.versions import object_history, restore_object
-from tests.support import bring_in, noise, save
+from engine.operations.erasure import empty_bin
+from tests.support import bring_in, edit, labels_of, noise, save, state_of
 
 pytestmark = pytest.mark.both_databases
 
@@ -95,3 +99,31 @@ def test_the_history_names_the_findings_and_restores_them(workspace, ward):
 def test_a_labelled_dataset_keeps_its_way_of_labelling(workspace, ward):
     with pytest.raises(UserError, match="several findings a film"), workspace.db.write() as session:
         set_has_findings(session, ward.id, False)
+
+
+def test_the_gallery_finds_the_films_in_each_state(workspace, ward):
+    wanted = [ImageFilter(class_id=EFFUSION, finding_state=state) for state in (*State, None)]
+    assert [find_images(workspace, 1, each) for each in wanted] == [[1], [2], [3], [4]]
+    assert list(labels_of(workspace, ward).values()) == [
+        ["Effusion"],
+        ["No finding"],
+        ["Effusion?"],
+        ["None of those read"],
+    ]
+
+
+def test_the_editor_queues_what_is_not_read_and_sets_only_what_it_names(workspace, ward):
+    assert [queue_of(workspace, 1, each) for each in (Queue.TO_DO, Queue.UNSURE)] == [[4], [3]]
+    key = state_of(workspace, ward, 4).objects[0].key
+    said = [{"label": EFFUSION, "state": "present"}, {"label": "Nodule", "state": "uncertain"}]
+    assert edit(workspace, 4, {"key": key, "findings": said}).refusal is None
+    assert [states(workspace, finding)[3] for finding in (1, 2, 3)] == [PRESENT, ABSENT, UNCERTAIN]
+    assert "reload the page" in edit(workspace, 4, {"key": key, "label": MASS}).refusal
+
+
+def test_an_erasure_leaves_no_finding_of_the_film(workspace, ward):
+    Selection(workspace, 1, [1], workspace.owner_id).delete()
+    empty_bin(workspace, 1, look_in_bin(workspace, 1), workspace.owner_id)
+    with workspace.db.read() as session:
+        assert session.get_one(Object, 1).findings is None
+    assert object_history(workspace, 1) == []

@@ -1,0 +1,80 @@
+"""A run of several findings, applied to new films. The network looks at each film once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from db.words import Verdict
+from db.workspace import Workspace
+from engine.basics.progress import Progress
+from engine.datasets.curation.findings import NO_FINDING
+from engine.inference.recognition.recogniser import Detection, Recogniser, with_present_names
+from engine.ml.arrays import Floats, Pixels
+from engine.training.features import FeatureStore
+from engine.training.model_files import read_model
+from engine.training.records import RunInfo, each_finding
+
+
+@dataclass(frozen=True)
+class FindingAnswer:
+    run_id: int
+    finding: str
+    detection: Detection  # between the finding, which is its first class, and its absence
+
+    @property
+    def is_called(self) -> bool:
+        return self.detection.label == 0
+
+    @property
+    def score(self) -> float:
+        return self.detection.scores[0]
+
+
+class FindingsRecogniser:
+    def __init__(self, store: FeatureStore, run: RunInfo, progress: Progress) -> None:
+        from engine.training.methods.films import FilmClassifier  # only now, since it loads torch
+
+        workspace, self.run = store.workspace, run
+        parts = [with_present_names(workspace, part) for part in each_finding(workspace, run)]
+        self.heads = {part.id: Recogniser(store, part, progress) for part in parts}
+        classifiers = [head.classifier for head in self.heads.values()]
+        films = [each for each in classifiers if isinstance(each, FilmClassifier)]
+        # A fine-tuned network belongs to one finding, and a frozen one to all.
+        if films and "features" in read_model(workspace, run.id).description:
+            shared = _once_a_film(films[0].describe)
+            for classifier in films:
+                classifier.describe = shared
+
+    def recognise(self, pixels: Pixels) -> list[FindingAnswer]:
+        """Answer for each finding: those that are called first, and then by their scores."""
+        answers = [
+            FindingAnswer(run_id, head.run.classes[0], head.recognise(pixels)[0])
+            for run_id, head in self.heads.items()
+        ]
+        return sorted(answers, key=lambda answer: (not answer.is_called, -answer.score))
+
+
+def cautions_of(workspace: Workspace, run: RunInfo) -> list[str]:
+    """List what must be said wherever a model is used, for each of its findings, and once."""
+    parts = each_finding(workspace, run) if run.is_lead else [run]
+    return list(dict.fromkeys(caution for part in parts for caution in part.cautions))
+
+
+def called(answers: Sequence[FindingAnswer], between: str) -> str:
+    """Name the findings that a model calls present."""
+    return between.join(each.finding for each in answers if each.is_called) or NO_FINDING
+
+
+def weakest_verdict(answers: Sequence[FindingAnswer]) -> Verdict:
+    """A film's answer is only as sure as that of its least sure finding."""
+    return max((each.detection.verdict for each in answers), key=list(Verdict).index)
+
+
+def _once_a_film(describe: Callable[[Pixels], Floats]) -> Callable[[Pixels], Floats]:
+    latest: list[tuple[Pixels, Floats]] = []
+
+    def remembered(pixels: Pixels) -> Floats:
+        if not latest or latest[0][0] is not pixels:
+            latest[:] = [(pixels, describe(pixels))]
+        return latest[0][1]
+
+    return remembered
