@@ -21,6 +21,7 @@ with TemporaryDirectory() as folder:
         "tables": [data, workspaces / "tables"],
         "radiographs": [data, workspaces / "radiographs"],
         "review": [data, workspaces / "review"],
+        "findings": [data, workspaces / "findings"],
     }
     if unknown := set(wanted) - set(benchmarks):
         sys.exit(f"There is no benchmark {unknown.pop()}: there are {', '.join(benchmarks)}.")

@@ -16,11 +16,14 @@ from db.words import ChartFormat, MaskOrigin, Role
 
 app = typer.Typer()
 
+Finding = Annotated[str | None, Option(metavar="NAME", help="One finding of a run of several.")]
+
 
 @app.command()
 def report(
     context: typer.Context,
     run_id: RunId,
+    finding: Finding = None,
     html: Annotated[Path | None, Option(metavar="FILE", help="Write a one-file report.")] = None,
     images: Annotated[bool, Option("--images", help="Put images and file names in it.")] = False,
     tables: Annotated[Path | None, Option(metavar="FILE", help="Write the tables as CSV.")] = None,
@@ -50,6 +53,7 @@ def report(
     from dashboard.report.writing import write_charts, write_report
 
     run = interface(context).run(run_id)
+    run = run.finding(finding) if finding else run
     figures = run.report(prevalence=prevalence, threshold=threshold, sensitivity=sensitivity)
     if predictions:
         run.write_predictions(predictions, method, masks)
@@ -69,8 +73,11 @@ def report(
 def compare(
     context: typer.Context,
     run_ids: Annotated[list[int], Argument(metavar="RUN...", help="Two or more runs.")],
+    finding: Finding = None,
     on: Annotated[Role | None, Option(help="Test images, or held-out teaching ones.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Compare runs on the objects that they share."""
-    show(interface(context).compare(*run_ids, on=on), as_json)
+    workspace = interface(context)
+    runs = [workspace.run(key).finding(finding) if finding else key for key in run_ids]
+    show(workspace.compare(*runs, on=on), as_json)

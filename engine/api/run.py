@@ -11,6 +11,7 @@ import pandas as pd
 from db.errors import UserError
 from db.words import MaskOrigin
 from engine.analysis.results import downloads
+from engine.analysis.results.findings import load_findings
 from engine.analysis.results.metrics import RunMetrics, load_metrics
 from engine.analysis.results.summary import NO_DIAGNOSIS, summarise
 from engine.analysis.study.analysis_file import analysis_csv, analysis_rows
@@ -26,12 +27,13 @@ from engine.basics.wording import listed
 from engine.datasets.curation.file_names import file_names
 from engine.inference.portable import export_model
 from engine.inference.recognition.checklists import find_checklist
+from engine.inference.recognition.findings import cautions_of
 from engine.inference.recognition.recogniser import with_present_names
 from engine.operations.erasure import count_erasures
 from engine.platform.people.events import note_export
 from engine.training.features import FeatureStore
 from engine.training.managing import annotate_run, delete_run, put_in_use
-from engine.training.records import RunInfo, get_run
+from engine.training.records import RunInfo, get_run, run_of_finding
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -42,9 +44,11 @@ if TYPE_CHECKING:
 class Run:
     """One recipe, trained and tested on a snapshot of a dataset."""
 
-    def __init__(self, features: FeatureStore, console: Console, run_id: int) -> None:
+    def __init__(
+        self, features: FeatureStore, console: Console, run_id: int, *, alone: bool = False
+    ) -> None:
         self.id, self.store = run_id, features.workspace
-        self._features, self._console = features, console
+        self._features, self._console, self._alone = features, console, alone
         self._results: tuple[object, RunMetrics] | None = None
 
     def __repr__(self) -> str:
@@ -55,7 +59,8 @@ class Run:
     @property
     def info(self) -> RunInfo:
         """Its `recipe`, `settings`, `seed`, `classes`, `name` and more, as they are now."""
-        return get_run(self.store, self.id)
+        info = get_run(self.store, self.id)
+        return info.alone if self._alone else info
 
     @property
     def results(self) -> RunMetrics:
@@ -67,15 +72,28 @@ class Run:
 
     def summary(self) -> list[str]:
         """Say how it did, with any warning first."""
+        if (info := self.info).is_lead:
+            return load_findings(self.store, info).sentences
         results = self.results
         return summarise(results, results.evaluations[0]).sentences
 
+    def findings(self) -> pd.DataFrame:
+        """Give a row for each finding of a run of several, with its counts and figures."""
+        if not (info := self.info).finding_id:
+            raise UserError(f"Run {self.id} is of a dataset with one class an image.")
+        table = load_findings(self.store, info)
+        self._console.caution(*table.warnings)
+        return frames.frame(table.records)
+
+    def finding(self, name: str) -> "Run":
+        """Give the part of it that tells one finding from its absence, as a run of two classes."""
+        part = run_of_finding(self.store, get_run(self.store, self.id), name)
+        return Run(self._features, self._console, part.id, alone=True)
+
     def predictions(self, method: str | None = None, masks: str = "given") -> pd.DataFrame:
         """Give a row for each object and model that judged it, as in the predictions CSV."""
-        info, answers, names = self._answers(method, masks)
-        rows = (downloads.prediction_record(info, answer, names) for answer in answers)
-        table = frames.frame(rows, downloads.prediction_columns(info))
-        return table.astype({"object": "Int64", "group": "Int64"})
+        columns, rows = self._predictions(method, masks)
+        return frames.frame(rows, columns).astype({"object": "Int64", "group": "Int64"})
 
     def metrics(self, *, by_fold: bool = False) -> pd.DataFrame:
         """Give a row for each figure, with its 95% interval and its count, or each fold's."""
@@ -123,7 +141,7 @@ class Run:
             keep = partial(record_inspection, self.store, wanted, info, place or "")
         with self._console.working() as progress:
             answers = answer_all(self._features, info, given, wanted, keep, folder, progress)
-        self._console.caution(*info.cautions, NO_DIAGNOSIS)
+        self._console.caution(*cautions_of(self.store, info), NO_DIAGNOSIS)
         return answers
 
     def torch_dataset(
@@ -157,7 +175,7 @@ class Run:
         self, file: PathLike, method: str | None = None, masks: str = "given"
     ) -> None:
         """Write the predictions CSV, with the original file names."""
-        data = downloads.predictions_csv(*self._answers(method, masks))
+        data = downloads.records_csv(*self._predictions(method, masks))
         self.save(file, "the predictions, with file names", lambda _: data)
 
     def write_tables(self, file: PathLike) -> None:
@@ -178,9 +196,9 @@ class Run:
             write_private(file, content(progress))
         note_export(self.store, self.store.owner_id, f"Run {self.id}: {what}", self.info.dataset.id)
 
-    def _answers(
+    def _predictions(
         self, method: str | None, masks: str
-    ) -> tuple[RunInfo, Sequence[downloads.Answer], dict[int, str]]:
+    ) -> tuple[list[str], list[dict[str, object]]]:
         results = self.results
         if method not in (None, *results.methods):
             known = listed(list(results.methods), 20)
@@ -190,6 +208,10 @@ class Run:
             raise UserError(
                 "This run was not tested from raw photos: train with --set raw_photos=true."
             )
+        if (info := results.run).is_lead:
+            return downloads.findings_predictions(self.store, info, method, with_names=True)
         names = file_names(self.store, {example.image_id for example in results.examples})
         given = results.methods[method] if method else results.predictions
-        return results.run, results.raw_answers if raw else given, names
+        answers: Sequence[downloads.Answer] = results.raw_answers if raw else given
+        rows = [downloads.prediction_record(info, answer, names) for answer in answers]
+        return downloads.prediction_columns(info), rows

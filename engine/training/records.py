@@ -1,6 +1,6 @@
 """Looking runs up."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -81,6 +81,11 @@ class RunInfo:
     @property
     def is_lead(self) -> bool:
         return self.lead_id == self.id
+
+    @property
+    def alone(self) -> "RunInfo":
+        """The same run, standing for its own finding only."""
+        return replace(self, parts=[])
 
     @property
     def finding_id(self) -> int | None:

@@ -11,6 +11,7 @@ from dashboard.widgets.glossary import explain
 from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.runs import kept, metrics_of, runs_with_results
 from dashboard.widgets.visit import Visit
+from db.errors import UserError
 from db.words import Role
 from engine.analysis.comparing import run_tables
 from engine.analysis.comparing.runs import (
@@ -21,6 +22,7 @@ from engine.analysis.comparing.runs import (
     shared_roles,
 )
 from engine.datasets.curation.datasets import Dataset
+from engine.training.records import RunInfo, get_run
 
 CLICKED = ("pair", "change", "change_page", "gallery_page")
 
@@ -37,13 +39,16 @@ def show(visit: Visit, dataset: Dataset) -> None:
         )
         navigation.button(visit, "Train another", "train", dataset=dataset.id)
         return
-    metrics, noun = [metrics_of(visit, runs[key]) for key in chosen], dataset.image_noun
+    compared = _of_one_finding(visit, [runs[key] for key in chosen])
+    metrics, noun = [metrics_of(visit, run) for run in compared], dataset.image_noun
     titles = {Role.TEST: f"Test {noun}s", Role.TEACH: f"Teaching {noun}s, held out in turn"}
     roles = {role.value: titles[role] for role in shared_roles(metrics)}
     if all(each.run.is_outside for each in metrics):
         roles = {}
     role = Role(address.switch("on", "Tested on", roles, CLICKED)) if len(roles) > 1 else None
-    comparison = kept(visit, (*sorted(chosen), role), lambda: compare_runs(metrics, role))
+    comparison = kept(
+        visit, (*sorted(run.id for run in compared), role), lambda: compare_runs(metrics, role)
+    )
 
     for caution in run_tables.cautions(comparison):
         text.note(caution, "warning")
@@ -64,6 +69,18 @@ def show(visit: Visit, dataset: Dataset) -> None:
         text.table(rows)
     else:
         text.plain("None.")
+
+
+def _of_one_finding(visit: Visit, runs: list[RunInfo]) -> list[RunInfo]:
+    """Choose among the findings that all the runs have, and give each one's part for it."""
+    if not any(run.parts for run in runs):
+        return runs
+    each = [{p.class_id: p.run_id for p in run.parts} or {run.class_ids[0]: run.id} for run in runs]
+    names = next({p.class_id: p.name for p in run.parts} for run in runs if run.parts)
+    if not (shared := {str(k): name for k, name in names.items() if all(k in own for own in each)}):
+        raise UserError("These runs have no finding in common.")
+    finding = int(address.select("finding", "Finding", shared, CLICKED))
+    return [get_run(visit.workspace, own[finding]).alone for own in each]
 
 
 def _changes(visit: Visit, comparison: Comparison, pair: Pair) -> None:

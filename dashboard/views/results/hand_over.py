@@ -10,7 +10,7 @@ from dashboard.report.print_charts import charts_zip
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
 from db.words import ChartFormat, UserRole
-from engine.analysis.results.downloads import predictions_csv
+from engine.analysis.results.downloads import findings_predictions, predictions_csv, records_csv
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.study.analysis_file import analysis_csv
 from engine.analysis.study.write_up import report_tables
@@ -51,7 +51,11 @@ def hand_over(visit: Visit, metrics: RunMetrics) -> None:
             "The predictions (CSV)",
             "predictions.csv",
             "text/csv",
-            lambda: predictions_csv(run, metrics.predictions, names={}),
+            lambda: (
+                records_csv(*findings_predictions(workspace, run, with_names=False))
+                if run.is_lead
+                else predictions_csv(run, metrics.predictions, names={})
+            ),
         )
         download(
             "The tables (CSV)",

@@ -41,6 +41,7 @@ def show(visit: Visit) -> None:
             key = (metrics.run.id, evaluation.split, wanted)
             queue = kept(visit, key, lambda: mistake_queue(metrics, evaluation, wanted))
     changes = changes_since(visit.workspace, metrics)
+    settled = [each for each in settled if each.finding == (metrics.run.finding_id or 0)]
     done = {each.object_id for each in settled} | changes.relabelled | changes.removed
     if waiting := still_open(queue, done):
         below = show_case(visit, metrics, queue, waiting)

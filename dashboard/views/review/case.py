@@ -26,6 +26,7 @@ from engine.datasets.curation.file_names import file_names
 from engine.datasets.curation.objects import MAX_NOTE_LENGTH
 
 EXCLUDING, SETTLED = "object being excluded", "when this tab settled each object"
+UNCERTAIN = 0  # in place of a class's id
 
 
 def show_case(
@@ -154,6 +155,8 @@ class _Keys:
         own, likeliest = now.get(case.example.class_id), now.get(run.class_ids[rival_of(case)])
         others = sorted({*now.values()} - {own}, key=lambda c: (c != likeliest, c.name.casefold()))
         names = {c.id: c.name for c in others}
+        if run.finding_id:  # the film's other findings are not in question
+            names = {likeliest.id: likeliest.name, UNCERTAIN: "uncertain"} if likeliest else {}
         left, right = st.columns(2, vertical_alignment="center")
         chosen = right.selectbox(
             "The right class",
@@ -164,7 +167,7 @@ class _Keys:
         )
 
         def relabel() -> str:
-            said = self._settle(Decision.RELABELLED, class_id=chosen)
+            said = self._settle(Decision.RELABELLED, class_id=chosen or None)
             return f'{said} It is now "{names[chosen]}".'
 
         with left:
@@ -220,5 +223,6 @@ class _Keys:
             visit.user_id,
             note=note,
             class_id=class_id,
+            finding=self._run.finding_id,
         )
         return f"Last decision: {WORDS[decision].lower()}."

@@ -96,6 +96,11 @@ def _checked_role(runs: Sequence[RunMetrics], role: Role | None) -> Role | None:
         raise UserError("Choose two or more different runs.")
     if len({metrics.run.dataset.id for metrics in runs}) > 1:
         raise UserError("Only runs of one dataset can be compared.")
+    if any(len(metrics.run.parts) > 1 and metrics.run.is_lead for metrics in runs):
+        raise UserError("A run of several findings is compared on one: name it with --finding.")
+    merges = runs[-1].merges
+    if len({merges.get(key := metrics.run.finding_id or 0, key) for metrics in runs}) > 1:
+        raise UserError("These runs look for different findings.")
     if not (roles := shared_roles(runs)) or role not in (None, *roles):
         raise UserError("These runs were tested on none of the same objects.")
     return role if all(metrics.run.is_outside for metrics in runs) else role or roles[0]

@@ -10,30 +10,53 @@ from db.words import FINAL, Split
 from db.workspace import Workspace
 from engine.analysis.results import imbalance
 from engine.analysis.results.changes import changes_since
+from engine.analysis.results.findings import load_findings
 from engine.analysis.results.metrics import Evaluation, RunMetrics
-from engine.analysis.results.predictions import PredictionRow
+from engine.analysis.results.predictions import PredictionRow, load_methods
 from engine.analysis.results.sections import Section, paper_section
 from engine.analysis.results.summary import summarise
 from engine.analysis.results.trust import RawAnswer, RawScores
 from engine.basics.spreadsheets import as_text, sheet_of
+from engine.datasets.curation.file_names import file_names
 from engine.ml.evaluation.metrics import Scores
-from engine.training.records import RunInfo
+from engine.training.records import RunInfo, each_finding
 
 Answer: TypeAlias = PredictionRow | RawAnswer
+FIRST_COLUMNS = ("file", "object", "group", "source", "split", "fold", "label", "predicted")
 
 
 def predictions_csv(run: RunInfo, answers: Sequence[Answer], names: Mapping[int, str]) -> bytes:
     """Write a row for each object and model."""
-    writer = csv.DictWriter(file := io.StringIO(), prediction_columns(run), extrasaction="ignore")
+    rows = (prediction_record(run, answer, names) for answer in answers)
+    return records_csv(prediction_columns(run), rows)
+
+
+def findings_predictions(
+    workspace: Workspace, run: RunInfo, method: str | None = None, *, with_names: bool
+) -> tuple[list[str], list[dict[str, object]]]:
+    """Give the columns and rows of all a run's findings, one finding below the other."""
+    rows, parts = [], each_finding(workspace, run)
+    for part in parts:
+        answers = load_methods(workspace, part).get(method or part.main_method or "", [])
+        images = {answer.example.image_id for answer in answers}
+        names = file_names(workspace, images) if with_names else {}
+        rows += [{"about": part.positive_name} | prediction_record(part, a, names) for a in answers]
+    columns = ["about", *FIRST_COLUMNS, *(f"score_{part.positive_name}" for part in parts)]
+    warned = ["finding"] if any(part.findings for part in parts) else []
+    return [*columns, "reliability", "verdict", *warned], rows
+
+
+def records_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> bytes:
+    writer = csv.DictWriter(file := io.StringIO(), columns, extrasaction="ignore")
     writer.writeheader()
-    for row in (prediction_record(run, answer, names) for answer in answers):
+    for row in rows:
         writer.writerow({k: as_text(v) if isinstance(v, str) else v for k, v in row.items()})
     return file.getvalue().encode()
 
 
 def prediction_columns(run: RunInfo) -> list[str]:
     return [
-        *("file", "object", "group", "source", "split", "fold", "label", "predicted"),
+        *FIRST_COLUMNS,
         *(f"score_{name}" for name in run.classes),
         *("reliability", "verdict"),
         *(["finding"] if run.findings else []),
@@ -107,6 +130,14 @@ def figures_json(workspace: Workspace, metrics: RunMetrics) -> dict[str, Any]:
         "paper_table": paper_section(workspace, metrics).rows if run.recipe == "paper" else [],
         "thresholds": run.thresholds and asdict(run.thresholds),
         "versions": run.versions,
+    } | (_findings_json(workspace, run) if run.is_lead else {})
+
+
+def _findings_json(workspace: Workspace, run: RunInfo) -> dict[str, Any]:
+    table = load_findings(workspace, run)
+    return {
+        "each_finding": [asdict(each) for each in table.trained],
+        "not_trained": table.untrained,
     }
 
 

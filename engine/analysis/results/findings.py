@@ -73,6 +73,19 @@ class FindingsTable:
         return [*self.warnings, self.headline, *self.details]
 
     @property
+    def records(self) -> list[dict[str, object]]:
+        """The table as numbers. A finding that was not trained has only the reason."""
+        rows: list[dict[str, object]] = []
+        for each in self.trained:
+            counts = ("finding", "run", "present", "absent", "patients")
+            rows.append(row := {name: getattr(each, name) for name in counts})
+            for name, figure in each.estimates.items():
+                row |= {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
+        return rows + [
+            {"finding": name, "not_trained": why} for name, why in self.untrained.items()
+        ]
+
+    @property
     def rows(self) -> Rows:
         return [
             {

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from db.workspace import Workspace
 from engine.analysis.results import film_tables, imbalance, remarks, summary, tables
 from engine.analysis.results.changes import changes_since
+from engine.analysis.results.findings import load_findings
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.paper_tables import episode_rows, twin_paper_rows
 from engine.analysis.results.standouts import weakest_fold
@@ -33,11 +34,22 @@ def all_sections(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section]
         warnings=summary.warnings_of(metrics),
         opens_part=True,
     )
+    if run.is_lead:
+        yield from _all_findings(workspace, metrics)
     for evaluation in metrics.evaluations:
         yield from _split_sections(metrics, evaluation)
     yield from _run_sections(workspace, metrics)
     changed = remarks.describe_changes(run, changes_since(workspace, metrics))
     yield Section("Notes", [*run.notes, *filter(None, [changed]), summary.NO_DIAGNOSIS])
+
+
+def _all_findings(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section]:
+    for evaluation in metrics.evaluations:
+        table = load_findings(workspace, metrics.run, evaluation.split)
+        said = [table.headline, *table.details]
+        yield Section("All findings", said, table.rows, table.warnings, opens_part=True)
+    rest = "The rest is about this finding alone. Each other has its own, under its run's number."
+    yield Section(f"{metrics.run.positive_name}, against its absence", [rest], opens_part=True)
 
 
 def _split_sections(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[Section]:

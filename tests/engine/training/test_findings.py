@@ -10,10 +10,13 @@ from db.errors import UserError
 from db.words import Decision, Role
 from db.workspace import Workspace
 from engine.analysis.audit.checks import latest_check, map_points, start_check
+from engine.analysis.comparing.runs import compare_runs
 from engine.analysis.results.changes import changes_since
 from engine.analysis.results.findings import load_findings
 from engine.analysis.results.metrics import load_metrics
 from engine.analysis.review.decisions import decisions, reopen, settle
+from engine.api.console import Console
+from engine.api.run import Run
 from engine.basics.progress import silent
 from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.findings import State
@@ -140,12 +143,12 @@ def test_a_new_film_is_looked_at_once_and_answered_alike_in_another_workspace(
     models = [
         FindingsRecogniser(FeatureStore(w), r, silent) for w, r in (trained, (workspace, loaded))
     ]
-    looks, embed = [], Shrinker.embed
-    monkeypatch.setattr(Shrinker, "embed", lambda *given: looks.append(1) or embed(*given))
+    looks, describe = [], FeatureStore.describe
+    monkeypatch.setattr(FeatureStore, "describe", lambda *on: looks.append(on) or describe(*on))
     here, there = (model.recognise(pixels) for model in models)
     assert [(each.finding, each.is_called) for each in here] == [("Mass", True), ("Covid", False)]
     assert [each.score for each in there] == pytest.approx([each.score for each in here])
-    assert len(looks) == 2
+    assert len(looks) == len({(store, spec) for store, _, spec in looks})
     assert (loaded.dataset.has_findings, len(list_runs(workspace, loaded.dataset))) == (True, 1)
 
 
@@ -162,3 +165,18 @@ def test_the_dataset_check_goes_through_each_finding(trained):
     assert '"Mass" has 6 uncertain and 6 not read' in said["unread_finding"]
     labels = Counter(point.label for point in map_points(workspace, run.dataset, check))
     assert (labels["Hernia"], labels["Mass"], labels.total()) == (2, 15, 60)
+
+
+def test_the_interface_gives_all_findings_or_one(trained, tmp_path):
+    workspace, info = trained
+    run = Run(FeatureStore(workspace), Console(quiet=True), info.id)
+    assert run.findings().finding.tolist() == ["Covid", "Mass", "Hernia"]
+    assert run.predictions().groupby("about").size().to_dict() == {"Covid": 60, "Mass": 48}
+    assert [each["finding"] for each in run.report().to_dict()["each_finding"]] == ["Covid", "Mass"]
+    covid = run.finding("covid").predictions()
+    assert (len(covid), set(covid.label)) == (60, {"Covid", "No Covid"})
+    assert (covid.score_Covid > 0.5).equals(covid.predicted == "Covid")
+    (answer,) = run.predict(np.array(film(901, "covid")), heat_maps=tmp_path)
+    assert (answer.objects[0].label, set(answer.objects[0].scores)) == ("Covid", {"Covid", "Mass"})
+    with pytest.raises(UserError, match="different findings"):
+        compare_runs([run.finding(name).results for name in ("Covid", "Mass")])
