@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image
 
 from db.errors import UserError
+from db.tables import Picture
 from db.workspace import Workspace
 from engine.datasets.decoding.tone import in_eight_bits
 from engine.ml.arrays import Pixels
@@ -17,6 +18,14 @@ DECODERS = min(4, os.cpu_count() or 1)  # threads, each of which holds a whole p
 def load_pixels(workspace: Workspace, file: str) -> Pixels:
     """Load a picture as 8-bit RGB."""
     return np.asarray(shown_image(workspace, file).convert("RGB"))
+
+
+def picture_pixels(workspace: Workspace, digest: str) -> Pixels:
+    """Load a picture as 8-bit RGB, by its digest."""
+    with workspace.db.read() as session:
+        if (picture := session.get(Picture, digest)) is None:
+            raise UserError("That photo has been deleted.")
+    return load_pixels(workspace, picture.file)
 
 
 def stored_bytes(workspace: Workspace, file: str) -> bytes:

@@ -14,6 +14,7 @@ from engine.datasets.curation.classes import current_classes
 from engine.datasets.curation.snapshots import Example
 from engine.datasets.decoding.pixels import clean
 from engine.datasets.decoding.tone import in_eight_bits
+from engine.datasets.pictures.stored import picture_pixels
 from engine.datasets.pictures.views import preview
 from engine.inference.recognition.checklists import Checklist
 from engine.inference.recognition.heat import glowing, heat_map
@@ -77,17 +78,24 @@ class Recogniser:
     def __init__(self, store: FeatureStore, run: RunInfo, progress: Progress) -> None:
         require_model(run)
         self.run, self._finder = run, Finder(store, progress)
+        self._workspace = store.workspace
         self._saved = read_model(store.workspace, run.id)
         self._kit = kit_of(self._saved)
         self._taught = taught_examples(store, run, self._saved, progress)
         self.classifier = method_of(run).load(store, self._saved, self._taught, progress)
 
-    def recognise(self, pixels: Pixels) -> list[Detection]:
-        """Classify every item on a photo, from left to right, or a film as a whole."""
+    def recognise(self, pixels: Pixels, digest: str | None = None) -> list[Detection]:
+        """Classify every item on a photo, from left to right, or a film as a whole.
+
+        The search of a stored photo, which has a `digest`, is kept for every later model.
+        """
         if not self.run.dataset.traits.has_masks:
             return self.predict(pixels, [None])
-        found = self._finder.find(pixels, self._kit)
+        found = self._finder.find(pixels, self._kit, digest)
         return self.predict(pixels, found) if found else []
+
+    def recognise_stored(self, digest: str) -> list[Detection]:
+        return self.recognise(picture_pixels(self._workspace, digest), digest)
 
     def predict(self, pixels: Pixels, found: Sequence[FoundItem | None]) -> list[Detection]:
         masks = [item.proposal.mask if item else None for item in found]
