@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from dashboard.server.addresses import CERTIFICATE_PATH, INSPECT_PATH, SIGN_OUT_PATH
@@ -16,6 +16,7 @@ from dashboard.server.sign_in_page import refusal_page, sign_in_page
 from db.errors import UserError, describe_fault, is_disk_full
 from db.words import UserRole
 from db.workspace import Workspace
+from engine.datasets.curation.datasets import list_datasets
 from engine.operations.erasure import count_erasures
 from engine.platform.people import access, devices
 from engine.platform.people.links import SIGN_IN_PATH
@@ -28,7 +29,7 @@ POLICY = (
     "style-src 'self' 'unsafe-inline'",
     "img-src 'self' data: blob:",
     "font-src 'self' data:",
-    "connect-src 'self' data:",  # the camera's photo is fetched from a `data:` address
+    "connect-src 'self'",
     "object-src 'none'",
     "base-uri 'self'",
     "form-action 'self'",
@@ -40,7 +41,7 @@ HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-SESSION_PATH = "/session"  # which open pages ask, to learn of its end or of an erasure
+SESSION_PATH = "/session"  # which open pages ask, to learn of its end or of its `session_state`
 WATCH_EVERY_SECONDS = 2
 LONGEST_FORM = 8000  # bytes
 OUR_PAGE = re.compile(r"/([a-z]+(/[\w-]+)*)?(\?[\w=&%,.+~-]*)?", re.ASCII)
@@ -49,6 +50,12 @@ OUR_PAGE = re.compile(r"/([a-z]+(/[\w-]+)*)?(\?[\w=&%,.+~-]*)?", re.ASCII)
 def cookie_name(workspace: Workspace) -> str:
     # Cookies ignore ports, so two workspaces on one computer would sign each other out.
     return f"wardlens_{workspace.fingerprint}"
+
+
+def session_state(workspace: Workspace) -> dict[str, object]:
+    """Give what an open page watches, so as to drop whatever it may no longer show."""
+    datasets = [dataset.id for dataset in list_datasets(workspace)]
+    return {"erasures": count_erasures(workspace), "datasets": datasets}
 
 
 def _may_reach(user: access.User, path: str) -> bool:
@@ -118,8 +125,7 @@ class Gate:
     def _for_any_role(self, scope: Scope, secret: str) -> Response | None:
         """Answer what any session may ask about itself."""
         if scope["path"] == SESSION_PATH:
-            erasures = count_erasures(self._workspace)
-            return Response(status_code=204, headers={"Wardlens-Erasures": str(erasures)})
+            return JSONResponse(session_state(access.acting_for(self._workspace, secret)))
         if scope["path"] == SIGN_OUT_PATH and scope.get("method") == "POST":
             access.sign_out(self._workspace, secret)
             return RedirectResponse("/", 303)

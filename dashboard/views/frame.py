@@ -13,6 +13,7 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from dashboard import palette
 from dashboard.assets import asset
+from dashboard.server.gate import session_state
 from dashboard.views import (
     annotate,
     check,
@@ -31,7 +32,6 @@ from dashboard.views import (
 from dashboard.widgets import address, navigation, text, writes
 from dashboard.widgets.visit import Visit
 from db.errors import UserError, describe_fault
-from engine.operations.erasure import count_erasures
 
 log = logging.getLogger(__name__)
 
@@ -63,8 +63,8 @@ def show_page(visit: Visit) -> None:
     with st.container(key="unseen"):
         _script("history")(key="history")
         _script("menu")(key="menu")
-        erasures = count_erasures(visit.workspace)
-        _script("session")(key="session", data=erasures, on_erased_change=lambda: None)
+        state = session_state(visit.workspace)
+        _script("session")(key="session", data=state, on_withdrawn_change=lambda: None)
     with writes.watch(visit), address.notices():
         if visit.workspace.is_short_of_space:
             text.note(

@@ -1,4 +1,3 @@
-import shutil
 import socket
 import ssl
 
@@ -15,11 +14,12 @@ from dashboard.server.export_route import export_route
 from dashboard.server.picture_routes import picture_routes
 from dashboard.widgets.navigation import PAGES
 from db.words import UserRole
+from engine.api.people import People
 from engine.platform.people.accounts import add_account, remove_account
 from tests.browser.presses import at_rest
 from tests.films import cohort, fair, ward
-from tests.serving import PASSWORD, PATIENCE_MS, QUIET, Server, labelling, signed_in
-from tests.support import bring_in, images_of, state_of, train_here, wardlens, write_shapes
+from tests.serving import PASSWORD, PATIENCE_MS, Server, labelling, signed_in
+from tests.support import images_of, state_of, train_here, wardlens
 
 LEAST_ROLE = {
     "/pictures/{digest}/{size}": "viewer",
@@ -112,6 +112,34 @@ def test_an_administrator_adds_a_viewer_who_is_offered_no_change(trained, page):
     expect(page.locator('[class*="st-key-write-"]')).to_have_count(0)
 
 
+def test_a_dataset_that_is_limited_leaves_an_open_tab_until_it_is_given_back(
+    page, visitor, workspace, tmp_path
+):
+    ward(workspace, tmp_path, cohort(1, "clear"), name="chest")
+    sam = visitor("viewer", "Sam")
+    sam.goto("/gallery")
+    expect(sam.get_by_text("f0.png")).to_be_visible()
+    page.goto("/settings?view=members")
+    expect(page.get_by_text("It is seen by the administrators and Sam.")).to_be_visible()
+    at_rest(page)
+    page.get_by_text("Limit it to its members").click()
+    page.get_by_role("button", name="Clear all").click()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("Limited to the administrators.")).to_be_visible()
+    expect(sam.get_by_text("There is no dataset yet.")).to_be_visible()
+
+    page.goto("/settings?view=accounts")
+    page.get_by_role("button", name="Change").click()
+    change = page.get_by_test_id("stPopoverBody")
+    change.get_by_role("combobox", name="Datasets that it sees").click()
+    page.get_by_role("option", name="chest").click()
+    change.get_by_role("combobox", name="Datasets that it sees").press("Tab")
+    change.get_by_role("button", name="Save").click()
+    expect(page.get_by_text('sees "chest" and every dataset that is not limited')).to_be_visible()
+    sam.reload()
+    expect(sam.get_by_text("f0.png")).to_be_visible()
+
+
 def test_beyond_loopback_it_serves_nothing_without_tls(workspace):
     for options, message in [
         (("--host", "0.0.0.0"), "could read passwords"),
@@ -138,28 +166,22 @@ def test_behind_a_proxy_only_what_came_through_it_by_https_is_served(workspace):
         assert client.get("/gallery", headers=proxied).status_code == 200
 
 
-def test_a_tablet_signs_in_over_https_and_gets_its_camera(chromium, workspace, tmp_path, shrinker):
-    train_here(workspace, bring_in(workspace, write_shapes(tmp_path))[0])
+def test_a_tablet_signs_in_over_https_with_the_hospitals_certificate(chromium, workspace, tmp_path):
     add_account(workspace, "Sam", UserRole.VIEWER, PASSWORD, workspace.owner_id)
     authority = trustme.CA()
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
         pem := tmp_path / "site.pem"
     )
     authority.configure_trust(trusting := ssl.create_default_context())
-    camera = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream", *QUIET]
     with (
         Server(workspace, "--certificate", pem) as server,
-        chromium.browser_type.launch(
-            executable_path=shutil.which("chromium"), args=camera
-        ) as browser,
+        chromium.new_context(ignore_https_errors=True) as tablet,
     ):
         assert httpx.get(server.url, verify=trusting, trust_env=False).status_code == 401
-        page = browser.new_page(
-            viewport={"width": 820, "height": 1180}, has_touch=True, ignore_https_errors=True
-        )
+        assert People(workspace).connect_phone("Sam").startswith(server.url)
+        page = tablet.new_page()
         page.set_default_timeout(PATIENCE_MS)
-        page.goto(f"{server.url}/use")
+        page.goto(f"{server.url}/settings")
         sign_in(page, "Sam")
-        page.get_by_text("Use the camera").tap()
-        page.wait_for_function("() => document.querySelector('video')?.videoWidth > 0")
-        assert (page.url[:6], page.context.cookies()[0]["secure"]) == ("https:", True)
+        expect(page.get_by_text("You are signed in as Sam.")).to_be_visible()
+        assert (page.url[:6], tablet.cookies()[0]["secure"]) == ("https:", True)
