@@ -24,6 +24,8 @@ CODE_PAGES = {
 # What a user may choose from. Commas part the encodings of which either may apply.
 ENCODINGS = {title: ",".join(dict.fromkeys(pages)) for title, pages in CODE_PAGES.items()}
 OF_FILES, OF_NAMES = zip(*CODE_PAGES.values(), strict=True)
+# Western European wins a near tie: on a few words, Spanish looks much like Polish.
+FAVOURED = dict.fromkeys(CODE_PAGES["Western European"], 1.3)
 UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
@@ -35,18 +37,20 @@ def decode(
 
     pages = [name.strip() for name in encoding.split(",")] if encoding else usual
     try:
-        found = chardet.detect(
+        guesses = chardet.detect_all(
             data,
+            ignore_threshold=True,
             max_bytes=len(data) + 1,
             include_encodings=[*UNICODE, *pages],
             no_match_encoding=pages[0],
             compat_names=False,
-        )["encoding"]
+        )
     except ValueError:
         raise UserError(
             f'There is no encoding called "{encoding}": give one such as cp1251.'
         ) from None
-    if found is None:
+    likeliest = max(guesses, key=lambda g: g["confidence"] * FAVOURED.get(g["encoding"] or "", 1))
+    if (found := likeliest["encoding"]) is None:
         raise UserError("It is not a text file.")
     try:
         return data.decode(found), None if encoding or found in UNICODE else found

@@ -230,6 +230,12 @@ def test_a_named_encoding_applies_unless_the_sheet_is_unicode():
         read(text.encode("cp1251"), encoding="utf-8")
 
 
+def test_spanish_is_not_taken_for_polish():
+    lines = [f"images/IMG_{n:04}.png,{('cánula', 'riñonera')[n % 2]},{n}\r\n" for n in range(60)]
+    data = "".join(["file,label,patient\r\n", *lines]).encode("cp1252")
+    assert {row.label for row in read(data)} == {"cánula", "riñonera"}
+
+
 def test_an_accent_far_down_a_long_sheet_is_read():
     data = ("file,label\n" + "a.png,clear\n" * 20_000 + "b.png,Lungenödem\n").encode("cp1252")
     assert read(data)[-1].label == "Lungenödem"
