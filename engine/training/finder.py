@@ -8,13 +8,19 @@ from safetensors.numpy import load, save
 
 from db.words import Verdict
 from engine.basics.progress import Progress
-from engine.ml.arrays import Floats, Pixels
+from engine.ml.arrays import Bitmap, Floats, Pixels
 from engine.ml.heads.kit import Kit
 from engine.ml.masks.feature_specs import GLANCE, PROFILE, Cutout
 from engine.ml.masks.geometry import is_cut_off, touching
 from engine.ml.masks.rle import Rle
 from engine.ml.networks.registry import DEFAULT_BACKBONE, FROZEN
-from engine.ml.segmenters.choosing import LEAST_CHANCE, Candidates, choose, confidence
+from engine.ml.segmenters.choosing import (
+    LEAST_CHANCE,
+    Candidates,
+    are_small_parts,
+    choose,
+    confidence,
+)
 from engine.ml.segmenters.contract import Proposal
 from engine.ml.segmenters.sketch import Sketch
 from engine.training.features import FeatureStore
@@ -26,6 +32,8 @@ NETWORK = FROZEN[DEFAULT_BACKBONE]  # the search's weights were fitted to its fe
 SLIM_CHANCE = 0.05
 # Likenesses, as shares of a kit's usual one. A foreign item takes no class.
 CLOSE, FOREIGN = 0.72, 0.66
+FAMILIAR = 0.97  # the highest `ood_score` of an item that is found in another
+HELD = "It lies in or on something else."
 SURE_CHANCE, SURE_CHANCE_IN_A_CROWD = 0.5, 0.8
 
 
@@ -81,15 +89,16 @@ class Finder:
             are_items = (are_items | (likeness >= CLOSE)) & ~kit.are_no_items(survey.features)
             foreign = likeness < FOREIGN
         # Background is chosen too and then dropped, so that its parts cannot take its place.
-        places = [place for place in choose(masks, chances, SLIM_CHANCE) if are_items[place]]
-        places.sort(key=lambda place: masks[place].box)
-        crowded = touching([masks[place] for place in places])
+        chosen = choose(masks, chances, SLIM_CHANCE)
+        places = [place for place in chosen if are_items[place]]
+        crowded = {places[number] for number in touching([masks[place] for place in places])}
+        held = choose(masks, chances * _are_held(survey, kit, chosen), SLIM_CHANCE) if kit else []
         found = []
-        for number, place in enumerate(places):
+        for place in sorted(places + held, key=lambda place: masks[place].box):
             mask, chance = masks[place], float(chances[place])
             large = self._outliner.enlarged(mask, sketch, pixels, photo)
             proposal = Proposal(large, confidence(chance))
-            doubt = _doubt(mask, chance, number in crowded)
+            doubt = HELD if place in held else _doubt(mask, chance, place in crowded)
             found.append(FoundItem(proposal, doubt, bool(foreign[place])))
         return found
 
@@ -103,6 +112,19 @@ class Finder:
             return Survey(found, np.hstack(blocks) if blocks else np.empty(0)).packed()
 
         return Survey.unpacked(cached(self._store.workspace, photo, "survey", compute))
+
+
+def _are_held(survey: Survey, kit: Kit, chosen: list[int]) -> Bitmap:
+    """Mark the taught items in or on a chosen thing of another class, as a vial in its rack."""
+    candidates, resemblance = survey.candidates, kit.resemblance(survey.features)
+    labels = kit.head.predict(survey.features).predicted
+    return np.asarray(
+        (are_small_parts(candidates.masks)[:, chosen] & (labels[:, None] != labels[chosen])).any(1)
+        & (resemblance["likeness"] >= CLOSE * kit.usual_likeness)
+        & (resemblance["ood score"] < FAMILIAR)
+        & (candidates.cues["expected IoU"] >= SURE_CHANCE)
+        & ~kit.are_no_items(survey.features)
+    )
 
 
 def _doubt(mask: Rle, chance: float, crowded: bool) -> str | None:

@@ -15,7 +15,7 @@ import numpy as np
 import scipy
 from pycocotools import mask as coco
 
-from engine.ml.arrays import Floats
+from engine.ml.arrays import Bitmap, Floats
 from engine.ml.masks.rle import Rle
 
 WEIGHTS_FILE = Path(__file__).with_name("choosing.json")
@@ -57,6 +57,12 @@ def shares_within(masks: Sequence[Rle]) -> Floats:
     """Give the share of each row's mask that lies in each column's, and 0 for itself."""
     coded = [mask.as_coco() for mask in masks]
     return np.asarray(coco.iou(coded, coded, [1] * len(coded)) * (1 - np.eye(len(coded))))
+
+
+def are_small_parts(masks: Sequence[Rle]) -> Bitmap:
+    """Tell whether each row's mask lies in each column's, and leaves most of it free."""
+    shares = shares_within(masks)
+    return np.asarray((shares > INSIDE_SHARE) & (shares.T < CLASHING_SHARE))
 
 
 def choose(masks: Sequence[Rle], chances: Floats, least: float) -> list[int]:
