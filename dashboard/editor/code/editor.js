@@ -59,7 +59,7 @@ export class Editor extends EventTarget {
   /** Keeps up with the server for as long as `isOpen()`. */
   async run(isOpen) {
     const address = new URLSearchParams(location.search);
-    const name = ["uncertain", "unsure", "text", "all"].find(
+    const name = ["uncertain", "unsure", "text", "chosen", "all"].find(
       (known) => known === address.get("queue"),
     );
     this.isOpen = isOpen;
