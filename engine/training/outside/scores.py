@@ -61,7 +61,8 @@ def scale_of(cells: Mapping[str, Cell], chosen: int | None) -> int:
         raise UserError("The scale of the scores is 1 or 100.")
     plain = {place: cell.number for place, cell in cells.items() if cell.scale is None}
     above = [place for place, number in plain.items() if number > 1]
-    if above and (chosen == 1 or (chosen is None and len(above) <= FEW * len(plain))):
+    is_code = len({plain[place] for place in above}) == 1 and any(0 < n < 1 for n in plain.values())
+    if above and (chosen == 1 or (chosen is None and (is_code or len(above) <= FEW * len(plain)))):
         raise UserError(
             f"{above[0]} has {plain[above[0]]}, though the scores seem to run from 0 to 1: mend "
             "it, or set the scale to 100."

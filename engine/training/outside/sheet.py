@@ -1,6 +1,7 @@
 """A sheet of outside scores: which column scores which class, and which film each row means."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from db.errors import UserError
@@ -17,6 +18,8 @@ from engine.training.outside.scores import Cell, read_cell, read_threshold, scal
 
 SCORE = "score"
 SCORE_HEADERS = (SCORE, "probability", "prob", "prediction")
+
+Cells = dict[tuple[Row, str], Cell]  # by row and header
 
 
 @dataclass(frozen=True)
@@ -55,35 +58,36 @@ def read_scores(
     if len(wanted) > 1 and not dataset.has_findings:
         raise UserError("Each film here has one class, so score one class at a time.")
     given = {class_named(classes, name): each for name, each in choices.thresholds.items()}
-    try:
+    with _naming(file):
         sheets = _read(file, choices, [header for some in wanted.values() for header in some])
         headers = _found_headers(sheets, wanted)
-        rows, scale = _with_scores(sheets, headers, classes, choices.scale)
-    except UserError as error:
-        raise UserError(f"{file.name} cannot be used. {error}") from error
     if unscored := [f'"{each.name}"' for each in given if each not in headers]:
         raise UserError(f"There is a threshold for {listed(unscored)}, but no column of scores.")
-    matched, unused, notes = match_held_images(workspace, dataset, rows)
-    if not matched:
+    films, unused, notes = _rows_of_films(workspace, dataset, sheets)
+    if not films:
         why = f" The first says: {unused[0].reason}" if unused else ""
         raise UserError(f'No row of {file.name} finds a film of "{dataset.name}".{why}')
-    columns = [
-        ScoreColumn(
-            finding,
-            header,
-            None
-            if (t := given.get(finding, choices.threshold)) is None
-            else read_threshold(t, scale),
-            {
-                key: float(row.columns[header])
-                for key, row in matched.items()
-                if header in row.columns
-            },
-        )
-        for finding, header in headers.items()
-    ]
-    scaled = ["The scores ran from 0 to 100, and were divided by 100."] * (scale == 100)
-    return ScoreSheet(columns, unused, [*scaled, *notes])
+    with _naming(file):  # a row without a film, such as a total, has no say in the scale
+        cells = _cells([row for rows in films.values() for row in rows], headers, classes)
+        scale = scale_of({_place(*key): cell for key, cell in cells.items()}, choices.scale)
+    columns = []
+    for finding, header in headers.items():
+        scores, disputed = _scores(films, header, cells, scale)
+        typed = given.get(finding, choices.threshold)
+        threshold = None if typed is None else read_threshold(typed, scale)
+        columns.append(ScoreColumn(finding, header, threshold, scores))
+        unused += disputed
+    if scale == 100:
+        notes.append("The scores ran from 0 to 100, and were divided by 100.")
+    return ScoreSheet(columns, unused, [*notes, *sheets[0].notes])
+
+
+@contextmanager
+def _naming(file: InputFile) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{file.name} cannot be used. {error}") from error
 
 
 def guess_columns(file: InputFile, findings: Sequence[str]) -> tuple[list[str], dict[str, str]]:
@@ -97,6 +101,9 @@ def guess_columns(file: InputFile, findings: Sequence[str]) -> tuple[list[str], 
         for word, some in wanted.items()
         if (found := next((h for usual in some for h in headers if same_header(h, usual)), None))
     }
+    likely = [h for h in headers if any(word in h.casefold() for word in SCORE_HEADERS)]
+    if len(likely) == 1:
+        guesses.setdefault(SCORE, likely[0])
     return headers, guesses | {str(word): header for word, header in sheets[0].columns.items()}
 
 
@@ -174,15 +181,21 @@ def _found_headers(
     return found
 
 
-def _with_scores(
-    sheets: Sequence[Sheet],
-    headers: Mapping[ClassInfo, str],
-    classes: Sequence[ClassInfo],
-    chosen_scale: int | None,
-) -> tuple[list[Row], int]:
-    """Give the rows with their scores, from 0 to 1, as their only columns, and the scale."""
+def _rows_of_films(
+    workspace: Workspace, dataset: Dataset, sheets: Sequence[Sheet]
+) -> tuple[dict[int, list[Row]], list[Remark], list[str]]:
+    """Find each image's rows. Matching joins their columns, so each carries its number as one."""
     rows = [row for sheet in sheets for row in sheet.rows]
-    cells: dict[tuple[Row, str], Cell] = {}
+    numbered = [replace(row, columns={str(number): ""}) for number, row in enumerate(rows)]
+    matched, unused, notes = match_held_images(workspace, dataset, numbered)
+    films = {key: [rows[int(number)] for number in row.columns] for key, row in matched.items()}
+    return films, unused, notes
+
+
+def _cells(
+    rows: Sequence[Row], headers: Mapping[ClassInfo, str], classes: Sequence[ClassInfo]
+) -> Cells:
+    cells: Cells = {}
     for finding, header in headers.items():
         texts = {row: _cell_under(header, row) for row in rows}
         words = words_for(finding.name, [each.name for each in classes], set(texts.values()))
@@ -190,16 +203,22 @@ def _with_scores(
         cells |= {(row, header): cell for row, cell in read.items() if cell}
     if not cells:
         raise UserError("Its columns of scores are empty.")
-    scale = scale_of({_place(*key): cell for key, cell in cells.items()}, chosen_scale)
-    return [
-        replace(
-            row,
-            columns={
-                h: repr(c.score(scale)) for h in headers.values() if (c := cells.get((row, h)))
-            },
-        )
-        for row in rows
-    ], scale
+    return cells
+
+
+def _scores(
+    films: Mapping[int, Sequence[Row]], header: str, cells: Cells, scale: int
+) -> tuple[dict[int, float], list[Remark]]:
+    """Give each image its score in one column, unless its rows disagree."""
+    scores, disputed = {}, []
+    for key, rows in films.items():
+        said = {cells[row, header].score(scale) for row in rows if (row, header) in cells}
+        if len(said) > 1:
+            why = f'Lines {listed([str(row.line) for row in rows])} disagree about "{header}".'
+            disputed.append(Remark(rows[0].file or rows[0].place, why))
+        elif said:
+            scores[key] = said.pop()
+    return scores, disputed
 
 
 def _cell_under(header: str, row: Row) -> str:

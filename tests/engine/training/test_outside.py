@@ -98,6 +98,7 @@ def test_the_figures_are_scikit_learns_on_the_same_sheet(workspace, tmp_path, sh
         (["file,AI", "f0,Yes", "f1,no", "f2,TRUE", "f3,nein"], {}, [1, 0, 1, 0]),
         (["file,AI", "f0,+", "f1,-", "f2,Covid", "f3,clear"], {}, [1, 0, 1, 0]),
         (["file,AI", "f0,0.9", "f0,0.90", "f1,1", "f2,0", "f3,0"], {}, [0.9, 1, 0, 0]),
+        (["file,AI", "f0,0.9", "f1,0.8", "f2,0", "f3,0.5", "Total,2.2"], {}, [0.9, 0.8, 0, 0.5]),
         (["file,label,AI", "f0,x,1", "f1,x,1", "f2,x,0", "f3,x,0"], {}, [1, 1, 0, 0]),
     ],
 )
@@ -120,7 +121,12 @@ def test_what_cannot_be_read_for_sure_is_refused_by_name(four, sheet):
         ([*fine, "f2,high"], COVID, 'Line 4, under "AI", has "high", which is no score'),
         ([*fine, "f2,-0.2"], COVID, '"-0.2", which is no score'),
         ([*fine, "f2,101"], COVID, '"101", which is no score'),
-        ([*fine, *["f2,0.1"] * 20, "f3,99"], COVID, "Line 24.* has 99, though the scores seem"),
+        (
+            [*fine, *["f2,0.1"] * 20, "f3,2", "f3,3", *["f2,0.1"] * 20],
+            COVID,
+            "Line 24.* has 2, though the scores seem",
+        ),
+        ([*fine, "f2,99", "f3,99"], COVID, "has 99, though the scores seem"),
         (["file,AI", "f0,", "f1,n/a"], COVID, "columns of scores are empty"),
         (["file,AI,AI", "f0,1,0"], COVID, '2 columns called "AI"'),
         (["file,AI", "g0,0.9"], COVID, "No row of scores.csv finds a film"),
@@ -156,6 +162,11 @@ def test_rows_find_their_films_by_accession(four, sheet):
     four.add(sheet("file,accession", *(f"f{n}.png,A{n}" for n in range(4)), name="ids.csv"))
     run = four.score(sheet("Accession Number,score", "A3,0.3", "A0,0.8"), positive="covid")
     assert scores_of(run) == {"f0.png": 0.8, "f3.png": 0.3}
+
+
+def test_a_film_whose_rows_disagree_has_no_score(four, sheet):
+    run = four.score(sheet("file,AI", "f0,0.9", "f1,0.2", "f1.png,0.7", "f2,0.1"), **COVID)
+    assert scores_of(run) == {"f0.png": 0.9, "f2.png": 0.1}
 
 
 def test_scores_that_follow_the_source_are_said_to(workspace, tmp_path, sheet):
