@@ -11,15 +11,22 @@ const HOW = {
 };
 
 export class Choices {
+  #classes = [];
   #states = {};
   #actions = new Map(); // by key
 
-  constructor(root, answer) {
-    Object.assign(this, { root, answer });
+  constructor(root, answer, changed) {
+    Object.assign(this, { root, answer, changed });
   }
 
   get findings() {
     return { findings: this.#states };
+  }
+
+  inWords({ class_id: chosen, findings }) {
+    if (!findings) return this.#classes.find(({ id }) => id === chosen)?.name ?? "cannot tell";
+    const seen = this.#classes.filter(({ id }) => findings[id] !== "absent");
+    return seen.map(({ id, name }) => `${name} ${findings[id]}`).join(", ") || "no finding";
   }
 
   actionOf(key) {
@@ -30,6 +37,7 @@ export class Choices {
   show({ classes, has_findings: hasFindings }, given) {
     const letters = LETTERS[Symbol.iterator]();
     const sorted = classes.toSorted((a, b) => (a.digit ?? Infinity) - (b.digit ?? Infinity));
+    this.#classes = sorted;
     this.#actions.clear();
     this.#states = {};
     const rows = sorted.map(({ id, name, digit }) => {
@@ -54,6 +62,7 @@ export class Choices {
 
   #set(row, id, state) {
     this.#states[id] = state;
+    this.changed();
     row.ariaPressed = PRESSED[state];
     row.querySelector("small").textContent = state;
     const isClear = Object.values(this.#states).every((each) => each === "absent");

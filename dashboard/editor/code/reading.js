@@ -45,10 +45,12 @@ class Reading extends EventTarget {
   store = { classOf: () => null };
   #queue = null;
   #waiting = false; // for an answer to be saved, or a picture to arrive
+  #final = null; // the answer for the last turn, which cannot be changed once it is sent
 
   commands = {
     reload: () => this.#advance("turns", {}),
     save: () => this.#queue?.has_findings && this.#answer(this.choices.findings),
+    finish: () => this.#send(this.#final),
     cannotTell: () => this.#answer({}),
     back: () => this.#step(),
     zoomIn: () => this.#zoom(1.5),
@@ -63,7 +65,11 @@ class Reading extends EventTarget {
     const film = root.querySelector("#film");
     const tools = new Tools(film, this, null, null, () => this.stage.draw());
     this.stage = new Stage(film, this, tools, {});
-    this.choices = new Choices(root, (answer) => this.#answer(answer));
+    this.choices = new Choices(
+      root,
+      (answer) => this.#answer(answer),
+      () => this.#holdBack(null),
+    );
   }
 
   press(event) {
@@ -72,7 +78,8 @@ class Reading extends EventTarget {
     const isTheirs = { Enter: "button, a", ArrowLeft: "input" }[event.key];
     if (event.ctrlKey || event.metaKey || event.altKey || isNative) return;
     if (isTheirs && target.matches(isTheirs)) return;
-    const act = this.commands[KEYS[event.key]] ?? this.choices.actionOf(event.key.toLowerCase());
+    const name = event.key === "Enter" && this.#final ? "finish" : KEYS[event.key];
+    const act = this.commands[name] ?? this.choices.actionOf(event.key.toLowerCase());
     if (event.key.length === 1) event.stopPropagation(); // Streamlit would take R and C
     if (!act) return;
     event.preventDefault();
@@ -94,6 +101,22 @@ class Reading extends EventTarget {
   }
 
   #answer(answer) {
+    if (!this.image || this.#waiting) return;
+    if (this.#queue.left === 1 && !this.image.answer) this.#holdBack(answer);
+    else this.#send(answer);
+  }
+
+  #holdBack(answer) {
+    this.#final = answer;
+    const box = this.root.querySelector("#finish");
+    box.hidden = !answer;
+    if (!answer) return;
+    const said = this.choices.inWords(answer);
+    box.firstElementChild.textContent = `The last one: ${said}. After it, no answer can be changed.`;
+    box.scrollIntoView({ block: "nearest" });
+  }
+
+  #send(answer) {
     const { image } = this;
     if (image) this.#advance("answer", { turn: image.id, answer, was: image.answer });
   }
@@ -130,7 +153,8 @@ class Reading extends EventTarget {
     this.view(PLAIN);
     this.pictures.fetchAhead(this.#queue.coming);
     this.#describe(turn);
-    this.choices.show(this.#queue, turn.answer);
+    this.#holdBack(null);
+    this.choices.show(this.#queue, turn.answer ?? turn.agreed);
   }
 
   #describe({ answer, opinions }) {

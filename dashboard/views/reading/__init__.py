@@ -8,11 +8,12 @@ from dashboard.reading.component import viewer
 from dashboard.views.reading.overview import show_readings
 from dashboard.views.reading.setting_up import show_set_up
 from dashboard.widgets import address, navigation, text, writes
-from dashboard.widgets.header import dataset_header, page_header, require_images
+from dashboard.widgets.header import dataset_header, page_header, remembered_dataset, require_images
 from dashboard.widgets.visit import Visit
 from db.words import UserRole
 from engine.basics.wording import counted
 from engine.datasets.curation.datasets import list_datasets
+from engine.datasets.readings.rounds import dataset_last_read
 from engine.datasets.readings.turns import Duty, duties_of, give_back
 
 VIEWS = {"mine": "My queue", "readings": "Readings", "new": "New reading"}
@@ -26,15 +27,7 @@ def show(visit: Visit) -> None:
     elif duties and st.query_params.get("view") not in views.keys() - {"mine"}:
         _show_queue(visit, duties, views)
     else:
-        if not duties:
-            del views["mine"]
-        if st.query_params.get("view") == "mine":
-            address.put("view", None, ["reading"])
-        dataset, bar = dataset_header(visit, "Read")
-        with bar:
-            view = _switch(views) or "readings"
-        require_images(visit, dataset)
-        (show_set_up if view == "new" else show_readings)(visit, dataset)
+        _show_dataset(visit, {key: views[key] for key in views if duties or key != "mine"})
 
 
 def remind_reader(visit: Visit) -> None:
@@ -48,20 +41,39 @@ def remind_reader(visit: Visit) -> None:
             navigation.button(visit, "Read them", "read", primary=True)
 
 
-def _switch(views: dict[str, str]) -> str | None:
-    return address.switch("view", "View", views, ["reading", "part"]) if len(views) > 1 else None
+def _switch(views: dict[str, str], *clears: str) -> str | None:
+    cleared = ["reading", "part", *clears]
+    return address.switch("view", "View", views, cleared) if len(views) > 1 else None
+
+
+def _show_dataset(visit: Visit, views: dict[str, str]) -> None:
+    if st.query_params.get("view") == "mine":  # the queue that this address was about is done
+        address.put("view", None)
+    if not remembered_dataset():
+        address.put("dataset", dataset_last_read(visit.workspace))
+    dataset, bar = dataset_header(visit, "Read")
+    with bar:
+        view = _switch(views)
+    require_images(visit, dataset)
+    if view == "new":
+        show_set_up(visit, dataset)
+    else:
+        show_readings(visit, dataset, bar)
 
 
 def _show_queue(visit: Visit, duties: list[Duty], views: dict[str, str]) -> None:
-    titles = {str(d.round_id): f"Reading {d.round_id} · {d.dataset_name}" for d in duties}
+    by_id = {str(duty.round_id): duty for duty in duties}
+    titles = {key: f"Reading {key} · {duty.dataset_name}" for key, duty in by_id.items()}
+    # The address names the reading and its dataset, which is where a reader lands when done.
+    chosen = named if (named := st.query_params.get("reading", "")) in by_id else next(iter(by_id))
+    address.put("reading", chosen)
+    address.put("dataset", by_id[chosen].dataset_id)
     with page_header("Read"):
-        _switch(views)
+        _switch(views, "dataset")
         if len(duties) == 1:
-            text.small(titles[chosen := str(duties[0].round_id)])
+            text.small(titles[chosen])
         else:
-            if st.query_params.get("reading") not in titles:
-                address.put("reading", None)
-            chosen = address.select("reading", "Reading", titles, bare=True)
+            address.select("reading", "Reading", titles, bare=True)
         writes.button(
             visit,
             "Stop reading",

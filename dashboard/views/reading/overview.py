@@ -3,6 +3,7 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from dashboard.reading.component import viewer
 from dashboard.widgets import address, navigation, text, writes
@@ -15,7 +16,7 @@ from engine.basics.wording import counted
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.readings import managing
 from engine.datasets.readings.rounds import RoundState, list_rounds, load_round
-from engine.datasets.readings.truth import set_labels
+from engine.datasets.readings.truth import labels_waiting, set_labels
 from engine.platform.people.events import note_export
 from engine.training.outside.launch import score_reader
 from engine.training.records import list_runs
@@ -23,7 +24,7 @@ from engine.training.records import list_runs
 ADMINISTRATOR = UserRole.ADMINISTRATOR
 
 
-def show_readings(visit: Visit, dataset: Dataset) -> None:
+def show_readings(visit: Visit, dataset: Dataset, bar: DeltaGenerator) -> None:
     rounds = {str(each.id): each.title for each in list_rounds(visit.workspace, dataset.id)}
     if not rounds:
         text.note(
@@ -33,22 +34,26 @@ def show_readings(visit: Visit, dataset: Dataset) -> None:
         if visit.may(ADMINISTRATOR):
             navigation.button(visit, "Set one up", "read", dataset=dataset.id, view="new")
         return
+    if st.query_params.get("part") == "disputes" and st.query_params.get("reading") in rounds:
+        state = load_round(visit.workspace, int(st.query_params["reading"]))
+        if _may_rule(visit, state):
+            bar.button("Back to the overview", on_click=address.put, args=("part", None))
+            viewer(state.info.id, adjudicating=True)
+            return
+    address.put("part", None)
     row = st.container(horizontal=True, vertical_alignment="center")
     with row.container(width=360):
-        chosen = address.pinned("reading", "Reading", rounds, ["part"], bare=True, carry=False)
+        chosen = address.pinned("reading", "Reading", rounds, bare=True, carry=False)
     if not chosen:
         raise UserError("This address names a reading that is not of this dataset. Choose one.")
-    state = load_round(visit.workspace, int(chosen))
-    may_rule = bool(state.disputed) and state.info.admits(visit.user_id, visit.user.role)
-    if may_rule and st.query_params.get("part") == "disputes":
-        row.button("Back to the overview", on_click=address.put, args=("part", None))
-        viewer(state.info.id, adjudicating=True)
-        return
-    address.put("part", None)
-    if may_rule:
+    if _may_rule(visit, state := load_round(visit.workspace, int(chosen))):
         label = f"Adjudicate {counted(len(state.disputed), 'dispute')}"
         row.button(label, type="primary", on_click=address.put, args=("part", "disputes"))
     _overview(visit, state)
+
+
+def _may_rule(visit: Visit, state: RoundState) -> bool:
+    return bool(state.disputed) and state.info.admits(visit.user_id, visit.user.role)
 
 
 def _overview(visit: Visit, state: RoundState) -> None:
@@ -91,20 +96,23 @@ def _download(visit: Visit, state: RoundState) -> None:
 
 
 def _labels(visit: Visit, state: RoundState) -> None:
-    decided = [(case.object_id, truth) for case in state.cases if (truth := case.truth)]
+    decided, dataset = sum(case.truth is not None for case in state.cases), state.info.dataset
+    waiting = labels_waiting(visit.workspace, state)
     with st.container(border=True):
         text.name("Use it as the truth")
-        text.small(
-            f"{len(decided):,} of {len(state.cases):,} are agreed or adjudicated. Runs that "
-            "are made afterwards are judged against these labels."
-        )
+        said = f"{decided:,} of {len(state.cases):,} are agreed or adjudicated."
+        if decided and not waiting:
+            text.small(f"{said} They are the labels now, and each new run is judged against them.")
+            navigation.button(visit, "Train or judge a model", "train", dataset=dataset.id)
+            return
+        text.small(f"{said} No label changes until you set them.")
         writes.button(
             visit,
             "Set the labels",
             partial(set_labels, visit.workspace, state.info.id, visit.user_id),
-            shown=(state.info.id, decided),
+            shown=(state.info.id, waiting, [case.ruling for case in state.cases if case.ruling]),
             role=ADMINISTRATOR,
-            type="primary" if len(decided) == len(state.cases) else "secondary",
+            type="primary" if decided == len(state.cases) else "secondary",
             disabled=not decided,
         )
 

@@ -40,7 +40,7 @@ def agreements(state: RoundState) -> list[Agreement]:
 
 def describe_agreement(agreement: Agreement, noun: str) -> str:
     said = (
-        f"The readers all agreed on {agreement.unanimous:,} of {counted(agreement.count, noun)} "
+        f"The answers are the same for {agreement.unanimous:,} of {counted(agreement.count, noun)} "
         f"({percent(agreement.unanimous / agreement.count)})."
     )
     if agreement.kappa.value is None:

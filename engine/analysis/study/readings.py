@@ -27,8 +27,8 @@ def describe_design(state: RoundState) -> str:
         return f"A sheet gave the answers of {readers} for {count}."
     which = f"All {count} were" if design.size is None else f"A random sample of {count} was"
     if design.by:
-        shares = "equal numbers" if design.equal else "its share"
-        which = f"A random sample of {count}, with {shares} from each {listed(design.by)}, was"
+        equal = " in equal numbers" if design.equal else ""
+        which = f"A random sample of {count}, stratified{equal} by {listed(design.by)}, was"
     labels = " Its earlier label counted as one more answer." if design.with_labels else ""
     return (
         f"{which} dealt among {readers}. Each {noun} went to {design.readers_each} of them, in "
@@ -40,8 +40,11 @@ def describe_progress(state: RoundState) -> str:
     read, unread = (sum(getattr(w, n) for w in state.readers.values()) for n in ("read", "unread"))
     outcomes = _outcomes(state)
     parts = [f"{outcomes[origin]:,} {origin}" for origin in (Origin.AGREED, Origin.ADJUDICATED)]
-    if state.disputed:
-        parts.append(f"{len(state.disputed):,} waiting for adjudication")
+    waiting = {
+        "waiting for adjudication": len(state.disputed),
+        "still being read": sum(case.unread > 0 for case in state.cases),
+    }
+    parts += [f"{count:,} {what}" for what, count in waiting.items() if count]
     turns = f"{read:,} of {counted(read + unread, 'turn')} are read."
     return (
         f"{turns} Of {counted(len(state.cases), state.info.dataset.object_noun)}: {listed(parts)}."

@@ -9,7 +9,14 @@ from sqlalchemy.orm import Session
 from db.errors import UserError
 from db.tables import Class, Dataset, Object, Reading, now
 from engine.datasets.curation.classes import live_class
-from engine.datasets.curation.findings import State, as_stored, in_words, states_of, with_heirs
+from engine.datasets.curation.findings import (
+    State,
+    Stored,
+    as_stored,
+    in_words,
+    states_of,
+    with_heirs,
+)
 
 CANNOT_TELL = "cannot tell"
 
@@ -25,10 +32,14 @@ class Answer(BaseModel):
     @classmethod
     def of(cls, row: Reading | Object, heirs: Mapping[int, Class]) -> Self:
         """Read a stored answer or label, in the classes as they are now merged or deleted."""
-        heir = heirs.get(row.class_id or 0)
+        return cls.stored(row.class_id, row.findings, heirs)
+
+    @classmethod
+    def stored(cls, class_id: int | None, findings: Stored, heirs: Mapping[int, Class]) -> Self:
+        heir = heirs.get(class_id or 0)
         return cls.model_construct(
             class_id=heir.id if heir and not heir.deleted else None,
-            findings=with_heirs(states_of(row.findings), heirs),
+            findings=with_heirs(states_of(findings), heirs),
         )
 
     @property

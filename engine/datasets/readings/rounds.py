@@ -1,10 +1,12 @@
 """A shared reading as it stands: each object's answers, and the truth that they give so far."""
 
+import json
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 
-from sqlalchemy import select
+from sqlalchemy import String, cast, func, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
@@ -20,6 +22,10 @@ from engine.datasets.readings.design import Design
 
 THE_LABEL = "(the label)"  # as a reader
 MAX_ID = 2**31 - 1
+OF_A_READING = (
+    *(Reading.object_id, Reading.voice, Reading.reader, Reading.user_id, Reading.answered),
+    *(Reading.class_id, cast(Reading.findings, String)),
+)
 
 
 @dataclass
@@ -40,7 +46,7 @@ class Case:
         given = list(self.answers.values())
         if self.unread or not self.answers.keys() - {THE_LABEL}:
             return False
-        return len(given) < self.wanted or any(answer != given[0] for answer in given)
+        return len(given) < self.wanted or given.count(given[0]) < len(given)
 
     @property
     def truth(self) -> tuple[Answer, Origin] | None:
@@ -111,6 +117,12 @@ def list_rounds(workspace: Workspace, dataset_id: int) -> list[RoundInfo]:
         return [round_info(session, key) for key in session.scalars(query).all()]
 
 
+def dataset_last_read(workspace: Workspace) -> int | None:
+    """Find the dataset of the newest reading."""
+    with workspace.db.read() as session:
+        return session.scalar(select(Round.dataset_id).order_by(Round.id.desc()).limit(1))
+
+
 def load_round(workspace: Workspace, round_id: int) -> RoundState:
     with workspace.db.read() as session:
         return read_round(session, round_id)
@@ -121,26 +133,31 @@ def read_round(session: Session, round_id: int, object_id: int | None = None) ->
     info = round_info(session, round_id)
     dataset_id, wanted = info.dataset.id, info.design.readings_each if info.design else 1
     query = (
-        live_objects(dataset_id, Reading, Image.patient, Image.picture_digest)
+        live_objects(dataset_id, *OF_A_READING, func.coalesce(Image.patient, Image.picture_digest))
         .join(Reading, Reading.object_id == Object.id)
         .where(Reading.round_id == round_id, *[Object.id == object_id] * bool(object_id))
         .order_by(Reading.id)
     )
     heirs = follow_merges(session, dataset_id)
+
+    @cache  # most answers are alike
+    def answer(class_id: int | None, findings: str | None) -> Answer:
+        return Answer.stored(class_id, json.loads(findings or "{}"), heirs)
+
     cases: dict[int, Case] = {}
     readers: dict[str, Workload] = defaultdict(Workload)
-    for row, patient, picture in session.execute(query):
-        case = cases.setdefault(row.object_id, Case(row.object_id, patient or picture, wanted))
-        if row.voice is Voice.ADJUDICATOR:
-            case.ruling, case.adjudicator = Answer.of(row, heirs), row.reader
-        elif row.voice is Voice.LABEL:
-            case.answers[THE_LABEL] = Answer.of(row, heirs)
-        elif row.answered:
-            case.answers[row.reader] = Answer.of(row, heirs)
-            readers[row.reader].read += 1
+    for key, voice, reader, user_id, answered, *said, patient in session.execute(query):
+        case = cases.setdefault(key, Case(key, patient, wanted))
+        if voice is Voice.ADJUDICATOR:
+            case.ruling, case.adjudicator = answer(*said), reader
+        elif voice is Voice.LABEL:
+            case.answers[THE_LABEL] = answer(*said)
+        elif answered:
+            case.answers[reader] = answer(*said)
+            readers[reader].read += 1
         else:
             case.unread += 1
-            readers[row.reader].unread += 1
-            readers[row.reader].given_back += row.user_id is None
+            readers[reader].unread += 1
+            readers[reader].given_back += user_id is None
     classes = {row.id: row.name for row in live_classes(session, dataset_id)}
     return RoundState(info, classes, list(cases.values()), dict(sorted(readers.items())))

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from db.errors import STALE, NotAllowed, UserError
 from db.tables import Object, Picture, Reading, User
-from db.words import Origin, Status, UserRole, Voice
+from db.words import Status, UserRole, Voice
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.basics.wording import counted
@@ -71,39 +71,56 @@ def set_labels(workspace: Workspace, round_id: int, user_id: int) -> Done:
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         state = read_round(session, round_id)
         dataset = state.info.dataset
-        if not (decided := {case.object_id: case for case in state.cases if case.truth}):
+        if not any(case.truth for case in state.cases):
             raise UserError("Nothing has been agreed or adjudicated yet.")
         recorder = Recorder(session, dataset.id, user_id, "label from a reading")
-        heirs, changed, kept = follow_merges(session, dataset.id), 0, 0
-        for some in in_batches(decided):
-            for row in session.scalars(select(Object).where(Object.id.in_(some))).all():
-                case, label = decided[row.id], Answer.of(row, heirs)
-                assert case.truth
-                # A label that took part as a reading, and was corrected since, is the later word.
-                if label not in (case.answers.get(THE_LABEL, label), case.truth[0]):
-                    kept += 1
-                else:
-                    changed += label != case.truth[0]
-                    _label(recorder, row, label, *case.truth)
+        rows, kept = _labels_to_set(session, state)
+        for row, label, case in rows:
+            recorder.change(row, **_columns(row, label, case))
+        changed = sum(case.truth is not None and label != case.truth[0] for _, label, case in rows)
         said = (
-            f"{counted(len(decided) - kept, dataset.object_noun)} took the truth of reading "
-            f"{round_id}, which changed {counted(changed, 'label')}."
+            f"{counted(len(rows), dataset.object_noun)} took the truth of reading {round_id}, "
+            f"which changed {counted(changed, 'label')}."
         )
         since = f" Kept {counted(kept, 'label')} corrected since it began." if kept else ""
         return recorder.done(said + since)
 
 
-def _label(recorder: Recorder, row: Object, label: Answer, truth: Answer, origin: Origin) -> None:
-    status: dict[str, object]
-    if row.status is Status.EXCLUDED:
-        status = {}
-    elif truth.tells:
-        status = {"status": Status.ACTIVE, "note": None} if row.status is Status.UNSURE else {}
-    else:
-        status = {"status": Status.UNSURE, "note": UNDECIDED}
+def labels_waiting(workspace: Workspace, state: RoundState) -> int:
+    """Count the objects that `set_labels` would change."""
+    with workspace.db.read() as session:
+        return sum(
+            any(getattr(row, name) != value for name, value in _columns(row, label, case).items())
+            for row, label, case in _labels_to_set(session, state)[0]
+        )
+
+
+def _labels_to_set(
+    session: Session, state: RoundState
+) -> tuple[list[tuple[Object, Answer, Case]], int]:
+    """List the objects that have a truth, with their labels, and count those that keep theirs.
+
+    A label that took part as a reading, and has been corrected since, is the later word.
+    """
+    decided = {case.object_id: (case, truth[0]) for case in state.cases if (truth := case.truth)}
+    heirs, found = follow_merges(session, state.info.dataset.id), []
+    for some in in_batches(decided):
+        for row in session.scalars(select(Object).where(Object.id.in_(some))):
+            (case, outcome), label = decided[row.id], Answer.of(row, heirs)
+            if label in (case.answers.get(THE_LABEL, label), outcome):
+                found.append((row, label, case))
+    return found, len(decided) - len(found)
+
+
+def _columns(row: Object, label: Answer, case: Case) -> dict[str, object]:
+    """Give the values that make a case's truth the label. What is excluded stays so."""
+    assert case.truth
+    truth, origin = case.truth
+    if not truth.tells:
+        return {} if row.status is Status.EXCLUDED else {"status": Status.UNSURE, "note": UNDECIDED}
     findings = as_stored(label.findings | truth.findings)
-    columns = {"class_id": truth.class_id, "findings": findings, "label_origin": origin}
-    recorder.change(row, **status, **(columns if truth.tells else {}))
+    settled = {"status": Status.ACTIVE, "note": None} if row.status is Status.UNSURE else {}
+    return {"class_id": truth.class_id, "findings": findings, "label_origin": origin, **settled}
 
 
 def _adjudicator(session: Session, info: RoundInfo, user_id: int) -> User:
@@ -119,4 +136,6 @@ def _as_turn(session: Session, state: RoundState, case: Case) -> Turn:
     ).one()
     said = Counter(answer.in_words(state.classes) for answer in case.answers.values())
     opinions = [f"{count} read it as: {words}" for words, count in said.most_common()]
-    return Turn(case.object_id, digest, width, height, bits, box, case.ruling, opinions)
+    shared = set.intersection(*(set(answer.findings.items()) for answer in case.answers.values()))
+    agreed = Answer(findings=dict(shared))
+    return Turn(case.object_id, digest, width, height, bits, box, case.ruling, opinions, agreed)

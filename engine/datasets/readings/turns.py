@@ -38,7 +38,9 @@ class Turn:
     bits: int
     box: list[int] | None
     answer: Answer | None = None  # if it has been given
-    opinions: list[str] = field(default_factory=list)  # of the readers, for an adjudicator
+    # For an adjudicator: what the readers said, and the findings on which they agree.
+    opinions: list[str] = field(default_factory=list)
+    agreed: Answer | None = None
 
 
 @dataclass(frozen=True)
@@ -56,16 +58,17 @@ class Duty:
     """A reading in which a user has turns left."""
 
     round_id: int
+    dataset_id: int
     dataset_name: str
     left: int
 
 
 def duties_of(workspace: Workspace, user_id: int) -> list[Duty]:
     query = (
-        unread_turns(user_id, Reading.round_id, Dataset.name, func.count())
+        unread_turns(user_id, Reading.round_id, Dataset.id, Dataset.name, func.count())
         .join(Dataset, Dataset.id == Image.dataset_id)
         .where(Image.dataset_id.in_(granted_datasets(user_id)))
-        .group_by(Reading.round_id, Dataset.name)
+        .group_by(Reading.round_id, Dataset.id, Dataset.name)
         .order_by(Reading.round_id)
     )
     with workspace.unrestricted().db.read() as session:
