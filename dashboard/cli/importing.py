@@ -23,11 +23,14 @@ def import_files(
     context: typer.Context,
     dataset: DatasetName,
     paths: Annotated[
-        list[Path] | None, Argument(help="Images, folders, zips, COCO files or sheets.")
+        list[Path] | None, Argument(help="Images, folders, archives, annotations or sheets.")
     ] = None,
     kind: Annotated[Kind | None, Option(help="Creates the dataset if it is new.")] = None,
     tables: Annotated[
         bool, Option("--tables", help="These are photos of laid-out tables.")
+    ] = False,
+    singles: Annotated[
+        bool, Option("--singles", help="These are no tables, however many objects they hold.")
     ] = False,
     test: Annotated[bool, Option("--test", help="Only ever test on these images.")] = False,
     teach: Annotated[
@@ -59,11 +62,35 @@ def import_files(
     overwrite: Annotated[
         bool, Option("--overwrite", help="The sheet wins every conflict with what is there.")
     ] = False,
-    masks: Annotated[Path | None, Option(metavar="PATH", help="A folder or zip of masks.")] = None,
+    masks: Annotated[
+        Path | None, Option(metavar="PATH", help="A folder or archive of masks.")
+    ] = None,
     label: Annotated[str | None, Option(metavar="CLASS", help="One class for all of them.")] = None,
     folder_classes: Annotated[
         bool | None,
         Option(help="Take folder names as classes. By default, unless they look like patients."),
+    ] = None,
+    folders: Annotated[
+        str,
+        Option(metavar="A/B", help="What each level is: class, patient, source, view or ignore."),
+    ] = "",
+    patient_from: Annotated[
+        str | None,
+        Option(metavar="PART", help="name, its parts as name:1 or name:1-2, tags or none."),
+    ] = None,
+    layout: Annotated[
+        str | None,
+        Option(metavar="NAME", help="coco, voc, yolo, cvat, labelme, label-studio or plain."),
+    ] = None,
+    encoding: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Of sheets, lists and names in archives, such as cp1251."),
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Only say what was understood, and import nothing.")
+    ] = False,
+    preview: Annotated[
+        Path | None, Option(metavar="FILE", help="A new PNG of a few images under their masks.")
     ] = None,
     suggest_masks: Annotated[
         bool, Option(help="Queue a search for the masks that photos lack.")
@@ -88,6 +115,13 @@ def import_files(
         findings=findings,
         separator=separator,
         folder_classes=folder_classes,
+        folders=folders,
+        patient_from=patient_from,
+        layout=layout,
+        singles=singles,
+        encoding=encoding,
+        dry_run=dry_run,
+        preview=preview,
         overwrite=overwrite,
         suggest_masks=suggest_masks,
     )

@@ -37,13 +37,16 @@ def erase(
             "shell's history."
         ),
     ] = None,
+    which: Annotated[
+        int | None, Option(metavar="N", help="Which of several people who have this id.")
+    ] = None,
     yes: Annotated[bool, Option("--yes", help="Do not ask before erasing.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Erase a patient's images from every dataset, for good."""
     workspace = interface(context)
     typed = patient_id or typer.prompt("Patient id or accession number", err=True)
-    show(workspace.erase(typed, confirm=yes or confirm_erasure), as_json)
+    show(workspace.erase(typed, which=which, confirm=yes or confirm_erasure), as_json)
 
 
 @app.command()

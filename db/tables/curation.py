@@ -94,6 +94,11 @@ class Image(Binnable, Base):
     patient: Mapped[Digest | None] = mapped_column(index=True)
     tagged_patient: Mapped[Digest | None] = mapped_column(index=True)
     accession: Mapped[Digest | None] = mapped_column(index=True)
+    # Keyed hashes of a name, a birth date and an issuer, to tell two people with one id apart.
+    person: Mapped[dict[str, Any] | None]
+    # The code of its patient's id, where another person had that id first.
+    namesake_of: Mapped[Digest | None] = mapped_column(index=True)
+    kin: Mapped[Digest | None]  # shared by augmented copies, and by a group of an export
     source: Mapped[str | None]
     view: Mapped[str | None]
     device: Mapped[str | None]

@@ -14,7 +14,7 @@ from engine.api.arguments import PathLike, as_path, one_of
 from engine.api.burned_in import BurnedIn, decide_on_text
 from engine.api.console import Console
 from engine.api.frames import frame
-from engine.api.imports import Imported, import_files, sheet_choices
+from engine.api.imports import Given, Imported, folder_meanings, import_files, sheet_choices
 from engine.api.inspections import (
     InspectionRecord,
     as_day,
@@ -87,7 +87,9 @@ class Dataset:
     def add(
         self,
         *paths: PathLike,
+        layout: str | None = None,
         tables: bool = False,
+        singles: bool = False,
         role: str | None = None,
         label: str | None = None,
         labels: PathLike | None = None,
@@ -98,24 +100,37 @@ class Dataset:
         findings: bool | None = None,
         separator: str | None = None,
         folder_classes: bool | None = None,
+        folders: str | Sequence[str] = (),
+        patient_from: str | None = None,
+        encoding: str | None = None,
         overwrite: bool = False,
         suggest_masks: bool = True,
+        dry_run: bool = False,
+        preview: PathLike | None = None,
     ) -> Imported:
-        """Import images, folders, zips, COCO files and sheets, as `wardlens import` does."""
+        """Import images, folders, archives, annotations and sheets, as `wardlens import` does."""
         options = ImportOptions(
             kind=self._kind,
+            layout=layout,
             tables=tables,
+            singles=singles,
             role=one_of(Role, role) if role else None,
             label=label,
             folder_classes=folder_classes,
+            folders=folder_meanings(folders),
+            patient_from=patient_from,
             suggest_masks=suggest_masks,
             overwrite=overwrite,
-            sheet=sheet_choices(columns or {}, _names(keep), classes or {}, findings, separator),
+            sheet=sheet_choices(
+                columns or {}, _names(keep), classes or {}, findings, separator, encoding
+            ),
         )
-        files = [as_path(path) for path in paths]
-        sheet, drawn = (as_path(path) if path else None for path in (labels, masks))
+        sheet, drawn, pictures = (as_path(p) if p else None for p in (labels, masks, preview))
+        given = Given([as_path(path) for path in paths], sheet, drawn)
         with self._console.working() as progress:
-            return import_files(self.store, self.name, files, sheet, drawn, options, progress)
+            return import_files(
+                self.store, self.name, given, options, progress, dry_run=dry_run, preview=pictures
+            )
 
     def objects(self) -> pd.DataFrame:
         """Give a row for each object, labelled or not."""

@@ -23,6 +23,7 @@ from engine.api.reports import Compared
 from engine.api.run import Run
 from engine.basics.wording import counted, listed
 from engine.datasets.curation import datasets
+from engine.datasets.curation.namesakes import one_person
 from engine.datasets.curation.patients import find_patient, patient_code
 from engine.datasets.readings.rounds import load_round
 from engine.inference.inspections.deleting import set_photo_days
@@ -119,12 +120,20 @@ class Workspace:
         wanted = log_filter(self.store, kind, user, dataset, since, until)
         return frame(log_rows(self.store, wanted), LOG_COLUMNS)
 
-    def erase(self, patient_id: str, *, confirm: bool | Callable[[str], bool] = False) -> Erased:
+    def erase(
+        self,
+        patient_id: str,
+        *,
+        which: int | None = None,
+        confirm: bool | Callable[[str], bool] = False,
+    ) -> Erased:
         """Erase a patient's images from every dataset, for good. An accession number will do.
 
         `confirm` is True, or a function that is told what would be erased and agrees or not.
+        Where several people have the id, the error lists them, and `which` is one's number.
         """
-        patient = find_patient(self.store, patient_code(self.store, str(patient_id)))
+        code = one_person(self.store, patient_code(self.store, str(patient_id)), which)
+        patient = find_patient(self.store, code)
         if not patient.image_ids:
             notes = erasure.finish_erasure(self.store)  # an earlier try may have been killed
             raise UserError(" ".join([NOBODY, *notes, *erasure.unended_imports(self.store)]))

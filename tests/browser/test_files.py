@@ -16,7 +16,7 @@ from engine.datasets.pictures.stored import stored_image
 from tests.browser.canvas import Canvas
 from tests.hospital import bring_films, dicom, film, workbook, write, zipped
 from tests.lettering import lettered
-from tests.support import all_bytes, eventually, images_of, labels_of
+from tests.support import all_bytes, bring_in, encoded, eventually, images_of, labels_of, noise
 
 FILMS = {f"{n}.dcm": dicom(n, PatientID=f"MRN-{n}", AccessionNumber=f"A{n}") for n in (1, 2, 3)}
 
@@ -138,3 +138,30 @@ def test_found_text_is_held_back_until_a_key_blacks_it_out_or_clears_it(page, wo
     films = sorted(name for name in archive.namelist() if name.endswith(".png"))
     has_ink = [np.asarray(Image.open(archive.open(name))).max() > 100 for name in films]
     assert has_ink == [False, True, False, False]
+
+
+def test_what_is_ambiguous_is_asked_and_the_answer_is_shown_and_imported(page, workspace, tmp_path):
+    dataset, _ = bring_in(workspace)
+    box = "<bndbox><xmin>1</xmin><ymin>1</ymin><xmax>9</xmax><ymax>9</ymax></bndbox>"
+    files = {
+        "leeds/a.png": encoded(noise(0)),
+        "leeds/a.xml": f"<annotation><object><name>bag</name>{box}</object></annotation>",
+        "leeds/a.txt": "0 0.1 0.1 0.9 0.1 0.5 0.9",
+        "classes.txt": "нож".encode("cp1251"),
+    }
+    page.set_viewport_size({"width": 1440, "height": 1800})
+    page.goto("/import?dataset=1")
+    upload = write(tmp_path, {"kit.zip": zipped(files)}) / "kit.zip"
+    page.locator("input[type=file]").first.set_input_files(upload)
+    expect(page.get_by_role("alert")).to_contain_text("described as Pascal VOC and YOLO")
+    expect(page.get_by_role("button", name="Import 1 file")).to_be_disabled()
+    page.get_by_text("Do letters look wrong?").click()
+    choose(page, "Encoding", "Cyrillic")
+    choose(page, "Layout", "YOLO")
+    expect(page.get_by_role("img", name="нож")).to_be_visible()
+    choose(page, "Folders at level 1", "Sources")
+    expect(page.get_by_text("Understood as YOLO and folders of sources.")).to_be_visible()
+    page.get_by_role("button", name="Import 1 file").click()
+    expect(page.get_by_text("Added 1 image.")).to_be_visible()
+    (image,) = images_of(workspace, dataset)
+    assert (image.source, image.objects[0].label) == ("leeds", "нож")

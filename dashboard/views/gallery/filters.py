@@ -3,13 +3,14 @@
 import streamlit as st
 
 from dashboard.views.gallery.erasing import confirm_patient
-from dashboard.widgets import address, findings
+from dashboard.widgets import address, findings, text
 from dashboard.widgets.visit import Visit
 from db.words import Layout, UserRole
 from engine.basics.wording import tidy
 from engine.datasets.curation.classes import count_classes, current_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.gallery import ImageFilter, State, list_annotators, list_sources
+from engine.datasets.curation.namesakes import people_with_id
 from engine.datasets.curation.patients import find_patient, patient_code
 
 STATES = {
@@ -78,6 +79,16 @@ def _patient(visit: Visit) -> str | None:
             on_click=address.put,
             args=("patient", None, ["page"]),
         )
+        people = people_with_id(visit.workspace, pseudonym)
+        if len(people) > 1:
+            text.note(f"{len(people)} people have this id. Choose whose films to see.", "warning")
+            chosen = st.selectbox(
+                "Which person", people, index=None, format_func=people.__getitem__, width=600
+            )
+            if chosen is None:
+                return pseudonym
+            pseudonym = chosen
+        pseudonym = pseudonym if pseudonym in people else next(iter(people), pseudonym)
         patient = find_patient(visit.workspace, pseudonym)
         may_erase = patient.image_ids and visit.may(UserRole.ADMINISTRATOR)
         if may_erase and st.button("Erase this patient", icon=":material/delete_forever:"):

@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard.kinds import KIND_VIEWS
 from dashboard.views.importing.choosing import Chosen, choose_files, next_round, this_round
+from dashboard.views.importing.guesses import correct_guesses
 from dashboard.views.importing.outcome import show_latest
 from dashboard.views.importing.preview import preview
 from dashboard.views.importing.sheets import choose_reading
@@ -20,21 +21,19 @@ from engine.datasets.curation.datasets import (
     list_datasets,
     name_is_taken,
 )
+from engine.datasets.intake.labels.sheets import SheetChoices
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.updates import plan_updates
 from engine.datasets.intake.uploads import latest_upload, queue_import
 from engine.datasets.kinds import TRAITS
 
-FOLDER_NAMES = {
-    "Are classes, unless they look like patients": None,
-    "Are always classes": True,
-    "Are not classes": False,
-}
 WAYS_TO_LABEL = """
-- **Folders.** Put each class in a folder of its own, and choose the folder or zip that holds them.
+- **Folders.** Put each class in a folder of its own, and choose the folder or archive that
+  holds them.
 - **A sheet**, as CSV or Excel, with a row for each file, accession number or patient. It can also
   come later. Patient ids keep the scores honest, and are stored only as codes.
-- **A COCO file** from another tool, or PNG masks in a folder called `masks`.
+- **Another tool's export**: COCO, Pascal VOC, YOLO, CVAT, LabelMe or Label Studio.
+- **Masks** in a folder called `masks`.
 - **Later**, on the Annotate page.
 """
 
@@ -85,7 +84,7 @@ def _choose_options(visit: Visit, dataset: Dataset | None, kind: Kind) -> Import
         st.radio("Use", choices, captions=captions, label_visibility="collapsed") == choices[1]
     )
     if testing and TRAITS[kind].has_tables:
-        return ImportOptions(kind=kind, tables=True)
+        return ImportOptions(kind=kind, tables=True, role=Role.TEST)
     label = st.selectbox(
         "One class for all of them (optional)",
         [row.name for row in list_classes(visit.workspace, dataset.id)] if dataset else [],
@@ -94,10 +93,7 @@ def _choose_options(visit: Visit, dataset: Dataset | None, kind: Kind) -> Import
         accept_new_options=True,
         key=this_round("one class"),
     )
-    folders = FOLDER_NAMES[st.selectbox("Folder names", FOLDER_NAMES, disabled=label is not None)]
-    return ImportOptions(
-        kind=kind, role=Role.TEST if testing else None, label=label, folder_classes=folders
-    )
+    return ImportOptions(kind=kind, role=Role.TEST if testing else None, label=label)
 
 
 def _preview_and_start(
@@ -109,10 +105,11 @@ def _preview_and_start(
     options: ImportOptions,
 ) -> None:
     workspace = visit.workspace
-    options = choose_reading(visit, existing, chosen, options)
+    options = options.model_copy(update={"sheet": SheetChoices(encoding=chosen.encoding)})
+    options = correct_guesses(chosen, choose_reading(visit, existing, chosen, options))
     plan = chosen.plan(options)
     updates = plan_updates(workspace, existing, plan, overwrite=options.overwrite)
-    preview(plan, updates)
+    preview(plan, updates, options, chosen.samples(options))
 
     def start() -> None:
         dataset = ensure_dataset(workspace, name, kind, visit.user_id, only_new=not existing)
@@ -129,5 +126,5 @@ def _preview_and_start(
         start,
         shown=(existing and existing.id, chosen.key, updates.size),
         type="primary",
-        disabled=not (plan.entries or updates.size),
+        disabled=bool(plan.question) or not (plan.entries or updates.size),
     )

@@ -8,14 +8,16 @@ import streamlit as st
 
 from dashboard.widgets import text
 from dashboard.widgets.visit import Visit
+from engine.basics.encodings import ENCODINGS
 from engine.datasets.decoding.limits import check_upload_size
 from engine.datasets.intake.plan import ImportOptions, Plan
 from engine.datasets.intake.planner import plan_import
+from engine.datasets.intake.samples import Sample, draw_samples
 from engine.datasets.intake.sources.files import InputFile, unpack
 from engine.datasets.intake.sources.server_folders import allowed_folders, choices_in, files_in
 
 ROUND, CHOSEN = "upload round", "chosen files"
-PLANS_KEPT = 4
+PLANS_KEPT = 6  # as many as one drawing of the page asks for
 
 
 @dataclass
@@ -26,6 +28,8 @@ class Chosen:
     uploads: list[InputFile]
     server_folder: Path | None
     files: list[InputFile]
+    encoding: str | None
+    _samples: tuple[Plan, list[Sample]] | None = None
     _plans: dict[str, Plan] = field(default_factory=dict)
 
     def plan(self, options: ImportOptions) -> Plan:
@@ -34,6 +38,12 @@ class Chosen:
             plan = self._plans.pop(key, None) or plan_import(self.files, options)
         self._plans = dict([*self._plans.items(), (key, plan)][-PLANS_KEPT:])
         return plan
+
+    def samples(self, options: ImportOptions) -> list[Sample]:
+        plan = self.plan(options)
+        if self._samples is None or self._samples[0] is not plan:
+            self._samples = plan, draw_samples(plan, options.traits) if options.traits else []
+        return self._samples[1]
 
 
 def this_round(name: str) -> str:
@@ -48,7 +58,7 @@ def next_round() -> None:
 def choose_files(visit: Visit) -> Chosen | None:
     left, right = st.columns(2)
     loose = left.file_uploader(
-        "Images, zips and sheets", accept_multiple_files=True, key=this_round("files")
+        "Images, archives and sheets", accept_multiple_files=True, key=this_round("files")
     )
     folder = right.file_uploader(
         "Or a whole folder or CD", accept_multiple_files="directory", key=this_round("folder")
@@ -56,18 +66,34 @@ def choose_files(visit: Visit) -> Chosen | None:
     text.small("DICOM and HEIC are welcome. Thousands of files go faster as a zip.")
     server_folder = _choose_server_folder(visit)
     sent = sorted([*loose, *folder], key=lambda upload: upload.name)
-    key = ([upload.file_id for upload in sent], server_folder)
     chosen: Chosen | None = st.session_state.pop(CHOSEN, None)
     if not (sent or server_folder):
         return None
+    encoding = _choose_encoding()
+    key = ([upload.file_id for upload in sent], server_folder, encoding)
     if chosen is None or chosen.key != key:
         check_upload_size(sum(upload.size for upload in sent))
         uploads = [InputFile(upload.name, upload.getvalue) for upload in sent]
         with st.spinner("Looking through the files"):
-            on_server = files_in(visit.workspace, server_folder) if server_folder else []
-            chosen = Chosen(key, uploads, server_folder, unpack(uploads) + on_server)
+            on_server = files_in(visit.workspace, server_folder, encoding) if server_folder else []
+            chosen = Chosen(
+                key, uploads, server_folder, unpack(uploads, encoding) + on_server, encoding
+            )
     st.session_state[CHOSEN] = chosen
     return chosen
+
+
+def _choose_encoding() -> str | None:
+    with st.expander("Do letters look wrong?"):
+        title = st.selectbox(
+            "Encoding",
+            ENCODINGS,
+            index=None,
+            placeholder="As recognised",
+            help="That of the computer which saved the sheets, or packed the archive.",
+            key=this_round("encoding"),
+        )
+    return ENCODINGS[title] if title else None
 
 
 def _choose_server_folder(visit: Visit) -> Path | None:

@@ -42,12 +42,12 @@ def choose_reading(
     try:
         guessed = chosen.plan(options).sheets
     except UserError:  # perhaps a question about lists, which is answered below
-        one_class = SheetChoices(findings=False)
+        one_class = SheetChoices(findings=False, encoding=chosen.encoding)
         guessed = chosen.plan(options.model_copy(update={"sheet": one_class})).sheets
     if not guessed:
         return options
     st.subheader("4. Check the sheet", anchor=False)
-    choices = _choose_columns(guessed)
+    choices = _choose_columns(guessed).model_copy(update={"encoding": chosen.encoding})
     if options.kind and TRAITS[options.kind].has_positive_class:
         way = st.selectbox("A film has", LABELLING, key=this_round("labelling"))
         choices = choices.model_copy(update=LABELLING[way])

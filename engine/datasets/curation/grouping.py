@@ -51,17 +51,23 @@ def stored_groups(session: Session, dataset_id: int, *, by_patient: bool = True)
     copies: dict[str | None, list[str]] = defaultdict(list)
     for first, second in session.execute(select(NearCopy.first, NearCopy.second)):
         copies[first].append(second)
-    query = select(Image.id, Image.picture_digest, Image.patient, Image.tagged_patient)
+    query = select(Image.id, Image.picture_digest, Image.patient, Image.tagged_patient, Image.kin)
     images = session.execute(query.where(Image.dataset_id == dataset_id, ~Image.deleted)).all()
     patients_under = Counter(
         tagged for _, tagged in {(i.patient, i.tagged_patient) for i in images}
     )
     links, arranged = {}, _same_arrangements(session, dataset_id)
-    for image_id, digest, patient, tagged in images:
+    for image_id, digest, patient, tagged, kin in images:
         people = [patient, tagged if patients_under[tagged] <= ALIASES else None]
         links[image_id] = filter(
             None,
-            [digest, *copies.get(digest, ()), *arranged[image_id], *(people if by_patient else ())],
+            [
+                digest,
+                kin,
+                *copies.get(digest, ()),
+                *arranged[image_id],
+                *(people if by_patient else ()),
+            ],
         )
     return connect(links)
 

@@ -50,6 +50,8 @@ def merged(
     def code(identifier: str | None, *columns: str) -> str | None:
         if identifier is None:
             return None
+        if "patient" in columns and pseudonym(identifier) == known.get("namesake_of"):
+            return str(known["tagged_patient"])  # another person has the id's plain code
         held = {known.get(column) for column in columns} - {None}
         spellings = [identifier, *with_zeros(identifier)] if held else []
         return next((c for c in map(pseudonym, spellings) if c in held), pseudonym(identifier))

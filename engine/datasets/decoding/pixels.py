@@ -3,6 +3,7 @@
 import hashlib
 import io
 from dataclasses import dataclass
+from typing import IO
 
 import cv2
 import numpy as np
@@ -102,6 +103,15 @@ def stored_as(image: Image.Image, about_bytes: int | None = None) -> tuple[bytes
         if file.tell() <= about_bytes * ROOM_TO_GROW:
             break
     return file.getvalue(), ".jpg"
+
+
+def starts_as_image(stream: IO[bytes]) -> bool:
+    """Tell from its header whether a file is a picture of a known format."""
+    try:
+        Image.open(stream, formats=FORMATS)
+    except UnidentifiedImageError:
+        return False
+    return True
 
 
 def decode(data: bytes) -> tuple[Image.Image, Image.Image, Image.Transpose | None]:

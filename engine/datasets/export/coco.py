@@ -7,7 +7,7 @@ from typing import Any
 from db.words import Status
 from db.workspace import Workspace
 from engine.datasets.export.contents import ExportContents, ExportedImage, ExportedObject, File
-from engine.datasets.intake.labels.coco import GENERATOR, UNLABELLED
+from engine.datasets.intake.layouts.coco import GENERATOR, UNLABELLED
 from engine.datasets.pictures.stored import stored_bytes
 from engine.ml.masks.rle import Box
 

@@ -8,12 +8,8 @@ from engine.datasets.decoding.pixels import stored_as
 from engine.datasets.decoding.tone import in_eight_bits
 from engine.datasets.export.contents import ExportContents, ExportedImage, File
 from engine.datasets.intake.labels.finding_columns import OWN_PREFIX
+from engine.datasets.intake.layouts.own import BETWEEN_OBJECTS, COLUMNS, RENAMED, SHEET
 from engine.datasets.pictures.stored import stored_bytes, stored_image
-
-COLUMNS = (
-    *("file", "label", "patient", "source", "view", "device"),
-    *("use", "group", "fold", "objects"),
-)
 
 
 def eight_bit_file(workspace: Workspace, image: ExportedImage) -> bytes:
@@ -31,7 +27,7 @@ def sheet(contents: ExportContents, paths: Mapping[int, str]) -> File:
     """
     images, findings = contents.images, list(contents.classes) if contents.has_findings else []
     further = list(dict.fromkeys(name for image in images for name in image.columns))
-    headers = [f"{name} (sheet)" if name.casefold() in COLUMNS else name for name in further]
+    headers = [name + RENAMED if name.casefold() in COLUMNS else name for name in further]
     lines = [[*COLUMNS, *headers, *(OWN_PREFIX + name for name in findings)]]
     for image in images:
         labels = [label for item in image.items for label in item.labels]
@@ -39,9 +35,9 @@ def sheet(contents: ExportContents, paths: Mapping[int, str]) -> File:
         cells = [
             *(paths[image.id], label, image.patient),
             *(image.source, image.view, image.device, image.use, image.group, image.fold),
-            " | ".join(labels),
+            *(BETWEEN_OBJECTS.join(labels), image.layout, image.role),
             *(image.columns.get(name) for name in further),
             *(image.findings.get(name) for name in findings),
         ]
         lines.append([str(cell or "") for cell in cells])
-    return "images.csv", sheet_of(lines)
+    return SHEET, sheet_of(lines)

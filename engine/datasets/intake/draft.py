@@ -6,7 +6,7 @@ from typing import Any
 
 from engine.datasets.intake.entries import Entry, Remark
 from engine.datasets.intake.labels.matching import Catalogue
-from engine.datasets.intake.names import EXTENSION
+from engine.datasets.intake.people import count_people, marks_of
 from engine.datasets.intake.plan import ImportOptions, Plan
 from engine.datasets.intake.sources.files import InputFile, beside, on_disk
 
@@ -15,16 +15,17 @@ class Draft:
     def __init__(self, options: ImportOptions) -> None:
         self.options = options
         self.plan = Plan()  # all but its entries, which are filled in last
-        self.images: Catalogue[InputFile] = Catalogue(str.casefold)
+        self.images: Catalogue[InputFile] = Catalogue(str.casefold, _count_people)
         self.entries: dict[InputFile, list[Entry]] = {}  # two listings may describe one image
         self.described: set[InputFile] = set()  # by a listing: a sheet or a tool's annotations
+        self.exported: set[InputFile] = set()  # by Wardlens, so that nothing is left to guess
         self.has_listing = False
         self._by_path: dict[Path, InputFile] = {}
 
     @property
-    def image_files(self) -> list[InputFile]:
-        """The files that are images by their name or their tags. Others are only tried."""
-        return [file for file in self.entries if EXTENSION.search(file.name) or file.tags]
+    def files(self) -> list[InputFile]:
+        """The images that have not been skipped."""
+        return [file for file, entries in self.entries.items() if entries]
 
     def add(self, file: InputFile) -> None:
         known = self._by_path.setdefault(file.path, file) if file.path else file
@@ -51,3 +52,7 @@ class Draft:
     def skip(self, file: InputFile, reason: str) -> None:
         self.entries[file] = []
         self.plan.skipped.append(Remark(file.name, reason))
+
+
+def _count_people(files: list[InputFile]) -> int:
+    return count_people(marks_of(file.tags.person) for file in files if file.tags)

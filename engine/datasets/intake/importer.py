@@ -19,6 +19,7 @@ from engine.datasets.curation.datasets import Dataset, get_dataset, set_has_find
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.mask_jobs import queue_search_if_needed
 from engine.datasets.intake.entries import Remark
+from engine.datasets.intake.people import tell_apart
 from engine.datasets.intake.plan import ImportOptions, LooseDrawing, Plan
 from engine.datasets.intake.prepare import PreparedImage, outlines_of, prepare_all
 from engine.datasets.intake.record import Registrar
@@ -149,8 +150,9 @@ class _Work:
             )
 
     def _enter(self, files: list[PreparedImage | Remark]) -> None:
-        with self._registrar() as (_, registrar):
+        with self._registrar() as (session, registrar):
             ready = [file for file in files if isinstance(file, PreparedImage)]
+            tell_apart(session, [file.columns for file in ready], self._workspace.pseudonym)
             added = registrar.enter_if_all_new(ready)
             for image_id in added or ():
                 self._count(image_id, Outcome.ADDED)

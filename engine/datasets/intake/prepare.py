@@ -11,13 +11,14 @@ from db.errors import UserError
 from db.words import Layout, Role
 from db.workspace import Workspace
 from engine.datasets.curation.classes import checked_name
-from engine.datasets.decoding.details import Details, merged
+from engine.datasets.decoding.details import merged
 from engine.datasets.decoding.dicom import Tags
-from engine.datasets.decoding.pixels import clean
+from engine.datasets.decoding.pixels import CleanPicture, clean
 from engine.datasets.decoding.views import unfit_view
 from engine.datasets.intake.entries import Drawing, Entry, Remark
 from engine.datasets.intake.labels.mask_files import read_mask
 from engine.datasets.intake.labels.outlines import Frame, Outline, place
+from engine.datasets.intake.people import marks_of
 from engine.datasets.kinds import Traits
 from engine.datasets.pictures.orphan_files import Mark, marking
 from engine.datasets.pictures.stored import DECODERS
@@ -73,9 +74,8 @@ def prepare_all(
             pool.shutdown(cancel_futures=True)
 
 
-def _decoded(
-    workspace: Workspace, entry: Entry, traits: Traits, role: Role | None, mark: Mark
-) -> tuple[PreparedImage, bytes]:
+def look_at(entry: Entry, traits: Traits) -> tuple[CleanPicture, Layout, tuple[Outline, ...]]:
+    """Decode a file and place its objects, storing nothing."""
     for name in entry.findings.states if entry.findings else entry.labels:
         checked_name(name)
     cleaned = clean(entry.file.read(), lossless=traits.lossless)
@@ -84,16 +84,22 @@ def _decoded(
     if entry.findings:  # they are the film's, and its outlines only show where
         unnamed = tuple(replace(item, label=None) for item in drawing.annotations)
         drawing, label = replace(drawing, annotations=unnamed), None
-    outlines = outlines_of(drawing, label, layout, cleaned)
+    return cleaned, layout, outlines_of(drawing, label, layout, cleaned)
+
+
+def _decoded(
+    workspace: Workspace, entry: Entry, traits: Traits, role: Role | None, mark: Mark
+) -> tuple[PreparedImage, bytes]:
+    cleaned, layout, outlines = look_at(entry, traits)
     tags = cleaned.tags or Tags()
-    columns = _columns(workspace, tags, entry.details)
+    columns = _columns(workspace, tags, entry)
     digest, new = describe_picture(workspace, cleaned, mark)
     prepared = PreparedImage(
         entry,
         digest,
         new,
         layout,
-        role or entry.role or (Role.TEST if layout is Layout.TABLE else Role.TEACH),
+        entry.role_as(role, is_table=layout is Layout.TABLE),
         columns | {"turn": None if cleaned.turn is None else cleaned.turn.value},
         outlines,
         (tags.unfit or unfit_view(columns.get("view"))) if layout is Layout.FILM else None,
@@ -110,19 +116,29 @@ def outlines_of(
         drawing = read_mask(drawing.mask, is_table=layout is Layout.TABLE)
     placed = [place(item, drawing.size, picture) for item in drawing.annotations]
     if label and len(placed) == 1 and (placed[0].label or label).casefold() != label.casefold():
-        raise UserError("The sheet and the COCO file disagree about its label.")
+        raise UserError("The sheet and the annotations disagree about its label.")
     outlines = tuple(replace(outline, label=outline.label or label) for outline in placed)
     if not outlines:
         return (Outline(label),) if label else ()
     return _as_one_film(outlines) if layout is Layout.FILM else outlines
 
 
-def _columns(workspace: Workspace, tags: Tags, listed: Details) -> dict[str, Any]:
+def _columns(workspace: Workspace, tags: Tags, entry: Entry) -> dict[str, Any]:
     """Build an image's columns from its tags and its listing, which takes precedence."""
-    tagged, _ = merged({}, tags, workspace.pseudonym, replace=True)
-    tagged["tagged_patient"] = tags.patient and workspace.pseudonym(tags.patient)
-    changes, _ = merged(tagged, listed, workspace.pseudonym, replace=True)
-    return tagged | changes | {"burned_in": tags.burned_in or listed.burned_in}
+    pseudonym, listed = workspace.pseudonym, entry.details
+    person = tags.person
+    if entry.ignores_tagged_patient or not tags.patient:
+        tags, person = replace(tags, patient=entry.named_patient), ("", "", entry.issuer)
+    tagged, _ = merged({}, tags, pseudonym, replace=True)
+    code = tagged["tagged_patient"] = tags.patient and pseudonym(tags.patient)
+    changes, _ = merged(tagged, listed, pseudonym, replace=True)
+    # Hashed with the id, a name or a date cannot be followed from one patient to another.
+    marks = code and marks_of(person, lambda text: pseudonym(f"{code} {text}"))
+    return (tagged | changes) | {
+        "burned_in": tags.burned_in or listed.burned_in,
+        "person": marks or None,
+        "kin": entry.kin and workspace.keyed_hash(entry.kin),
+    }
 
 
 def _as_one_film(outlines: tuple[Outline, ...]) -> tuple[Outline, ...]:

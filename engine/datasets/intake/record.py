@@ -22,6 +22,7 @@ from engine.datasets.intake.names import same_name
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.prepare import PreparedImage
 from engine.datasets.intake.record_findings import FindingsClerk, findings_of
+from engine.datasets.intake.report import ALREADY_HERE
 from engine.datasets.intake.revision import (
     IS_UNDONE,
     HeldImage,
@@ -84,7 +85,7 @@ class Registrar:
         completed = False
         if not repeated:
             if self._options.role and image.role is not file.role:
-                raise UserError("It is already here as a test image, and those never teach.")
+                raise UserError(f"{ALREADY_HERE} as a test image, and those never teach.")
             outlines = file.outlines
             if self._findings or (entry.label_is_from_sheet and not entry.drawing.annotations):
                 outlines = tuple(replace(o, label=None) for o in outlines if o.box)
@@ -94,7 +95,10 @@ class Registrar:
         if self._findings and not any(item.findings for item, _ in held.objects):
             label = findings_of(entry)
         claim = None if repeated else file.claim
-        return image.id, self.revise(held, label, entry.details, claim, completed)
+        said = entry.details
+        if entry.named_patient and not (image.patient or said.patient):
+            said = replace(said, patient=entry.named_patient)
+        return image.id, self.revise(held, label, said, claim, completed)
 
     def revise(
         self,
@@ -189,7 +193,7 @@ class Registrar:
             if image.dataset_id == self._recorder.dataset_id
             and not image.deleted
             and same_name(name, file.entry.file.name)
-            and image.tagged_patient in (None, file.columns["tagged_patient"])
+            and len({image.tagged_patient, file.columns["tagged_patient"]} - {None}) < 2
             # A teaching file that comes again as a test file is a new import of those pixels.
             and (file.role is Role.TEACH or image.role is Role.TEST)
         ]
@@ -301,9 +305,9 @@ class Registrar:
 
         pairs = list(zip(objects, outlines, strict=False))
         if len(objects) != len(outlines) or not all(_same_shape(*pair) for pair in pairs):
-            raise UserError("It is already here with other objects, which were kept.")
+            raise UserError(f"{ALREADY_HERE} with other objects, which were kept.")
         if not all(self._same_label(*pair) for pair in pairs):
-            raise UserError("It is already here with another label, which was kept.")
+            raise UserError(f"{ALREADY_HERE} with another label, which was kept.")
         changes = [
             self._recorder.change(
                 row,

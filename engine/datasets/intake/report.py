@@ -12,6 +12,7 @@ from engine.basics.wording import counted
 from engine.datasets.intake.entries import Remark
 
 REPAIRED = "Its stored copy was missing or damaged, and has been repaired."
+ALREADY_HERE = "It is already here"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,12 @@ class ImportReport:
     missing: list[Remark]  # rows and masks without an image
     unlisted: list[str]  # images without a row
     action_id: int | None  # by which to undo it
+
+    @property
+    def did_nothing(self) -> bool:
+        """Whether no image was added, updated or recognised."""
+        is_known = any(remark.reason.startswith(ALREADY_HERE) for remark in self.skipped)
+        return not (self.added or self.updated or self.duplicates or is_known)
 
     @property
     def sentence(self) -> str:

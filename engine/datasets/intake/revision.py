@@ -18,7 +18,10 @@ from engine.datasets.decoding.details import Details, Pseudonym, merged
 from engine.datasets.decoding.views import unfit_view
 from engine.datasets.intake.said_findings import Findings
 
-DETAILS = ("patient", "tagged_patient", "accession", "source", "view", "device", "columns")
+DETAILS = (
+    *("patient", "tagged_patient", "namesake_of", "accession"),
+    *("source", "view", "device", "columns"),
+)
 IS_UNDONE = exists().where(Action.undoes_id == Import.action_id)
 
 

@@ -122,8 +122,14 @@ def match_held_images(
 
 
 def _catalogue(workspace: Workspace, images: Iterable[HeldImage]) -> Catalogue[int]:
-    catalogue: Catalogue[int] = Catalogue(workspace.pseudonym)
+    namesakes: dict[int, str | None] = {}
+    catalogue: Catalogue[int] = Catalogue(
+        workspace.pseudonym, lambda keys: len({namesakes.get(key) for key in keys})
+    )
     for image in images:
         row = image.row
-        catalogue.add(row.id, image.name, (row.patient, row.tagged_patient), row.accession)
+        patients = (row.patient, row.tagged_patient, row.namesake_of)
+        catalogue.add(row.id, image.name, patients, row.accession)
+        if row.namesake_of:
+            namesakes[row.id] = row.tagged_patient
     return catalogue

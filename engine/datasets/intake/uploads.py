@@ -13,6 +13,7 @@ from pathlib import Path
 from pydantic import BaseModel
 from sqlalchemy import select
 
+from db.errors import UserError
 from db.store import write_whole
 from db.tables import Import, Job, new_key
 from db.words import JobKind, UserRole
@@ -92,8 +93,15 @@ def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> Im
         for number, name in enumerate(request.names)
     ]
     if request.server_folder:
-        files += files_in(workspace, Path(os.fsdecode(bytes.fromhex(request.server_folder))))
-    report = carry_out(workspace, import_id, plan_import(files, request.options), progress)
+        path = Path(os.fsdecode(bytes.fromhex(request.server_folder)))
+        files += files_in(workspace, path, request.options.sheet.encoding)
+    # A failed job keeps its message, so these name no file or folder.
+    if (plan := plan_import(files, request.options)).question:
+        raise UserError("The files can be read in several ways: choose them again, and say which.")
+    report = carry_out(workspace, import_id, plan, progress)
+    if report.did_nothing:
+        reasons = (remark.reason for remark in (*report.skipped, *report.missing))
+        raise UserError(f"No image could be imported. {next(reasons, '')}".strip())
     return ImportResult(added=report.added, duplicates=report.duplicates, updated=report.updated)
 
 

@@ -21,7 +21,10 @@ WITH_INSPECTION = "Its notes and places name no image, and go when their inspect
 IMAGES, OBJECTS, CLASSES, PICTURES = map(attrgetter, ("images", "objects", "classes", "files"))
 ERASED = {"deleted": True, "erased": True}
 OF_AN_OBJECT = ("class_id", "label_origin", "box", "mask_digest", "mask_origin", "confidence")
-OF_AN_IMAGE = ("patient", "tagged_patient", "accession", "source", "view", "device", "columns")
+OF_AN_IMAGE = (
+    *("patient", "tagged_patient", "accession", "person", "namesake_of", "kin"),
+    *("source", "view", "device", "columns"),
+)
 
 TABLES: dict[type[t.Base], list[RowStep] | str] = {
     t.Edit: [rows.forget_history],

@@ -37,6 +37,7 @@ from tests.films import cohort, ward
 from tests.hospital import bring_films, dicom, film, write
 from tests.support import (
     all_bytes,
+    bring_in,
     edit,
     encoded,
     labels_of,
@@ -159,7 +160,8 @@ def test_every_table_is_on_the_list():
 
 def test_no_byte_names_a_patient_after_their_erasure(workspace, tmp_path, shrinker):
     theirs = {f"{MARK} {('Doe', 'Jane')[n % 2]}/{MARK}{n}.png": encoded(noise(n)) for n in range(8)}
-    dataset, _ = bring_films(workspace, write(tmp_path / "theirs", theirs), name="ward")
+    folder = write(tmp_path / "theirs", theirs)
+    dataset, _ = bring_in(workspace, folder, kind="radiograph", name="ward", folder_classes=True)
     bring_films(workspace, write(tmp_path / "tags", {f"{MARK}8.dcm": their_film(8)}), name="ward")
     ward(workspace, tmp_path / "others", cohort(8, "covid") + cohort(8, "clear"))
     run = use_every_feature(workspace, dataset, tmp_path / "sheet")

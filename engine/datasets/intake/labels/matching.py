@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Generic
 
 from db.errors import UserError
 from engine.basics.wording import counted, listed
 from engine.datasets.decoding.details import with_zeros
 from engine.datasets.intake.labels.sheets import KEYS, Row, Word
-from engine.datasets.intake.names import EXTENSION, Item, NameIndex, same_name
+from engine.datasets.intake.names import EXTENSION, Item, NameIndex, name_parts, same_name
+from engine.datasets.intake.paths.file_names import possible_ids
 from engine.datasets.intake.said_findings import combined
 
 NOT_FOUND: dict[Word, str] = {
@@ -27,8 +29,10 @@ class NotFound(UserError):
 class Catalogue(Generic[Item]):
     """Films by name and by id. `code` turns an id into the form in which they are added."""
 
-    def __init__(self, code: Callable[[str], str]) -> None:
-        self._code = code
+    def __init__(
+        self, code: Callable[[str], str], count_people: Callable[[list[Item]], int] = lambda _: 1
+    ) -> None:
+        self._code, self._count_people = code, count_people
         self._names: NameIndex[Item] = NameIndex()
         self._ids: dict[tuple[Word, str], list[Item]] = defaultdict(list)
         self._patients: dict[Item, set[str]] = {}
@@ -54,6 +58,8 @@ class Catalogue(Generic[Item]):
         for word in KEYS[1:]:
             if (value := getattr(row, word)) and item not in self._with_id(word, value):
                 self._ids[word, self._code(value)].append(item)
+        if row.patient:
+            self._patients[item].add(self._code(row.patient))
 
     def named(self, reference: str, listed_in: str = "") -> Item:
         items = self._names.find(reference, listed_in)
@@ -70,12 +76,16 @@ class Catalogue(Generic[Item]):
         return self.named(next((r for r in references if self.has("file", r)), references[0]))
 
     def has(self, word: Word, value: str) -> bool:
-        return bool(self._names.find(value) if word == "file" else self._with_id(word, value))
+        if word == "file":
+            return bool(self._names.find(value))
+        return bool(self._with_id(word, value) or self._named_after(word, value))
 
     def find(self, word: Word, value: str, row: Row) -> list[Item]:
         if word == "file":
             return [self.named(value, row.sheet)]
-        items = self._with_id(word, value)
+        items = self._with_id(word, value) or self._named_after(word, value)
+        if word == "patient" and self._count_people(items) > 1:
+            raise UserError("Two people have the patient id in this row: name its files instead.")
         patients = [self._patients[item] for item in items if self._patients[item]]
         if word == "patient" or not patients or set.intersection(*patients):
             return items
@@ -87,6 +97,27 @@ class Catalogue(Generic[Item]):
 
     def _with_id(self, word: Word, value: str) -> list[Item]:
         return self._ids.get((word, self._code(value)), [])
+
+    def _named_after(self, word: Word, value: str) -> list[Item]:
+        """Find the films of no known patient whose folder, or else whose own name, has this id."""
+        if word != "patient":
+            return []
+        in_folder, in_name = self._by_id_in_path
+        return in_folder.get(value.casefold()) or in_name.get(value.casefold(), [])
+
+    @cached_property
+    def _by_id_in_path(self) -> tuple[dict[str, list[Item]], dict[str, list[Item]]]:
+        in_folder, in_name = defaultdict(list), defaultdict(list)
+        for item, name in self.name_of.items():
+            if not self._patients[item]:
+                for folder in dict.fromkeys(name_parts(name)[:-1]):
+                    in_folder[folder].append(item)
+                for part in possible_ids(name):
+                    in_name[part].append(item)
+        # Within folders, a short number counts the films: 2/1.png is not of patient 1.
+        counters = {part for part in in_name if in_folder and part.isdecimal() and len(part) < 3}
+        is_counted = any(character.isdecimal() for folder in in_folder for character in folder)
+        return in_folder, {p: v for p, v in in_name.items() if not (is_counted and p in counters)}
 
 
 @dataclass

@@ -1,6 +1,9 @@
-"""The law of the COCO export: importing it gives the same dataset."""
+"""The law of exports: importing one gives the same dataset, as far as its format can hold it."""
+
+import json
 
 import numpy as np
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -8,13 +11,15 @@ from hypothesis.extra.numpy import arrays
 from db.tables import Object
 from db.words import ExportFormat, Origin, Role, Status
 from engine.datasets.curation.classes import add_class, list_classes, set_digit
+from engine.datasets.curation.grouping import image_groups
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.objects import mask_columns, objects_of, suggested_columns
 from engine.datasets.export.contents import read_contents
 from engine.datasets.export.writing import write_folder
 from engine.ml.masks.rle import Rle
+from tests.hospital import bring_films, write
 from tests.kits import in_one_workspace, one_of_each, unique
-from tests.support import bring_in, images_of, noise, save
+from tests.support import bring_in, encoded, images_of, noise, save, write_shapes
 
 OWNER = 1
 SHAPE = (6, 8)
@@ -77,11 +82,11 @@ def everything(workspace, dataset):
         ]
 
 
-def exported(workspace, dataset, folder, original_names=False):
+def exported(workspace, dataset, folder, original_names=False, form=ExportFormat.COCO):
     contents = read_contents(
         workspace, dataset, original_names=original_names, with_burned_in=False
     )
-    write_folder(workspace, contents, ExportFormat.COCO, folder)
+    write_folder(workspace, contents, form, folder)
     return folder
 
 
@@ -105,3 +110,81 @@ def test_an_import_takes_no_key_from_a_class_that_is_here(workspace, tmp_path):
     bring_in(workspace, exported(workspace, theirs, tmp_path / "out"))
     keys = {row.name: row.digit for row in list_classes(workspace, ours.id)}
     assert keys == {"mask": 1, "syringe": 2, "tube": 3, "bag": 4}
+
+
+def summary(workspace, dataset, *, with_shapes):
+    groups = image_groups(workspace, dataset.id)
+    images = sorted(images_of(workspace, dataset), key=lambda image: image.picture_digest)
+    firsts = {groups[image.id]: place for place, image in enumerate(images)}
+    with workspace.db.read() as session:
+        shapes = [[(o.box, o.mask_digest) for o in objects_of(session, i.id)] for i in images]
+    return [
+        (
+            *(
+                i.picture_digest,
+                i.layout,
+                i.role,
+                firsts[groups[i.id]],
+                i.source,
+                i.view,
+                i.columns,
+            ),
+            [(o.label, o.status) for o in i.objects if with_shapes or i.layout != "table"],
+            its if with_shapes else None,
+        )
+        for i, its in zip(images, shapes, strict=True)
+    ]
+
+
+def varied_kit(workspace, folder):
+    """Rings, a mask in two parts, a box, a whole photo, copies, and tables that teach and test."""
+    dataset, _ = bring_in(workspace, write_shapes(folder / "shapes", 2))
+    parts = np.zeros((30, 40), dtype=bool)
+    parts[5:15, 2:10] = parts[5:15, 20:30] = True
+    files = {
+        "N/A": {"segmentation": Rle.encode(parts).as_coco()},
+        "=1+1": {"bbox": [3, 4, 10, 12]},
+        "test": {},
+    }
+    listing = {
+        "categories": [{"id": n, "name": name} for n, name in enumerate(files)],
+        "images": [{"id": n, "file_name": f"x_jpg.rf.{n}.png"} for n in range(3)],
+        "annotations": [
+            {"image_id": n, "category_id": n} | a for n, a in enumerate(files.values())
+        ],
+    }
+    photos = {f"x_jpg.rf.{n}.png": encoded(noise(n)) for n in range(3)}
+    bring_in(workspace, write(folder / "copies", photos | {"c.json": json.dumps(listing)}))
+    for seed, role in enumerate(Role, 10):
+        table = listing | {
+            "images": [{"id": 0, "file_name": "t.png"}],
+            "annotations": [
+                {"image_id": 0, "category_id": n, "bbox": [n * 9, seed, 8, 5]}
+                for n in range(seed - 9)
+            ],
+        }
+        files = {"t.png": encoded(noise(seed)), "t.json": json.dumps(table)}
+        bring_in(workspace, write(folder / role, files), tables=True, role=role)
+    bring_in(workspace, save(noise(20), folder / "unlabelled.png"), role=Role.TEST)
+    return dataset
+
+
+def varied_films(workspace, folder):
+    rows = "file,label,patient,source,view,use\n0,a,1,North,PA,x\n1,a,1,North,AP,\n2,b,2,South,LL,y"
+    files = {f"{n}.png": encoded(noise(n, mode="L")) for n in range(3)} | {"s.csv": rows}
+    dataset, _ = bring_films(workspace, write(folder / "own", files), keep=["use"])
+    bring_films(workspace, write(folder / "other", {"test/b/9.png": encoded(noise(9, mode="L"))}))
+    return dataset
+
+
+@pytest.mark.parametrize("form", ExportFormat)
+@pytest.mark.parametrize("make", [varied_kit, varied_films])
+def test_every_format_comes_back_with_all_that_it_can_hold(workspace, tmp_path, make, form):
+    dataset = make(workspace, tmp_path)
+    folder = exported(workspace, dataset, tmp_path / "out", form=form)
+    again, report = bring_in(workspace, folder, name="again", kind=dataset.kind)
+    assert report.skipped == []
+    expected, found = (
+        summary(workspace, each, with_shapes=form != "folders") for each in (dataset, again)
+    )
+    assert found == expected

@@ -56,7 +56,7 @@ LISTED = {"images": [{"id": n, "file_name": f"{n}.jpg"} for n in (1, 2)], "annot
 )
 def test_a_test_folder_never_teaches_wherever_the_labels_come_from(options):
     planned = plan("train/a/1.jpg", "Test/a/2.jpg", **options)
-    assert [entry.role for entry in planned.entries] == [None, "test"]
+    assert [entry.role for entry in planned.entries] == ["teach", "test"]
     assert "In a test folder, so never teaching: 1 image." in planned.notes
 
 

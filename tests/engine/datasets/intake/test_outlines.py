@@ -6,7 +6,6 @@ from pycocotools import mask as coco
 from db.errors import UserError
 from engine.datasets.decoding.pixels import clean
 from engine.datasets.intake.entries import Annotation
-from engine.datasets.intake.labels.coco import read_coco
 from engine.datasets.intake.labels.outlines import place
 from tests.support import encoded, noise
 
@@ -57,15 +56,3 @@ def test_a_box_drawn_on_the_sideways_photo_turns_with_it():
 def test_a_bad_annotation_is_refused_with_its_reason(box, segmentation, size, reason):
     with pytest.raises(UserError, match=reason):
         place(Annotation("x", box, segmentation), size, PICTURE)
-
-
-@pytest.mark.parametrize("data", [b"{", b"[]", b'{"images": [{"id": 1}]}'])
-def test_other_json_is_refused(data):
-    with pytest.raises(UserError, match="not a COCO file"):
-        read_coco(data)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_as_windows_saves_it_is_read(encoding):
-    (image,) = read_coco('{"images": [{"id": 1, "file_name": "ö.png"}]}'.encode(encoding))
-    assert image.name == "ö.png"

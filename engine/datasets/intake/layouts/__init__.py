@@ -1,0 +1,1 @@
+"""The layouts in which labelling tools save their work, each with its reader."""
