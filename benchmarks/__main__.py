@@ -20,6 +20,7 @@ with TemporaryDirectory() as folder:
         "equipment": [data, workspaces / "equipment"],
         "tables": [data, workspaces / "tables"],
         "radiographs": [data, workspaces / "radiographs"],
+        "hospitals": [data, workspaces / "hospitals"],
         "review": [data, workspaces / "review"],
         "findings": [data, workspaces / "findings"],
     }

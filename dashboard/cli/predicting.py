@@ -1,4 +1,4 @@
-"""`wardlens predict`."""
+"""`wardlens predict` and `wardlens adapt`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -47,3 +47,17 @@ def predict(
     else:
         for answer in answers:
             show(answer)
+
+
+@app.command()
+def adapt(
+    context: typer.Context,
+    model: Annotated[
+        str, Argument(metavar="RUN", help="A run, or a dataset for its model in use.")
+    ],
+    source: Annotated[str, Argument(help="The hospital, as the source of its imported films.")],
+    films: Annotated[int, Option(help="How many patients' films are to teach.")] = 30,
+    as_json: AsJson = False,
+) -> None:
+    """Adapt a film model to a hospital: list the films to read, or refit once they are read."""
+    show(interface(context).run(model).adapt(source, films=films), as_json)

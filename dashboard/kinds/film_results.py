@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard.charts.lines import calibration_chart, precision_chart, roc_chart
 from dashboard.kinds import shared_results
 from dashboard.kinds.threshold import threshold_control
-from dashboard.widgets import address, text
+from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.prediction_tiles import labelled_tiles, prediction_tiles, tiles_by_verdict
@@ -13,9 +13,10 @@ from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
 from db.words import FINAL
 from engine.analysis.comparing.folds import curves_of
-from engine.analysis.results import film_tables, imbalance, tables
+from engine.analysis.results import film_tables, imbalance, source_tables, tables
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.predictions import mistakes_first
+from engine.inference.adapting import can_adapt, new_sources
 
 PARTS = {
     "figures": "Figures",
@@ -29,6 +30,7 @@ PARTS = {
 
 def show(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
     run, label = metrics.run, next(iter(evaluation.focus))
+    _sources(visit, metrics)
     with st.container(horizontal=True, vertical_alignment="center"):
         part = address.switch("part", "Part", _parts_of(metrics))
         if len(evaluation.focus) > 1 and part != "classes":
@@ -51,6 +53,20 @@ def show(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> None:
         "unscored": _unscored,
     }
     sections[part](visit, metrics, evaluation, label)
+
+
+def _sources(visit: Visit, metrics: RunMetrics) -> None:
+    run = metrics.run
+    if metrics.sources:
+        st.header(source_tables.TITLE, anchor=False, help=explain("AUROC", "Balanced accuracy"))
+        text.plain(source_tables.METHOD)
+        text.table(source_tables.source_rows(metrics.sources))
+    unadapted = can_adapt(run) and not run.checked_settings.only_source
+    if unadapted and new_sources(visit.workspace, run):
+        model = run.parts[0].run_id if run.parts else run.id
+        navigation.button(
+            visit, "Adapt to this hospital", "use", dataset=run.dataset.id, run=model, view="adapt"
+        )
 
 
 def _parts_of(metrics: RunMetrics) -> dict[str, str]:
@@ -136,8 +152,9 @@ def _methods(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: i
     )
     st.subheader("Each method, on the same films", anchor=False, help=explain("Twin", "Interval"))
     text.table(film_tables.method_rows(run, methods))
-    st.subheader("What Twin adds", anchor=False)
-    text.table(film_tables.twin_rows(gains))
+    if gains:
+        st.subheader("What Twin adds", anchor=False)
+        text.table(film_tables.twin_rows(gains))
     shared_results.paper_table(visit, metrics)
 
 

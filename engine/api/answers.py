@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from db.errors import UserError
+from db.words import Verdict
 from engine.analysis.results.sections import Section
 from engine.api.arguments import PathLike, as_path
 from engine.api.outcome import Outcome
@@ -25,6 +26,7 @@ from engine.inference.recognition.findings import (
     called,
     weakest_verdict,
 )
+from engine.inference.recognition.groups import WITHHELD, Group, judge_group
 from engine.inference.recognition.recogniser import Detection, Recogniser, decode, tick_off
 from engine.ml.arrays import Pixels
 from engine.training.features import FeatureStore
@@ -57,6 +59,7 @@ class Answer(Outcome):
     inspection: int | None = None  # the one that was stored
     heat_map: str | None = None  # the file that was written
     each_finding: list[dict[str, Any]] | None = None  # of a model of several
+    caution: str | None = None  # if the films that were given together are unlike the taught ones
     error: str | None = None  # why the image could not be read
 
     def to_dict(self) -> dict[str, Any]:
@@ -95,6 +98,7 @@ def answer_all(
     """Answer for each image, and `keep` it. The run must have its present names."""
     files, answers = list(_files(images)), []
     model = (FindingsRecogniser if run.is_lead else Recogniser)(features, run, progress)
+    seen: list[Detection] = []
     for done, file in enumerate(files):
         progress("Recognising", done / len(files))
         try:
@@ -104,10 +108,12 @@ def answer_all(
             continue
         if isinstance(model, FindingsRecogniser):
             found = model.recognise(pixels)
+            seen += [each.detection for each in found if each.run_id == run.id]
             recogniser, label = model.heads[found[0].run_id], 0  # the heat is the first finding's
             answer = _of_findings(file.name, model, found)
         else:
             detections = model.recognise(pixels)
+            seen += [each for each in detections if each.departure is not None]
             recogniser, label = model, detections[0].label if detections else 0
             objects = [_recognised(run, each) for each in detections]
             ticked = _ticked(run, checklist, detections) if checklist else None
@@ -121,7 +127,22 @@ def answer_all(
     if all(answer.error for answer in answers):
         why = f" {answers[0].file}: {answers[0].error}" if answers else ""
         raise UserError(f"No image could be read.{why}")
-    return answers
+    group = judge_group(features.workspace, run, seen)
+    return [_in_group(answer, group) for answer in answers] if group.caution else answers
+
+
+def _in_group(answer: Answer, group: Group) -> Answer:
+    def changes(verdict: str) -> dict[str, Any]:
+        among = group.verdict(Verdict(verdict))
+        return {} if among == verdict else {"verdict": among.value, "reason": WITHHELD}
+
+    each = answer.each_finding
+    return replace(
+        answer,
+        objects=[replace(film, **changes(film.verdict)) for film in answer.objects],
+        each_finding=each and [finding | changes(finding["verdict"]) for finding in each],
+        caution=group.caution,
+    )
 
 
 def _files(images: Iterable[Any]) -> Iterator[InputFile]:

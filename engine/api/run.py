@@ -17,6 +17,7 @@ from engine.analysis.results.summary import NO_DIAGNOSIS, summarise
 from engine.analysis.study.analysis_file import analysis_csv, analysis_rows
 from engine.analysis.study.write_up import report_tables
 from engine.api import frames
+from engine.api.adapting import Adapted, outcome_of, with_films_chosen
 from engine.api.answers import Answer, NewImage, answer_all
 from engine.api.arguments import PathLike, as_path, one_of, write_private
 from engine.api.console import Console
@@ -25,11 +26,14 @@ from engine.api.reports import Report, try_trade_off
 from engine.basics.progress import Progress
 from engine.basics.wording import listed
 from engine.datasets.curation.file_names import file_names
+from engine.inference.adapting import FILMS, start_adapting
 from engine.inference.portable import export_model
 from engine.inference.recognition.checklists import find_checklist
 from engine.inference.recognition.findings import cautions_of
 from engine.inference.recognition.recogniser import with_present_names
 from engine.operations.erasure import count_erasures
+from engine.operations.jobs.supervisor import wait_for
+from engine.platform.jobs import queue
 from engine.platform.people.events import note_export
 from engine.training.features import FeatureStore
 from engine.training.managing import annotate_run, delete_run, put_in_use
@@ -141,8 +145,27 @@ class Run:
             keep = partial(record_inspection, self.store, wanted, info, place or "")
         with self._console.working() as progress:
             answers = answer_all(self._features, info, given, wanted, keep, folder, progress)
+        self._console.caution(*{answer.caution for answer in answers if answer.caution})
         self._console.caution(*cautions_of(self.store, info), NO_DIAGNOSIS)
         return answers
+
+    def adapt(self, source: str, *, films: int = FILMS) -> "Adapted[Run]":
+        """Adapt its model to the hospital whose films have this `source`.
+
+        The first call chooses `films` patients to teach, and sets the others to test. Each call
+        then lists what is `to_read`, and once nothing is, it trains the adapted `run` and waits.
+        """
+        now = with_films_chosen(self._features, self._console, self.info, source, films)
+        if not now.is_ready:
+            return outcome_of(self.store, now, None)
+        started = start_adapting(self.store, now, self.store.owner_id)
+        try:
+            with self._console.working() as progress:
+                wait_for(self.store, started.job.id, progress)
+        except KeyboardInterrupt:
+            queue.cancel(self.store, started.job.id)
+            raise
+        return outcome_of(self.store, now, Run(self._features, self._console, started.id))
 
     def torch_dataset(
         self,

@@ -14,6 +14,7 @@ from db.tables import FoldPlan, Job, Run, new_key, now
 from db.words import EventKind, JobKind, JobState, Kind
 from db.workspace import Workspace
 from engine.analysis.results.metrics import load_metrics
+from engine.analysis.results.source_tables import warn_of_sources
 from engine.analysis.results.summary import SYNTHETIC, summarise
 from engine.basics.progress import silent
 from engine.basics.wording import tidy
@@ -193,6 +194,7 @@ def _how_it_did(workspace: Workspace, run: RunInfo) -> list[str]:
         f'This model was trained in another workspace, on "{run.dataset.name}", and has not been '
         "tested on your images.",
         f"There: {said.headline}",
+        *warn_of_sources(metrics.sources),
         *filter(None, [said.hindsight, SYNTHETIC if run.dataset.synthetic else None]),
     ]
 

@@ -38,6 +38,7 @@ class RunCheckpoints:
             parts["rehearsed"] = asdict(rehearsal.predictions)
         about = json.dumps([list(fitted.answers), fitted.saved.description]).encode()
         parts["about"] = {"json": np.frombuffer(about, np.uint8)}
+        parts["unlike"] = {"rows": fitted.unlike}
         parts["saved"] = fitted.saved.tensors if is_kept else {}
         self._store(f"fitted-{model}").write(packed(Saved.of({}, **parts)))
         self.epochs(model).write(b"")  # its last epoch can be large
@@ -49,6 +50,8 @@ class RunCheckpoints:
             {method: Predictions(**stored.part(f"answers {method}")) for method in methods},
             Saved(stored.part("saved"), description),
         )
+        if unlike := stored.part("unlike"):
+            fitted = replace(fitted, unlike=unlike["rows"])
         if rehearsal := stored.part("rehearsal"):
             predictions = Predictions(**stored.part("rehearsed"))
             fitted = replace(fitted, rehearsal=Rehearsal(predictions=predictions, **rehearsal))

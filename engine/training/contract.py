@@ -72,6 +72,7 @@ class Training(Generic[RecipeSettings]):
     seed: int
     show_curve: Callable[[LearningCurve], None]
     checkpoints: Callable[[int], CheckpointStore]  # for each model's last epoch
+    starts_from: "Saved | None" = None  # another run's model, if this run adapts it
 
     @cached_property
     def groups(self) -> Ints:
@@ -154,6 +155,8 @@ class Fitted:
     saved: Saved  # the main method
     validation: Validation | None = None  # for films
     rehearsal: Rehearsal | None = None  # for a fold of equipment
+    # The rows that it judged whose source is, as a group, unlike its teaching films.
+    unlike: Ints = field(default_factory=lambda: np.zeros(0, int))
 
     @property
     def main(self) -> Predictions:

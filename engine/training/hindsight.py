@@ -11,6 +11,7 @@ from db.tables import Dataset, Image, Job, Object, Snapshot, SnapshotObject
 from db.words import JobKind, JobState, Origin, Role, Status
 from engine.datasets.curation.classes import follow_merges
 from engine.datasets.curation.findings import State, finding_of, state_is
+from engine.datasets.curation.local_films import images_moved_to_adapt
 from engine.datasets.curation.snapshots import Example
 
 
@@ -59,6 +60,7 @@ def _moved_images(session: Session, dataset_id: int) -> dict[Role, set[int]]:
     )
     still_scored = {tuple(row) for row in session.execute(evaluated.where(~Image.deleted))}
     changed = evaluated.add_columns(Image.id).where(SnapshotObject.role != Image.role)
+    changed = changed.where(Image.id.not_in(images_moved_to_adapt()))  # chosen blind to labels
     moved = defaultdict(set)
     for snapshot_id, now, image_id in session.execute(changed):
         if (snapshot_id, Role.TEST) in still_scored:

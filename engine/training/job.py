@@ -27,17 +27,19 @@ from engine.training.confounds import confounds
 from engine.training.contract import NEVER_TEACHES, Fitted, LearningCurve, PreparedMethod, Training
 from engine.training.features import FeatureStore
 from engine.training.finder import Finder
+from engine.training.first_model import model_to_adapt
 from engine.training.kits import fit_kit, with_kit
 from engine.training.managing import hold_model_in_use
 from engine.training.methods.registry import SOURCE_ALONE
 from engine.training.model_files import method_of, write_model
 from engine.training.outlines import Outliner
-from engine.training.prediction_rows import prediction_rows
+from engine.training.prediction_rows import held_out_source_rows, prediction_rows
 from engine.training.raw_photos import MatchedDetection, detect
 from engine.training.records import RunInfo
 from engine.training.schemes import models_of
 from engine.training.settings import FilmSettings, Scheme
 from engine.training.sizes import notes_on_size
+from engine.training.sources import Refit, notes_on_sources, sources_to_hold_out
 from engine.training.verdicts import at_sensitivity, cutoffs_of, thresholds_of
 
 LIBRARIES = ("wardlens", "torch", "timm", "numpy", "scipy", "scikit-learn")
@@ -71,7 +73,8 @@ class TrainingJob:
                 self._fit(model)
             return []
         models = {each: self._kept.finished(each) for each in self._wanted}
-        _store_results(self._run, self._training, models, self._detections, self._progress)
+        refit = self._prepare().refit if sources_to_hold_out(self._training) else None
+        _store_results(self._run, self._training, models, refit, self._detections, self._progress)
         return TrainingResult(
             objects=len(self._training.examples), features_extracted=self._kept.extracted
         )
@@ -99,6 +102,7 @@ def _store_results(
     run: RunInfo,
     training: Training[Any],
     models: dict[int, Fitted],
+    refit: Refit | None,
     detections: list[MatchedDetection],
     progress: Progress,
 ) -> None:
@@ -114,10 +118,14 @@ def _store_results(
     findings = confounds(training, models, run.classes) if run.dataset.traits.has_patients else []
     thresholds = {m: thresholds_of(training, models, m, confounded=bool(findings)) for m in models}
     rows = list(prediction_rows(run, training, models, thresholds, detections))
+    if refit:
+        rows += held_out_source_rows(run, training, refit, progress, confounded=bool(findings))
+    notes = notes_on_size(training, models, run.classes)
+    notes += notes_on_sources(training, models[FINAL], refitted=refit is not None)
     outcome = {
         "main_method": next(iter(models[FINAL].answers)),
         "findings": findings,
-        "notes": list(dict.fromkeys(run.notes + notes_on_size(training, models, run.classes))),
+        "notes": list(dict.fromkeys(run.notes + notes)),
         "thresholds": (final := thresholds[FINAL]) and asdict(final),
         "cutoffs": {
             m: cutoffs_of(training, f.validation) for m, f in models.items() if f.validation
@@ -169,6 +177,7 @@ def prepare_training(
         seed=run.seed,
         show_curve=show_curve,
         checkpoints=checkpoints,
+        starts_from=model_to_adapt(workspace, run, examples),
     )
     if not run.settings.get("raw_photos"):
         return training, []

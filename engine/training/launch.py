@@ -55,7 +55,7 @@ def _start(
     if dataset.has_findings and request.positive is None and len(requests) > 1:
         raise UserError("The paper's grid is for one finding: name it as the positive class.")
     find_near_copies(workspace, dataset.id)
-    stock = take_stock(workspace, dataset)
+    stock = take_stock(workspace, dataset, request)
     for each in reversed(requests):  # any cell of a grid may be the one that cannot run
         ready = check_readiness(workspace, dataset, each, stock)
         if ready.problems:

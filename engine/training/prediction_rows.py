@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 from typing import Any
 
-from db.words import FINAL, Layout, MaskOrigin, Role, Split
+import numpy as np
+
+from db.words import FINAL, Layout, MaskOrigin, Role, Split, Verdict
+from engine.basics.progress import Progress
 from engine.datasets.curation.snapshots import Example
 from engine.ml.evaluation.verdicts import Thresholds
 from engine.training.contract import Fitted, Training
+from engine.training.methods.registry import SOURCE_HELD_OUT
 from engine.training.raw_photos import MatchedDetection, raw_tables
 from engine.training.records import RunInfo
 from engine.training.settings import Scheme
-from engine.training.verdicts import verdicts_of
+from engine.training.sources import HELD_OUT, Refit, sources_to_hold_out, without_each
+from engine.training.verdicts import at_sensitivity, thresholds_of, verdicts_of
 
 SILENCE = dict.fromkeys(("predicted", "scores", "reliability", "verdict"))
 
@@ -34,6 +39,7 @@ def prediction_rows(
             key = {"run_id": run.id, "method": method, "repeat": repeat, "fold": model}
             # The thresholds are the main method's, and vouch for no other.
             verdicts = verdicts_of(predictions, None if place else thresholds[model])
+            unlike = set(fitted.unlike)
             for row, scores, reliability, verdict in zip(
                 training.eval_rows(model),
                 predictions.scores,
@@ -43,6 +49,8 @@ def prediction_rows(
             ):
                 if row >= len(training.examples):
                     verdict = detections[row - len(training.examples)].item.verdict(verdict)
+                if row in unlike and verdict is Verdict.CONFIDENT:
+                    verdict = Verdict.CHECK
                 answer = {
                     "predicted": int(scores.argmax()),
                     "scores": scores.tolist(),
@@ -52,6 +60,23 @@ def prediction_rows(
                 yield key | subjects[row] | answer
             for example in missed:
                 yield key | _subject(example, Split.TABLE, MaskOrigin.AUTOMATIC) | SILENCE
+
+
+def held_out_source_rows(
+    run: RunInfo, training: Training[Any], refit: Refit, progress: Progress, *, confounded: bool
+) -> Iterator[dict[str, Any]]:
+    """Fit a model without each source, and give its answers there. Each has a fold of its own."""
+    divisions = without_each(training, sources_to_hold_out(training), progress)
+    for fold, (divided, own) in enumerate(divisions, start=1):
+        fitted = refit(divided, HELD_OUT)
+        if (wanted := divided.settings.sensitivity) is not None:
+            fitted = at_sensitivity(divided, fitted, wanted)
+        models = {HELD_OUT: fitted}
+        thresholds = {HELD_OUT: thresholds_of(divided, models, HELD_OUT, confounded=confounded)}
+        objects = {training.examples[row].object_id for row in np.flatnonzero(own)}
+        for row in prediction_rows(run, divided, models, thresholds, []):
+            if row["object_id"] in objects:
+                yield row | {"method": SOURCE_HELD_OUT, "fold": fold}
 
 
 def _subject(

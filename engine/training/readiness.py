@@ -9,7 +9,7 @@ import numpy as np
 from sqlalchemy import func, select
 
 from db.errors import UserError
-from db.tables import Class, Edit, Object
+from db.tables import Class, Edit, Image, Object
 from db.words import Role
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed, tidy
@@ -79,13 +79,18 @@ class Stock:
         return [e for e in self.usable if e.role is Role.TEST or e.group_id not in self.test_groups]
 
 
-def take_stock(workspace: Workspace, dataset: Dataset) -> Stock:
+def take_stock(workspace: Workspace, dataset: Dataset, request: RunRequest) -> Stock:
     anonymous = set(images_without_patient(workspace, dataset.id))
     with workspace.db.read() as session:
         last_edit = session.scalar(select(func.max(Edit.id))) or 0
         known = live_classes(session, dataset.id)
         usable, test_groups = current_examples(session, dataset.id)
-        objects = session.execute(live_objects(dataset.id, func.count(Object.id))).scalar_one()
+        count = live_objects(dataset.id, func.count(Object.id))
+        if source := request.checked_settings(dataset.kind).only_source:
+            count = count.where(Image.source == source)
+            seen_elsewhere = {e.group_id for e in usable if e.source != source}
+            usable = [e for e in usable if e.group_id not in seen_elsewhere]
+        objects = session.execute(count).scalar_one()
     return Stock(known, usable, test_groups, objects, anonymous, last_edit)
 
 
@@ -96,7 +101,7 @@ def check_readiness(
 
     Among findings, a request with a positive class is for that finding against its absence.
     """
-    stock = stock or take_stock(workspace, dataset)
+    stock = stock or take_stock(workspace, dataset, request)
     if not dataset.has_findings:
         return _of_classes(workspace, dataset, request, stock)
     if request.positive is None:

@@ -62,6 +62,10 @@ class Settings(BaseModel):
     def holdout_repeats(self) -> int | None:
         return None
 
+    @property
+    def only_source(self) -> str | None:
+        return None
+
 
 class FilmSettings(Settings):
     split: Scheme = Scheme.FOLDS
@@ -80,6 +84,20 @@ class FilmSettings(Settings):
 
 class FrozenFilmSettings(FilmSettings):
     penalty: float = Field(default=300.0, gt=0)
+
+
+class AdaptedSettings(FrozenFilmSettings):
+    from_run: int  # whose model is adapted
+    source: str  # whose films alone teach and test
+    folds: int = Field(default=4, ge=2, le=10)
+
+    @property
+    def variant(self) -> list[str]:
+        return [*super().variant, f"from run {self.from_run} to {self.source}"]
+
+    @property
+    def only_source(self) -> str | None:
+        return self.source
 
 
 class TwinPaperSettings(FilmSettings):

@@ -71,10 +71,12 @@ def at_sensitivity(training: Training[Any], fitted: Fitted, wanted: float) -> Fi
         return fitted
     tilt = {TILT: [training.positive, cutoffs[round(100 * wanted)]]}
     saved = replace(fitted.saved, description=fitted.saved.description | tilt)
-    return Fitted(
-        fitted.answers | {next(iter(fitted.answers)): at_threshold(fitted.main, saved)},
-        saved,
-        replace(fitted.validation, predictions=at_threshold(fitted.validation.predictions, saved)),
+    validated = at_threshold(fitted.validation.predictions, saved)
+    return replace(
+        fitted,
+        answers=fitted.answers | {next(iter(fitted.answers)): at_threshold(fitted.main, saved)},
+        saved=saved,
+        validation=replace(fitted.validation, predictions=validated),
     )
 
 

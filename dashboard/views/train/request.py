@@ -17,7 +17,7 @@ from engine.datasets.curation.datasets import Dataset
 from engine.ml.networks.registry import BACKBONES
 from engine.training.launch import start_grid, start_run
 from engine.training.readiness import Readiness, check_readiness
-from engine.training.recipes import MAX_SEED, RECIPES, RunRequest
+from engine.training.recipes import MAX_SEED, RunRequest, offered_recipes
 from engine.training.records import RunInfo
 from engine.training.settings import (
     SHOTS,
@@ -34,7 +34,7 @@ ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10
 def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
     """Show the choices for a run and the button that starts it. Return the chosen recipe."""
     choices, findings, start = st.container(), st.container(), st.container()
-    recipes = RECIPES[dataset.kind]
+    recipes = offered_recipes(dataset.kind)
     names = [row.name for row in count_classes(visit.workspace, dataset.id) if row.objects]
     recipe = choices.radio(
         "Recipe",

@@ -5,16 +5,20 @@ import streamlit as st
 from dashboard.kinds import KIND_VIEWS
 from dashboard.report.inspections import inspection_address
 from dashboard.views.inspections.checklists import offer_new
+from dashboard.views.use.adapt import show_adapting
 from dashboard.views.use.answer import show_answer
+from dashboard.views.use.group import show_group
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.run_actions import model_loader
 from dashboard.widgets.visit import Visit
+from db.words import UserRole
 from engine.analysis.results.summary import NO_DIAGNOSIS
 from engine.basics.wording import listed
 from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.intake.sources.files import InputFile
+from engine.inference.adapting import can_adapt
 from engine.inference.recognition.checklists import Checklist, list_checklists
 from engine.inference.recognition.findings import cautions_of
 from engine.inference.recognition.recogniser import with_present_names
@@ -42,11 +46,25 @@ def show(visit: Visit) -> None:
             checklist = _choose_checklist(visit, dataset)
             _offer_scale_card()
     with right:
-        file = _choose_image(dataset)
+        view = _choose_view(visit, run)
+        file = _choose_image(dataset) if view == "one" else None
     _cautions(visit, run)
-    if file:
+    if view == "group":
+        show_group(visit, run)
+    elif view == "adapt":
+        show_adapting(visit, run)
+    elif file:
         show_answer(visit, run, file, checklist)
     text.small(NO_DIAGNOSIS)
+
+
+def _choose_view(visit: Visit, run: RunInfo) -> str:
+    if not run.dataset.traits.has_patients:
+        return "one"
+    views = {"one": "One film", "group": "A group of films"}
+    if can_adapt(run) and visit.may(UserRole.ANNOTATOR):
+        views["adapt"] = "Adapt to this hospital"
+    return address.switch("view", "View", views, ["source"])
 
 
 def _choose_checklist(visit: Visit, dataset: Dataset) -> Checklist | None:

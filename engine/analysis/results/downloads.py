@@ -125,6 +125,7 @@ def figures_json(workspace: Workspace, metrics: RunMetrics) -> dict[str, Any]:
         "without_score": len(metrics.unscored),
         "headline": metrics.evaluations[0].split.value,
         "splits": {e.split.value: _split_json(metrics, e) for e in metrics.evaluations},
+        "sources_held_out": {source.name: source.to_dict() for source in metrics.sources},
         "tables": tables,
         "raw_photos": {_model_key(model): _raw_json(s) for model, s in metrics.raw.items()},
         "paper_table": paper_section(workspace, metrics).rows if run.recipe == "paper" else [],

@@ -16,6 +16,7 @@ from engine.analysis.results.predictions import (
     load_examples,
     load_methods,
 )
+from engine.analysis.results.sources import HeldOutSource, held_out_sources
 from engine.analysis.results.trust import (
     RawAnswer,
     RawScores,
@@ -91,6 +92,7 @@ class RunMetrics:
     tables: list[TableScores]
     raw: dict[int, RawScores]  # by model; empty if the run was not tested from raw photos
     merges: Mapping[int, int] = field(default_factory=dict)  # of its dataset's classes, by id
+    sources: Sequence[HeldOutSource] = ()
 
     @property
     def predictions(self) -> list[PredictionRow]:
@@ -110,7 +112,9 @@ def load_metrics(workspace: Workspace, run: RunInfo) -> RunMetrics:
     methods = load_methods(workspace, run, examples)
     raw = load_raw_answers(workspace, run, next(iter(methods.values())))
     merges = list_merges(workspace, run.dataset.id)
-    return replace(compute_figures(run, examples, methods, raw), merges=merges)
+    metrics = compute_figures(run, examples, methods, raw)
+    sources = held_out_sources(metrics.predictions, methods.with_sources_held_out(), run.positive)
+    return replace(metrics, merges=merges, sources=sources)
 
 
 def compute_figures(

@@ -12,6 +12,7 @@ from db.words import FINAL, MaskOrigin, Role, Split, Verdict
 from db.workspace import Workspace
 from engine.datasets.curation.snapshots import Example, thaw
 from engine.ml.evaluation.weighted import LabelledPredictions
+from engine.training.methods.registry import SOURCE_HELD_OUT
 from engine.training.records import RunInfo, require_results
 
 ROLES = {
@@ -60,7 +61,9 @@ class Methods(Mapping[str, list[PredictionRow]]):
         self._workspace, self._run, self._snapshot = workspace, run, snapshot
         names = select(Prediction.method).filter_by(run_id=run.id).group_by(Prediction.method)
         with workspace.db.read() as session:
-            self._names = session.scalars(names.order_by(func.min(Prediction.id))).all()
+            stored = session.scalars(names.order_by(func.min(Prediction.id))).all()
+        self._names = [name for name in stored if name != SOURCE_HELD_OUT]
+        self._has_sources = SOURCE_HELD_OUT in stored
         self._read: dict[str, list[PredictionRow]] = {}
 
     def __iter__(self) -> Iterator[str]:
@@ -75,6 +78,10 @@ class Methods(Mapping[str, list[PredictionRow]]):
         if method not in self._read:
             self._read[method] = self._load(method)
         return self._read[method]
+
+    def with_sources_held_out(self) -> list[PredictionRow]:
+        """Read the main method's answers on each source, from a model that did not learn there."""
+        return self._load(SOURCE_HELD_OUT) if self._has_sources else []
 
     def _load(self, method: str) -> list[PredictionRow]:
         examples = {example.object_id: example for example in self._snapshot}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from db.workspace import Workspace
-from engine.analysis.results import film_tables, imbalance, remarks, summary, tables
+from engine.analysis.results import film_tables, imbalance, remarks, source_tables, summary, tables
 from engine.analysis.results.changes import changes_since
 from engine.analysis.results.findings import load_findings
 from engine.analysis.results.metrics import Evaluation, RunMetrics
@@ -80,6 +80,9 @@ def _split_sections(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[Sec
 def _run_sections(workspace: Workspace, metrics: RunMetrics) -> Iterator[Section]:
     """Yield the sections that belong to no one split."""
     run = metrics.run
+    if metrics.sources:
+        rows = source_tables.source_rows(metrics.sources)
+        yield Section(source_tables.TITLE, [source_tables.METHOD], rows)
     if metrics.raw:
         yield Section(
             "From raw photos", [remarks.describe_raw(metrics.raw)], tables.raw_rows(metrics)
@@ -117,6 +120,7 @@ def _on_one_class(metrics: RunMetrics, evaluation: Evaluation, label: int) -> It
         return
     methods, gains = imbalance.each_method(*on), imbalance.twin_less_others(*on)
     yield Section(f"{name}, by method", [], film_tables.method_rows(run, methods))
-    yield Section(f"{name}, what Twin adds", [], film_tables.twin_rows(gains))
+    if gains:
+        yield Section(f"{name}, what Twin adds", [], film_tables.twin_rows(gains))
     sure = film_tables.describe_verdicts(run, evaluation, label)
     yield Section(f"{name}, when it is sure", [sure], film_tables.verdict_rows(run, evaluation))

@@ -8,6 +8,7 @@ from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.analysis.results.outside import describe_scores, describe_unscored
 from engine.analysis.results.predictions import ROLES
 from engine.analysis.results.remarks import listed_counts
+from engine.analysis.results.source_tables import describe_sources, warn_of_sources
 from engine.analysis.results.tables import written
 from engine.analysis.results.trust import RawScores
 from engine.basics.wording import counted, decimal, listed, percent
@@ -39,7 +40,7 @@ def split_title(run: RunInfo, split: Split) -> str:
 
 
 def warnings_of(metrics: RunMetrics) -> list[str]:
-    return [*metrics.run.findings, *describe_unscored(metrics)]
+    return [*metrics.run.findings, *warn_of_sources(metrics.sources), *describe_unscored(metrics)]
 
 
 def summarise(metrics: RunMetrics, evaluation: Evaluation) -> Summary:
@@ -55,6 +56,8 @@ def summarise(metrics: RunMetrics, evaluation: Evaluation) -> Summary:
     if evaluation.focus:
         details += [_against_majority(run, evaluation), _against_source(run, evaluation)]
         details += _against_held_out(metrics, evaluation)
+    if ROLES[evaluation.split] is Role.TEACH:
+        details += describe_sources(metrics.sources)
     return Summary(
         warnings_of(metrics), headline, details, _hindsight(run, ROLES[evaluation.split])
     )

@@ -9,6 +9,7 @@ from db.words import Layout, Search, Status
 from db.workspace import Workspace
 from engine.datasets.curation.classes import finding_names
 from engine.datasets.curation.findings import State, state_is
+from engine.datasets.curation.local_films import films_to_read
 from engine.datasets.curation.objects import HAS_LABEL, MASK_IS_SUGGESTED
 from engine.ml.segmenters.contract import DOUBTFUL_BELOW
 
@@ -18,6 +19,7 @@ class Queue(StrEnum):
     LEAST_CERTAIN = "uncertain"
     UNSURE = "unsure"
     BURNED_IN = "text"
+    CHOSEN = "chosen"  # to adapt a model on
     ALL = "all"
 
 
@@ -25,6 +27,8 @@ def queue_of(workspace: Workspace, dataset_id: int, queue: Queue) -> list[int]:
     with workspace.db.read() as session:
         findings = finding_names(session, dataset_id)
     lacks_label = or_(~HAS_LABEL, *(state_is(key, None) for key in findings))
+    if queue is Queue.CHOSEN:
+        return films_to_read(workspace, dataset_id)
     lacks_mask = and_(
         Image.layout != Layout.FILM, or_(Object.mask_digest.is_(None), MASK_IS_SUGGESTED)
     )

@@ -1,15 +1,17 @@
 """The server's side of the inference process, which keeps torch out of the server."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
 from db.errors import UserError
 from db.workspace import Workspace
+from engine.datasets.pictures.regions import Region
 from engine.inference.assist.resident import AssistantStatus, Attention, Resident, Similar
 from engine.inference.recognition.findings import FindingAnswer
 from engine.inference.recognition.recogniser import Detection
+from engine.ml.arrays import Floats
 from engine.ml.masks.rle import Rle
 from engine.ml.segmenters.contract import Prompt
 from engine.platform.jobs.processes import Answer, Child, Crashed
@@ -46,6 +48,9 @@ class Assistant:
 
     def identify(self, run_id: int, picture_file: str, mask: Rle) -> Detection:
         return self._ask(partial(Resident.identify, run_id=run_id, file=picture_file, mask=mask))
+
+    def scores(self, run_id: int, regions: Sequence[Region]) -> Floats:
+        return self._ask(partial(Resident.scores, run_id=run_id, regions=regions))
 
     def heat_picture(self, run_id: int, data: bytes, label: int) -> bytes:
         return self._ask(partial(Resident.heat_picture, run_id=run_id, data=data, label=label))

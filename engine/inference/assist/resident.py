@@ -18,11 +18,14 @@ from db.errors import UserError, describe_fault
 from db.tables import Picture
 from db.workspace import Workspace
 from engine.basics.progress import silent
+from engine.datasets.pictures.regions import Region
 from engine.datasets.pictures.stored import load_pixels
+from engine.inference.adapting import scores_of
 from engine.inference.assist.label_suggester import LabelSuggester
 from engine.inference.portable import export_model
 from engine.inference.recognition.findings import FindingAnswer, FindingsRecogniser
 from engine.inference.recognition.recogniser import Detection, Recogniser, decode
+from engine.ml.arrays import Floats
 from engine.ml.masks.rle import Rle
 from engine.ml.segmenters.contract import Prompt, Proposal, Scene, Segmenter
 from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
@@ -132,6 +135,9 @@ class Resident:
         """Classify what a person has outlined on a stored picture."""
         pixels, outlined = load_pixels(self._workspace, file), FoundItem(Proposal(mask, 1))
         return self._recogniser_of(run_id).predict(pixels, [outlined])[0]
+
+    def scores(self, run_id: int, regions: Sequence[Region]) -> Floats:
+        return scores_of(self._store, run_id, regions)
 
     def heat_picture(self, run_id: int, data: bytes, label: int) -> bytes:
         return self._recogniser_of(run_id).heat_picture(decode(data), label)

@@ -1,7 +1,7 @@
 """A finished run's final model, applied to new images."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy
@@ -19,7 +19,8 @@ from engine.datasets.pictures.views import preview
 from engine.inference.recognition.checklists import Checklist
 from engine.inference.recognition.heat import glowing, heat_map
 from engine.inference.recognition.ticking import Ticked, tick
-from engine.ml.arrays import Pixels
+from engine.ml.arrays import Floats, Pixels
+from engine.ml.heads.novelty import Novelty
 from engine.ml.masks.rle import Box
 from engine.ml.segmenters.contract import Proposal
 from engine.training.contract import Saved
@@ -44,6 +45,7 @@ class Detection:
     verdict: Verdict
     reason: str | None  # why it is not confident
     nearest: list[Example]
+    departure: Floats | None = field(default=None, compare=False)  # of a film, to judge its group
 
 
 def with_present_names(workspace: Workspace, run: RunInfo) -> RunInfo:
@@ -103,6 +105,8 @@ class Recogniser:
         predictions = at_threshold(predictions, self._saved)
         known = self.classifier.known.reshape(len(self._taught), places.shape[1])
         nearest = np.argsort(scipy.spatial.distance.cdist(places, known), axis=1)[:, :NEAREST]
+        novelty = self._saved.part("novelty")
+        departures = Novelty(**novelty).departures(places) if novelty else None
         whole = Box(0, 0, pixels.shape[1], pixels.shape[0])
         detections = []
         for row, verdict in enumerate(verdicts_of(predictions, self.run.thresholds)):
@@ -119,6 +123,7 @@ class Recogniser:
                     verdict=verdict,
                     reason=(item and item.doubt) or self._reason(verdict, label, reliability),
                     nearest=[self._taught[place] for place in nearest[row]],
+                    departure=None if departures is None else departures[row],
                 )
             )
         return detections

@@ -1,4 +1,4 @@
-"""How unlike all teaching images an image is, whatever its class."""
+"""How unlike all teaching images an image is, whatever its class, and a group of images."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,9 @@ from threadpoolctl import threadpool_limits
 from engine.ml.arrays import Floats
 
 DIRECTIONS, MOST_ROWS = 32, 2000
+FEWEST_IN_A_GROUP, MOST_COMPARED = 8, 300
+UNLIKE_ABOVE = 0.1  # the public sets have up to 0.03 at home, and from 0.19 at another hospital
+COPIES_ABOVE = 0.99
 TINY = 1e-9
 
 
@@ -24,6 +27,31 @@ class Novelty:
         """About 1 for a usual image: half for its place along the axes, and half for the rest."""
         scaled = _squares(features - self.centre, self.axes) / self.variances
         return np.asarray(np.sqrt((scaled[:, :-1].mean(axis=1) + scaled[:, -1]) / 2))
+
+    def departures(self, features: Floats) -> Floats:
+        """Give the direction in which each image leaves the axes, as a vector of length 1."""
+        centred = features - self.centre
+        rest = centred - centred @ self.axes.T @ self.axes
+        return np.asarray(rest / (np.linalg.norm(rest, axis=1, keepdims=True) + TINY))
+
+
+def shared_departure(departures: Floats) -> float | None:
+    """Measure how far a group departs in one direction: the median cosine between two images.
+
+    Illness makes each film odd in its own way, and another device makes all odd in the same way.
+    None if there are too few, where copies count once.
+    """
+    if len(departures) < FEWEST_IN_A_GROUP:
+        return None
+    some = departures[:: -(-len(departures) // MOST_COMPARED)]
+    distinct = some[~np.triu(some @ some.T > COPIES_ABOVE, 1).any(axis=0)]
+    if len(distinct) < FEWEST_IN_A_GROUP:
+        return None
+    return float(np.median((distinct @ distinct.T)[np.triu_indices(len(distinct), 1)]))
+
+
+def are_unlike(departures: Floats) -> bool:
+    return (shared_departure(departures) or 0) > UNLIKE_ABOVE
 
 
 def fit_novelty(features: Floats) -> Novelty:

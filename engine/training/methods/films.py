@@ -42,6 +42,7 @@ from engine.training.features import (
 )
 from engine.training.methods.registry import TwinShape
 from engine.training.settings import FrozenFilmSettings
+from engine.training.sources import CHECKS_GROUPS, unlike_rows
 
 MAIN = "weighted_logistic"
 INNER_FOLDS = 4
@@ -141,11 +142,13 @@ class FrozenHeads(Method):
             scores = _logistic(training, inputs, fitting, balanced=True).scores(inputs[held])
             return Predictions.by_margin(scores, fit_novelty(looks[fitting]).ood_score(looks[held]))
 
-        about = {"features": extractor_name(network), SPECS: [spec.name for spec in self.specs]}
+        names = [spec.name for spec in self.specs]
+        about = {"features": extractor_name(network), SPECS: names, CHECKS_GROUPS: True}
         fitted = Fitted(
             {MAIN: answered(head.scores, novelty, vectors[training.eval_rows(model)])},
             Saved.of(about, head=asdict(head), novelty=asdict(novelty)),
             cross_validate(training, taught, validate),
+            unlike=unlike_rows(training, model, novelty, looks),
         )
         return fitted, inputs
 

@@ -11,6 +11,7 @@ class TwinShape(NamedTuple):
 
 
 TWIN, BASE, SOURCE_ALONE = "twin", "base", "source_alone"
+SOURCE_HELD_OUT = "source_held_out"  # no rival: the main method, taught by the other sources only
 TWIN_SHAPES = {TWIN: TwinShape()} | {
     f"twin_{shape.layers}_{shape.planes}": shape
     for shape in (

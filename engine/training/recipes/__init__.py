@@ -10,9 +10,11 @@ from db.errors import UserError
 from db.words import Kind
 from engine.basics.wording import listed
 from engine.training.recipes import equipment, radiographs
+from engine.training.recipes.recipe import Recipe
 from engine.training.settings import Settings
 
 MAX_SEED = 2**31 - 1
+ADAPTED = "adapted"
 RECIPES = {
     Kind.EQUIPMENT: {
         "quick": equipment.QUICK,
@@ -24,9 +26,14 @@ RECIPES = {
         "thorough": radiographs.THOROUGH,
         "paper": radiographs.PAPER,
         "ablation": radiographs.ABLATION,
+        ADAPTED: radiographs.ADAPTED,
     },
 }
 DEFAULT_RECIPE = "quick"
+
+
+def offered_recipes(kind: Kind) -> dict[str, Recipe]:
+    return {name: recipe for name, recipe in RECIPES[kind].items() if recipe.offered}
 
 
 @dataclass(frozen=True)
@@ -39,7 +46,7 @@ class RunRequest:
 
     def checked_settings(self, kind: Kind) -> Settings:
         if self.recipe not in RECIPES[kind]:
-            known = listed(list(RECIPES[kind]))
+            known = listed(list(offered_recipes(kind)))
             raise UserError(
                 f'No recipe is called "{self.recipe}": this kind of dataset has {known}.'
             )

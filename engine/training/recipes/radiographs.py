@@ -7,6 +7,7 @@ from engine.training.methods.registry import TWIN, TWIN_SHAPES
 from engine.training.recipes.recipe import Recipe
 from engine.training.settings import (
     TREATMENTS,
+    AdaptedSettings,
     FrozenFilmSettings,
     TwinPaperSettings,
 )
@@ -16,6 +17,12 @@ def _frozen(specs: tuple[FeatureSpec, ...], *twins: str) -> Method:
     from engine.training.methods.films import FrozenHeads
 
     return FrozenHeads(specs, {name: TWIN_SHAPES[name] for name in twins})
+
+
+def _adapted() -> Method:
+    from engine.training.methods.adapted import Adapted
+
+    return Adapted()
 
 
 def _paper() -> Method:
@@ -50,4 +57,11 @@ ABLATION = Recipe(
     "logistic regression and several Twin heads, on features of a frozen DINOv2 network.",
     FrozenFilmSettings,
     lambda: _frozen((ZONES,), *TWIN_SHAPES),
+)
+ADAPTED = Recipe(
+    "Another run's model, adapted to one hospital.",
+    "another run's logistic regression, with a second one and a threshold fitted to local films.",
+    AdaptedSettings,
+    _adapted,
+    offered=False,
 )

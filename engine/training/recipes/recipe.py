@@ -18,3 +18,4 @@ class Recipe:
     # The settings that its paper compares. A grid is a run for every combination.
     grid: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     episodic: bool = False  # trained and validated in few-shot episodes
+    offered: bool = True  # among those to train with. Otherwise another step starts it

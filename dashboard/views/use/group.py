@@ -1,0 +1,74 @@
+"""What the model made of several new films, and whether they are like its own as a group."""
+
+import hashlib
+
+import streamlit as st
+from engine.inference.recognition.findings import called, weakest_verdict
+
+from dashboard.widgets import address, text
+from dashboard.widgets.visit import Visit
+from db.errors import UserError
+from db.words import UserRole, Verdict
+from engine.basics.wording import counted
+from engine.inference.adapting import can_adapt
+from engine.inference.recognition.groups import Group, judge_group
+from engine.inference.recognition.recogniser import Detection
+from engine.ml.heads.novelty import FEWEST_IN_A_GROUP
+from engine.training.records import RunInfo
+
+MOST_FILMS = 200
+FilmAnswer = tuple[Detection, str, Verdict]  # with what it is called
+
+
+def show_group(visit: Visit, run: RunInfo) -> None:
+    prompt = f"{FEWEST_IN_A_GROUP} to {MOST_FILMS} films from one place, as DICOM or pictures"
+    files = st.file_uploader(prompt, accept_multiple_files=True, key=f"films {run.dataset.id}")
+    if len(files) > MOST_FILMS:
+        raise UserError(f"This page takes {MOST_FILMS} films. `wardlens predict` takes any number.")
+    if not files:
+        return
+    answers = _answer_each(visit, run, [file.getvalue() for file in files])
+    films = [each[0] for each in answers if not isinstance(each, str)]
+    group = judge_group(visit.workspace, run, films)
+    if group.caution:
+        text.note(group.caution, "warning")
+        if can_adapt(run) and visit.may(UserRole.ANNOTATOR):
+            st.button("Adapt it now", type="primary", on_click=address.put, args=("view", "adapt"))
+    elif len(films) < FEWEST_IN_A_GROUP:
+        text.note(f"Judging films as a group takes {FEWEST_IN_A_GROUP} of them.")
+    else:
+        text.note(f"As a group, these {counted(len(films), 'film')} are like the teaching films.")
+    text.table([_row(file.name, each, group) for file, each in zip(files, answers, strict=True)])
+
+
+def _row(film: str, answer: FilmAnswer | str, group: Group) -> dict[str, str]:
+    if isinstance(answer, str):
+        return {"Film": film, "Answer": f"None. {answer}", "Verdict": ""}
+    _, name, verdict = answer
+    return {"Film": film, "Answer": name, "Verdict": group.verdict(verdict).capitalize()}
+
+
+def _answer_each(visit: Visit, run: RunInfo, films: list[bytes]) -> list[FilmAnswer | str]:
+    """Answer for each film, or say why it cannot be read. This tab remembers those on the page."""
+    keys = [(run.id, tuple(run.classes), hashlib.sha256(data).digest()) for data in films]
+    earlier = st.session_state.get("answers on a group", {})
+    known = st.session_state["answers on a group"] = {k: earlier[k] for k in keys if k in earlier}
+    bar = st.empty()
+    for done, (key, data) in enumerate(zip(keys, films, strict=True)):
+        if key not in known:
+            bar.progress(done / len(films), "Looking at each film")
+            try:
+                known[key] = _answer(visit, run, data)
+            except UserError as error:
+                known[key] = str(error)
+    bar.empty()
+    return [known[key] for key in keys]
+
+
+def _answer(visit: Visit, run: RunInfo, data: bytes) -> FilmAnswer:
+    if not run.is_lead:
+        (seen,) = visit.assistant.recognise(run.id, data)
+        return seen, run.classes[seen.label], seen.verdict
+    found = visit.assistant.recognise_findings(run.id, data)
+    own = next(each.detection for each in found if each.run_id == run.id)
+    return own, called(found, ", "), weakest_verdict(found)
