@@ -3,7 +3,6 @@
 import hashlib
 
 import streamlit as st
-from engine.inference.recognition.findings import called, weakest_verdict
 
 from dashboard.widgets import address, text
 from dashboard.widgets.visit import Visit
@@ -11,6 +10,7 @@ from db.errors import UserError
 from db.words import UserRole, Verdict
 from engine.basics.wording import counted
 from engine.inference.adapting import can_adapt
+from engine.inference.recognition.findings import called, weakest_verdict
 from engine.inference.recognition.groups import Group, judge_group
 from engine.inference.recognition.recogniser import Detection
 from engine.ml.heads.novelty import FEWEST_IN_A_GROUP
