@@ -29,9 +29,10 @@ export class Editor extends EventTarget {
   #turn = Promise.resolve();
   #running = new Set();
 
-  constructor({ dataset, films }, outbox, tell) {
+  constructor({ dataset, films, hasFindings }, outbox, tell) {
     super();
-    Object.assign(this, { dataset, films, outbox, tell, tool: films ? "move" : "select" });
+    Object.assign(this, { dataset, films, hasFindings, outbox, tell });
+    this.tool = films ? "move" : "select";
     this.store = new Store(dataset, outbox);
   }
 

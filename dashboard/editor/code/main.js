@@ -25,6 +25,8 @@ export function mount(root, data) {
   if (frame.dataset.mounted) return; // Streamlit calls again on a rerun
   frame.dataset.mounted = true;
   frame.classList.toggle("films", data.films);
+  for (const part of root.querySelectorAll(data.hasFindings ? ".one-class" : ".findings"))
+    part.remove();
   const notForThisRole = data.mayBlackOut ? ".no-blackout" : "[data-tool=blackout], .blacks-out";
   for (const part of root.querySelectorAll(notForThisRole)) part.remove();
   outbox ??= new Outbox(data.outbox);

@@ -121,11 +121,13 @@ export class StatusBar {
   }
 }
 
-function hint({ image, object, tool, prompt, thinking, readiness, store }) {
+function hint({ image, object, tool, prompt, thinking, readiness, store, hasFindings }) {
   if (thinking) return readiness.activity ?? "Finding the outline…";
   if (TOOL_HINTS[tool]) return TOOL_HINTS[tool];
   if (prompt)
     return "Click to add a part, right-click to remove one. Then type the class's number or name.";
+  if (hasFindings && tool !== "select")
+    return "A finding's number makes it present, then uncertain, then absent.";
   if (image.layout === "film")
     return tool === "select"
       ? "Drag a box around each lung, or draw it by hand. A mask is optional."

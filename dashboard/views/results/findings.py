@@ -14,6 +14,8 @@ from db.words import Split
 from engine.analysis.results.findings import load_findings
 from engine.training.records import RunInfo
 
+NO_BREAK = "\N{NO-BREAK SPACE}"
+
 
 def show_findings(visit: Visit, run: RunInfo, split: Split) -> None:
     """Show all findings. They fold away once one other than the first is chosen."""
@@ -28,5 +30,6 @@ def show_findings(visit: Visit, run: RunInfo, split: Split) -> None:
         keeps = ("dataset", "run", "part", "split")
         clears = [key for key in st.query_params if key not in keeps]
         clickable_chart(auroc_chart(table, run.id), "run", clears, key="findings")
-        text.table(table.rows)
+        # On a phone the table scrolls, and an interval stays on its line.
+        text.table([{k: v.replace(" ", NO_BREAK) for k, v in row.items()} for row in table.rows])
     text.name(f"{run.positive_name}, against its absence")
