@@ -1,13 +1,14 @@
 import json
 import re
 
+import numpy as np
 from playwright.sync_api import expect
 
 from engine.datasets.curation.classes import merge_classes
 from engine.datasets.curation.gallery import ImageFilter, find_images
 from engine.inference.recognition.checklists import ChecklistItem, save_checklist
 from engine.ml.masks.rle import Rle
-from tests.browser.phone import PHONE, card, photograph
+from tests.browser.phone import PHONE, card, photograph, tap
 from tests.browser.presses import double_click, other_tab
 from tests.support import bring_in, shape_photo, state_of, train_here, wardlens, write_shapes
 
@@ -19,15 +20,24 @@ def added_to(workspace, dataset):
     return [state_of(workspace, dataset, key) for key in images[22:]]
 
 
-def inspect_on_a_phone(page, photo):
+def inspect_on_a_phone(page, photo, mask):
+    """The search fails at first, so the bar is tapped. The model then does not add it again."""
+    page.route("**/inspect/search", lambda route: route.abort())
     page.goto("/inspect?checklist=1")
     photograph(page, "Take a photo", photo)
-    expect(page.locator(".photo text")).to_have_text(["1"], timeout=300_000)
-    expect(card(page, "ring")).to_contain_text("Not ticked")
-    with page.expect_response("**/inspect/outline", timeout=300_000) as outlined:
-        page.locator(".photo image").tap(position={"x": 370, "y": 270})
-    assert outlined.value.json() == 2
-    expect(page.locator('.card[data-object="2"]')).to_contain_text("Not an item")
+    expect(page.get_by_text("The model did not look at it")).to_be_visible()
+    y, x = np.argwhere(mask).mean(axis=0) * PHONE["viewport"]["width"] / mask.shape[1]
+    page.locator(".photo").tap(position={"x": x, "y": y})
+    question = page.locator('.card[data-object="1"]')
+    expect(question.get_by_role("button", name="Yes")).to_be_visible(timeout=300_000)
+    expect(question.locator("h3")).to_have_text("1 bar?")
+    page.unroute("**/inspect/search")
+    with page.expect_response("**/inspect/search", timeout=300_000) as search:
+        tap(page, "Try again")
+    assert search.value.ok
+    tap(question, "Yes")
+    expect(card(page, "bar")).to_contain_text("Ticked by a person")
+    expect(page.locator(".photo text")).to_have_text(["1"])
 
 
 def test_a_photo_is_answered_and_added_once_as_shown_and_inspected(
@@ -46,7 +56,8 @@ def test_a_photo_is_answered_and_added_once_as_shown_and_inspected(
     expect(page.get_by_text("Its ticks rest on a rehearsal with 20 held-out")).to_be_visible()
     expect(page.locator(".wl-chip", has_text="✓")).to_have_text("1 ✓ bar")
 
-    shape_photo("bar", 500)[0].save(tmp_path / "new.png")
+    photo, mask = shape_photo("bar", 500)
+    photo.save(tmp_path / "new.png")
     items = [ChecklistItem("bar"), ChecklistItem("ring", critical=True)]
     save_checklist(workspace, dataset, "Kit", items, workspace.owner_id)
     page.goto("/use")
@@ -90,7 +101,7 @@ def test_a_photo_is_answered_and_added_once_as_shown_and_inspected(
     outline = Rle(added.width, added.height, added.objects[0].mask)
     assert list(outline.box) == answer["objects"][0]["box"]
 
-    inspect_on_a_phone(visitor("inspector", **PHONE), tmp_path / "new.png")
+    inspect_on_a_phone(visitor("inspector", **PHONE), tmp_path / "new.png", mask)
 
     merge_classes(workspace, dataset.id, 1, 2, workspace.owner_id)
     stale.get_by_role("button", name=ADD).click()

@@ -10,7 +10,9 @@ const WITH_PICTURES = 8;
 /** The question that a doubt puts, with every answer to it. */
 export function doubtCard(inspection, doubt, onShow) {
   const object = inspection.object(doubt.object);
-  const name = inspection.line(doubt.line)?.name;
+  // For an unknown object the model's guess is only the first of the choices, and no question.
+  const isGuessed = object.verdict !== "unknown" || doubt.twin;
+  const name = isGuessed ? inspection.line(doubt.line)?.name : null;
   const say = (another) => () =>
     inspection.act("identify", { object: object.number, identity: "item", name, another });
   const answers = doubt.twin
