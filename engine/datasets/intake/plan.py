@@ -108,4 +108,7 @@ class Plan:
     def class_counts(self) -> Counter[str]:
         labels = [label for entry in self.entries for label in entry.labels]
         first = {label.casefold(): label for label in reversed(labels)}  # as classes are made
-        return Counter(first[label.casefold()] for label in labels)
+        counts = Counter(first[label.casefold()] for label in labels)
+        if any(entry.findings for entry in self.entries):  # also those that no film has
+            counts.update({name: 0 for name in self.classes if name.casefold() not in first})
+        return counts

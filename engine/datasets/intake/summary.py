@@ -31,10 +31,12 @@ class Summary:
     test_images: int
     tables: int
     outlined: int  # images that bring masks or boxes
+    has_findings: bool  # its classes are findings, of which a film has several
 
     def sentences(self) -> Iterator[str]:
         yield f"Understood as {self.layout}."
-        parts = [counted(len(self.classes), "class", "classes")]
+        nouns = ("finding", "findings") if self.has_findings else ("class", "classes")
+        parts = [counted(len(self.classes), *nouns)]
         if self.without_patient is not None:
             parts.append(counted(self.patients, "patient"))
         parts += [counted(len(self.sources), "source"), counted(self.test_images, "test image")]
@@ -69,6 +71,7 @@ def summarise(plan: Plan, options: ImportOptions) -> Summary:
         ),
         tables=len(tables),
         outlined=sum(entry.drawing.has_shapes for entry in entries),
+        has_findings=plan.has_findings,
     )
 
 

@@ -1,7 +1,10 @@
 """Sheets with a column for each finding: which columns those are, and what their cells mean."""
 
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from engine.basics.spreadsheets import plain_number
 from engine.basics.wording import tidy
@@ -11,6 +14,7 @@ from engine.datasets.intake.labels.tables import Table
 from engine.datasets.intake.said_findings import means_no_finding
 
 OWN_PREFIX = "finding: "  # of a column in Wardlens's exports
+MOST_ODD = 0.35  # of a finding's filled cells. With more, the column is something else
 CELLS: dict[str, State | None] = {
     **dict.fromkeys(
         ["1", "+", "x", "y", "yes", "true", "present", "positive", "pos", "ja", "oui", "sí", "si"],
@@ -49,25 +53,35 @@ def finding_columns(table: Table, free: Collection[int], *, expected: bool) -> l
     """
     if own := [p for p in sorted(free) if table.header[p].casefold().startswith(OWN_PREFIX)]:
         return own
-    values = {
-        place: {cells[place] for _, cells in table.records if _has(cells, place, table.header)}
+    columns = {
+        place: Counter(
+            _plain(cells[place]) for _, cells in table.records if _has(cells, place, name)
+        )
         for place in sorted(free)
         if (name := table.header[place])
         and not (meaning_of(name) or NOT_A_FINDING.fullmatch(header_key(name)))
     }
-    states = {p: set(map(state_in, each)) for p, each in values.items() if all(map(is_state, each))}
+    # One slip in a column must not drop the finding. It is refused later, by its line.
+    states = {p: set(map(CELLS.get, each)) for p, each in columns.items() if _mostly_states(each)}
     filled = [place for place, each in states.items() if each - {None}]
-    named = [place for place in filled if not means_no_finding(table.header[place])]
-    has_uncertain = any(State.UNCERTAIN in states[place] for place in filled)
-    if not (len(filled) > 1 or (named and has_uncertain) or (filled and expected)):
+    clean = [place for place in filled if columns[place].keys() <= CELLS.keys()]
+    named = [place for place in clean if not means_no_finding(table.header[place])]
+    has_uncertain = any(State.UNCERTAIN in states[place] for place in clean)
+    if not (len(clean) > 1 or (named and has_uncertain) or (clean and expected)):
         return []
     return [place for place in states if place >= filled[0]]
 
 
-def _has(cells: Sequence[str], place: int, header: list[str]) -> bool:
+def _mostly_states(cells: Counter[str]) -> bool:
+    odd = sum(count for cell, count in cells.items() if cell not in CELLS)
+    return odd <= MOST_ODD * (odd + sum(count for cell, count in cells.items() if CELLS.get(cell)))
+
+
+def _has(cells: Sequence[str], place: int, header: str) -> bool:
     """Whether a record has this cell, and is not the header of a sheet that was pasted below."""
-    return place < len(cells) and tidy(cells[place]) != header[place]
+    return place < len(cells) and tidy(cells[place]) != header
 
 
+@lru_cache(256)
 def _plain(cell: str) -> str:
-    return plain_number(tidy(cell).casefold())
+    return plain_number(unicodedata.normalize("NFKC", tidy(cell)).casefold())

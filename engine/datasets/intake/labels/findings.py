@@ -119,7 +119,10 @@ def _name(header: str) -> str:
 
 def _state(row: Row, header: str) -> State | None:
     if not is_state(cell := row.rest[header]):
-        raise UserError(f'{row.place}: "{header}" must be 1, 0, -1 or blank.')
+        raise UserError(
+            f'{row.place}: "{header}" must be 1, 0, -1 or blank. If that column is no finding, '
+            "delete it, or keep it as a further column (--keep)."
+        )
     return state_in(cell)
 
 

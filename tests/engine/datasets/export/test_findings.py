@@ -16,7 +16,7 @@ def export(workspace, folder, form):
     return folder / "out"
 
 
-@pytest.mark.parametrize("form", [ExportFormat.YOLO, ExportFormat.FOLDERS])
+@pytest.mark.parametrize("form", ExportFormat)
 def test_an_export_imports_again_with_every_state(workspace, tmp_path, form):
     bring_in(workspace, export(workspace, tmp_path, form), kind="radiograph", name="again")
     assert findings_in(workspace, "again") == findings_in(workspace, "ward")

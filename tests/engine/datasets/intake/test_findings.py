@@ -119,6 +119,11 @@ def test_a_blank_in_a_findings_column_is_not_read(bring, read, columns):
     }
 
 
+def test_a_slip_in_a_findings_column_is_refused_by_its_line(bring):
+    with pytest.raises(UserError, match=r'line 4: "Edema" must be 1, 0, -1 or blank'):
+        bring("file,Mass,Edema,Nodule", "a.png,1,0,0", "b.png,0,1,1", "c.png,0,11,0", "d.png,0,0,0")
+
+
 def test_a_mapped_column_gives_one_class_a_film(workspace, bring):
     bring(*COLUMNS, columns={"label": "Edema"}, classes={"1": "wet", "0": "dry"})
     labels = labels_of(workspace, find_dataset(workspace, "kit"))
