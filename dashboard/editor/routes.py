@@ -12,12 +12,11 @@ from dashboard import palette
 from dashboard.server.json_route import json_route, module_route
 from dashboard.server.picture_routes import Digest
 from db.errors import UserError
-from db.visibility import NO_SUCH_DATASET
 from db.words import UserRole
 from db.workspace import Workspace
 from engine.datasets.curation import queues
 from engine.datasets.curation.classes import list_classes
-from engine.datasets.curation.datasets import list_datasets
+from engine.datasets.curation.datasets import get_dataset
 from engine.datasets.curation.editing import EditorAction, Key, Receipt, RowId, apply_action
 from engine.datasets.curation.states import image_states, object_id_of
 from engine.datasets.curation.versions import object_history
@@ -65,6 +64,7 @@ class HistoryRequest(BaseModel):
 
 def editor_routes(assistant: Assistant) -> list[Route]:
     def queue(body: QueueRequest, workspace: Workspace, user_id: int) -> object:
+        _require_dataset(workspace, body.dataset)
         return queues.queue_of(workspace, body.dataset, body.queue)
 
     def images(body: ImagesRequest, workspace: Workspace, user_id: int) -> object:
@@ -119,8 +119,8 @@ def editor_routes(assistant: Assistant) -> list[Route]:
 
 
 def _require_dataset(workspace: Workspace, dataset_id: int) -> None:
-    if dataset_id not in {dataset.id for dataset in list_datasets(workspace)}:
-        raise UserError(NO_SUCH_DATASET)
+    with workspace.db.read() as session:
+        get_dataset(session, dataset_id)
 
 
 def _save_one(workspace: Workspace, action: dict[str, Any], user_id: int) -> Receipt:

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 from db import tables
 from db.errors import UserError
 from db.tables import Image, Object
+from db.visibility import NO_SUCH_DATASET
 from db.words import Kind, Layout, Role
 from db.workspace import Workspace
 from engine.basics.wording import listed, tidy
@@ -56,7 +57,9 @@ def list_datasets(workspace: Workspace) -> list[Dataset]:
 
 
 def get_dataset(session: Session, dataset_id: int) -> Dataset:
-    return _value(session.get_one(tables.Dataset, dataset_id))
+    if (row := session.get(tables.Dataset, dataset_id)) is None:
+        raise UserError(NO_SUCH_DATASET)
+    return _value(row)
 
 
 def dataset_named(workspace: Workspace, name: str) -> Dataset | None:
