@@ -129,7 +129,7 @@ def import_files(
 
 
 def _columns(options: list[str]) -> dict[str, str | None]:
-    from engine.datasets.intake.labels.sheets import HEADERS
+    from engine.datasets.intake.labels.headers import HEADERS
 
     chosen = {word: header or None for word, _, header in (c.partition("=") for c in options)}
     if chosen.keys() - HEADERS.keys() or not all("=" in text for text in options):

@@ -15,7 +15,8 @@ from engine.basics.wording import counted, listed
 from engine.datasets.curation.datasets import dataset_named, ensure_dataset
 from engine.datasets.intake.entries import Remark
 from engine.datasets.intake.importer import import_now
-from engine.datasets.intake.labels.sheets import HEADERS, SheetChoices
+from engine.datasets.intake.labels.headers import HEADERS
+from engine.datasets.intake.labels.sheets import SheetChoices
 from engine.datasets.intake.paths.folders import Meaning
 from engine.datasets.intake.plan import LAYOUTS, ImportOptions, Plan
 from engine.datasets.intake.planner import plan_import

@@ -12,8 +12,9 @@ from engine.basics.wording import counted
 from engine.datasets.curation.classes import list_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.intake.labels.finding_lists import DOUBTFUL
+from engine.datasets.intake.labels.headers import Word
 from engine.datasets.intake.labels.mapping import ANY_OTHER
-from engine.datasets.intake.labels.sheets import Sheet, SheetChoices, Word
+from engine.datasets.intake.labels.sheets import Sheet, SheetChoices
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.kinds import TRAITS
 

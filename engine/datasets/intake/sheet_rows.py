@@ -7,6 +7,7 @@ from db.errors import UserError
 from engine.datasets.intake.draft import Draft
 from engine.datasets.intake.entries import Remark
 from engine.datasets.intake.labels import finding_lists, findings, mapping, sheets
+from engine.datasets.intake.labels.headers import same_header
 from engine.datasets.intake.labels.matching import match_rows
 from engine.datasets.intake.labels.sheets import Row, Sheet, SheetChoices
 from engine.datasets.intake.plan import LEFT_OUT, ImportOptions
@@ -104,5 +105,5 @@ def _check_choices(draft: Draft) -> None:
         raise UserError(f"{found[0].name} cannot be used. {found[0].fault}")
     headers = [header for sheet in found for header in sheet.headers]
     for chosen in (*filter(None, choices.columns.values()), *choices.keep):
-        if not any(sheets.same_header(chosen, header) for header in headers):
+        if not any(same_header(chosen, header) for header in headers):
             raise UserError(f'No sheet has a column called "{chosen}".')

@@ -9,7 +9,8 @@ from typing import Any, Generic
 from db.errors import UserError
 from engine.basics.wording import counted, listed
 from engine.datasets.decoding.details import with_zeros
-from engine.datasets.intake.labels.sheets import KEYS, Row, Word
+from engine.datasets.intake.labels.headers import Word
+from engine.datasets.intake.labels.sheets import KEYS, Row
 from engine.datasets.intake.names import EXTENSION, Item, NameIndex, name_parts, same_name
 from engine.datasets.intake.paths.file_names import possible_ids
 from engine.datasets.intake.said_findings import combined

@@ -14,10 +14,7 @@ from engine.basics.wording import listed, tidy
 from engine.datasets.decoding.details import NO_ID, Details
 from engine.datasets.decoding.views import is_known_view
 from engine.datasets.intake.labels.finding_columns import OWN_PREFIX, finding_columns
-from engine.datasets.intake.labels.headers import HEADERS as HEADERS
-from engine.datasets.intake.labels.headers import Word as Word
-from engine.datasets.intake.labels.headers import likeliest, meaning_of
-from engine.datasets.intake.labels.headers import same_header as same_header
+from engine.datasets.intake.labels.headers import HEADERS, Word, likeliest, meaning_of, same_header
 from engine.datasets.intake.labels.tables import Table, read_tables
 from engine.datasets.intake.said_findings import Findings, means_no_finding
 
