@@ -87,6 +87,12 @@ def edit(
     say(run.info.title)
 
 
+@app.command("try")
+def try_model(context: typer.Context, run_id: RunId, as_json: AsJson = False) -> None:
+    """Try a run's model beside the one in use, on inspections that neither learned from."""
+    show(interface(context).run(run_id).trial(), as_json)
+
+
 @app.command()
 def delete(context: typer.Context, run_id: RunId) -> None:
     """Delete a run with its predictions and its model, for good."""

@@ -1,4 +1,4 @@
-"""`wardlens train`."""
+"""`wardlens train` and `wardlens learn`."""
 
 import csv
 from typing import Annotated
@@ -12,6 +12,7 @@ from dashboard.cli.terminal import (
     interface,
     print_json,
     say,
+    show,
 )
 from db.errors import UserError
 
@@ -52,6 +53,27 @@ def train(
     say(f"This is run {run.id}. For all its figures: wardlens report {run.id}")
     if not run.in_use:
         say(f"Its model is not in use yet. To use it: wardlens runs edit {run.id} --use")
+
+
+@app.command()
+def learn(
+    context: typer.Context,
+    dataset: DatasetName,
+    everything: Annotated[
+        bool, Option("--all", help="Keep no inspection back to try the new model on.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Teach what people corrected in inspections, train, and try the new model."""
+    run = interface(context).dataset(dataset).learn(keep_back=not everything)
+    tried = None if run.info.in_use else run.trial()
+    if as_json:
+        print_json({"run": run.id, "trial": tried and tried.to_dict()})
+    elif tried:
+        show(tried)
+        say(f"To use the new model: wardlens runs edit {run.id} --use")
+    else:
+        say(f"Run {run.id} is the first model, so it is in use.")
 
 
 def _pair(setting: str) -> tuple[str, str]:

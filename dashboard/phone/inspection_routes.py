@@ -17,7 +17,6 @@ from db.errors import NotAllowed, UserError
 from db.words import UserRole
 from db.workspace import Workspace
 from engine.datasets.curation.editing import Key, RowId
-from engine.datasets.pictures.stored import stored_bytes
 from engine.datasets.pictures.views import screen_view
 from engine.inference.assist.assistant import Assistant
 from engine.inference.inspections import photos, steps
@@ -88,8 +87,8 @@ def inspection_routes(assistant: Assistant) -> list[Route]:
         inspection = read_inspection(workspace, body.inspection)
         is_searched = any(each.searched for each in inspection.photos if each.key == body.photo)
         if (run_id := inspection.run_id) and not is_searched:
-            _, file = photos.photo_picture(workspace, body.photo)
-            found = assistant.recognise(run_id, stored_bytes(workspace, file))
+            digest, _ = photos.photo_picture(workspace, body.photo)
+            found = assistant.recognise_stored(run_id, digest)
             photos.add_detections(workspace, body.inspection, body.photo, found, user_id)
 
     def outline(body: Tap, workspace: Workspace, user_id: int) -> int:

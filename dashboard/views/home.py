@@ -3,9 +3,11 @@
 import streamlit as st
 
 from dashboard import palette
+from dashboard.server.addresses import INSPECT_PATH
 from dashboard.server.picture_routes import picture_url
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import synthetic_badge
+from dashboard.widgets.newer_model import newer_model_notice
 from dashboard.widgets.run_actions import model_loader
 from dashboard.widgets.visit import Visit
 from db.words import UserRole
@@ -62,6 +64,8 @@ def _welcome(visit: Visit) -> None:
             text.plain(sentence)
     with st.container(horizontal=True):
         navigation.button(visit, "Import images", "import", primary=True)
+        if visit.may(UserRole.ANNOTATOR):
+            text.link("Photograph a kit", f"{INSPECT_PATH}?screen=teach")
         model_loader(visit)
         _connect_a_phone(visit)
 
@@ -96,6 +100,7 @@ def _card(visit: Visit, dataset: Dataset) -> None:
     st.space("stretch")
     step, reason = next_step(visit.workspace, dataset, contents)
     text.plain(reason)
+    newer_model_notice(visit, dataset)
     with st.container(horizontal=True):
         navigation.button(visit, *BUTTONS[step], primary=True, dataset=dataset.id)
         if contents.images:

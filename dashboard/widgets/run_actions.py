@@ -7,9 +7,11 @@ from typing import Any
 import streamlit as st
 
 from dashboard.widgets import address, navigation, writes
+from dashboard.widgets.newer_model import compare_button
 from dashboard.widgets.visit import Visit
 from db.errors import UserError
 from db.words import JobState, UserRole
+from engine.inference.learning.lessons import has_inspections
 from engine.inference.portable import MAX_MEGABYTES, import_model
 from engine.training.launch import start_run
 from engine.training.managing import MAX_NAME_LENGTH, annotate_run, delete_run, put_in_use
@@ -52,7 +54,7 @@ def run_menu(visit: Visit, run: RunInfo) -> None:
         with st.popover("Manage", icon=":material/edit:", key=f"manage {run.id}"):
             _describe(visit, run)
             if not run.is_outside:
-                use_button(visit, run)
+                _offer_to_use(visit, run)
             _delete(visit, run)
 
 
@@ -68,6 +70,16 @@ def _describe(visit: Visit, run: RunInfo) -> None:
         writes.button(
             visit, "Save", partial(save, name, remark), shown=before, undo=partial(save, *before)
         )
+
+
+def _offer_to_use(visit: Visit, run: RunInfo) -> None:
+    """Where there are inspections, a model is shown beside the present one before it is used."""
+    present = model_in_use(visit.workspace, run.dataset)
+    waits = present and present.id != run.id and run.job.state is JobState.DONE
+    if present and waits and has_inspections(visit.workspace, run.dataset):
+        compare_button(visit, "Try it beside the model in use", present, run)
+    else:
+        use_button(visit, run)
 
 
 def use_button(visit: Visit, run: RunInfo, **looks: Any) -> None:

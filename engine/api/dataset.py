@@ -40,6 +40,7 @@ from engine.datasets.readings.design import Design
 from engine.datasets.readings.managing import start_round
 from engine.datasets.readings.rounds import list_rounds
 from engine.inference.inspections.records import InspectionFilter
+from engine.inference.learning.retraining import teach_and_train
 from engine.inference.recognition import checklists
 from engine.inference.recognition.checklists import Checklist, ChecklistItem
 from engine.ml.arrays import Bitmap, Pixels
@@ -54,7 +55,7 @@ from engine.training.launch import start_grid, start_run
 from engine.training.outside.launch import Scoring, score_reader, score_sheet
 from engine.training.outside.sheet import ScoreChoices
 from engine.training.recipes import DEFAULT_RECIPE, RunRequest
-from engine.training.records import list_runs
+from engine.training.records import RunInfo, list_runs
 from engine.training.shapes import PAPER_EPOCHS, ShapeOptions, ShapeResult, queue_shape_study
 
 # Classes, each by itself or with its quantity.
@@ -239,7 +240,18 @@ class Dataset:
     def carry_out(self, request: RunRequest, *, grid: bool = False) -> list[Run]:
         """Start the runs of a request and wait for them. An interrupt cancels them all."""
         asked = (self.store, self.info, request, self._owner)
-        runs = start_grid(*asked) if grid else [start_run(*asked)]
+        return self._wait_for(start_grid(*asked) if grid else [start_run(*asked)])
+
+    def learn(self, *, keep_back: bool = True) -> Run:
+        """Teach it what people corrected in inspections, train as its model in use was, and wait.
+
+        With `keep_back`, the latest few do not teach yet, and so can try the new model.
+        """
+        run, said = teach_and_train(self.store, self.info, self._owner, keep_back=keep_back)
+        self._console.caution(*said)
+        return self._wait_for([run])[0]
+
+    def _wait_for(self, runs: Sequence[RunInfo]) -> list[Run]:
         self._console.caution(*runs[0].notes)
         try:
             with self._console.working() as progress:

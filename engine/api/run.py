@@ -23,6 +23,7 @@ from engine.api.arguments import PathLike, as_path, one_of, write_private
 from engine.api.console import Console
 from engine.api.inspections import record_inspection
 from engine.api.reports import Report, try_trade_off
+from engine.api.trials import Tried, try_beside_present
 from engine.basics.progress import Progress
 from engine.basics.wording import listed
 from engine.datasets.curation.file_names import file_names
@@ -166,6 +167,11 @@ class Run:
             queue.cancel(self.store, started.job.id)
             raise
         return outcome_of(self.store, now, Run(self._features, self._console, started.id))
+
+    def trial(self) -> Tried:
+        """Try its model beside the one in use, on inspections that neither learned from."""
+        with self._console.working() as progress:
+            return try_beside_present(self._features, self.info, progress)
 
     def torch_dataset(
         self,

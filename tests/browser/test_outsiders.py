@@ -169,6 +169,8 @@ def request_for(route, ids, keys):
         seen = {"id": ids["checklist"], "dataset_id": ids["dataset"], "name": "list"}
         seen |= {"items": [{"name": "tape"}], "version": 1, "places": [], "every_days": 0}
         body |= seen | {"dataset": f"{OPEN} kit", "seen": seen}
+    if route.path.endswith("/teach/start"):
+        body["name"] = f"{OPEN} kit"
     if route.path.startswith(f"{INSPECT_PATH}/photos/"):
         query["key"] = keys["photo"]
     request = {"url": route.path_format.format(**query), "params": query}
@@ -211,7 +213,8 @@ def test_the_same_requests_reach_the_dataset_for_its_members(server):
         for path, answer in outsider.items()
         if answer == member[path] == reader[path] and answer[0] != 403
     }
-    assert {path for path in alike if not path.endswith(".js")} <= {INSPECT_PATH}
+    name_nothing = {INSPECT_PATH, f"{INSPECT_PATH}/teach/start"}
+    assert {path for path in alike if not path.endswith(".js")} <= name_nothing
 
 
 def test_an_inspector_reaches_the_inspection_and_nothing_else(server):

@@ -7,6 +7,7 @@ import { doubtCard, objectCard } from "./object_cards.js";
 import { box, button, cameraButton, link, small } from "./parts.js";
 import { outlinedPhoto } from "./photo.js";
 import * as questions from "./questions.js";
+import { teachingLink } from "./teach_screen.js";
 import { uploads } from "./uploads.js";
 import { announce, notify } from "./visit.js";
 
@@ -217,7 +218,7 @@ class Screen {
 
   #foot() {
     const { inspection } = this;
-    if (inspection.state.finished) return null;
+    if (inspection.state.finished) return teachingLink(inspection.state);
     const withNote = () => questions.finish(inspection, { withNote: true });
     return box(
       "links",

@@ -6,6 +6,7 @@ import { checklistScreen } from "./checklist_screen.js";
 import { inspectionScreen } from "./inspection_screen.js";
 import { box, button, counted, link } from "./parts.js";
 import { startScreen } from "./start_screen.js";
+import { teachScreen } from "./teach_screen.js";
 import { uploads } from "./uploads.js";
 import { announce, notify, outbox } from "./visit.js";
 
@@ -14,6 +15,7 @@ const SCREENS = {
   start: startScreen,
   inspection: inspectionScreen,
   checklist: checklistScreen,
+  teach: teachScreen,
 };
 
 let showing = new AbortController();

@@ -3,6 +3,7 @@
 import { newKey } from "../../editor/code/api.js";
 import { element } from "../../editor/code/dom.js";
 import { box, button, cameraButton, field, link, select, small } from "./parts.js";
+import { newerModelNote } from "./teach_screen.js";
 import { uploads } from "./uploads.js";
 import { ask, go, may, memory, outbox, visitor } from "./visit.js";
 
@@ -18,12 +19,15 @@ export async function startScreen(root, query) {
     root.append(element("p", { className: "note bad" }, "That checklist is not here any longer."));
   }
   if (!checklists.length) {
-    const advice = may("annotator") ? "Write or paste one to begin." : "Ask an annotator for one.";
+    const advice = may("annotator")
+      ? "Write one, or teach the model your items first."
+      : "Ask an annotator for one.";
     root.append(element("p", { className: "note" }, `There is no checklist yet. ${advice}`));
   }
   root.append(
     box(
       "stack",
+      chosen && may("annotator") && newerModelNote(chosen.dataset.id),
       ...listOf("Not finished", unfinished, ({ key, title, who, when }) =>
         link([title, small(`${who}, ${when}`)], { inspection: key }, "entry"),
       ),
@@ -48,6 +52,7 @@ function listOf(title, entries, draw) {
 function links(chosen) {
   const outside = (label, href) => element("a", { href }, label);
   return [
+    may("annotator") && link("Teach the model", { screen: "teach", dataset: chosen?.dataset.id }),
     may("annotator") && link("New checklist", { screen: "checklist" }),
     may("annotator") &&
       chosen &&

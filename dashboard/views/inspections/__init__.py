@@ -1,10 +1,10 @@
-"""Inspections: their record, the checklists, practice, and how long photos are kept."""
+"""Inspections: their record, the checklists, learning, practice, and how long photos are kept."""
 
 from collections.abc import Callable
 from functools import partial
 
 from dashboard.server.addresses import INSPECT_PATH
-from dashboard.views.inspections import checklists, keeping, record
+from dashboard.views.inspections import checklists, keeping, learning, record
 from dashboard.widgets import address, text
 from dashboard.widgets.header import dataset_header, page_header
 from dashboard.widgets.visit import Visit
@@ -14,6 +14,7 @@ from engine.datasets.curation.datasets import Dataset, list_datasets
 VIEWS: dict[str, tuple[str, Callable[[Visit, Dataset], None]]] = {
     "record": ("Record", record.show),
     "checklists": ("Checklists", checklists.show),
+    "learning": ("Learning", learning.show),
     "practice": ("Practice", partial(record.show, practice=True)),
     "keeping": ("Photos and erasure", keeping.show),
 }

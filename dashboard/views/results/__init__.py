@@ -10,6 +10,7 @@ from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart_and_images, clickable_chart
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.matrices import FEW_CLASSES, Panel, matrices
+from dashboard.widgets.newer_model import newer_model_notice
 from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.run_actions import run_menu
 from dashboard.widgets.runs import choose_run
@@ -31,6 +32,7 @@ def show(visit: Visit) -> None:
     if metrics.run.parts:
         show_findings(visit, metrics.run, evaluation.split)
     _summary(visit, metrics, evaluation)
+    newer_model_notice(visit, dataset)
     _confusion(visit, metrics, evaluation)
     KIND_VIEWS[dataset.kind].show_results(visit, metrics, evaluation)
     text.small(summary.NO_DIAGNOSIS)

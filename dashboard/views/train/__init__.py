@@ -11,6 +11,7 @@ from dashboard.widgets.chart import chart
 from dashboard.widgets.glossary import explain
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
+from dashboard.widgets.newer_model import newer_model_notice
 from dashboard.widgets.run_actions import run_menu
 from dashboard.widgets.visit import Visit
 from engine.basics.wording import duration
@@ -23,6 +24,7 @@ RUNS_SHOWN = 5
 def show(visit: Visit) -> None:
     dataset, _ = dataset_header(visit, "Train")
     runs = list_runs(visit.workspace, dataset)
+    newer_model_notice(visit, dataset)
     left, right = st.columns([2, 3], gap="large")
     with left:
         st.subheader("A new model", anchor=False)

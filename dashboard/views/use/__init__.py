@@ -10,6 +10,7 @@ from dashboard.views.use.answer import show_answer
 from dashboard.views.use.group import show_group
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.header import dataset_header
+from dashboard.widgets.newer_model import newer_model_notice
 from dashboard.widgets.run_actions import model_loader
 from dashboard.widgets.visit import Visit
 from db.words import UserRole
@@ -34,6 +35,7 @@ def show(visit: Visit) -> None:
         text.note("No run of this dataset has finished yet.")
         navigation.button(visit, "Go to training", "train", primary=True, dataset=dataset.id)
         return
+    newer_model_notice(visit, dataset)
     left, right = st.columns([2, 3], gap="large")
     with left:
         names = {key: f"{run.title} · {run.description}" for key, run in models.items()}

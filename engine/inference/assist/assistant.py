@@ -13,7 +13,7 @@ from engine.inference.recognition.findings import FindingAnswer
 from engine.inference.recognition.recogniser import Detection
 from engine.ml.arrays import Floats
 from engine.ml.masks.rle import Rle
-from engine.ml.segmenters.contract import Prompt
+from engine.ml.segmenters.contract import Prompt, Proposal
 from engine.platform.jobs.processes import Answer, Child, Crashed
 from engine.platform.logs import log_to_workspace
 
@@ -51,6 +51,13 @@ class Assistant:
 
     def scores(self, run_id: int, regions: Sequence[Region]) -> Floats:
         return self._ask(partial(Resident.scores, run_id=run_id, regions=regions))
+
+    def recognise_stored(self, run_id: int, picture_digest: str) -> list[Detection]:
+        request = partial(Resident.recognise_stored, run_id=run_id, picture_digest=picture_digest)
+        return self._ask(request)
+
+    def outline_region(self, region: Region) -> Proposal | None:
+        return self._ask(partial(Resident.outline_region, region=region))
 
     def heat_picture(self, run_id: int, data: bytes, label: int) -> bytes:
         return self._ask(partial(Resident.heat_picture, run_id=run_id, data=data, label=label))

@@ -31,6 +31,7 @@ from engine.ml.segmenters.contract import Prompt, Proposal, Scene, Segmenter
 from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
 from engine.training.features import FeatureStore
 from engine.training.finder import FoundItem
+from engine.training.outlines import Outliner
 from engine.training.records import get_run
 
 log = logging.getLogger(__name__)
@@ -138,6 +139,13 @@ class Resident:
 
     def scores(self, run_id: int, regions: Sequence[Region]) -> Floats:
         return scores_of(self._store, run_id, regions)
+
+    def recognise_stored(self, run_id: int, picture_digest: str) -> list[Detection]:
+        return self._recogniser_of(run_id).recognise_stored(picture_digest)
+
+    def outline_region(self, region: Region) -> Proposal | None:
+        """Outline the item on a teaching photo. A run then finds that outline in the cache."""
+        return Outliner(self._workspace).outline(region)
 
     def heat_picture(self, run_id: int, data: bytes, label: int) -> bytes:
         return self._recogniser_of(run_id).heat_picture(decode(data), label)

@@ -42,6 +42,7 @@ PROMPTS = (
     "Take it into other light, such as by a window.",
     "Put it back on the first surface, and hold the phone further away.",
 )
+ANY_MORE = "For any more, choose a surface, a light or a brand that it has not had."
 PHOTOS_SHOWN = 24
 
 
@@ -62,7 +63,7 @@ def start_kit(workspace: Workspace, name: str, user_id: int) -> Dataset:
 
 def prompt_after(photos: int) -> str:
     """Say how to take an item's next photo."""
-    return PROMPTS[photos % len(PROMPTS)]
+    return PROMPTS[photos] if photos < len(PROMPTS) else ANY_MORE
 
 
 def different_photos(workspace: Workspace, dataset: Dataset) -> dict[int, int]:

@@ -94,6 +94,12 @@ class _Lesson:
     marks: list[_Mark]
 
 
+def has_inspections(workspace: Workspace, dataset: Dataset) -> bool:
+    """Tell whether any real inspection of a dataset has been finished."""
+    with workspace.db.read() as session:
+        return bool(session.scalar(finished_inspections(dataset.id, Inspection.id).limit(1)))
+
+
 def waiting_lessons(workspace: Workspace, dataset: Dataset) -> Waiting:
     with workspace.db.read() as session:
         return _count(*_lessons(session, dataset.id, keep_back=True))

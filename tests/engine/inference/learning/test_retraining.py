@@ -1,12 +1,18 @@
-import pytest
+import json
 
+import pytest
+from typer.testing import CliRunner
+
+from dashboard.cli.main import app
 from db.errors import UserError
+from engine.api import dataset as api_dataset
 from engine.inference.learning import items
 from engine.inference.learning.lessons import teach_lessons
 from engine.inference.learning.retraining import has_news, models_of, teach_and_train
 from engine.inference.learning.trial import TrialScores, try_model, unseen_inspections
 from engine.inference.learning.trial_tables import changed_cases, trial_section
 from engine.inference.recognition.checklists import ChecklistItem, save_checklist
+from engine.inference.recognition.recogniser import Recogniser
 from engine.ml.masks.rle import Rle
 from engine.training.records import get_run
 from tests.engine.inference.learning.test_lessons import inspect
@@ -86,3 +92,18 @@ def test_two_models_are_tried_only_on_what_neither_learned_from(workspace, kit):
         "Run 2 ticks items that were missing.",
         "Run 2 gives more wrong ticks.",
     ]
+
+
+def test_the_commands_teach_and_try(workspace, kit, monkeypatch):
+    def command(*words):
+        arguments = ["--workspace", str(workspace.root), *words, "--json"]
+        return json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
+
+    monkeypatch.setattr(api_dataset, "wait_for", lambda store, job_id, _: run_here(store, job_id))
+    monkeypatch.setattr(Recogniser, "recognise_stored", lambda *_: [detection(0, "bag")])
+    for _ in range(4):
+        inspect(workspace, kit, "bag?", said=["bag"])
+    learned = command("learn", "kit")
+    assert (learned["run"], learned["trial"]["inspections"]) == (2, 1)
+    assert learned["trial"] == command("runs", "try", "2")
+    assert (learned["trial"]["in_use"]["run"], learned["trial"]["tried"]["ticked"]) == (1, 1)
