@@ -38,13 +38,13 @@ def test_a_later_workbook_is_previewed_mapped_applied_and_undone(page, workspace
     dataset, _ = bring_films(workspace, write(tmp_path / "in", FILMS | first))
     before = labels_of(workspace, dataset)
     planted = "![x](/planted)"
-    rows = [["Accession No.", "Befund"], ["A1", planted], ["A2", planted], ["A3", "open"]]
+    rows = [["Accession No.", "Reading"], ["A1", planted], ["A2", planted], ["A3", "open"]]
     write(tmp_path, {"later.xlsx": workbook(rows)})
     page.set_viewport_size({"width": 1440, "height": 1800})
     page.goto("/import?dataset=1")
     page.locator("input[type=file]").first.set_input_files(tmp_path / "later.xlsx")
     expect(page.get_by_role("alert")).to_contain_text('no "label" column')
-    choose(page, "Label", "Befund")
+    choose(page, "Label", "Reading")
     expect(page.get_by_text("and changes 3.")).to_be_visible()
     page.get_by_text("Give labels another class").click()
     expect(page.get_by_text(f"{planted} · 2 rows")).to_be_visible()

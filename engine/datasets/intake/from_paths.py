@@ -23,6 +23,7 @@ PEOPLE = (
 )
 # How many films must all bear one id before it is taken for an anonymiser's.
 WITHOUT_A_DIGIT, IN_SEVERAL_CLASSES, IN_ANY_CASE = 6, 10, 100
+CROWD = 50  # people under one id
 NAMED_LATERAL = re.compile(r"(?<![^\W\d_])(lateral|lat)(?![^\W\d_])", re.IGNORECASE)
 NAMED_FRONTAL = re.compile(r"(?<![^\W\d_])(pa|ap|frontal|decub\w*)(?![^\W\d_])", re.IGNORECASE)
 
@@ -30,6 +31,7 @@ NAMED_FRONTAL = re.compile(r"(?<![^\W\d_])(pa|ap|frontal|decub\w*)(?![^\W\d_])",
 def read_paths(draft: Draft, on_discs: Collection[InputFile]) -> None:
     """Read every image's path. A disc's folders mean nothing, and an export says all itself."""
     files = [file for file in draft.files if file not in draft.exported]
+    _drop_crowded_ids(draft)
     _drop_shared_id(draft)
     _read_folders(draft, [file for file in files if file not in on_discs])
     if draft.options.of_patients:
@@ -38,9 +40,26 @@ def read_paths(draft: Draft, on_discs: Collection[InputFile]) -> None:
     _group_copies(draft, files)
 
 
+def _drop_crowded_ids(draft: Draft) -> None:
+    """Where a crowd bears one id, it is an anonymiser's, and names and dates tell the patients."""
+    people = defaultdict(set)
+    tags = {file: file.tags for file in draft.files if file.tags and file.tags.patient}
+    for each in tags.values():
+        people[each.patient].add(each.person)
+    crowded = {file: each for file, each in tags.items() if len(people[each.patient]) > CROWD}
+    for file, each in crowded.items():
+        patient = " ".join(each.person).strip() or None
+        draft.change(file, ignores_tagged_patient=True, named_patient=patient)
+    if crowded:
+        draft.plan.notes.append(
+            f"Many people have one patient id, on {counted(len(crowded), 'film')}, so it is not "
+            "used. Names and birth dates tell those patients apart."
+        )
+
+
 def _drop_shared_id(draft: Draft) -> None:
     """Set aside an id that an anonymiser gave to every film. It would make them one group."""
-    tags = {file: file.tags for file in draft.files if file.tags and file.tags.patient}
+    tags = {f: f.tags for f in draft.files if f.tags and draft.entries[f][0].tagged_patient}
     ids = {each.patient or "" for each in tags.values()}
     if len(ids) != 1 or draft.options.patient_from == ONLY_TAGS:
         return
@@ -204,6 +223,6 @@ def _filled(entry: Entry, said: dict[Meaning, str], options: ImportOptions) -> E
         label=entry.label or (None if has_labels else said.get(Meaning.CLASS)),
         label_is_from_sheet=entry.label_is_from_sheet and entry.label is not None,
         details=details,
-        named_patient=named,
+        named_patient=named or entry.named_patient,
         issuer=said.get(Meaning.SOURCE, "") if named else "",
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import select
 
@@ -193,7 +194,7 @@ class Registrar:
             if image.dataset_id == self._recorder.dataset_id
             and not image.deleted
             and same_name(name, file.entry.file.name)
-            and len({image.tagged_patient, file.columns["tagged_patient"]} - {None}) < 2
+            and _may_be_one_patient(image, file.columns)
             # A teaching file that comes again as a test file is a new import of those pixels.
             and (file.role is Role.TEACH or image.role is Role.TEST)
         ]
@@ -324,6 +325,12 @@ class Registrar:
             or outline.label is None
             or self._classes.find(outline.label) == row.class_id
         )
+
+
+def _may_be_one_patient(image: Image, columns: Mapping[str, Any]) -> bool:
+    # An image that says nothing of whose it is has the id's plain code, whoever it is of.
+    own = (not image.person and columns.get("namesake_of")) or columns["tagged_patient"]
+    return len({image.tagged_patient, own} - {None}) < 2
 
 
 def _first_claim(entry: Entry) -> str | None:

@@ -13,7 +13,13 @@ from engine.datasets.intake.entries import Entry, Remark
 from engine.datasets.intake.labels.headers import header_key
 from engine.datasets.intake.labels.sheets import Row
 from engine.datasets.intake.layouts.tree import Tree, folders_of
-from engine.datasets.intake.paths.splits import folder_roles, listing_roles, role_of, strictest
+from engine.datasets.intake.paths.splits import (
+    folder_roles,
+    listing_roles,
+    role_of,
+    roles_among,
+    strictest,
+)
 from engine.datasets.intake.sources.files import InputFile
 
 SPLIT_HEADERS = {"split", "datasplit", "subset", "set", "dataset", "partition", "use", "usage"}
@@ -33,6 +39,7 @@ def add_roles(draft: Draft, tree: Tree, lists: Sequence[InputFile]) -> None:
         listed[file] = strictest(listed.get(file), role)
     of_folders = folder_roles([file.name for file in draft.entries])
     of_sheets = listing_roles({sheet.name for sheet in draft.plan.sheets})
+    of_given = _roles_of_given_folders(draft.files)
     in_test_folder = 0
 
     def with_role(entry: Entry, of_file: Role | None) -> Entry:
@@ -41,13 +48,26 @@ def add_roles(draft: Draft, tree: Tree, lists: Sequence[InputFile]) -> None:
 
     for file in draft.files:
         if file not in draft.exported:
-            of_folder = strictest(*map(of_folders.get, file.name.split("/")[:-1]))
+            of_folder = strictest(
+                of_given.get(file), *map(of_folders.get, file.name.split("/")[:-1])
+            )
             in_test_folder += of_folder is Role.TEST
             of_file = strictest(of_folder, listed.get(file))
             draft.entries[file] = [with_role(entry, of_file) for entry in draft.entries[file]]
     if in_test_folder and draft.options.role is None:
         images = counted(in_test_folder, "image")
         draft.plan.notes.append(f"In a test folder, so never teaching: {images}.")
+
+
+def _roles_of_given_folders(files: Sequence[InputFile]) -> dict[InputFile, Role]:
+    """Read splits that were given one by one, so are in no name. `test` alone may be a trial."""
+    given = {
+        file: "".join(file.path.parts[: -1 - file.name.count("/")][-1:])
+        for file in files
+        if file.path
+    }
+    roles = roles_among(set(given.values()))
+    return {file: roles[name] for file, name in given.items() if name in roles and len(roles) > 1}
 
 
 def _role_of_list(file: InputFile) -> Role | None:

@@ -17,6 +17,7 @@ SOFT_SHARE = 0.05  # of the pixels on edges, that lie between their neighbours' 
 SAME_COLOUR, NOISE = 32, 10  # of 255, in any channel
 MOST_COLOURS = 32  # in a mask that is not exact
 FLAT_SHARE = 0.7  # of neighbouring pixels that are equal, within objects
+SAMPLED_SIDE = 320  # pixels, enough to tell a mask from a photo
 EXACT_GROUND = 0.4  # of the ground's pixels that have its very value, even in a JPEG
 SPECK_PIXELS, SPECK_SHARE = 20, 0.01  # a speck is below both, the second of the largest patch
 
@@ -53,6 +54,9 @@ def packed(pixels: Pixels) -> Ints:
 
 def looks_like_a_mask(image: Image.Image) -> bool:
     """Tell a mask from a photo, even one on a plain ground: its objects are flat too."""
+    if (step := max(image.size) // SAMPLED_SIDE) > 1:
+        size = (image.width // step + 1, image.height // step + 1)
+        image = image.resize(size, Image.Resampling.NEAREST)
     values, _ = _read(image)
     pixels, is_ground = _channels(image, values), values == _ground(values)
     away = _distance(pixels, pixels[is_ground][0] if is_ground.any() else 0 * pixels[0, 0])

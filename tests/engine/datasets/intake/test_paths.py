@@ -6,6 +6,9 @@ import pytest
 
 from db.errors import UserError
 from engine.datasets.curation.grouping import stored_groups
+from engine.datasets.intake.plan import ImportOptions
+from engine.datasets.intake.planner import plan_import
+from engine.datasets.intake.sources.files import gather
 from tests.hospital import write
 from tests.imports import PHOTO, planned
 from tests.support import bring_in, encoded, noise
@@ -165,3 +168,10 @@ def test_a_later_sheet_may_rename_a_patient_who_was_read_from_a_name(workspace, 
     write(tmp_path / "in", {"s.csv": "file,patient,label\nperson1_a,S1,x\nperson2_a,S2,x"})
     _, report = bring_in(workspace, tmp_path / "in", kind="radiograph")
     assert (report.added, report.updated, report.conflicts) == (0, 2, [])
+
+
+def test_splits_that_are_given_one_by_one_keep_their_roles(tmp_path):
+    write(tmp_path, {"train/x/a.jpg": PHOTO, "test/x/b.jpg": PHOTO})
+    for given, roles in {("train", "test"): ["teach", "test"], ("test",): [None]}.items():
+        plan = plan_import(gather([tmp_path / name for name in given]), ImportOptions())
+        assert [entry.role for entry in plan.entries] == roles

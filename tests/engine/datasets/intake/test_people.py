@@ -5,6 +5,7 @@ import pytest
 import wardlens
 from db.errors import UserError
 from engine.datasets.curation.grouping import stored_groups
+from engine.datasets.intake import from_paths
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.summary import summarise
 from tests.hospital import bring_films, dicom, write
@@ -88,3 +89,15 @@ def test_an_anonymisers_one_id_is_no_patient_and_leaves_the_folders_classes(
 def test_the_many_films_of_one_real_patient_keep_their_id():
     files = {f"2024-01-{n + 10}/1.dcm": dicom(n, PatientID="A1043") for n in range(12)}
     assert {entry.patient for entry in planned(files, kind="radiograph").entries} == {"A1043"}
+
+
+def test_films_from_before_people_were_told_apart_are_still_recognised(workspace, tmp_path):
+    dataset, _ = bring_films(workspace, write(tmp_path / "in", films_of({}, {})))
+    _, report = bring_films(workspace, write(tmp_path / "in", films_of(ANN, BOB)))
+    assert (report.added, report.duplicates, groups(workspace, dataset)) == (0, 2, [1, 1])
+
+
+def test_a_crowd_under_one_id_is_told_apart_by_name(monkeypatch):
+    monkeypatch.setattr(from_paths, "CROWD", 1)
+    ann, bob, again = planned(films_of(ANN, BOB, ANN), kind="radiograph").entries
+    assert "12345" != ann.patient == again.patient != bob.patient
