@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 from scipy.stats import norm
 
+from engine.ml.evaluation.agreement import estimate_fleiss_kappa
 from engine.ml.evaluation.intervals import estimates, measured
 from engine.ml.evaluation.verdicts import fit_class_thresholds, fit_thresholds
 from engine.ml.evaluation.weighted import LabelledPredictions, weighted_figures
@@ -107,6 +108,23 @@ def report_intervals() -> None:
         )
 
 
+def holds_kappa(films: int, share: float, error: float, rng: np.random.Generator) -> bool:
+    """Tell whether Fleiss's interval holds the true kappa of three readers who err by chance."""
+    yes = rng.binomial(3, np.where(rng.random(films) < share, 1 - error, error))
+    found = estimate_fleiss_kappa(np.column_stack([yes, 3 - yes]), np.arange(films))
+    said = share * (1 - error) + (1 - share) * error
+    kappa = 1 - error * (1 - error) / (said * (1 - said))
+    return found.low is None or found.high is None or found.low <= kappa <= found.high
+
+
+def report_kappa() -> None:
+    for films in (20, 100, 300):
+        cases = product((0.1, 0.5), (0.03, 0.1))
+        worst = min(mean_of(partial(holds_kappa, films, *case), 400) for case in cases)
+        print(f"{films} films, three readers: Fleiss's kappa is covered in {worst:.1%} at worst")
+
+
 if __name__ == "__main__":
     report_verdicts()
     report_intervals()
+    report_kappa()

@@ -64,7 +64,11 @@ def _choices(visit: Visit, dataset: Dataset, file: InputFile, key: str) -> Score
             with st.container(horizontal=True, vertical_alignment="center", wrap=False):
                 text.plain(name)
                 columns[name] = column(
-                    "Its column", name, placeholder="No scores", label_visibility="collapsed"
+                    "Its column",
+                    name,
+                    placeholder="No scores",
+                    label_visibility="collapsed",
+                    width=170,
                 )
                 typed = st.text_input(
                     "Its threshold",
@@ -94,5 +98,5 @@ def _preview(visit: Visit, dataset: Dataset, file: InputFile, choices: ScoreChoi
         " ".join([f"It has a score for {len(films):,} of the dataset's films.", *sheet.notes])
     )
     if sheet.unused:
-        text.note(f"Rows that cannot be used: {len(sheet.unused):,}. The first are:", "warning")
+        text.note(f"Rows that cannot be used: {len(sheet.unused):,}.", "warning")
         text.table([{"Row": each.file, "Why": each.reason} for each in sheet.unused[:ROWS_SHOWN]])

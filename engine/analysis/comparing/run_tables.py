@@ -13,7 +13,12 @@ from engine.training.records import RunInfo
 
 
 def cautions(comparison: Comparison) -> list[str]:
-    return [f"Run {run.id}: {finding}" for run in comparison.runs for finding in run.findings[:1]]
+    explained = [f"Run {run.id}: {said}" for run in comparison.runs for said in run.findings[:1]]
+    return explained + [
+        f"Run {run.id} has no score for {counted(count, 'labelled film')}. No run is judged there."
+        for run, count in zip(comparison.runs, comparison.unscored, strict=True)
+        if count
+    ]
 
 
 def describe_basis(comparison: Comparison) -> str:

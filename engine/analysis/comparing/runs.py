@@ -41,6 +41,7 @@ class Comparison:
     shared: list[list[PredictionRow]]  # for each run, the same objects in the same order
     estimates: list[dict[str, Estimate]]
     pairs: list[Pair]  # the first run with each of the others
+    unscored: list[int]  # for each run, the labelled films that it has no score for
 
     @property
     def deciding_figure(self) -> str:
@@ -83,6 +84,7 @@ def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Compar
         colours=[colours[key] for key in class_ids],
         positive=positive,
         shared=shared,
+        unscored=[len(metrics.unscored) for metrics in runs],
         estimates=[estimates(answers_of(each), positive) for each in shared],
         pairs=[
             _pair(runs[0], later, shared[0], after, classes, positive)

@@ -55,7 +55,7 @@ def agreement_rows(found: Sequence[Agreement]) -> Rows:
             "Films": f"{each.count:,}",
             "All agreed": percent(each.unanimous / each.count),
             "Kappa": _written(each.kappa),
-            "Whose": each.statistic,
+            "Kind of kappa": each.statistic,
         }
         for each in found
     ]

@@ -58,7 +58,7 @@ ITEMS = {
     17: ClaimItem("How the tested films were labelled", TRUTH, "The instructions that were given"),
     18: _yours("How far readers agree, with each other and themselves"),
     19: ClaimItem("How films were divided", "Method, and Data"),
-    20: ClaimItem("That no patient is on both sides", "Method"),
+    20: ClaimItem("That no patient is on both sides", "Method", "That every film had a patient id"),
     21: _yours("How the number of films was chosen", "The figure from Read, under New reading"),
     22: ClaimItem("What the model is", "Method", "A citation of its network"),
     23: ClaimItem("The software, with versions", "Versions"),

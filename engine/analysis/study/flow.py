@@ -62,7 +62,9 @@ def flow_section(run: RunInfo, flow: Flow) -> Section:
         **({"Taught": flow.taught} if flow.taught else {}),
         **{f"Tested: {title[0].lower()}{title[1:]}": n for title, n in flow.tested.items()},
     }
-    said = [f"Of {counted(flow.imported, noun)} at the time of this run, {flow.included:,} count."]
+    said = [
+        f"This run includes {flow.included:,} of the {counted(flow.imported, noun)} there were."
+    ]
     if flow.set_aside:
         said.append(f"Before that, the imports had set aside {counted(flow.set_aside, 'file')}.")
     rows = [{"Step": step, f"{noun.capitalize()}s": f"{n:,}"} for step, n in steps.items()]

@@ -8,7 +8,7 @@ from sqlalchemy import select
 from db.errors import UserError
 from db.tables import Object, Prediction, Run, SnapshotObject
 from db.workspace import Workspace
-from engine.basics.wording import counted, listed
+from engine.basics.wording import listed
 from engine.datasets.curation.classes import current_classes, list_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.findings import State
@@ -48,9 +48,7 @@ def score_sheet(
     sheet = read_scores(workspace, dataset, file, choices)
     with workspace.db.read() as session:
         objects = session.execute(live_objects(dataset.id, Object.id, Object.image_id)).all()
-    unused = (
-        f"Not used, as they find no one film, or disagree: {counted(len(sheet.unused), 'row')}."
-    )
+    unused = f"Rows of the sheet that could not be used: {len(sheet.unused):,}."
     notes = [*sheet.notes, *[unused] * bool(sheet.unused)]
     each = []
     for column in sheet.columns:

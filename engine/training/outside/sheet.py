@@ -17,6 +17,7 @@ from engine.datasets.intake.updates import match_held_images
 from engine.training.outside.scores import Cell, read_cell, read_threshold, scale_of, words_for
 
 SCORE = "score"
+THE_SHEET = "The sheet"  # in place of its name, as what is said of it stays with the run
 SCORE_HEADERS = (SCORE, "probability", "prob", "prediction")
 
 Cells = dict[tuple[Row, str], Cell]  # by row and header
@@ -94,7 +95,7 @@ def guess_columns(file: InputFile, findings: Sequence[str]) -> tuple[list[str], 
     """List a sheet's headers, and the likely one for each word of `ScoreChoices.columns`."""
     wanted = {SCORE: list(SCORE_HEADERS)} | {name: usual_headers(name) for name in findings}
     known = [header for some in wanted.values() for header in some]
-    sheets = read_sheets(file.name, file.read(), _sheet_choices(ScoreChoices(), known))
+    sheets = read_sheets(THE_SHEET, file.read(), _sheet_choices(ScoreChoices(), known))
     headers = list(dict.fromkeys(header for sheet in sheets for header in sheet.headers))
     guesses = {
         word: found
@@ -153,7 +154,7 @@ def _sheet_choices(choices: ScoreChoices, headers: Sequence[str]) -> SheetChoice
 
 
 def _read(file: InputFile, choices: ScoreChoices, headers: Sequence[str]) -> list[Sheet]:
-    sheets = read_sheets(file.name, file.read(), _sheet_choices(choices, headers))
+    sheets = read_sheets(THE_SHEET, file.read(), _sheet_choices(choices, headers))
     present = [header for sheet in sheets for header in sheet.headers]
     for chosen in filter(None, choices.columns.values()):
         if not any(same_header(chosen, header) for header in present):

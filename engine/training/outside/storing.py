@@ -78,7 +78,7 @@ def store_runs(
         session.add(job := Job(kind=JobKind.TRAIN, dataset_id=dataset.id, options={}, **ended))
         runs = [_store(session, dataset, d, job=job, created_by=user_id, **shared) for d in drafts]
         for run in runs:
-            run.lead_id = runs[0].id if dataset.has_findings else None
+            run.lead_id = runs[0].id if len(runs) > 1 else None
             note(
                 session, EventKind.RUN, user_id, f"Made run {run.id} of outside scores", dataset.id
             )

@@ -195,6 +195,7 @@ def test_one_class_of_three_is_compared_with_our_model_and_never_used(
     whole = Workspace(workspace)
     against_ours = whole.compare(ours.id, vendor)
     assert against_ours.to_dict()["objects"] == 29
+    assert f"Run {vendor.id} has no score for 1 labelled film" in repr(against_ours)
     sensitivity = against_ours.table().set_index("metric").loc["sensitivity"]
     assert (sensitivity.before, sensitivity.after) == (1, pytest.approx(5 / 9))
     assert whole.compare(vendor, other).to_dict()["pairs"][0]["confusion"] == [[0, 0], [5, -5]]
@@ -226,7 +227,7 @@ def test_a_column_for_each_finding_makes_a_run_of_each(workspace, tmp_path, shee
     assert effusion.results.evaluations[0].scores.confusion == [[2, 0], [0, 2]]
     assert scores_of(mass, "Mass") == {"f0.png": 0.002, "f2.png": 0.009}
     assert [film.object_id for film in mass.results.unscored] == [4]
-    assert [part.name for part in films.score(path).info.parts] == ["Effusion"]
+    assert films.score(path).info.classes == ["Effusion", "No Effusion"]
 
     lead.write_analysis(tmp_path / "analysis.csv")
     table = pd.read_csv(tmp_path / "analysis.csv", keep_default_na=False)

@@ -118,7 +118,7 @@ def test_the_checklist_claims_only_what_this_report_has(study):
         for name in ("ours", "vendor")
     )
     assert list(ours) == list(range(1, 45))
-    assert [ours[n] for n in (1, 14, 18, 20, 35)] == ["yours", *["partly"] * 2, *["covered"] * 2]
+    assert [ours[n] for n in (1, 14, 18, 20, 35)] == ["yours", *["partly"] * 3, "covered"]
     assert [vendor[n] for n in (20, 25, 33)] == ["yours", "yours", "partly"]
 
 
