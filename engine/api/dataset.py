@@ -279,7 +279,9 @@ class Dataset:
         choices = ScoreChoices(
             columns or {}, positive, threshold, thresholds or {}, scale, encoding
         )
-        return self.take_scores(sheet, choices, name).run
+        run = self.take_scores(sheet, choices, name).run
+        self._console.caution(*describe_unscored(run.results))
+        return run
 
     def take_scores(self, sheet: PathLike, choices: ScoreChoices, name: str | None) -> Scored:
         """Do the same, and say what became of each row and film."""
@@ -296,7 +298,7 @@ class Dataset:
 
     def _scored(self, scoring: Scoring) -> Scored:
         runs = [Run(self._features, self._console, run.id) for run in scoring.runs]
-        self._console.caution(*scoring.runs[0].notes, *describe_unscored(runs[0].results))
+        self._console.caution(*scoring.runs[0].notes)
         return Scored(runs, scoring.unused)
 
     def runs(self) -> pd.DataFrame:
