@@ -1,10 +1,13 @@
 """Adapts a logistic head to another hospital, from a few dozen of its films."""
 
 import numpy as np
+from scipy.optimize import minimize
 
 from engine.ml.arrays import Floats, Ints
 from engine.ml.heads.components import fit_components
 from engine.ml.heads.logistic import LogisticHead, fit_logistic
+
+SHARPNESS = 2  # a penalised head is too unsure, which lets far films sway its threshold
 
 
 def spread_over_scores(scores: Floats, count: int) -> Ints:
@@ -20,7 +23,7 @@ def spread_over_scores(scores: Floats, count: int) -> Ints:
 def adapted_head(
     head: LogisticHead, features: Floats, labels: Ints, *, penalty: float, block: int
 ) -> LogisticHead:
-    """Add a head that is fitted to local films, and put the threshold midway between their classes.
+    """Add a head that is fitted to local films, and set the threshold anew on them.
 
     It needs nothing of the films that taught `head`, which may be at another hospital.
     """
@@ -29,5 +32,18 @@ def adapted_head(
         components.of(features), labels, len(head.bias), penalty=penalty, balanced=True
     )
     weight = head.weight + components.unfolded(fitted).weight
-    middle = np.mean([features[labels == each].mean(axis=0) for each in np.unique(labels)], axis=0)
-    return LogisticHead(weight, -middle @ weight)
+    return LogisticHead(weight, _balanced_bias(features @ weight, labels))
+
+
+def _balanced_bias(logits: Floats, labels: Ints) -> Floats:
+    """Find the bias of least loss, with classes weighted alike.
+
+    The midpoint of the classes' means would be drawn up by gross cases, and miss the mild ones.
+    """
+    start = -np.mean([logits[labels == each].mean(axis=0) for each in np.unique(labels)], axis=0)
+    sharpened = SHARPNESS * np.eye(len(start))
+
+    def loss(bias: Floats) -> float:
+        return LogisticHead(sharpened, SHARPNESS * bias).loss(logits, labels, balanced=True)
+
+    return np.asarray(minimize(loss, start).x)
