@@ -41,6 +41,7 @@ from engine.datasets.curation.classes import ClassFinder, class_ids_by_name, fol
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import mask_columns
+from engine.ml.masks.geometry import is_cut_off
 from engine.ml.masks.rle import Rle
 
 VERB = "teach from inspections"
@@ -205,6 +206,8 @@ def _marks(
         if row.identity is Identity.NOT_AN_ITEM:
             marks.append(_Mark(mask, None, None, confirmed=False))
         elif row.identity is Identity.ITEM and row.name and row.name not in denied:
+            if is_cut_off(mask):  # a part would teach the wrong shape, at three times the weight
+                continue
             class_id = known.get(row.name) or ids.get(row.name.casefold())
             if class_id is None or class_id in live:  # a deleted class stays deleted
                 marks.append(_Mark(mask, row.name, live.get(class_id or 0), row.name == row.guess))

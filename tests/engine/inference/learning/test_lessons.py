@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from db.words import NOT_AN_ITEM, Role, Status
@@ -6,9 +7,11 @@ from engine.datasets.curation.classes import add_class, delete_class, list_class
 from engine.datasets.curation.grouping import image_groups
 from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.undo import undo_action
+from engine.inference.inspections.photos import add_outline
 from engine.inference.learning.items import start_kit
 from engine.inference.learning.lessons import Waiting, teach_lessons, waiting_lessons
 from engine.inference.recognition.checklists import ChecklistItem, find_checklist, save_checklist
+from engine.ml.masks.rle import Rle
 from tests.inspecting import CLASSES, OWNER, Inspector, square
 from tests.support import encoded, images_of, noise
 
@@ -61,6 +64,15 @@ def test_only_a_persons_word_teaches_and_only_once(workspace, kit):
     ]
     assert teach_lessons(workspace, kit, OWNER).action_id is None
     assert waiting_lessons(workspace, kit) == Waiting(0, 0, 0, 0)
+
+
+def test_an_item_that_the_edge_cuts_does_not_teach(workspace, kit):
+    inspector = Inspector(workspace, find_checklist(workspace, kit, "Tray"))
+    at_edge = Rle.encode(np.roll(square(0).decode(), -1, axis=1))
+    photo = inspector.photograph()
+    inspector.say(add_outline(workspace, inspector.key, photo, at_edge, None, OWNER), "bag")
+    inspector.finish()
+    assert waiting_lessons(workspace, kit).items == 0
 
 
 def test_the_latest_are_kept_back_to_try_the_model_however_often_it_is_asked(workspace, kit):
