@@ -63,7 +63,7 @@ def show(visit: Visit) -> None:
 def _choose_view(visit: Visit, run: RunInfo) -> str:
     if not run.dataset.traits.has_patients:
         return "one"
-    views = {"one": "One film", "group": "A group of films"}
+    views = {"one": "One film", "group": "A group"}
     if can_adapt(run) and visit.may(UserRole.ANNOTATOR):
         views["adapt"] = "Adapt to this hospital"
     return address.switch("view", "View", views, ["source"])
