@@ -103,6 +103,10 @@ class Run:
     def metrics(self, *, by_fold: bool = False) -> pd.DataFrame:
         """Give a row for each figure, with its 95% interval and its count, or each fold's."""
         results = self.results
+        if results.run.is_lead:
+            names = [part.name for part in results.run.parts]
+            each = (self.finding(n).metrics(by_fold=by_fold).assign(about=n) for n in names)
+            return pd.concat(each, ignore_index=True)
         self._console.caution(*results.run.findings)
         if by_fold:
             return frames.frame(frames.fold_rows(results), frames.FOLD_COLUMNS)

@@ -173,6 +173,7 @@ def test_the_interface_gives_all_findings_or_one(trained, tmp_path):
     assert run.findings().finding.tolist() == ["Covid", "Mass", "Hernia"]
     assert run.predictions().groupby("about").size().to_dict() == {"Covid": 60, "Mass": 48}
     assert [each["finding"] for each in run.report().to_dict()["each_finding"]] == ["Covid", "Mass"]
+    assert set(run.metrics().about) == {"Covid", "Mass"}
     covid = run.finding("covid").predictions()
     assert (len(covid), set(covid.label)) == (60, {"Covid", "No Covid"})
     assert (covid.score_Covid > 0.5).equals(covid.predicted == "Covid")
