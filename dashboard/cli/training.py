@@ -51,7 +51,7 @@ def train(
     for sentence in summary:
         say(sentence)
     say(f"This is run {run.id}. For all its figures: wardlens report {run.id}")
-    if not run.in_use:
+    if not runs[0].in_use:
         say(f"Its model is not in use yet. To use it: wardlens runs edit {run.id} --use")
 
 
@@ -66,14 +66,14 @@ def learn(
 ) -> None:
     """Teach what people corrected in inspections, train, and try the new model."""
     run = interface(context).dataset(dataset).learn(keep_back=not everything)
-    tried = None if run.info.in_use else run.trial()
+    tried = None if run.in_use else run.trial()
     if as_json:
         print_json({"run": run.id, "trial": tried and tried.to_dict()})
     elif tried:
         show(tried)
         say(f"To use the new model: wardlens runs edit {run.id} --use")
     else:
-        say(f"Run {run.id} is the first model, so it is in use.")
+        say(f"Run {run.id} is the model in use.")
 
 
 def _pair(setting: str) -> tuple[str, str]:

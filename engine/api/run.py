@@ -38,7 +38,7 @@ from engine.platform.jobs import queue
 from engine.platform.people.events import note_export
 from engine.training.features import FeatureStore
 from engine.training.managing import annotate_run, delete_run, put_in_use
-from engine.training.records import RunInfo, get_run, run_of_finding
+from engine.training.records import RunInfo, get_run, model_in_use, run_of_finding
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -171,6 +171,12 @@ class Run:
             queue.cancel(self.store, started.job.id)
             raise
         return outcome_of(self.store, now, Run(self._features, self._console, started.id))
+
+    @property
+    def in_use(self) -> bool:
+        """Whether the dataset's name stands for its model."""
+        present = model_in_use(self.store, self.info.dataset)
+        return present is not None and present.job.id == self.info.job.id
 
     def trial(self) -> Tried:
         """Try its model beside the one in use, on inspections that neither learned from."""

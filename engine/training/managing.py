@@ -2,11 +2,11 @@
 
 import shutil
 
-from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from db.errors import UserError
-from db.tables import Curve, Prediction, Run
+from db.tables import Curve, Inspection, Prediction, Run
 from db.words import EventKind, UserRole
 from db.workspace import Workspace
 from engine.basics.wording import tidy
@@ -41,7 +41,12 @@ def put_in_use(workspace: Workspace, run: RunInfo, user_id: int) -> None:
 
 
 def hold_model_in_use(session: Session, dataset_id: int, arriving: int | None = None) -> None:
-    """Mark the model in use, so that an `arriving` one goes into use only if it is the first."""
+    """Keep the model on which inspections rely, so that an `arriving` one waits for a decision.
+
+    Where nobody has inspected or chosen, the newest model is the one in use.
+    """
+    if not session.scalar(select(exists().where(Inspection.dataset_id == dataset_id))):
+        return
     present = session.scalar(models_query(dataset_id).where(Run.id != arriving).limit(1))
     if chosen := present.id if present else arriving:
         _mark_in_use(session, dataset_id, chosen)

@@ -15,17 +15,22 @@ from db.words import Decision, UserRole
 from db.workspace import Workspace
 from engine.analysis.results.predictions import load_examples, load_methods
 from engine.analysis.review.decisions import decisions, settle
+from engine.api.workspace import Workspace as Interface
 from engine.datasets.curation.datasets import list_datasets
 from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.versions import object_history
 from engine.datasets.pictures.stored import load_pixels
+from engine.inference.inspections.photos import add_outline
 from engine.inference.recognition.checklists import ChecklistItem, find_checklist, save_checklist
 from engine.platform.people.accounts import add_account, list_accounts
+from engine.platform.people.members import audience_of, set_members
 from engine.training.features import FeatureStore
 from engine.training.managing import annotate_run
 from engine.training.model_files import read_model
 from engine.training.records import list_runs
-from tests.films import Shrinker, cohort, ward
+from tests.films import Shrinker, cohort, ward, ward_of_findings
+from tests.inspecting import Inspector, square
+from tests.readers import read, start
 from tests.serving import PASSWORD
 from tests.support import bring_in, images_of, masks_of, train_here, write_shapes
 
@@ -43,6 +48,25 @@ def fill(workspace, folder):
     set_label(workspace, films.id, [1], "clear", sam)
     settle(workspace, films.id, 2, Decision.EXCLUDED, sam, note="Blurred")
     save_checklist(workspace, kit, "Tray", [ChecklistItem("bar", 2, True)], workspace.owner_id)
+
+    inspector = Inspector(workspace, find_checklist(workspace, kit, "Tray"), run=None)
+    add_outline(workspace, inspector.key, inspector.photograph(), square(1), None, sam)
+    inspector.say(1, "bar")
+    inspector.finish("One bar is missing")
+
+    reading = start(workspace, films, "Sam", "owner")
+    for reader, label in ((sam, 1), (workspace.owner_id, 2)):
+        read(workspace, reading, reader, lambda _, label=label: label)
+    set_members(workspace, films.id, [sam], workspace.owner_id, limited=True)
+    scores = folder / "scores.csv"
+    scores.write_text("\n".join(["file,AI", *(f"f{n}.png,0.{9 - n}" for n in range(8))]))
+    Interface(workspace, quiet=True).dataset("ward").score(
+        scores, columns={"score": "AI"}, positive="covid"
+    )
+
+    several = ward_of_findings(workspace, folder / "several", 30, name="several")
+    with patch.object(FeatureStore, "load_network", lambda store, progress: Shrinker()):
+        train_here(workspace, several, settings={"folds": 2})
 
 
 def contents(workspace):
@@ -69,12 +93,26 @@ def contents(workspace):
             "runs": [
                 _run(workspace, run) for run in list_runs(workspace, dataset) if run.has_results
             ],
-        }
+        } | _where_any(workspace, dataset)
     kit = next(dataset for dataset in list_datasets(workspace) if dataset.name == "kit")
     seen["checklist"] = [
         (i.name, i.quantity, i.critical) for i in find_checklist(workspace, kit, "Tray").items
     ]
     return json.loads(json.dumps(seen))
+
+
+def _where_any(workspace, dataset):
+    """List what only some workspaces have."""
+    shown = Interface(workspace, quiet=True).dataset(dataset.name)
+    inspections = shown.inspections() if dataset.traits.has_tables else []
+    audience = audience_of(workspace, dataset.id)
+    parts = {
+        "inspections": [(each.checklist, each.note, each.items) for each in inspections],
+        "readings": [each.answers().to_csv() for each in shown.readings()],
+        "findings": dataset.has_findings and shown.objects().filter(like="finding_").to_csv(),
+        "members": audience.limited and sorted(audience.user_ids),
+    }
+    return {name: part for name, part in parts.items() if part}
 
 
 def _run(workspace, run):

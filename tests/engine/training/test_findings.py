@@ -25,7 +25,7 @@ from engine.datasets.curation.undo import undo_action
 from engine.inference.portable import export_model, import_model
 from engine.inference.recognition.findings import FindingsRecogniser
 from engine.training.features import FeatureStore
-from engine.training.managing import delete_run
+from engine.training.managing import delete_run, put_in_use
 from engine.training.records import each_finding, get_run, list_runs, request_of, run_of_finding
 from tests.films import Shrinker, film, findings_in, ward_of_findings
 from tests.support import load_predictions, run_here, train_here
@@ -113,6 +113,7 @@ def test_hindsight_counts_for_the_finding_that_was_changed_and_deleting_takes_al
     again = each_finding(workspace, train_here(workspace, run.dataset, settings=FAST))
     swayed = [each.hindsight[Role.TEACH] for each in again]
     assert [(each.relabelled, each.excluded) for each in swayed] == [(0, 0), (1, 1)]
+    put_in_use(workspace, run, workspace.owner_id)
     assert [each.in_use for each in (*each_finding(workspace, run), *again)] == [1, 1, 0, 0]
     delete_run(workspace, again[1], workspace.owner_id)
     with pytest.raises(UserError, match="no run"):

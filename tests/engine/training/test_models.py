@@ -1,9 +1,7 @@
 import numpy as np
 import pytest
-from sqlalchemy import update
 
 from db.errors import UserError
-from db.tables import Run
 from db.workspace import Workspace
 from engine.analysis.results.metrics import load_metrics
 from engine.basics.progress import silent
@@ -64,29 +62,17 @@ def test_the_model_in_use_outlasts_newer_runs_and_deleting_a_run_hides_no_hindsi
 ):
     dataset = ward(workspace, tmp_path, fair(4, 8))
     first, second = (train_here(workspace, dataset, settings={"folds": 2}) for _ in range(2))
-    assert (find_model(workspace, "ward").id, newer_model(workspace, dataset).id) == (1, 2)
-    put_in_use(workspace, second, workspace.owner_id)
     assert (find_model(workspace, "ward").id, newer_model(workspace, dataset)) == (2, None)
     put_in_use(workspace, first, workspace.owner_id)
+    assert newer_model(workspace, dataset).id == 2
     annotate_run(workspace, first, " Ward  3 ", "For the audit")
     assert find_model(workspace, "ward").title == "Run 1 · Ward 3 · in use"
 
     delete_run(workspace, first, workspace.owner_id)
-    assert find_model(workspace, "ward").title == "Run 2 · in use"
+    assert find_model(workspace, "ward").id == 2
     delete_run(workspace, second, workspace.owner_id)
     assert not model_folder(workspace, first.id).exists()
     with pytest.raises(UserError, match="no run 1"):
         get_run(workspace, first.id)
     set_label(workspace, dataset.id, [1], "clear", workspace.owner_id)
     assert train_here(workspace, dataset, settings={"folds": 2}).hindsight["teach"].relabelled == 1
-
-
-def test_where_no_model_was_ever_chosen_the_newest_stays_in_use(workspace, tmp_path):
-    dataset = ward(workspace, tmp_path, fair(4, 8))
-    for _ in range(2):
-        train_here(workspace, dataset, settings={"folds": 2})
-    with workspace.db.write() as session:  # as the first release left its runs
-        session.execute(update(Run).values(in_use=False))
-    assert find_model(workspace, "ward").id == 2
-    train_here(workspace, dataset, settings={"folds": 2})
-    assert find_model(workspace, "ward").title == "Run 2 · in use"

@@ -55,11 +55,13 @@ def test_an_item_with_too_few_photos_waits_for_a_later_run(workspace, kit):
     run, said = learn(workspace, kit)
     assert (run.classes, run.settings["folds"]) == (CLASSES, 2)
     assert said.endswith("It leaves out torch, for too few photos.")
+    assert models_of(workspace, kit).sentence == "Run 2 is the model in use."
+    inspect(workspace, kit, "bag")  # from here on, someone relies on it
     photograph(workspace, kit, " Torch ", [41])
     assert has_news(workspace, kit, models_of(workspace, kit))
     assert learn(workspace, kit)[0].classes == ["bag", "syringe", "torch", "tube"]
     assert models_of(workspace, kit).sentence == (
-        "A newer model waits: run 3. Run 1 stays in use until someone chooses."
+        "A newer model waits: run 3. Run 2 stays in use until someone chooses."
     )
     with pytest.raises(UserError, match="in the dataset already"):
         photograph(workspace, kit, "torch", [41])
