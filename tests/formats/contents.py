@@ -61,7 +61,7 @@ def fill(workspace, folder):
     scores = folder / "scores.csv"
     scores.write_text("\n".join(["file,AI", *(f"f{n}.png,0.{9 - n}" for n in range(8))]))
     Interface(workspace, quiet=True).dataset("ward").score(
-        scores, columns={"score": "AI"}, positive="covid"
+        scores, columns={"score": "AI"}, positive="covid", threshold=0.5
     )
 
     several = ward_of_findings(workspace, folder / "several", 30, name="several")
@@ -116,6 +116,7 @@ def _where_any(workspace, dataset):
 
 
 def _run(workspace, run):
+    tensors = {} if run.is_outside else read_model(workspace, run.id).tensors
     return {
         "about": [
             run.id,
@@ -129,9 +130,7 @@ def _run(workspace, run):
         "pixels": [
             int(load_pixels(workspace, e.picture_file).sum()) for e in load_examples(workspace, run)
         ],
-        "model": {
-            name: tensor.shape for name, tensor in read_model(workspace, run.id).tensors.items()
-        },
+        "model": {name: tensor.shape for name, tensor in tensors.items()},
         "predictions": {
             method: [(j.example.object_id, j.fold, j.label, j.scores, j.verdict) for j in judged]
             for method, judged in load_methods(workspace, run).items()
