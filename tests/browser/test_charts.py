@@ -96,7 +96,7 @@ def test_the_charts_of_equipment(page, recipe):
     click_through(page, "cell")
     expect(page.locator(".st-key-trust .scatterlayer .trace").first).to_be_attached()
     click_through(page, "table")
-    expect(page.locator(".st-key-table-photo .imagelayer image")).to_be_attached()
+    expect(page.get_by_role("img", name="The photo")).to_be_visible()
     if recipe == "paper":
         expect(page.locator(".st-key-choosable-bars .barlayer .point")).to_have_count(5 * 2)
         click_through(page, "bars")

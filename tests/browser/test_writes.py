@@ -331,6 +331,8 @@ def test_what_is_out_of_sight_or_was_refused_does_not_come_back(tabs, workspace,
     page.goto("/settings?view=accounts")
     fill("Name", "Sam")(page)
     page.get_by_text("Viewer", exact=True).click()
+    choose("Datasets that it sees", "kit")(page)
+    page.keyboard.press("Escape")
     for password, said in (("short", "10 to 200"), (PASSWORD, "Added Sam, as viewer.")):
         fill("Password", password)(page)
         double_click(page, button(page, "Add the account"))
