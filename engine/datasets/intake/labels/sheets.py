@@ -176,6 +176,7 @@ def _rows(name: str, table: Table, places: dict[Word, int], choices: SheetChoice
     # CheXpert's "AP/PA" is blank where its "Frontal/Lateral" says lateral.
     views = [p for p, name in enumerate(table.header) if meaning_of(name) == "view"]
     others = {name: p for p, name in enumerate(table.header) if name and p not in places.values()}
+    stacked = _stacked_lists(table, places["label"]) if "label" in places else {}
     for line, cells in table.records:
         if [tidy(cell) for cell in cells] == table.header:
             continue  # two sheets were pasted together
@@ -185,6 +186,8 @@ def _rows(name: str, table: Table, places: dict[Word, int], choices: SheetChoice
             values["view"] = values["view"] or _value("view", cells[place], line)
         if is_signed and cells[places["label"]].strip() in DASHES:
             values["label"] = "-"
+        if stacked:
+            values["label"] = stacked.get(cells[places["label"]], values["label"])
         if any(values.values()):
             further = {header: tidy(cells[place]) for header, place in kept.items()}
             yield Row(
@@ -201,6 +204,18 @@ def _rows(name: str, table: Table, places: dict[Word, int], choices: SheetChoice
                 view=values.get("view"),
                 rest={header: cells[place].strip() for header, place in others.items()},
             )
+
+
+def _stacked_lists(table: Table, place: int) -> dict[str, str]:
+    """Respell as `A|B` the cells with a label on each line. A name that only wraps is none."""
+    cells = {cells[place] for _, cells in table.records if place < len(cells)}
+    whole = {tidy(cell).casefold() for cell in cells}
+    lines = {cell: [text for line in cell.splitlines() if (text := tidy(line))] for cell in cells}
+    return {
+        cell: "|".join(names)
+        for cell, names in lines.items()
+        if len(names) > 1 and all(name.casefold() in whole for name in names)
+    }
 
 
 def _value(word: Word, cell: str, line: int) -> str | None:

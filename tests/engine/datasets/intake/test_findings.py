@@ -59,6 +59,11 @@ def test_a_list_names_what_is_present_and_the_rest_is_absent(bring, read, cells)
     assert read() == LISTED
 
 
+def test_a_cell_may_have_a_finding_on_each_line_or_a_name_that_wraps(bring, read):
+    bring("file,label", "a.png,Edema", 'b.png,"Edema\nMass"', "c.png,Mass", 'd.png,"No\nFinding"')
+    assert list(read().values()) == ["+Edema -Mass", "+Edema +Mass", "-Edema +Mass", "-Edema -Mass"]
+
+
 def test_a_map_applies_to_each_finding_of_a_list(bring, read):
     lines = ("a.png,Effusion", "b.png,Effusion|Mass", "c.png,Nodule|Mass", "d.png,No Finding")
     bring("file,label", *lines, classes={"Effusion": "fluid", "*": "other"})
