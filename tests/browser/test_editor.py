@@ -121,6 +121,17 @@ def test_the_later_of_two_tabs_is_refused_and_may_then_decide_again(page, worksp
     assert versions == ["bronchitis", "clear", "No label"]
 
 
+def test_a_number_finds_a_class_that_the_tab_has_not_heard_of(page, workspace, tmp_path):
+    dataset = films(workspace, tmp_path / "in", 2)
+    canvas = Canvas(page)
+    page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")  # so it asks nothing
+    add_class(workspace, dataset.id, "mass", workspace.owner_id)
+    canvas.press("4")
+    canvas.shows(2)
+    canvas.saved()
+    assert labels(workspace, dataset) == ["mass", None]
+
+
 def test_typing_finds_a_class_or_adds_one_and_other_keys_set_aside(page, workspace, tmp_path):
     dataset = films(workspace, tmp_path / "in", 6)
     canvas = Canvas(page)

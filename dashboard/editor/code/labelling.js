@@ -26,8 +26,7 @@ export class Labelling {
     const { store, outbox } = editor;
     const find = () => store.classes.find((each) => `${each.digit}` === number);
     // A class that was made a moment ago gets its number from the server.
-    if (!find() && store.classes.some((each) => !each.digit) && !outbox.problem)
-      await editor.reload();
+    if (!find() && !outbox.problem) await editor.reload();
     const before = store.undoable.at(-1);
     if (find()) await this.label(find().id);
     else editor.tell(`No class has the number ${number}.`);

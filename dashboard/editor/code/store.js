@@ -15,6 +15,8 @@ export class Store {
   undoable = [];
   redoable = [];
   lastDone = ""; // in a sentence
+  #requests = 0;
+  #answered = 0;
 
   constructor(dataset, outbox) {
     Object.assign(this, { dataset, outbox });
@@ -31,8 +33,11 @@ export class Store {
   async refresh(ids, editor) {
     const edits = (id) => (this.outbox.holds(id) ? NaN : this.images.get(id)?.edits);
     const before = new Map(ids.map((id) => [id, edits(id)]));
+    const request = ++this.#requests;
     const answer = await ask("images", { dataset: this.dataset, images: ids });
-    let changed = this.#adoptClasses(answer.classes);
+    // An answer that a later one has overtaken may lack a new class.
+    let changed = request > this.#answered && this.#adoptClasses(answer.classes);
+    this.#answered = Math.max(this.#answered, request);
     for (const state of answer.images) {
       const known = this.images.get(state.id);
       const shown = known && known === editor.image;
