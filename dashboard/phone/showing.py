@@ -8,6 +8,7 @@ from typing import Any
 
 from db.errors import UserError
 from db.workspace import Workspace
+from engine.analysis.results.summary import DRAWN
 from engine.basics.wording import moment
 from engine.datasets.curation.datasets import list_datasets
 from engine.inference.inspections.doubts import doubts_of
@@ -25,7 +26,6 @@ from engine.ml.masks.rle import Rle
 from engine.training.records import get_run
 
 UNFINISHED_SHOWN = 10
-DRAWN = "This model learned from drawn images, so it knows nothing of real ones."
 
 
 def start_screen(workspace: Workspace) -> dict[str, Any]:

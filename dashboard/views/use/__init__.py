@@ -14,7 +14,7 @@ from dashboard.widgets.newer_model import newer_model_notice
 from dashboard.widgets.run_actions import model_loader
 from dashboard.widgets.visit import Visit
 from db.words import UserRole
-from engine.analysis.results.summary import NO_DIAGNOSIS
+from engine.analysis.results.summary import DRAWN, NO_DIAGNOSIS
 from engine.basics.wording import listed
 from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset
@@ -104,9 +104,7 @@ def _cautions(visit: Visit, run: RunInfo) -> None:
     for caution in cautions_of(visit.workspace, run):
         text.note(caution, "warning")
     if dataset.synthetic:
-        text.note(
-            "This model learned from drawn images, so it knows nothing of real ones.", "warning"
-        )
+        text.note(DRAWN, "warning")
     heads = {part.class_id for part in run.parts}
     new = [
         c.name

@@ -16,6 +16,7 @@ from engine.training.records import RunInfo
 from engine.training.settings import Scheme
 
 NO_DIAGNOSIS = "Wardlens is for curation, research and training. It is no diagnostic device."
+DRAWN = "This model learned from drawn images, so it knows nothing of real ones."
 SYNTHETIC = "These images are drawn, so the figures say nothing about real ones."
 
 
