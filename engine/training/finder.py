@@ -84,15 +84,17 @@ class Finder:
         resemblance = kit.resemblance(survey.features) if kit else {}
         chances = survey.candidates.chances(resemblance)
         are_items, foreign = chances >= LEAST_CHANCE, np.zeros(len(masks), bool)
-        if kit:
-            likeness = resemblance["likeness"] / kit.usual_likeness
-            are_items = (are_items | (likeness >= CLOSE)) & ~kit.are_no_items(survey.features)
-            foreign = likeness < FOREIGN
         # Background is chosen too and then dropped, so that its parts cannot take its place.
         chosen = choose(masks, chances, SLIM_CHANCE)
+        held: list[int] = []
+        if kit:
+            likeness = resemblance["likeness"] / kit.usual_likeness
+            close, foreign = likeness >= CLOSE, likeness < FOREIGN
+            are_items = (are_items | close) & ~kit.are_no_items(survey.features)
+            taught = are_items & close & (resemblance["ood score"] < FAMILIAR)
+            held = choose(masks, chances * (taught & _are_held(survey, kit, chosen)), SLIM_CHANCE)
         places = [place for place in chosen if are_items[place]]
         crowded = {places[number] for number in touching([masks[place] for place in places])}
-        held = choose(masks, chances * _are_held(survey, kit, chosen), SLIM_CHANCE) if kit else []
         found = []
         for place in sorted(places + held, key=lambda place: masks[place].box):
             mask, chance = masks[place], float(chances[place])
@@ -115,16 +117,10 @@ class Finder:
 
 
 def _are_held(survey: Survey, kit: Kit, chosen: list[int]) -> Bitmap:
-    """Mark the taught items in or on a chosen thing of another class, as a vial in its rack."""
-    candidates, resemblance = survey.candidates, kit.resemblance(survey.features)
-    labels = kit.head.predict(survey.features).predicted
-    return np.asarray(
-        (are_small_parts(candidates.masks)[:, chosen] & (labels[:, None] != labels[chosen])).any(1)
-        & (resemblance["likeness"] >= CLOSE * kit.usual_likeness)
-        & (resemblance["ood score"] < FAMILIAR)
-        & (candidates.cues["expected IoU"] >= SURE_CHANCE)
-        & ~kit.are_no_items(survey.features)
-    )
+    """Mark the sound masks in or on a chosen thing of another class, as a vial in its rack."""
+    candidates, labels = survey.candidates, kit.head.predict(survey.features).predicted
+    inside = are_small_parts(candidates.masks)[:, chosen] & (labels[:, None] != labels[chosen])
+    return np.asarray(inside.any(axis=1) & (candidates.cues["expected IoU"] >= SURE_CHANCE))
 
 
 def _doubt(mask: Rle, chance: float, crowded: bool) -> str | None:
