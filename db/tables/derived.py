@@ -16,7 +16,7 @@ class Feature(Base):
 
     key: Mapped[Digest] = mapped_column(primary_key=True)
     picture_digest: Mapped[Digest] = mapped_column(ForeignKey("pictures.digest"), index=True)
-    vector: Mapped[bytes]  # little-endian float32, or for a search its masks as JSON
+    vector: Mapped[bytes]  # little-endian floats, or what a search found
 
 
 def _picture_key() -> Mapped[str]:

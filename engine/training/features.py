@@ -1,6 +1,5 @@
 """Features of objects, from a frozen network or by measurement, cached by content."""
 
-import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -8,11 +7,9 @@ from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
 import numpy as np
-from sqlalchemy import delete, select
+from numpy.typing import DTypeLike
 
-from db.database import insert_rows
 from db.errors import UserError
-from db.tables import Feature, Picture
 from db.words import Layout
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
@@ -26,6 +23,8 @@ from engine.ml.masks.film_specs import BY_ZONE, ZONES
 from engine.ml.masks.rle import Rle
 from engine.ml.networks.registry import DEFAULT_BACKBONE, FROZEN, Network
 from engine.ml.networks.weights import fetch
+from engine.training import search_cache
+from engine.training.feature_cache import FeatureCache, as_stored, forget_all_but
 
 if TYPE_CHECKING:
     from engine.ml.networks.backbone import Backbone
@@ -53,6 +52,11 @@ def network_of(extractor: str) -> Network:
     raise UserError(UNKNOWN_FEATURES)
 
 
+def forget_stale_features(workspace: Workspace) -> None:
+    """Delete what was cached by an extractor or a search that this version no longer has."""
+    forget_all_but(workspace, [search_cache.MAKER, *map(extractor_name, FROZEN.values())])
+
+
 class FeatureStore:
     """One network's cached features. It loads the network when something is missing, and keeps it.
 
@@ -61,6 +65,7 @@ class FeatureStore:
 
     def __init__(self, workspace: Workspace, network: Network = FROZEN[DEFAULT_BACKBONE]) -> None:
         self.workspace, self.network = workspace, network
+        self.cache = FeatureCache(workspace, extractor_name(network))
         self._backbone: Backbone | None = None
         self._siblings: dict[Network, FeatureStore] = {}
 
@@ -71,29 +76,37 @@ class FeatureStore:
         return self._siblings.setdefault(network, FeatureStore(self.workspace, network))
 
     def of(
-        self, regions: Sequence[Region], progress: Progress, spec: FeatureSpec | None = None
+        self,
+        regions: Sequence[Region],
+        progress: Progress,
+        spec: FeatureSpec | None = None,
+        dtype: DTypeLike = np.float32,
     ) -> Features:
-        vectors = self.cached(regions, spec)
-        missing = list(dict.fromkeys(region for region in regions if region not in vectors))
-        if missing and (spec is None or spec.views):
+        """Give each region's features. A network's lose nothing as float16."""
+        if not regions:
+            return Features(np.zeros(0, dtype), set())
+        spec = spec or _usual(regions[0])
+        vectors, found = self.cache.read(regions, spec, dtype)
+        missing: dict[Region, list[int]] = {}
+        for row in np.flatnonzero(~found).tolist():
+            missing.setdefault(regions[row], []).append(row)
+        if missing and spec.views:
             self.load_network(progress)
         for number, batch in enumerate(in_batches(missing, OBJECTS_A_SAVE)):
             progress("Looking at each image", number * OBJECTS_A_SAVE / len(missing))
-            vectors |= self.extract(batch, spec)
-        return Features(np.array([vectors[region] for region in regions]), set(missing))
+            for region, vector in self.extract(batch, spec).items():
+                if not vectors.size:
+                    vectors = np.zeros((len(regions), len(vector)), dtype)
+                vectors[missing[region]] = vector
+        return Features(vectors, set(missing))
 
     def cached(
         self, regions: Sequence[Region], spec: FeatureSpec | None = None
     ) -> dict[Region, Floats]:
-        keys = {region: self._key(region, spec) for region in regions}
-        query = select(Feature.key, Feature.vector)
-        with self.workspace.db.read() as session:
-            stored = {
-                key: np.frombuffer(vector, "<f4")
-                for some in in_batches(keys.values())
-                for key, vector in session.execute(query.where(Feature.key.in_(some)))
-            }
-        return {region: stored[key] for region, key in keys.items() if key in stored}
+        if not regions:
+            return {}
+        vectors, found = self.cache.read(regions, spec or _usual(regions[0]))
+        return {regions[row]: vectors[row] for row in np.flatnonzero(found).tolist()}
 
     def load_network(self, progress: Progress) -> "Backbone":
         if self._backbone is None:
@@ -129,32 +142,17 @@ class FeatureStore:
     def _class_tokens(self, zones: Mapping[Region, Floats]) -> dict[Region, Floats]:
         return {region: vector[: self.network.width].copy() for region, vector in zones.items()}
 
-    def keep(self, vectors: Mapping[Region, Floats], spec: FeatureSpec | None = None) -> None:
-        with self.workspace.db.write() as session:
-            for some in in_batches(vectors):
-                keys = {self._key(region, spec): region for region in some}
-                # Meanwhile a picture may have been erased, or another process been quicker.
-                digests = {region.picture_digest for region in some}
-                present = set(
-                    session.scalars(select(Picture.digest).where(Picture.digest.in_(digests)))
-                )
-                session.execute(delete(Feature).where(Feature.key.in_(keys)))
-                rows = [
-                    {
-                        "key": key,
-                        "picture_digest": region.picture_digest,
-                        "vector": vectors[region].tobytes(),
-                    }
-                    for key, region in keys.items()
-                    if region.picture_digest in present
-                ]
-                insert_rows(session, Feature, rows)
+    def keep(self, vectors: Mapping[Region, Floats], spec: FeatureSpec) -> None:
+        self.cache.write(list(vectors), np.stack(list(vectors.values())), spec)
 
     def describe(self, cutouts: Iterable[Cutout], spec: FeatureSpec) -> Floats:
         """Compute (cutouts, features) without the cache. An object's views are averaged."""
         return self._vectors([spec.see(cutout, self.network.size) for cutout in cutouts], spec)
 
     def _vectors(self, seen: Sequence[Seen], spec: FeatureSpec) -> Floats:
+        return as_stored(self._computed(seen, spec), spec)
+
+    def _computed(self, seen: Sequence[Seen], spec: FeatureSpec) -> Floats:
         if spec.measure:
             return np.stack(seen).astype("<f4")
         if spec in BY_ZONE:
@@ -176,11 +174,6 @@ class FeatureStore:
                 for row in rows:
                     vectors[row] = np.mean([next(embedded) for _ in seen[row]], axis=0)
         return vectors
-
-    def _key(self, region: Region, spec: FeatureSpec | None) -> str:
-        name, shape = (spec or _usual(region)).key, region.mask_digest or region.box
-        parts = extractor_name(self.network), name, region.picture_digest, shape
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def opened(

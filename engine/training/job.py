@@ -25,7 +25,7 @@ from engine.platform.jobs import queue
 from engine.training.checkpoints import RunCheckpoints
 from engine.training.confounds import confounds
 from engine.training.contract import NEVER_TEACHES, Fitted, LearningCurve, PreparedMethod, Training
-from engine.training.features import FeatureStore
+from engine.training.features import FeatureStore, forget_stale_features
 from engine.training.finder import Finder
 from engine.training.first_model import model_to_adapt
 from engine.training.kits import fit_kit, with_kit
@@ -75,6 +75,8 @@ class TrainingJob:
         models = {each: self._kept.finished(each) for each in self._wanted}
         refit = self._prepare().refit if sources_to_hold_out(self._training) else None
         _store_results(self._run, self._training, models, refit, self._detections, self._progress)
+        if self._kept.extracted:  # as after an update that has replaced a network
+            forget_stale_features(self._training.workspace)
         return TrainingResult(
             objects=len(self._training.examples), features_extracted=self._kept.extracted
         )

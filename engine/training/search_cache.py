@@ -8,8 +8,10 @@ from db.tables import Feature, Picture
 from db.tables.derived import OF_SEVERAL
 from db.workspace import Workspace
 from engine.ml.arrays import Pixels
+from engine.training.feature_cache import key_of
 
 VERSION = 2  # part of the keys. Raise it when a change alters any outline or cue
+MAKER = f"search {VERSION}"
 
 
 class MadeScene(NamedTuple):
@@ -48,5 +50,5 @@ def cached(
 
 
 def _key(photo: PhotoKey, what: object) -> str:
-    key = hashlib.sha256(repr(("search", VERSION, photo, what)).encode()).hexdigest()
+    key = key_of(MAKER, (MAKER, photo, what))
     return (OF_SEVERAL + key)[: len(key)] if isinstance(photo, MadeScene) else key
