@@ -155,7 +155,8 @@ def start_adapting(workspace: Workspace, now: Adaptation, user_id: int) -> RunIn
 
 def scores_of(store: FeatureStore, run_id: int, regions: Sequence[Region]) -> Floats:
     """Score stored films, and keep their features for the refit. This loads torch."""
-    from engine.training.methods.films import averaged, specs_of
+    from engine.training.methods.film_classifier import specs_of
+    from engine.training.methods.films import averaged
 
     saved = read_model(store.workspace, run_id)
     store = store.using(network_of(saved.description["features"]))

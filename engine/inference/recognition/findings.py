@@ -31,7 +31,7 @@ class FindingAnswer:
 
 class FindingsRecogniser:
     def __init__(self, store: FeatureStore, run: RunInfo, progress: Progress) -> None:
-        from engine.training.methods.films import FilmClassifier  # only now, since it loads torch
+        from engine.training.methods.film_classifier import FilmClassifier
 
         workspace, self.run = store.workspace, run
         parts = [with_present_names(workspace, part) for part in each_finding(workspace, run)]

@@ -13,15 +13,13 @@ from engine.ml.heads.novelty import Novelty, fit_novelty
 from engine.ml.heads.predictions import Predictions
 from engine.training.contract import Fitted, Method, PreparedMethod, Report, Saved, Training
 from engine.training.features import FeatureStore, network_of
-from engine.training.methods.films import (
-    MAIN,
+from engine.training.methods.film_classifier import (
     FilmClassifier,
     answered,
-    averaged,
-    cross_validate,
     load_classifier,
     specs_of,
 )
+from engine.training.methods.films import MAIN, averaged, cross_validate
 from engine.training.settings import AdaptedSettings
 from engine.training.sources import CHECKS_GROUPS, unlike_rows
 from engine.training.verdicts import TILT

@@ -35,7 +35,7 @@ from engine.training.contract import (
     Validation,
 )
 from engine.training.features import FeatureStore, opened
-from engine.training.methods.films import FilmClassifier
+from engine.training.methods.film_classifier import FilmClassifier
 from engine.training.methods.registry import BASE, TWIN
 from engine.training.settings import TwinPaperSettings
 

@@ -13,7 +13,7 @@ from engine.ml.masks.feature_specs import FILM, FILM_IN_DEPTH, Cutout
 from engine.ml.networks.registry import FROZEN
 from engine.training.contract import Saved
 from engine.training.features import FeatureStore, extractor_name
-from engine.training.methods.films import load_classifier
+from engine.training.methods.film_classifier import load_classifier
 from engine.training.recipes import RunRequest
 from tests.films import fair, film, ward
 from tests.support import bring_in, train_here, write_shapes
