@@ -1,7 +1,10 @@
 FROM python:3.11-slim
 
+# A build sees no GPU. For a container that will have one: --build-arg GPU=yes
+ARG GPU=no
 COPY . /source
-RUN pip install --no-cache-dir '/source[postgres]' \
+RUN ([ "$GPU" = yes ] || PIP_NO_CACHE_DIR=1 python /source/tools/cpu_torch.py) \
+    && pip install --no-cache-dir '/source[fastsam,postgres]' \
     && useradd --create-home --uid 1000 wardlens \
     && install -d -o wardlens -g wardlens -m 700 /data
 

@@ -1,1 +1,1 @@
-"""Programs that make the weights that Wardlens ships. They are not installed with it."""
+"""Programs that make the weights that Wardlens ships, or help to install it. Not in the wheel."""

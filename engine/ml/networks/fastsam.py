@@ -1,7 +1,9 @@
 """FastSAM through ultralytics, which is kept off the network."""
 
 import os
+import sys
 import threading
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +30,12 @@ def find_checkpoint(models_folder: Path) -> Path:
 
 
 def import_ultralytics(settings_folder: Path) -> Any:
-    """Left to itself it sends analytics, installs packages and unpickles whatever a file holds."""
+    """Import it without its analytics, package installs and unpickling of whatever a file holds."""
+    if find_spec("ultralytics") is None:
+        raise UserError(
+            "FastSAM needs a package that is not installed. Run this, and try again: "
+            f"{sys.executable} -m pip install ultralytics-opencv-headless"
+        )
     settings_folder.mkdir(parents=True, exist_ok=True)
     os.environ.update(
         YOLO_OFFLINE="true",

@@ -64,3 +64,11 @@ def test_missing_weights_are_explained_and_not_downloaded(tmp_path):
         load_segmenter("fastsam", tmp_path, silent)
 
     assert not list(tmp_path.iterdir())
+
+
+def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ultralytics", None)
+    (tmp_path / "FastSAM-s.pt").touch()
+
+    with pytest.raises(UserError, match="pip install ultralytics-opencv-headless"):
+        load_segmenter("fastsam", tmp_path, silent)
