@@ -13,7 +13,7 @@ import numpy as np
 from playwright.sync_api import Page
 
 from benchmarks.browser import served
-from benchmarks.scale import noise_pictures
+from benchmarks.made_up import noise_pictures
 from db.database import insert_rows
 from db.tables import Class, Image, Object, Prediction
 from db.words import FINAL, JobState, Kind, Layout, Origin, Role, Split, Verdict
