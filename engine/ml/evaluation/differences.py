@@ -11,12 +11,11 @@ from engine.ml.evaluation.intervals import (
     FEWEST_GROUPS,
     TAIL,
     Estimate,
-    gathered,
     group_weights,
     groups_behind,
     measured,
 )
-from engine.ml.evaluation.weighted import Figures, LabelledPredictions, weighted_figures
+from engine.ml.evaluation.weighted import Figures, LabelledPredictions, Weights, weighted_figures
 
 # Training again moves many answers together, which resampling the answers cannot see. In
 # simulation, two runs of one recipe lay 1.2 to 1.4 times as far apart as it said.
@@ -39,15 +38,12 @@ def differences(
     """Compare answers on the same objects, in the same order and with the same labels."""
     figures, both = partial(weighted_figures, positive=positive), first + second
 
-    def change(weights: Floats) -> Figures:
-        return _less(figures(second, weights), figures(first, weights))
-
-    def change_if_swapped(swaps: Floats) -> Figures:
-        weights = np.hstack([swaps, 1 - swaps])
-        return _less(figures(both, weights), figures(both, 1 - weights))
-
-    resampled = gathered(map(change, group_weights(first.groups, _with_replacement)))
-    swapped = gathered(map(change_if_swapped, group_weights(first.groups, _swaps)))
+    weights = group_weights(first.groups, _with_replacement)
+    resampled = _less(figures(second, weights), figures(first, weights))
+    swaps = group_weights(first.groups, _swaps)
+    sides = np.vstack([swaps.of_groups, 1 - swaps.of_groups])
+    side_of = np.concatenate([swaps.group_of, swaps.group_of + len(swaps.of_groups)])
+    swapped = _less(*(figures(both, Weights(each, side_of)) for each in (sides, 1 - sides)))
     before, after = (measured(figures, each) for each in (first, second))
     groups = Counter(groups_behind(first, positive)) & Counter(groups_behind(second, positive))
     return {

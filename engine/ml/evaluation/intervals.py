@@ -6,20 +6,21 @@ bound. For a share of independent objects it is Clopper and Pearson's interval. 
 bootstrap, it allows for mistakes that the sample happened not to hold.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.ml.arrays import Floats, Ints
 from engine.ml.evaluation import weighted
-from engine.ml.evaluation.weighted import Figures, LabelledPredictions
+from engine.ml.evaluation.weighted import Figures, LabelledPredictions, Weights
 
 FEWEST_GROUPS = 10
-STEPS, DRAWS_A_STEP = 10, 100
+DRAWS = 1000
+MOST_GROUPS = 2000  # that get a weight each
 TAIL = 0.025
 
-Statistic = Callable[[LabelledPredictions, Floats], Figures]
+Statistic = Callable[[LabelledPredictions, Weights], Figures]
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,19 @@ def estimates(answers: LabelledPredictions, positive: int | None) -> dict[str, E
     return {name: _if_supported(each, support[name]) for name, each in found.items()}
 
 
+def estimate_recalls(answers: LabelledPredictions, positive: int) -> tuple[Estimate, Estimate]:
+    """Estimate the sensitivity and the specificity alone, as `estimates` gives them."""
+    binary, support = answers.against_the_rest(positive), groups_behind(answers, positive)
+    found = _estimate(weighted.threshold_figures, binary, _classes(binary))
+    sensitivity, specificity = (
+        _if_supported(found[name], support[name]) for name in ("sensitivity", "specificity")
+    )
+    return sensitivity, specificity
+
+
 def estimate_accuracy(answers: LabelledPredictions) -> Estimate:
     found = _estimate(weighted.accuracy, answers, [np.ones(len(answers.labels), bool)])
-    return _if_supported(found["accuracy"], len(np.unique(answers.groups)))
+    return _if_supported(found["accuracy"], count_groups(answers.groups))
 
 
 def estimate_within(truth: np.ndarray, scores: Floats, strata: Ints, groups: Ints) -> Estimate:
@@ -56,7 +67,7 @@ def estimate_within(truth: np.ndarray, scores: Floats, strata: Ints, groups: Int
     pairs = np.bincount(strata, answers.labels) * np.bincount(strata, 1 - answers.labels)
     strata = np.append(strata, [pairs.argmax()] * 2)
 
-    def auroc(each: LabelledPredictions, weights: Floats) -> Figures:
+    def auroc(each: LabelledPredictions, weights: Weights) -> Figures:
         return weighted.auroc_within(each, strata[: len(each.labels)], weights)
 
     found = _estimate(auroc, answers, _classes(answers))["auroc"]
@@ -74,9 +85,9 @@ def groups_behind(answers: LabelledPredictions, positive: int | None) -> dict[st
     """Count the groups that each figure rests on. Negatives do not steady a sensitivity."""
 
     def among(rows: np.ndarray) -> int:
-        return len(np.unique(answers.groups[rows]))
+        return count_groups(answers.groups[rows])
 
-    everyone = len(np.unique(answers.groups))
+    everyone = count_groups(answers.groups)
     if positive is None:
         return {"accuracy": everyone, "balanced_accuracy": everyone}
     truth, called = answers.labels == positive, answers.predicted == positive
@@ -90,24 +101,33 @@ def groups_behind(answers: LabelledPredictions, positive: int | None) -> dict[st
     }
 
 
+def count_groups(groups: Ints) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(groups)))) + bool(len(groups))
+
+
 def group_weights(
-    groups: Ints, draw: Callable[[np.random.Generator, tuple[int, int]], np.ndarray]
-) -> Iterator[Floats]:
-    """Draw weights in which a group's objects go together. Seeded, so that no page flickers."""
+    groups: Ints,
+    draw: Callable[[np.random.Generator, tuple[int, int]], np.ndarray],
+    imagined: Sequence[float] = (),
+) -> Weights:
+    """Draw weights in which a group's objects go together. Seeded, so that no page flickers.
+
+    Of very many groups, each joins a bundle at random, which is drawn as one. Bundles are as
+    independent as groups, so the spread is the same, and it costs the same at any size. The
+    `imagined` groups, of these sizes, are one object each, and follow the real objects.
+    """
     names, group_of = np.unique(groups, return_inverse=True)
-    rng = np.random.default_rng(0)
-    for _ in range(STEPS):
-        yield draw(rng, (DRAWS_A_STEP, len(names))).take(group_of, axis=1).astype(float, copy=False)
-
-
-def gathered(steps: Iterable[Figures]) -> Figures:
-    parts = list(steps)
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    rng, count = np.random.default_rng(0), min(len(names), MOST_GROUPS)
+    if len(names) > count:
+        group_of = (rng.permutation(len(names)) % count)[group_of]
+    draws = np.ascontiguousarray(draw(rng, (DRAWS, count + len(imagined))).T, float)
+    draws[count:] *= np.reshape(imagined, (-1, 1))
+    return Weights(draws, np.append(group_of, np.arange(count, len(draws))))
 
 
 def measured(statistic: Statistic, answers: LabelledPredictions) -> dict[str, float | None]:
     """Compute the figures with each object counted once."""
-    figures = statistic(answers, np.ones((1, len(answers.labels))))
+    figures = statistic(answers, Weights.ones(len(answers.labels)))
     return {name: None if np.isnan(value) else float(value) for name, (value,) in figures.items()}
 
 
@@ -117,11 +137,8 @@ def _estimate(
     """Bootstrap the figures, with an imagined group for each of the sets of rows in `kinds`."""
     worst, best = (answers + _imagined(answers, kinds, right=right) for right in (False, True))
     sizes = [_typical_size(answers.groups[rows]) for rows in kinds]
-    steps = []
-    for weights in group_weights(worst.groups, np.random.Generator.standard_exponential):
-        weights[:, -len(kinds) :] *= sizes
-        steps.append((statistic(worst, weights), statistic(best, weights)))
-    lows, highs = map(gathered, zip(*steps, strict=True))
+    weights = group_weights(answers.groups, np.random.Generator.standard_exponential, sizes)
+    lows, highs = statistic(worst, weights), statistic(best, weights)
     return {
         name: Estimate() if value is None else _interval(value, lows[name], highs[name])
         for name, value in measured(statistic, answers).items()

@@ -6,10 +6,11 @@ from scipy.stats import binom, binomtest
 from sklearn import metrics
 
 from benchmarks.simulations import coverage
+from engine.ml.evaluation import intervals, weighted
 from engine.ml.evaluation.differences import differences
 from engine.ml.evaluation.folds import assign_folds
 from engine.ml.evaluation.intervals import Estimate, estimate_kappa, estimate_within, estimates
-from engine.ml.evaluation.weighted import LabelledPredictions, weighted_figures
+from engine.ml.evaluation.weighted import LabelledPredictions, Weights, weighted_figures
 from engine.ml.heads.logistic import fit_logistic
 
 
@@ -26,7 +27,8 @@ def answers(seed, count=300, lead=1.5, group_size=1):
 
 def test_weighted_figures_agree_with_scikit_learn_ties_included():
     given, weights = answers(0), np.random.default_rng(0).integers(0, 4, 300).astype(float)
-    ours = {name: each[0] for name, each in weighted_figures(given, weights[None], 1).items()}
+    figures = weighted_figures(given, Weights(weights[:, None], given.groups), 1)
+    ours = {name: each[0] for name, each in figures.items()}
     called, ranked = (given.labels, given.predicted), (given.labels, given.scores[:, 1])
     by = {"sample_weight": weights}
     assert ours == pytest.approx(
@@ -48,6 +50,17 @@ def test_weighted_figures_agree_with_scikit_learn_ties_included():
 def test_more_films_of_the_same_patients_do_not_narrow_an_interval():
     once, fivefold = (estimates(answers(0, 100, group_size=n), 1)["auroc"] for n in (1, 5))
     assert (fivefold.low, fivefold.high) == pytest.approx((once.low, once.high))
+
+
+def test_bundled_groups_and_a_coarse_ranking_give_the_same_intervals(monkeypatch):
+    given = answers(0, 4000, group_size=2)
+    given = replace(given, scores=given.scores + np.random.default_rng(0).random((8000, 1)) / 100)
+    quick = estimates(given, 1)
+    monkeypatch.setattr(intervals, "MOST_GROUPS", 4000)
+    monkeypatch.setattr(weighted, "MOST_STEPS", 8000)
+    for name, exact in estimates(given, 1).items():
+        ends = pytest.approx((exact.low, exact.high), abs=0.1 * (exact.high - exact.low))
+        assert (quick[name].value, (quick[name].low, quick[name].high)) == (exact.value, ends)
 
 
 def scored(found, positives, negatives=0, films=1):
