@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import func, select
+from sqlalchemy import ColumnElement, func, select
 from sqlalchemy.orm import Session
 
 from db.database import insert_rows
@@ -134,14 +134,15 @@ def freeze(
     return snapshot.id
 
 
-def thaw(session: Session, snapshot: Snapshot) -> list[Example]:
+def thaw(session: Session, snapshot: Snapshot, *only: ColumnElement[bool]) -> list[Example]:
+    """Read a snapshot's examples in the order of their ids, or those that meet conditions."""
     frozen = SnapshotObject.__table__.c[_FROZEN]
     query = (
         select(*frozen, func.coalesce(Picture.digest, ""), func.coalesce(Picture.file, ""))
         .join(Object, Object.id == SnapshotObject.object_id)
         .join(Image, Image.id == SnapshotObject.image_id)
         .outerjoin(Picture, (Picture.digest == Image.picture_digest) & ~Object.erased)
-        .where(SnapshotObject.snapshot_id == snapshot.id)
+        .where(SnapshotObject.snapshot_id == snapshot.id, *only)
         .order_by(SnapshotObject.object_id)
     )
     class_ids = snapshot.class_ids
