@@ -12,6 +12,7 @@ from db.errors import UserError
 from db.words import JobState, Lane
 from db.workspace import Workspace
 from engine.basics.progress import Progress
+from engine.operations.jobs.job_process import JobProcess
 from engine.platform.jobs import presence, queue
 from engine.platform.jobs.processes import Child
 from engine.platform.jobs.queue import JobInfo
@@ -19,7 +20,7 @@ from engine.platform.logs import log_to_workspace
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.2
+POLL_SECONDS = 0.05
 RESTART_AFTER_SECONDS = 1
 MAX_STARTS_FOR_A_COMMAND = 5
 
@@ -45,11 +46,16 @@ class WorkerProcess:
 
 
 def _work(root: Path, lanes: tuple[Lane, ...]) -> None:
-    from engine.operations.jobs.worker import work  # only the worker's process loads DBOS
-
     workspace = Workspace(root)
     log_to_workspace(workspace)
-    work(workspace, lanes)
+    processes = {lane: JobProcess(workspace, lane) for lane in lanes}
+    for job in queue.active(workspace):  # their processes start up while DBOS does
+        if job.kind.lane in lanes:
+            processes[job.kind.lane].get_ready(job.kind)
+
+    from engine.operations.jobs.worker import work  # only the worker's process loads DBOS
+
+    work(workspace, processes)
 
 
 @contextmanager

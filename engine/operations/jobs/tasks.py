@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 from pydantic import BaseModel
 
@@ -16,14 +17,19 @@ from db.errors import UserError, describe_fault
 from db.tables import now
 from db.words import JobKind, JobState
 from db.workspace import Workspace
+from engine.basics.progress import Progress
 from engine.platform.jobs import queue
 from engine.platform.jobs.priority import lower_compute_threads
+from engine.platform.jobs.queue import JobInfo
 from engine.platform.logs import log_to_workspace
 
 log = logging.getLogger(__name__)
 
 REPORT_EVERY_SECONDS = 0.3
 ESTIMATE_AFTER_SECONDS = 1.5
+
+Task: TypeAlias = Callable[[int | None], BaseModel | list[int]]  # a result, or models to fit
+Starter: TypeAlias = Callable[[Workspace, JobInfo, Progress], Task]
 
 
 class Tasks:
@@ -54,30 +60,8 @@ class Tasks:
         return []
 
     @cached_property
-    def _task(self) -> Callable[[int | None], BaseModel | list[int]]:
-        """Import a job's function, here so that a job loads only what it needs."""
-        given = (self._workspace, self.job, self._report)
-        match self.job.kind:
-            case JobKind.AUDIT:
-                from engine.analysis.audit.job import run_audit_job
-
-                return lambda model: run_audit_job(*given)
-            case JobKind.IMPORT:
-                from engine.datasets.intake.uploads import run_import_job
-
-                return lambda model: run_import_job(*given)
-            case JobKind.SEGMENT:
-                from engine.inference.assist.mask_search import run_segment_job
-
-                return lambda model: run_segment_job(*given)
-            case JobKind.SHAPES:
-                from engine.training.shape_job import run_shape_job
-
-                return lambda model: run_shape_job(*given)
-            case JobKind.TRAIN:
-                from engine.training.findings_job import training_job
-
-                return training_job(*given).advance
+    def _task(self) -> Task:
+        return _starter(self.job.kind)(self._workspace, self.job, self._report)
 
     def _report(self, stage: str, done: float) -> None:
         """Write the progress, with the time that is left at the pace so far."""
@@ -98,11 +82,40 @@ def perform(root: Path, job_id: int, model: int | None) -> list[int]:
     return _tasks_of(root, job_id).perform(model)
 
 
-def load_training() -> None:
-    """Import what most runs need, in a process that is started ahead of its run."""
-    import engine.training.findings_job
-    import engine.training.methods.films
-    import engine.training.methods.prototypes  # noqa: F401
+def get_ready(kind: JobKind) -> None:
+    """Import what a kind of job needs, in a process that is started ahead of it."""
+    _starter(kind)
+    if kind is JobKind.TRAIN:
+        import engine.training.methods.films  # noqa: F401
+
+
+def _starter(kind: JobKind) -> Starter:
+    """Import a kind's function, here so that a job loads only what it needs."""
+    match kind:
+        case JobKind.AUDIT:
+            from engine.analysis.audit.job import run_audit_job
+
+            return _in_one_task(run_audit_job)
+        case JobKind.IMPORT:
+            from engine.datasets.intake.uploads import run_import_job
+
+            return _in_one_task(run_import_job)
+        case JobKind.SEGMENT:
+            from engine.inference.assist.mask_search import run_segment_job
+
+            return _in_one_task(run_segment_job)
+        case JobKind.SHAPES:
+            from engine.training.shape_job import run_shape_job
+
+            return _in_one_task(run_shape_job)
+        case JobKind.TRAIN:
+            from engine.training.findings_job import training_job
+
+            return lambda *given: training_job(*given).advance
+
+
+def _in_one_task(run: Callable[[Workspace, JobInfo, Progress], BaseModel]) -> Starter:
+    return lambda *given: lambda model: run(*given)
 
 
 @cache

@@ -6,10 +6,10 @@ import shutil
 import socket
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from dbos import DBOS, SetEnqueueOptions
+from dbos import DBOS, DBOSClient, SetEnqueueOptions
 from dbos import error as dbos_errors
 from filelock import BaseFileLock, FileLock, Timeout
 from sqlalchemy import select
@@ -21,23 +21,29 @@ from db.workspace import Workspace
 from engine.datasets.pictures.orphan_files import settle_files
 from engine.inference.inspections.deleting import delete_old_photos
 from engine.operations.jobs.idle_search import search_while_idle
-from engine.operations.jobs.workflows import JOB, POLL_SECONDS, VERSION, Workflows, task_queue
+from engine.operations.jobs.job_process import JobProcess
+from engine.operations.jobs.workflows import JOB, VERSION, Workflows, task_queue
 from engine.platform.jobs import presence, queue
 from engine.platform.jobs.processes import told_to_stop
 
+APPLICATION = "wardlens"
+POLL_SECONDS = 0.25
 SWEEP_EVERY_SECONDS = 60
 SEARCH_EVERY_SECONDS = 30
 # Scratch files are written before their job is queued, so a young folder may still get one.
 ABANDONED_AFTER_SECONDS = 3600
 
 
-def work(workspace: Workspace, lanes: Sequence[Lane]) -> None:
-    """Run jobs until told to stop. The process must then end, and DBOS recovers what it had."""
-    name, lock = _free_name(workspace)
+def work(workspace: Workspace, processes: Mapping[Lane, JobProcess]) -> None:
+    """Run these lanes' jobs until told to stop.
+
+    The process must then end, and DBOS recovers what it had.
+    """
+    lanes, (name, lock) = list(processes), _free_name(workspace)
     presence.beat(workspace, name, lanes)
     beaten, swept = time.monotonic(), float("-inf")
     try:
-        workflows = _launch(workspace, name, lanes)
+        workflows = _launch(workspace, name, processes)
         _sweep_drafts(workspace)
         threading.Thread(target=_search_for_text, args=[workspace], daemon=True).start()
         while not told_to_stop.is_set():
@@ -83,28 +89,37 @@ def _free_name(workspace: Workspace) -> tuple[str, BaseFileLock]:
             return name, lock
 
 
-def _launch(workspace: Workspace, name: str, lanes: Sequence[Lane]) -> Workflows:
+def _launch(workspace: Workspace, name: str, processes: Mapping[Lane, JobProcess]) -> Workflows:
     url = workspace.db.url
     if workspace.db.is_sqlite:
         url = url.set(database=str(workspace.root / "workers" / "queue.sqlite"))
+    address = url.render_as_string(hide_password=False)
     logging.getLogger("dbos").addHandler(logging.NullHandler())  # or it logs to the terminal
     logging.getLogger("dbos").addFilter(_is_a_fault)
     DBOS(
         config={
-            "name": "wardlens",
-            "system_database_url": url.render_as_string(hide_password=False),
+            "name": APPLICATION,
+            "system_database_url": address,
             "application_version": VERSION,
             "executor_id": name,
             "log_level": "ERROR",
         }
     )
-    workflows = Workflows(workspace)
-    DBOS.listen_queues(_queues(lanes))
+    workflows = Workflows(workspace, processes)
+    DBOS.listen_queues(_queues(list(processes)))
     with FileLock(workspace.root / "workers" / "launching.lock", mode=0o600):
+        _register_queues(address)
         DBOS.launch()
-        for each in _queues(list(Lane)):
-            DBOS.register_queue(each, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
     return workflows
+
+
+def _register_queues(address: str) -> None:
+    """Store the queues before the launch. DBOS takes a second to notice one that comes later."""
+    DBOS.migrate(address)
+    client = DBOSClient(system_database_url=address, application_name=APPLICATION)
+    for each in _queues(list(Lane)):
+        client.register_queue(each, worker_concurrency=1, polling_interval_sec=POLL_SECONDS)
+    client.destroy()
 
 
 def _is_a_fault(record: logging.LogRecord) -> bool:
@@ -134,6 +149,8 @@ def _hand_over(workspace: Workspace, workflows: Workflows) -> None:
         )
         with options, suppress(dbos_errors.DBOSQueueDeduplicatedError):  # by another worker
             DBOS.enqueue_workflow(job.kind.lane.value, workflows.job, job.kind.lane.value, job.id)
+        if job.kind.lane in workflows.processes:
+            DBOS.wake_queue(job.kind.lane.value)
 
 
 def _recover_from_silent_workers(workspace: Workspace) -> None:

@@ -1,13 +1,11 @@
-"""Jobs as DBOS workflows, and the processes in which their tasks run.
+"""Jobs as DBOS workflows.
 
 Each lane has two queues, from each of which a worker takes one workflow at a time. A `job` only
 enqueues tasks and waits for them. A `task` does the work, on whichever worker is free.
 """
 
 import logging
-import threading
-from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Collection, Mapping
 
 from dbos import DBOS, SetEnqueueOptions
 from dbos import error as dbos_errors
@@ -15,16 +13,16 @@ from dbos import error as dbos_errors
 from db.errors import UserError, describe_fault
 from db.words import Lane
 from db.workspace import Workspace
-from engine.operations.jobs import tasks
+from engine.operations.jobs.job_process import JobProcess
 from engine.platform.jobs import queue
-from engine.platform.jobs.processes import Child, Crashed
+from engine.platform.jobs.processes import Crashed
 
 log = logging.getLogger(__name__)
 
 # Pinned, or DBOS would strand running jobs after any edit. Raise it if a workflow's steps change.
 VERSION = "2"
 JOB = "job"
-POLL_SECONDS = 0.25
+RESULT_POLL_SECONDS = 0.04  # a run waits for it after each model
 STARTS_OF_A_CRASHING_TASK = 3
 RECOVERIES_OF_A_TASK = 25  # after its worker stopped or died
 
@@ -33,51 +31,11 @@ def task_queue(lane: str) -> str:
     return f"{lane} tasks"
 
 
-class JobProcess:
-    """A lane's process. It serves a single job, so a cancel or a memory kill ends no other."""
-
-    def __init__(self, workspace: Workspace, lane: Lane) -> None:
-        self._root, self._lane = workspace.root, lane
-        self._child: Child | None = None
-        self._job_id: int | None = None
-        self._busy = threading.Lock()
-
-    def perform(self, job_id: int, model: int | None) -> list[int]:
-        """Run a task, and kill it if DBOS cancels its workflow or gives that to another worker."""
-        with self._busy, ThreadPoolExecutor(1) as caller:
-            if self._child and self._job_id not in (None, job_id):
-                self._child.stop()
-            if self._child is None or self._child.process.poll() is not None:
-                self._child = Child(JOB)
-            self._job_id = job_id
-            answer = caller.submit(self._child.call, tasks.perform, self._root, job_id, model)
-            try:
-                while not wait([answer], POLL_SECONDS).done and _is_still_ours():
-                    pass
-                return answer.result() if answer.done() else []
-            finally:
-                if not answer.done():
-                    self._child.stop()
-
-    def release(self, active: Collection[int]) -> None:
-        """End the process once its job has ended. For training, get a new one ready."""
-        if self._busy.acquire(blocking=False):
-            try:
-                if self._child and self._job_id and self._job_id not in active:
-                    self._child.stop()
-                    self._child = self._job_id = None
-                    if self._lane is Lane.TRAINING:
-                        self._child = Child(JOB)
-                        self._child.begin(tasks.load_training)
-            finally:
-                self._busy.release()
-
-
 class Workflows:
     """Registers the two workflows with DBOS, which stores only their ids and numbers."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.processes = {lane: JobProcess(workspace, lane) for lane in Lane}
+    def __init__(self, workspace: Workspace, processes: Mapping[Lane, JobProcess]) -> None:
+        self.processes = processes
 
         @DBOS.step(
             name="perform",
@@ -87,7 +45,7 @@ class Workflows:
         )
         def perform(lane: str, job_id: int, model: int | None) -> list[int]:
             try:
-                return self.processes[Lane(lane)].perform(job_id, model)
+                return processes[Lane(lane)].perform(job_id, model, _is_still_ours)
             except Crashed:
                 raise
             except Exception as error:  # DBOS would store its message, which may name a patient
@@ -104,9 +62,12 @@ class Workflows:
                     DBOS.enqueue_workflow(task_queue(lane), task, lane, job_id, model)
                     for model in models
                 ]
-            DBOS.wake_queue(task_queue(lane))
+            following = []
             try:
-                return [n for h in handles for n in h.get_result(polling_interval_sec=POLL_SECONDS)]
+                for handle in handles:
+                    DBOS.wake_queue(task_queue(lane))  # or each task would wait for the next poll
+                    following += handle.get_result(polling_interval_sec=RESULT_POLL_SECONDS)
+                return following
             except Exception:
                 DBOS.cancel_workflows([handle.workflow_id for handle in handles])
                 raise
