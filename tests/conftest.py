@@ -1,16 +1,23 @@
+import gc
 import os
+import shutil
 import uuid
+from unittest.mock import patch
 
 import pytest
+from argon2 import PasswordHasher, profiles
 from hypothesis import HealthCheck, settings
 from sqlalchemy import NullPool, create_engine, make_url
 
+from db.database import Database, sqlite_at
 from db.errors import UserError
-from db.workspace import Workspace
+from db.migrations import migrate
+from db.workspace import DATABASE, Workspace
 from engine.basics.progress import silent
 from engine.ml.networks.registry import FINE_TUNED, FROZEN
 from engine.ml.networks.weights import fetch
 from engine.platform.jobs.processes import SHARE_THE_PROCESSOR
+from engine.platform.people import passwords
 from engine.training.features import FeatureStore
 from tests.films import Shrinker
 from tests.support import REAL_DATA
@@ -28,9 +35,22 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture
-def another_postgres():
-    """Makes new databases on the server that WARDLENS_TEST_POSTGRES names, and gives their URLs."""
+@pytest.fixture(scope="session", autouse=True)
+def _spare_the_collector():
+    """Keep the garbage collector off what collecting the tests has imported, which is much."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cheap_passwords():
+    """A hash names its own cost, so a server in another process checks these as cheaply."""
+    with patch.object(passwords, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST)):
+        yield
+
+
+def _postgres_databases():
+    """Yield a function that makes a database and gives its URL. Afterwards, drop them all."""
     made = []
 
     def run(statement):
@@ -40,16 +60,39 @@ def another_postgres():
         with admin.connect() as connection:
             connection.exec_driver_sql(statement)
 
-    def make():
+    def make(template="template1"):
         if not (server := os.environ.get("WARDLENS_TEST_POSTGRES")):
             pytest.skip("WARDLENS_TEST_POSTGRES names no server.")
         made.append(make_url(server).set("postgresql+psycopg", database=f"test_{uuid.uuid4().hex}"))
-        run(f"CREATE DATABASE {made[-1].database}")
+        run(f"CREATE DATABASE {made[-1].database} TEMPLATE {template}")
         return made[-1].render_as_string(hide_password=False)
 
     yield make
     for url in made:
         run(f"DROP DATABASE {url.database} WITH (FORCE)")
+
+
+@pytest.fixture
+def another_postgres():
+    """Makes new databases on the server that WARDLENS_TEST_POSTGRES names, and gives their URLs."""
+    yield from _postgres_databases()
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres():
+    """The name of a database with every table and no row, to be copied."""
+    for make in _postgres_databases():
+        migrate(database := Database(make()))
+        database.close()
+        yield database.url.database
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    """The file of a database with every table and no row, to be copied."""
+    migrate(database := sqlite_at(path := tmp_path_factory.mktemp("migrated") / DATABASE))
+    database.close()
+    return path
 
 
 def pytest_generate_tests(metafunc):
@@ -62,9 +105,13 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture
 def workspace(request, tmp_path, monkeypatch, another_postgres):
+    (root := tmp_path / "workspace").mkdir(mode=0o700)
     if getattr(request, "param", None) == "postgres":
-        monkeypatch.setenv("WARDLENS_DATABASE_URL", another_postgres())
-    opened = Workspace(tmp_path / "workspace")
+        url = another_postgres(request.getfixturevalue("migrated_postgres"))
+        monkeypatch.setenv("WARDLENS_DATABASE_URL", url)
+    else:
+        shutil.copy(request.getfixturevalue("migrated_sqlite"), root)
+    opened = Workspace(root)
     yield opened
     opened.db.close()
 
