@@ -1,5 +1,7 @@
 """The entry point, and the list of commands."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -56,6 +58,7 @@ def wardlens(
 
 def main() -> None:
     os.umask(0o077)  # whatever it and its processes write is for their owner alone
+    atexit.register(gc.freeze)  # or Python searches every module for garbage on its way out
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # any name, in any terminal
     try:

@@ -38,6 +38,7 @@ def open_workspace(context: typer.Context, *, must_exist: bool = False) -> "Work
     if must_exist and not any(folder.glob("*")):
         raise UserError(f"There is no workspace at {folder}.")
     log_to_workspace(workspace := Workspace(folder))
+    context.call_on_close(workspace.db.close)
     return workspace
 
 

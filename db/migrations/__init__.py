@@ -1,39 +1,50 @@
-"""Brings a database to the current format."""
+"""Brings a database to the current format. Alembic is loaded only if there is work for it."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from alembic import command
-from alembic.config import Config
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
-from sqlalchemy import Connection
+from sqlalchemy import Connection, inspect, text
 
 from db.copying import copy_rows
 from db.database import Database, sqlite_at
 from db.errors import UserError
 from db.store import drafting
 
+if TYPE_CHECKING:
+    from alembic.config import Config
+
 NEWER = "This workspace was saved by a newer version of Wardlens: update Wardlens to open it."
 
 
-def alembic_config() -> Config:
+def known_formats() -> list[str]:
+    """List the formats, oldest first. Each migration's file starts with its number."""
+    scripts = (Path(__file__).parent / "versions").glob("[0-9]*.py")
+    return sorted(script.name.partition("_")[0] for script in scripts)
+
+
+def alembic_config() -> "Config":
+    from alembic.config import Config
+
     config = Config()
     config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
     return config
 
 
 def format_of(database: Database) -> str | None:
-    """None for an empty database."""
+    """Read a database's format. None if it is empty."""
     with database.engine.connect() as connection:
-        return MigrationContext.configure(connection).get_current_revision()
+        if not inspect(connection).has_table("alembic_version"):
+            return None
+        number: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+        return number
 
 
 def migrate(database: Database, backups: Path | None = None) -> None:
     """Apply the missing migrations in one transaction, or refuse a format from the future."""
-    scripts, current = ScriptDirectory.from_config(alembic_config()), format_of(database)
-    if current == scripts.get_current_head():
+    known, current = known_formats(), format_of(database)
+    if current == known[-1]:
         return
-    if current and current not in {script.revision for script in scripts.walk_revisions()}:
+    if current and current not in known:
         raise UserError(NEWER)
     if current and backups:
         save_copy(database, backups / f"format-{current}.sqlite")
@@ -48,7 +59,7 @@ def migrate(database: Database, backups: Path | None = None) -> None:
 
 
 def copy_database(source: Database, target: Database) -> None:
-    """Into an empty one, in one transaction."""
+    """Copy a database into an empty one, in one transaction."""
     with target.engine.begin() as connection:
         target.take_turn(connection)
         _upgrade(connection, format_of(source) or "base")
@@ -56,7 +67,7 @@ def copy_database(source: Database, target: Database) -> None:
 
 
 def save_copy(source: Database, path: Path) -> None:
-    """As an SQLite file, whichever kind the source is."""
+    """Save a database as an SQLite file, whichever kind the source is."""
     with drafting(path) as draft:
         copy = sqlite_at(draft)
         try:
@@ -66,6 +77,8 @@ def save_copy(source: Database, path: Path) -> None:
 
 
 def _upgrade(connection: Connection, target: str) -> None:
+    from alembic import command
+
     config = alembic_config()
     config.attributes["connection"] = connection
     command.upgrade(config, target)

@@ -5,13 +5,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from alembic import command
-from alembic.script import ScriptDirectory
 
 from db.database import Database
-from db.migrations import alembic_config, migrate
+from db.migrations import alembic_config, known_formats, migrate
 
 config = alembic_config()
-number = int(ScriptDirectory.from_config(config).get_current_head() or 0) + 1
+number = int(known_formats()[-1]) + 1
 with TemporaryDirectory() as folder:
     database = Database(f"sqlite:///{Path(folder) / 'draft.sqlite'}")
     migrate(database)

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from sqlalchemy import select
 
 from db.errors import UserError
@@ -21,6 +20,9 @@ from engine.datasets.curation.file_names import names_of
 from engine.ml.masks.rle import Box
 from engine.operations.text_blackout import black_out_text
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True)
 class HeldImage:
@@ -34,7 +36,7 @@ class HeldImage:
 class BurnedIn(Outcome):
     held: list[HeldImage]
 
-    def table(self) -> pd.DataFrame:
+    def table(self) -> "pd.DataFrame":
         """Give a row for each image that is held back, with its boxes as x, y, width, height."""
         return frame(self.to_dict()["held_back"], ["image", "file", "boxes"])
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
-from typing import Any, TypeAlias
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from db.errors import UserError
 from db.words import ExportFormat, Kind, Role
@@ -57,6 +55,9 @@ from engine.training.outside.sheet import ScoreChoices
 from engine.training.recipes import DEFAULT_RECIPE, RunRequest
 from engine.training.records import RunInfo, list_runs
 from engine.training.shapes import PAPER_EPOCHS, ShapeOptions, ShapeResult, queue_shape_study
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Classes, each by itself or with its quantity.
 Items: TypeAlias = Mapping[str, int] | Iterable[str | tuple[str, int]]
@@ -133,7 +134,7 @@ class Dataset:
                 self.store, self.name, given, options, progress, dry_run=dry_run, preview=pictures
             )
 
-    def objects(self) -> pd.DataFrame:
+    def objects(self) -> "pd.DataFrame":
         """Give a row for each object, labelled or not."""
         with self._console.working() as progress:
             return objects.object_table(self.store, self.info.id, progress)
@@ -146,7 +147,7 @@ class Dataset:
         """Give an object's mask, as large as its image. One that nobody accepted is `suggested`."""
         return objects.mask_of(self.store, self.info.id, object_id, suggested=suggested)
 
-    def features(self, backbone: str = DEFAULT_BACKBONE) -> pd.DataFrame:
+    def features(self, backbone: str = DEFAULT_BACKBONE) -> "pd.DataFrame":
         """Give a frozen network's features, with a row for each object that could train or test."""
         if backbone not in FROZEN:
             raise UserError(f'Give {" or ".join(FROZEN)} in place of "{backbone}".')
@@ -301,7 +302,7 @@ class Dataset:
         self._console.caution(*scoring.runs[0].notes)
         return Scored(runs, scoring.unused)
 
-    def runs(self) -> pd.DataFrame:
+    def runs(self) -> "pd.DataFrame":
         """List its runs, the newest first."""
         runs = list_runs(self.store, self.info)
         rows = (
@@ -347,7 +348,7 @@ class Dataset:
             )
         return checklists.find_checklist(self.store, self.info, name)
 
-    def checklists(self) -> pd.DataFrame:
+    def checklists(self) -> "pd.DataFrame":
         """Give a row for each item of each checklist."""
         columns = ("checklist", "item", "quantity", "critical")
         rows = (

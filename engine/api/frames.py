@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from enum import Enum
-from typing import Any, TypeAlias
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from db.words import FINAL
 from engine.analysis.results.metrics import Evaluation, RunMetrics
 from engine.ml.evaluation.intervals import Estimate
 from engine.ml.evaluation.metrics import Scores
 from engine.training.methods.registry import SOURCE_ALONE
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Row: TypeAlias = dict[str, Any]
 # From a class, or None for all of them, and a metric's name.
@@ -22,7 +23,9 @@ FOLD_COLUMNS = ("split", "fold", "label", "metric", "value", "count")
 RAW_PHOTOS = "raw_photos"
 
 
-def frame(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> pd.DataFrame:
+def frame(rows: Iterable[Mapping[str, Any]], columns: Sequence[str] = ()) -> "pd.DataFrame":
+    import pandas as pd
+
     plain = [{k: v.value if isinstance(v, Enum) else v for k, v in row.items()} for row in rows]
     return pd.DataFrame(plain, columns=list(columns) or None)
 

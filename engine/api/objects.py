@@ -1,9 +1,8 @@
 """A dataset's objects as rows, pixels, masks and features."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from sqlalchemy import select
 
 from db.errors import UserError
@@ -25,13 +24,16 @@ from engine.ml.masks.rle import Box
 from engine.training.features import FeatureStore
 from engine.training.records import MAX_ID
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 COLUMNS = (
     *("object", "image", "file", "label", "status", "role", "group", "source", "view", "device"),
     *("layout", *Box._fields, "label_origin", "mask_origin"),
 )
 
 
-def object_table(store: Store, dataset_id: int, progress: Progress) -> pd.DataFrame:
+def object_table(store: Store, dataset_id: int, progress: Progress) -> "pd.DataFrame":
     find_near_copies(store, dataset_id, progress)
     rows = list(_rows(store, dataset_id))
     columns = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)])
@@ -80,7 +82,9 @@ def mask_of(store: Store, dataset_id: int, object_id: int, *, suggested: bool) -
         return load_masks(session, [digest])[digest].decode()
 
 
-def feature_table(features: FeatureStore, dataset_id: int, progress: Progress) -> pd.DataFrame:
+def feature_table(features: FeatureStore, dataset_id: int, progress: Progress) -> "pd.DataFrame":
+    import pandas as pd
+
     with features.workspace.db.read() as session:
         examples, _ = current_examples(session, dataset_id)
     vectors = features.of([example.region for example in examples], progress).vectors

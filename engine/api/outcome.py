@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-import pandas as pd
-
 from engine.analysis.results.sections import Section
 
 
@@ -80,5 +78,9 @@ class Verified(Receipt):
 
 
 def _as_text(section: Section) -> str:
-    table = pd.DataFrame(section.rows).to_string(index=False) if section.rows else ""
+    table = ""
+    if section.rows:
+        import pandas as pd
+
+        table = pd.DataFrame(section.rows).to_string(index=False)
     return "\n".join(filter(None, [section.title, *section.warnings, *section.sentences, table]))

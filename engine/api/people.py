@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from db.errors import UserError
 from db.words import UserRole
@@ -15,6 +13,9 @@ from engine.basics.wording import exactly
 from engine.datasets.curation.datasets import find_dataset, list_datasets
 from engine.platform.people import accounts, devices, members
 from engine.platform.people.members import Grant
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 DEVICE_COLUMNS = ("key", "account", "name", "paired", "since", "until")
 
@@ -27,7 +28,7 @@ class People:
     def __init__(self, store: Store) -> None:
         self._store, self._by = store, store.owner_id
 
-    def accounts(self) -> pd.DataFrame:
+    def accounts(self) -> "pd.DataFrame":
         """List the accounts, each with the datasets that it sees."""
         return frame(account_rows(self._store))
 
@@ -76,7 +77,7 @@ class People:
         """Give a link that signs one phone in as an account, once and within five minutes."""
         return devices.new_pairing(self._store, account, self._by, device).link
 
-    def devices(self) -> pd.DataFrame:
+    def devices(self) -> "pd.DataFrame":
         """List the devices that are signed in."""
         return frame(device_rows(self._store), DEVICE_COLUMNS)
 

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from db.workspace import Workspace as Store
 from engine.analysis.results.sections import Section
@@ -15,6 +13,9 @@ from engine.api.outcome import Outcome, Receipt
 from engine.datasets.readings import managing, truth
 from engine.datasets.readings.rounds import RoundState, load_round
 from engine.platform.people.events import note_export
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +50,7 @@ class SharedReading(Outcome):
     def to_dict(self) -> dict[str, Any]:
         return readings.reading_json(self.state)
 
-    def answers(self) -> pd.DataFrame:
+    def answers(self) -> "pd.DataFrame":
         """Give a row for each answer, and for each ruling of an adjudicator."""
         return frame(readings.answer_rows(self.state))
 

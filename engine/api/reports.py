@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from db.errors import UserError
 from db.workspace import Workspace as Store
@@ -25,6 +23,9 @@ from engine.basics.wording import listed
 from engine.datasets.curation.file_names import file_names
 from engine.training.shapes import ShapeResult
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 FILES_SHOWN = 5
 
 
@@ -33,7 +34,7 @@ class Audit(Outcome):
     store: Store
     check: Check
 
-    def table(self) -> pd.DataFrame:
+    def table(self) -> "pd.DataFrame":
         """Give a row for each concern, and for each set of copies."""
         return frame(self.to_dict()["findings"], ["kind", "severity", "message", "advice", "files"])
 
@@ -78,7 +79,7 @@ class Report(Outcome):
 class Compared(Outcome):
     comparison: Comparison
 
-    def table(self) -> pd.DataFrame:
+    def table(self) -> "pd.DataFrame":
         """Give each figure of the first run and of each later one, and the change's interval."""
         return frame(
             {"earlier": pair.earlier.id, "later": pair.later.id, "metric": name}

@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from db.errors import UserError
 from db.words import MaskOrigin
@@ -41,6 +40,7 @@ from engine.training.managing import annotate_run, delete_run, put_in_use
 from engine.training.records import RunInfo, get_run, model_in_use, run_of_finding
 
 if TYPE_CHECKING:
+    import pandas as pd
     from torch import Tensor
 
     from engine.api.folds import FoldDataset
@@ -82,7 +82,7 @@ class Run:
         results = self.results
         return summarise(results, results.evaluations[0]).sentences
 
-    def findings(self) -> pd.DataFrame:
+    def findings(self) -> "pd.DataFrame":
         """Give a row for each finding of a run of several, with its counts and figures."""
         if not (info := self.info).finding_id:
             raise UserError(f"Run {self.id} is of a dataset with one class an image.")
@@ -95,15 +95,17 @@ class Run:
         part = run_of_finding(self.store, get_run(self.store, self.id), name)
         return Run(self._features, self._console, part.id, alone=True)
 
-    def predictions(self, method: str | None = None, masks: str = "given") -> pd.DataFrame:
+    def predictions(self, method: str | None = None, masks: str = "given") -> "pd.DataFrame":
         """Give a row for each object and model that judged it, as in the predictions CSV."""
         columns, rows = self._predictions(method, masks)
         return frames.frame(rows, columns).astype({"object": "Int64", "group": "Int64"})
 
-    def metrics(self, *, by_fold: bool = False) -> pd.DataFrame:
+    def metrics(self, *, by_fold: bool = False) -> "pd.DataFrame":
         """Give a row for each figure, with its 95% interval and its count, or each fold's."""
         results = self.results
         if results.run.is_lead:
+            import pandas as pd
+
             names = [part.name for part in results.run.parts]
             each = (self.finding(n).metrics(by_fold=by_fold).assign(about=n) for n in names)
             return pd.concat(each, ignore_index=True)
@@ -221,7 +223,7 @@ class Run:
         """Write the report's tables as CSV."""
         self.save(file, "the tables", lambda _: report_tables(self.store, self.results))
 
-    def analysis(self) -> pd.DataFrame:
+    def analysis(self) -> "pd.DataFrame":
         """Give a row for each film: its pseudonym, details, label, scores and readings."""
         return frames.frame(analysis_rows(self.store, self.results))
 

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict
 from datetime import date
-from typing import Self
-
-import pandas as pd
+from typing import TYPE_CHECKING, Self
 
 from db.errors import UserError
 from db.words import EventKind, Kind, Role
@@ -34,6 +32,9 @@ from engine.platform.people.accounts import list_accounts
 from engine.platform.people.events import LogFilter, log_rows
 from engine.training.features import FeatureStore
 from engine.training.records import find_model
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 DATASET_COLUMNS = ("name", "kind", "images", "tables", "test_images", "objects", "labelled")
 LOG_COLUMNS = ("When", "Who", "Kind", "Dataset", "What")
@@ -82,7 +83,7 @@ class Workspace:
             name = datasets.find_dataset(self.store, name).name
         return Dataset(self._features, self._console, name, wanted)
 
-    def datasets(self) -> pd.DataFrame:
+    def datasets(self) -> "pd.DataFrame":
         """List the datasets, with their counts."""
         every = datasets.list_datasets(self.store)
         rows = (asdict(each) | asdict(datasets.count_contents(self.store, each)) for each in every)
@@ -115,7 +116,7 @@ class Workspace:
         dataset: str | None = None,
         since: date | None = None,
         until: date | None = None,
-    ) -> pd.DataFrame:
+    ) -> "pd.DataFrame":
         """Give the audit log, the latest entry first. Both days are included."""
         wanted = log_filter(self.store, kind, user, dataset, since, until)
         return frame(log_rows(self.store, wanted), LOG_COLUMNS)

@@ -20,5 +20,7 @@ def log_to_workspace(workspace: Workspace) -> None:
     )
     logging.captureWarnings(True)
     for reader in READERS:
-        logging.getLogger(reader).setLevel(logging.CRITICAL + 1)
+        # Not by its level, which pydicom sets anew when it is imported.
+        logging.getLogger(reader).handlers = [logging.NullHandler()]
+        logging.getLogger(reader).propagate = False
         warnings.filterwarnings("ignore", module=rf"{reader}\b")

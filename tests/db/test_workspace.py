@@ -4,9 +4,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from sqlalchemy import text
 
 from db.errors import UserError
+from db.migrations import alembic_config, known_formats
 from db.store import write_whole
 from db.tables import Base, Setting
 from db.workspace import Workspace
@@ -17,6 +19,11 @@ pytestmark = pytest.mark.both_databases
 def test_the_migrations_build_exactly_the_tables_of_the_models(workspace):
     with workspace.db.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_the_names_of_the_migrations_give_their_order():
+    scripts = ScriptDirectory.from_config(alembic_config()).walk_revisions()
+    assert known_formats() == [script.revision for script in scripts][::-1]
 
 
 def test_a_workspace_from_a_newer_version_is_refused(workspace):

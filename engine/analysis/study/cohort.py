@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from db.words import Role
 from engine.analysis.results.imbalance import FEWEST_TO_NAME, as_numbers, details_of, few_values
@@ -11,6 +10,9 @@ from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.results.sections import Section
 from engine.basics.wording import whole_percent
 from engine.datasets.curation.snapshots import Example
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 COHORT = "The cohort"
 MOST_CLASSES = 4  # that get a column each

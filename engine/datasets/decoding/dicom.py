@@ -1,24 +1,17 @@
 """Opens DICOM files, and reads the few tags that Wardlens keeps. No other tag leaves here."""
 
-import re
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
 from functools import partial
 from typing import IO, BinaryIO, cast
 
 from pydicom import Dataset, dcmread, uid
 from pydicom.filereader import read_dataset, read_preamble
 
-from db.errors import UserError
-from engine.datasets.decoding.details import NO_ID, Details
+from engine.datasets.decoding.details import NO_ID
+from engine.datasets.decoding.dicom_marks import Tags
 from engine.datasets.decoding.dicom_subject import tag_text, view_of, why_unfit
 from engine.datasets.decoding.limits import check_file_size
 
-MARK_ENDS_AT = 132
-# Old devices write no preamble, and start with one of the first tags of group 2 or 8.
-FIRST_TAG = re.compile(rb"[\x02\x08]\x00[\x00\x01\x05\x08\x16]\x00")
 # Conversion Types that are pictures of a film, a paper or a screen (PS3.3 C.8.6.1).
 SCANNED = ("DF", "DV", "SD", "SI")
 FUNCTIONAL_GROUPS = ("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence")
@@ -26,28 +19,6 @@ MACROS = (
     *("FrameVOILUTSequence", "PixelValueTransformationSequence"),
     *("PixelMeasuresSequence", "FrameAnatomySequence"),
 )
-
-
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Tags(Details):
-    unfit: str | None = None  # why it should not train among frontal chest films
-    # Name, birth date and the id's issuer, which tell two people with one id apart. Never stored.
-    person: tuple[str, str, str] = field(default=("", "", ""), repr=False)
-
-
-def is_dicom(start: bytes) -> bool:
-    return start[128:MARK_ENDS_AT] == b"DICM" or bool(FIRST_TAG.match(start))
-
-
-@contextmanager
-def reporting_damage() -> Iterator[None]:
-    """pydicom parses a tag when it is used, raises all kinds, and quotes the tag when it does."""
-    try:
-        yield
-    except (UserError, MemoryError):
-        raise
-    except Exception:
-        raise UserError("The DICOM file is damaged or incomplete.") from None
 
 
 def read_dicom(stream: IO[bytes], *, pixels: bool) -> Dataset:

@@ -11,8 +11,7 @@ import pillow_heif
 from PIL import ExifTags, Image, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
 from db.errors import UserError
-from engine.datasets.decoding import dicom
-from engine.datasets.decoding.dicom_pixels import dicom_image
+from engine.datasets.decoding.dicom_marks import Tags, is_dicom, reporting_damage
 from engine.datasets.decoding.jpeg import without_metadata
 from engine.datasets.decoding.limits import TOO_MANY_PIXELS, check_file_size, check_pixels
 from engine.datasets.decoding.tone import CHUNK, tone_of, white_level
@@ -45,7 +44,7 @@ class CleanPicture:
     data: bytes
     suffix: str
     turn: Image.Transpose | None = None  # what made it upright
-    tags: dicom.Tags | None = None
+    tags: Tags | None = None
 
     @property
     def size(self) -> tuple[int, int]:
@@ -71,14 +70,11 @@ def clean(data: bytes, *, lossless: bool) -> CleanPicture:
     loss becomes a JPEG of about its size, or, with `lossless`, a PNG like every other file.
     """
     check_file_size(len(data))
-    if dicom.is_dicom(data):
-        with dicom.reporting_damage():
-            dataset = dicom.read_dicom(io.BytesIO(data), pixels=True)
-            image, tags = dicom_image(dataset), dicom.read_tags(dataset)
+    if is_dicom(data):
+        image, tags = _read_dicom(data)
         return CleanPicture(image, *stored_as(image), tags=tags)
 
-    original, upright, turn = decode(data)
-    image = _grey_in_three_channels(data, upright, original) or _in_plain_mode(upright, original)
+    original, image, turn = _read_picture(data)
     if isinstance(original, JpegImagePlugin.JpegImageFile) and image is original:
         return CleanPicture(image, without_metadata(data), ".jpg")
     is_lossy = original.format in ("JPEG", "MPO", "WEBP", "HEIF") or (
@@ -86,6 +82,27 @@ def clean(data: bytes, *, lossless: bool) -> CleanPicture:
     )
     size = len(data) if is_lossy and not lossless else None
     return CleanPicture(image, *stored_as(image, size), turn)
+
+
+def read_image(data: bytes) -> Image.Image:
+    """Decode a file to the image that `clean` gives, without the cost of encoding it again."""
+    check_file_size(len(data))
+    return _read_dicom(data)[0] if is_dicom(data) else _read_picture(data)[1]
+
+
+def _read_dicom(data: bytes) -> tuple[Image.Image, Tags]:
+    from engine.datasets.decoding import dicom, dicom_pixels
+
+    with reporting_damage():
+        dataset = dicom.read_dicom(io.BytesIO(data), pixels=True)
+        return dicom_pixels.dicom_image(dataset), dicom.read_tags(dataset)
+
+
+def _read_picture(data: bytes) -> tuple[Image.Image, Image.Image, Image.Transpose | None]:
+    """Do as `decode` does, and give the upright pixels in mode L, I;16 or RGB."""
+    original, upright, turn = decode(data)
+    image = _grey_in_three_channels(data, upright, original) or _in_plain_mode(upright, original)
+    return original, image, turn
 
 
 def stored_as(image: Image.Image, about_bytes: int | None = None) -> tuple[bytes, str]:

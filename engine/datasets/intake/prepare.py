@@ -12,7 +12,7 @@ from db.words import Layout, Role
 from db.workspace import Workspace
 from engine.datasets.curation.classes import checked_name
 from engine.datasets.decoding.details import merged
-from engine.datasets.decoding.dicom import Tags
+from engine.datasets.decoding.dicom_marks import Tags
 from engine.datasets.decoding.pixels import CleanPicture, clean
 from engine.datasets.decoding.views import unfit_view
 from engine.datasets.intake.entries import Drawing, Entry, Remark

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+import scipy
 from PIL import Image, ImageDraw
-from scipy.spatial.distance import pdist
 
 from engine.ml.arrays import Bitmap, Floats, Pixels
 
@@ -35,7 +35,7 @@ class Card:
         """Measure the greatest distance across an item that lies flat."""
         hull = cv2.convexHull(cv2.findNonZero(np.ascontiguousarray(mask, np.uint8)))
         flat = cv2.perspectiveTransform(hull.astype(float).reshape(1, -1, 2), self.to_millimetres)
-        return float(pdist(flat[0]).max(initial=0))
+        return float(scipy.spatial.distance.pdist(flat[0]).max(initial=0))
 
     def outline(self) -> Floats:
         """Give its four corners in the photo."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from db.errors import UserError
 from engine.basics.wording import counted
-from engine.datasets.decoding import dicom
+from engine.datasets.decoding.dicom_marks import reporting_damage
 from engine.datasets.intake.names import Parts, name_parts
 from engine.datasets.intake.sources.files import InputFile
 
@@ -43,8 +43,10 @@ def _may_be_damaged_dicom(file: InputFile) -> bool:
 
 
 def _listed(index: InputFile) -> list[Parts]:
+    from engine.datasets.decoding import dicom
+
     try:
-        with dicom.reporting_damage(), index.open() as file:
+        with reporting_damage(), index.open() as file:
             return [name_parts(n) for n in dicom.listed_files(dicom.read_dicom(file, pixels=False))]
     except UserError:
         return []  # the films are found without it

@@ -11,7 +11,7 @@ from typing import IO
 
 from db.errors import UserError
 from engine.basics.encodings import decode_names, undecoded
-from engine.datasets.decoding import dicom
+from engine.datasets.decoding.dicom_marks import MARK_ENDS_AT, Tags, is_dicom, reporting_damage
 from engine.datasets.decoding.limits import check_file_size
 from engine.datasets.intake.names import name_parts
 from engine.datasets.intake.sources.archives import OTHER_PACKING, Archives, is_archive
@@ -39,11 +39,13 @@ class InputFile:
         return self.stream() if self.stream else io.BytesIO(self.read())
 
     @cached_property
-    def tags(self) -> dicom.Tags | None:
+    def tags(self) -> Tags | None:
         """A DICOM file's tags. Any damage is reported later, when its pixels are read."""
         try:
-            with dicom.reporting_damage(), self.open() as file:
-                if dicom.is_dicom(file.read(dicom.MARK_ENDS_AT)):
+            with reporting_damage(), self.open() as file:
+                if is_dicom(file.read(MARK_ENDS_AT)):
+                    from engine.datasets.decoding import dicom
+
                     file.seek(0)
                     return dicom.read_tags(dicom.read_dicom(file, pixels=False))
         except UserError:
