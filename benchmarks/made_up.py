@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from engine.training.feature_cache import forget_all_but
 from PIL import Image as Pillow
 from sqlalchemy import event, insert, select
 
@@ -19,6 +18,7 @@ from engine.datasets.curation.datasets import ensure_dataset
 from engine.datasets.pictures.regions import Region
 from engine.ml.masks.feature_specs import FILM
 from engine.ml.masks.film_specs import ZONES
+from engine.training.feature_cache import forget_all_but
 from engine.training.features import FeatureStore
 
 FILMS, CLASSES = "films", ("clear", "ill")

@@ -123,8 +123,9 @@ def _unread_turns(visit: Visit, state: RoundState) -> None:
     on = (visit.workspace, state.info.id)
     with st.expander("If a reader cannot finish"):
         giver = st.selectbox("Give the unread turns of", behind)
-        others = managing.possible_readers(visit.workspace, state.info.dataset)
-        if taker := st.selectbox("to", [name for name in others if name != giver]):
+        if not (takers := managing.possible_takers(*on, giver)):
+            text.small("Nobody else can take them. Add an account, or close the reading.")
+        elif taker := st.selectbox("to", takers, None, placeholder="Choose a reader"):
             hand_over = partial(managing.hand_over, *on, giver, taker, visit.user_id)
             writes.button(
                 visit, "Hand them over", hand_over, shown=(on[1], giver), role=ADMINISTRATOR

@@ -22,9 +22,11 @@ def reading_sections(state: RoundState) -> Iterator[Section]:
 
 def describe_design(state: RoundState) -> str:
     noun, design = state.info.dataset.object_noun, state.info.design
-    count, readers = counted(len(state.cases), noun), counted(len(state.readers), "reader")
     if design is None:
+        readers, count = counted(len(state.readers), "reader"), counted(len(state.cases), noun)
         return f"A sheet gave the answers of {readers} for {count}."
+    count = counted(design.dealt or len(state.cases), noun)
+    readers = counted(len({*design.readers, *state.readers}), "reader")
     which = f"All {count} were" if design.size is None else f"A random sample of {count} was"
     if design.by:
         equal = " in equal numbers" if design.equal else ""
@@ -33,7 +35,14 @@ def describe_design(state: RoundState) -> str:
     return (
         f"{which} dealt among {readers}. Each {noun} went to {design.readers_each} of them, in "
         f"random order and without its label, file name, scores or other answers.{labels}"
+        + (_describe_closing(state) if design.dealt else "")
     )
+
+
+def _describe_closing(state: RoundState) -> str:
+    complete = sum(len(case.answers) >= case.wanted for case in state.cases)
+    count = counted(complete, state.info.dataset.object_noun)
+    return f" The reading was closed early, with every answer given for {count}."
 
 
 def describe_progress(state: RoundState) -> str:

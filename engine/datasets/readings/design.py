@@ -19,6 +19,7 @@ class Design(BaseModel):
     equal: bool = False  # as many from each stratum, in place of its share
     with_labels: bool = False  # an object's present label counts as one more reading
     seed: int | None = None  # by default, one is drawn
+    dealt: int | None = None  # set by an early close, which forgets the objects that nobody read
 
     @property
     def readers_each(self) -> int:

@@ -22,7 +22,7 @@ from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.objects import ONLY_SUGGESTED, USABLE, live_objects
 from engine.datasets.curation.snapshots import RECORDED
 from engine.datasets.readings.design import LABEL, Design, deal, draw
-from engine.datasets.readings.rounds import round_row
+from engine.datasets.readings.rounds import read_round, round_row
 from engine.platform.people.accounts import find_account
 from engine.platform.people.events import note
 from engine.platform.people.members import granted_datasets
@@ -79,15 +79,13 @@ def hand_over(workspace: Workspace, round_id: int, giver: str, taker: str, user_
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
         dataset = round_row(session, round_id)[1]
         new, old = _reader(session, dataset, taker), find_account(session, giver)
-        turns = select(Reading).filter_by(round_id=round_id, voice=Voice.READER)
-        theirs = session.scalars(turns.filter_by(reader=new.name)).all()
-        unread = session.scalars(turns.filter_by(reader=old and old.name, answered=False)).all()
+        turns = _turns_by_reader(session, round_id)
+        unread = [row for row in turns[old.name] if not row.answered] if old else []
         if not (old and unread):
             raise UserError(f'"{giver}" has no unread turn in this reading.')
-        if theirs and all(row.answered or row.user_id is None for row in theirs):
+        if _has_stopped(turns[new.name]):
             raise UserError(f"{new.name} has stopped reading, and may have seen other answers.")
-        taken = {row.object_id for row in theirs}
-        if not (free := [row.id for row in unread if row.object_id not in taken]):
+        if not (free := _free_turns(unread, turns[new.name])):
             raise UserError(f"{new.name} reads all of those already: choose another reader.")
         for some in in_batches(free):
             handed = update(Reading).where(Reading.id.in_(some))
@@ -97,12 +95,43 @@ def hand_over(workspace: Workspace, round_id: int, giver: str, taker: str, user_
         return f"{said}."
 
 
+def possible_takers(workspace: Workspace, round_id: int, giver: str) -> list[str]:
+    """List the accounts that can take over at least one of a reader's unread turns."""
+    with workspace.db.read() as session:
+        dataset, turns = round_row(session, round_id)[1], _turns_by_reader(session, round_id)
+    unread = [row for row in turns[giver] if not row.answered]
+    return [
+        name
+        for name in possible_readers(workspace, dataset)
+        if not _has_stopped(turns[name]) and _free_turns(unread, turns[name])
+    ]
+
+
+def _turns_by_reader(session: Session, round_id: int) -> defaultdict[str, list[Any]]:
+    columns = Reading.id, Reading.reader, Reading.object_id, Reading.answered, Reading.user_id
+    turns = defaultdict(list)
+    for row in session.execute(select(*columns).filter_by(round_id=round_id, voice=Voice.READER)):
+        turns[row.reader].append(row)
+    return turns
+
+
+def _has_stopped(turns: Collection[Any]) -> bool:
+    return bool(turns) and all(row.answered or row.user_id is None for row in turns)
+
+
+def _free_turns(unread: Collection[Any], takers_turns: Collection[Any]) -> list[int]:
+    taken = {row.object_id for row in takers_turns}
+    return [row.id for row in unread if row.object_id not in taken]
+
+
 def close_round(workspace: Workspace, round_id: int, user_id: int) -> str:
     """Drop the turns that are unread. Objects that are then short of readings need adjudication."""
     unread = delete(Reading).filter_by(round_id=round_id, answered=False).returning(Reading.id)
     with workspace.db.write(UserRole.ADMINISTRATOR) as session:
-        dataset = round_row(session, round_id)[1]
-        dropped = len(session.scalars(unread).all())
+        row, dataset = round_row(session, round_id)
+        dealt = len(read_round(session, round_id).cases)
+        if (dropped := len(session.scalars(unread).all())) and row.design:
+            row.design = row.design | {"dealt": dealt}
         said = f"Closed reading {round_id}, and dropped {counted(dropped, 'unread turn')}"
         note(session, EventKind.EDIT, user_id, said, dataset.id)
         return f"{said}."

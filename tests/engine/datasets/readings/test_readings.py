@@ -8,7 +8,7 @@ from db.errors import STALE, NotAllowed, UserError
 from db.tables import Object
 from db.words import Kind, UserRole
 from engine.analysis.study.agreement import agreements
-from engine.analysis.study.readings import answer_rows, describe_progress
+from engine.analysis.study.readings import answer_rows, describe_design, describe_progress
 from engine.api.workspace import Workspace
 from engine.datasets.curation.classes import add_class, merge_classes
 from engine.datasets.curation.datasets import ensure_dataset, list_datasets, set_has_findings
@@ -189,7 +189,9 @@ def test_turns_that_are_given_back_go_to_someone_still_blind(workspace, dataset,
     for taker in ("Ann", "Bo"):
         with pytest.raises(UserError, match="may have seen other answers"):
             managing.hand_over(workspace, key, "Ann", taker, owner)
+    assert managing.possible_takers(workspace, key, "Ann") == ["Cy", "Di", "owner"]
     managing.hand_over(workspace, key, "Ann", "Cy", owner)
+    assert managing.possible_takers(workspace, key, "Ann") == ["Di", "owner"]
     managing.hand_over(workspace, key, "Ann", "Di", owner)
     state = load_round(workspace, key)
     assert state.readers["Ann"].unread == 0
@@ -199,6 +201,16 @@ def test_turns_that_are_given_back_go_to_someone_still_blind(workspace, dataset,
     state = load_round(workspace, key)
     assert turns.duties_of(workspace, people["Di"]) == []
     assert state.disputed == [case for case in state.cases if len(case.answers) == 1] != []
+
+
+def test_a_reading_that_was_closed_early_is_described_as_it_was_dealt(workspace, dataset, people):
+    key = start(workspace, dataset, "Ann", "Bo", "Cy")
+    read(workspace, key, people["Ann"], covid_in(), most=2)
+    for _ in range(2):
+        managing.close_round(workspace, key, workspace.owner_id)
+    said = describe_design(load_round(workspace, key))
+    assert said.startswith("All 12 films were dealt among 3 readers.")
+    assert said.endswith("closed early, with every answer given for 0 films.")
 
 
 def test_answers_follow_a_merge_of_classes(workspace, dataset, people):
