@@ -29,6 +29,7 @@ from engine.operations.jobs.tasks import Tasks
 from engine.training.launch import start_run
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run
+from tests.forking import run_command
 
 WARDLENS = Path(sys.executable).with_name("wardlens")
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -164,7 +165,15 @@ def edit(workspace, image_id, *changes, verb="label", tab="one", seen=10**9, key
     return apply_action(workspace, action, workspace.owner_id)
 
 
-def wardlens(folder, *arguments, **options):
+def wardlens(folder, *arguments, input="", check=False):
+    """Run the command in a process of its own, which has done its imports already."""
+    done = run_command(["--workspace", *map(str, (folder, *arguments))], input)
+    assert not (check and done.returncode), done.stderr
+    return done
+
+
+def installed_wardlens(folder, *arguments, **options):
+    """Run the installed command, where its start or its environment matters."""
     command = [WARDLENS, "--workspace", folder, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=900, **options)
 

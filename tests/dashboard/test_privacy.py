@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, PngImagePlugin
 
 from tests.hospital import dicom, item, workbook, write, zipped
-from tests.support import all_bytes, encoded, noise, wardlens
+from tests.support import all_bytes, encoded, installed_wardlens, noise, wardlens
 
 INSIDE, IN_NAME, UID = "ZQINSIDE", "ZQNAME", "1.2.826.987654321"
 
@@ -55,7 +55,8 @@ def found_in(folder, *markers):
 def test_no_identifier_is_kept_or_exported_and_names_go_with_the_patient(tmp_path):
     workspace, inside = tmp_path / "workspace", (INSIDE, UID, "19470311")
     source = write(tmp_path, {f"{IN_NAME}.zip": zipped(planted_files())}) / f"{IN_NAME}.zip"
-    imported = wardlens(workspace, "import", "chest", source, "--kind", "radiograph", "--json")
+    importing = ("import", "chest", source, "--kind", "radiograph", "--json")
+    imported = installed_wardlens(workspace, *importing)  # pydicom is loaded after the log is
     assert json.loads(imported.stdout)["added"] == 6
     assert INSIDE not in imported.stdout + imported.stderr
     assert found_in(workspace, IN_NAME, *inside) == [IN_NAME]

@@ -5,7 +5,7 @@ import pytest
 
 from engine.ml.networks.registry import EVERY_NETWORK
 from tests.films import fair, ward
-from tests.support import wardlens
+from tests.support import installed_wardlens, wardlens
 
 
 def test_with_packed_networks_a_computer_trains_without_any_download(workspace, tmp_path):
@@ -19,7 +19,7 @@ def test_with_packed_networks_a_computer_trains_without_any_download(workspace, 
     }
 
     def offline(*arguments):
-        return wardlens(workspace.root, *arguments, env=os.environ | hub)
+        return installed_wardlens(workspace.root, *arguments, env=os.environ | hub)
 
     assert not any(json.loads(offline("models", "--json").stdout).values())
     assert offline("models", "load", file).stdout == f"Loaded {len(EVERY_NETWORK)} networks.\n"
