@@ -15,7 +15,7 @@ from db.workspace import Workspace
 from engine.basics.progress import silent
 from engine.datasets.curation.datasets import find_dataset
 from engine.datasets.curation.snapshots import current_examples
-from engine.inference.recognition.recogniser import decode
+from engine.inference.recognition.new_images import decode
 from engine.ml.heads.novelty import FEWEST_IN_A_GROUP, are_unlike, fit_novelty, shared_departure
 from engine.ml.masks.feature_specs import FILM, Cutout
 from engine.ml.masks.film_specs import ZONES

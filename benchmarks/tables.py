@@ -22,7 +22,8 @@ from db.workspace import Workspace
 from engine.analysis.results.metrics import load_metrics
 from engine.basics.progress import silent
 from engine.datasets.curation.file_names import file_names
-from engine.inference.recognition.recogniser import Recogniser, decode
+from engine.inference.recognition.new_images import decode
+from engine.inference.recognition.recogniser import Recogniser
 from engine.ml.segmenters import sam
 from engine.training.features import FeatureStore
 from engine.training.records import find_model, get_run

@@ -1,7 +1,7 @@
 """A model's answers on new images."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -27,7 +27,8 @@ from engine.inference.recognition.findings import (
     weakest_verdict,
 )
 from engine.inference.recognition.groups import WITHHELD, Group, judge_group
-from engine.inference.recognition.recogniser import Detection, Recogniser, decode, tick_off
+from engine.inference.recognition.new_images import answer_each
+from engine.inference.recognition.recogniser import Detection, Recogniser, tick_off
 from engine.ml.arrays import Pixels
 from engine.training.features import FeatureStore
 from engine.training.records import RunInfo
@@ -98,30 +99,29 @@ def answer_all(
     """Answer for each image, and `keep` it. The run must have its present names."""
     files, answers = list(_files(images)), []
     model = (FindingsRecogniser if run.is_lead else Recogniser)(features, run, progress)
+    recognise: Callable[[Sequence[Pixels]], Iterable[Any]] = model.recognise_each
+    outcomes = answer_each(recognise, [file.read for file in files])
     seen: list[Detection] = []
     for done, file in enumerate(files):
         progress("Recognising", done / len(files))
-        try:
-            pixels = decode(data := file.read())
-        except UserError as error:
-            answers.append(Answer(file.name, [], error=str(error)))
+        if isinstance(outcome := next(outcomes), UserError):
+            answers.append(Answer(file.name, [], error=str(outcome)))
             continue
+        image, found = outcome
         if isinstance(model, FindingsRecogniser):
-            found = model.recognise(pixels)
             seen += [each.detection for each in found if each.run_id == run.id]
             recogniser, label = model.heads[found[0].run_id], 0  # the heat is the first finding's
             answer = _of_findings(file.name, model, found)
         else:
-            detections = model.recognise(pixels)
-            seen += [each for each in detections if each.departure is not None]
-            recogniser, label = model, detections[0].label if detections else 0
-            objects = [_recognised(run, each) for each in detections]
-            ticked = _ticked(run, checklist, detections) if checklist else None
-            answer = Answer(file.name, objects, ticked, keep(data, detections) if keep else None)
+            seen += [each for each in found if each.departure is not None]
+            recogniser, label = model, found[0].label if found else 0
+            objects = [_recognised(run, each) for each in found]
+            ticked = _ticked(run, checklist, found) if checklist else None
+            answer = Answer(file.name, objects, ticked, keep(image.data, found) if keep else None)
         if heat_maps:
             heat_maps.mkdir(mode=0o700, parents=True, exist_ok=True)
             picture = heat_maps / f"{done + 1}-{Path(file.name).stem}.jpg"
-            picture.write_bytes(recogniser.heat_picture(pixels, label))
+            picture.write_bytes(recogniser.heat_picture(image.pixels, label))
             answer = replace(answer, heat_map=str(picture))
         answers.append(answer)
     if all(answer.error for answer in answers):

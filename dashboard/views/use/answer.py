@@ -22,7 +22,8 @@ from engine.datasets.intake.sources.files import InputFile
 from engine.datasets.pictures.views import preview
 from engine.inference.recognition.checklists import Checklist
 from engine.inference.recognition.keeping import keep_photo
-from engine.inference.recognition.recogniser import Detection, decode, tick_off
+from engine.inference.recognition.new_images import decode
+from engine.inference.recognition.recogniser import Detection, tick_off
 from engine.inference.recognition.ticking import Presence
 from engine.operations.erasure import count_erasures
 from engine.training.records import RunInfo

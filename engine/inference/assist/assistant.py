@@ -43,6 +43,14 @@ class Assistant:
     def recognise_findings(self, run_id: int, data: bytes) -> list[FindingAnswer]:
         return self._ask(partial(Resident.recognise_findings, run_id=run_id, data=data))
 
+    def recognise_each(self, run_id: int, files: list[bytes]) -> list[list[Detection] | UserError]:
+        return self._ask(partial(Resident.recognise_each, run_id=run_id, files=files))
+
+    def findings_of_each(
+        self, run_id: int, files: list[bytes]
+    ) -> list[list[FindingAnswer] | UserError]:
+        return self._ask(partial(Resident.findings_of_each, run_id=run_id, files=files))
+
     def get_ready(self, run_id: int) -> None:
         self._ask(partial(Resident.get_ready, run_id=run_id))
 

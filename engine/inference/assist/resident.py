@@ -8,8 +8,10 @@ import logging
 import threading
 import time
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from sqlalchemy import select
@@ -24,8 +26,9 @@ from engine.inference.adapting import scores_of
 from engine.inference.assist.label_suggester import LabelSuggester
 from engine.inference.portable import export_model
 from engine.inference.recognition.findings import FindingAnswer, FindingsRecogniser
-from engine.inference.recognition.recogniser import Detection, Recogniser, decode
-from engine.ml.arrays import Floats
+from engine.inference.recognition.new_images import answer_each, decode
+from engine.inference.recognition.recogniser import Detection, Recogniser
+from engine.ml.arrays import Floats, Pixels
 from engine.ml.masks.rle import Rle
 from engine.ml.segmenters.contract import Prompt, Proposal, Scene, Segmenter
 from engine.ml.segmenters.registry import DEFAULT_SEGMENTER, load_segmenter
@@ -35,6 +38,8 @@ from engine.training.outlines import Outliner
 from engine.training.records import get_run
 
 log = logging.getLogger(__name__)
+
+Answer = TypeVar("Answer")
 
 SCENES_KEPT = 16
 FALLBACK_SEGMENTER = "opencv"
@@ -122,10 +127,15 @@ class Resident:
         return self._recogniser_of(run_id).recognise(decode(data))
 
     def recognise_findings(self, run_id: int, data: bytes) -> list[FindingAnswer]:
-        if self._findings is None or self._findings.run.id != run_id:
-            run = get_run(self._workspace, run_id)
-            self._findings = FindingsRecogniser(self._store, run, silent)
-        return self._findings.recognise(decode(data))
+        return self._findings_of(run_id).recognise(decode(data))
+
+    def recognise_each(self, run_id: int, files: list[bytes]) -> list[list[Detection] | UserError]:
+        return _answers(self._recogniser_of(run_id).recognise_each, files)
+
+    def findings_of_each(
+        self, run_id: int, files: list[bytes]
+    ) -> list[list[FindingAnswer] | UserError]:
+        return _answers(self._findings_of(run_id).recognise_each, files)
 
     def get_ready(self, run_id: int) -> None:
         """Load a model and its networks, by showing it a blank photo, before a real one comes."""
@@ -171,6 +181,12 @@ class Resident:
             run = get_run(self._workspace, run_id)
             self._recogniser = Recogniser(self._store, run, silent)
         return self._recogniser
+
+    def _findings_of(self, run_id: int) -> FindingsRecogniser:
+        if self._findings is None or self._findings.run.id != run_id:
+            run = get_run(self._workspace, run_id)
+            self._findings = FindingsRecogniser(self._store, run, silent)
+        return self._findings
 
     def _work_ahead(self) -> None:
         while True:
@@ -245,6 +261,13 @@ class Resident:
 
     def _report(self, stage: str, done: float) -> None:
         self._activity = f"{stage}: {done:.0%}" if done else stage
+
+
+def _answers(
+    recognise: Callable[[Sequence[Pixels]], Iterable[Answer]], files: list[bytes]
+) -> list[Answer | UserError]:
+    outcomes = answer_each(recognise, [partial(bytes, data) for data in files])
+    return [each if isinstance(each, UserError) else each[1] for each in outcomes]
 
 
 def _reason(error: Exception) -> str:

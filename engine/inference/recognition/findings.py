@@ -1,6 +1,6 @@
 """A run of several findings, applied to new films. The network looks at each film once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from db.words import Verdict
@@ -8,9 +8,8 @@ from db.workspace import Workspace
 from engine.basics.progress import Progress
 from engine.datasets.curation.findings import NO_FINDING
 from engine.inference.recognition.recogniser import Detection, Recogniser, with_present_names
-from engine.ml.arrays import Floats, Pixels
+from engine.ml.arrays import Pixels
 from engine.training.features import FeatureStore
-from engine.training.model_files import read_model
 from engine.training.records import RunInfo, each_finding
 
 
@@ -31,26 +30,24 @@ class FindingAnswer:
 
 class FindingsRecogniser:
     def __init__(self, store: FeatureStore, run: RunInfo, progress: Progress) -> None:
-        from engine.training.methods.film_classifier import FilmClassifier
-
         workspace, self.run = store.workspace, run
         parts = [with_present_names(workspace, part) for part in each_finding(workspace, run)]
-        self.heads = {part.id: Recogniser(store, part, progress) for part in parts}
-        classifiers = [head.classifier for head in self.heads.values()]
-        films = [each for each in classifiers if isinstance(each, FilmClassifier)]
-        # A fine-tuned network belongs to one finding, and a frozen one to all.
-        if films and "features" in read_model(workspace, run.id).description:
-            shared = _once_a_film(films[0].describe)
-            for classifier in films:
-                classifier.describe = shared
+        self.heads = {part.id: Recogniser(store, part, progress, nearest=False) for part in parts}
 
     def recognise(self, pixels: Pixels) -> list[FindingAnswer]:
         """Answer for each finding: those that are called first, and then by their scores."""
-        answers = [
-            FindingAnswer(run_id, head.run.classes[0], head.recognise(pixels)[0])
-            for run_id, head in self.heads.items()
-        ]
-        return sorted(answers, key=lambda answer: (not answer.is_called, -answer.score))
+        return self.recognise_each([pixels])[0]
+
+    def recognise_each(self, films: Sequence[Pixels]) -> list[list[FindingAnswer]]:
+        lead = self.heads[self.run.id]
+        # A fine-tuned network belongs to one finding, and a frozen one to all.
+        shared = lead.of_films.describe(films) if "features" in lead.saved.description else None
+        answers: list[list[FindingAnswer]] = [[] for _ in films]
+        for run_id, head in self.heads.items():
+            features = head.of_films.describe(films) if shared is None else shared
+            for of_film, seen in zip(answers, head.classify_films(films, features), strict=True):
+                of_film.append(FindingAnswer(run_id, head.run.classes[0], seen))
+        return [sorted(each, key=lambda a: (not a.is_called, -a.score)) for each in answers]
 
 
 def cautions_of(workspace: Workspace, run: RunInfo) -> list[str]:
@@ -67,14 +64,3 @@ def called(answers: Sequence[FindingAnswer], between: str) -> str:
 def weakest_verdict(answers: Sequence[FindingAnswer]) -> Verdict:
     """A film's answer is only as sure as that of its least sure finding."""
     return max((each.detection.verdict for each in answers), key=list(Verdict).index)
-
-
-def _once_a_film(describe: Callable[[Pixels], Floats]) -> Callable[[Pixels], Floats]:
-    latest: list[tuple[Pixels, Floats]] = []
-
-    def remembered(pixels: Pixels) -> Floats:
-        if not latest or latest[0][0] is not pixels:
-            latest[:] = [(pixels, describe(pixels))]
-        return latest[0][1]
-
-    return remembered

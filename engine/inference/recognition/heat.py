@@ -7,31 +7,30 @@ import numpy as np
 
 from engine.ml.arrays import Floats, Pixels
 from engine.ml.evaluation.operating import one_vs_best_score
-from engine.training.contract import Classifier
+from engine.training.methods.film_classifier import FilmClassifier
 
 CELLS = 7  # to a side. A cover is two cells wide, and moves one at a time
 SIDE = 64 * CELLS
 GLOW, OPACITY = (255, 120, 0), 0.6
 
 
-def heat_map(classifier: Classifier, pixels: Pixels, label: int) -> Floats:
-    """(CELLS, CELLS), from 0 to 1. It asks only for answers, so it is true of any model."""
+def heat_map(classifier: FilmClassifier, pixels: Pixels, label: int) -> Floats:
+    """Give (CELLS, CELLS), from 0 to 1. It asks only for answers, so it is true of any model."""
     film = np.asarray(cv2.resize(pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA), np.uint8)
     # Blurred, not blacked out: a black square would be a finding in itself.
     blurred, step = cv2.blur(film, (SIDE // 5, SIDE // 5)), SIDE // CELLS
-
-    def log_odds(shown: Pixels) -> float:
-        share = one_vs_best_score(classifier.predict(shown, [None])[0].scores, label).clip(
-            1e-9, 1 - 1e-9
-        )[0]
-        return float(np.log(share / (1 - share)))
-
-    whole, (losses, covers) = log_odds(film), np.zeros((2, CELLS, CELLS))
-    for row, column in product(range(CELLS - 1), repeat=2):
-        covered = film.copy()
+    corners, shown = list(product(range(CELLS - 1), repeat=2)), [film]
+    for row, column in corners:
         part = np.s_[row * step : (row + 2) * step, column * step : (column + 2) * step]
-        covered[part] = blurred[part]
-        losses[row : row + 2, column : column + 2] += whole - log_odds(covered)
+        shown.append(film.copy())
+        shown[-1][part] = blurred[part]
+
+    predictions, _ = classifier.classify(classifier.describe(shown))
+    shares = one_vs_best_score(predictions.scores, label).clip(1e-9, 1 - 1e-9)
+    whole, *covered = np.log(shares / (1 - shares))
+    losses, covers = np.zeros((2, CELLS, CELLS))
+    for (row, column), log_odds in zip(corners, covered, strict=True):
+        losses[row : row + 2, column : column + 2] += whole - log_odds
         covers[row : row + 2, column : column + 2] += 1
     heat = (losses / covers).clip(0)
     return np.asarray(heat / (heat.max() or 1))

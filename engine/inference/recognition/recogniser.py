@@ -1,10 +1,7 @@
 """A finished run's final model, applied to new images."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-
-import numpy as np
-import scipy
 
 from db.words import Role, Verdict
 from db.workspace import Workspace
@@ -12,21 +9,22 @@ from engine.analysis.results.predictions import load_examples
 from engine.basics.progress import Progress
 from engine.datasets.curation.classes import current_classes
 from engine.datasets.curation.snapshots import Example
-from engine.datasets.decoding.pixels import clean
-from engine.datasets.decoding.tone import in_eight_bits
 from engine.datasets.pictures.stored import picture_pixels
 from engine.datasets.pictures.views import preview
 from engine.inference.recognition.checklists import Checklist
 from engine.inference.recognition.heat import glowing, heat_map
 from engine.inference.recognition.ticking import Ticked, tick
 from engine.ml.arrays import Floats, Pixels
+from engine.ml.heads.nearest import nearest_rows
 from engine.ml.heads.novelty import Novelty
+from engine.ml.heads.predictions import Predictions
 from engine.ml.masks.rle import Box
 from engine.ml.segmenters.contract import Proposal
 from engine.training.contract import Saved
 from engine.training.features import FeatureStore
 from engine.training.finder import Finder, FoundItem
 from engine.training.kits import kit_of
+from engine.training.methods.film_classifier import FilmClassifier
 from engine.training.model_files import method_of, read_model
 from engine.training.outlines import Outliner
 from engine.training.records import RunInfo, require_model
@@ -71,20 +69,19 @@ def taught_examples(
     return Outliner(store.workspace, progress).with_outlines(taught) if kit_of(saved) else taught
 
 
-def decode(data: bytes) -> Pixels:
-    """Decode an image file as an import would."""
-    return np.asarray(in_eight_bits(clean(data, lossless=False).image).convert("RGB"))
-
-
 class Recogniser:
-    def __init__(self, store: FeatureStore, run: RunInfo, progress: Progress) -> None:
+    """A final model. Without `nearest`, it loads no teaching examples, and names none."""
+
+    def __init__(
+        self, store: FeatureStore, run: RunInfo, progress: Progress, *, nearest: bool = True
+    ) -> None:
         require_model(run)
         self.run, self._finder = run, Finder(store, progress)
         self._workspace = store.workspace
-        self._saved = read_model(store.workspace, run.id)
-        self._kit = kit_of(self._saved)
-        self._taught = taught_examples(store, run, self._saved, progress)
-        self.classifier = method_of(run).load(store, self._saved, self._taught, progress)
+        self.saved = read_model(store.workspace, run.id)
+        self._kit = kit_of(self.saved)
+        self._taught = taught_examples(store, run, self.saved, progress) if nearest else []
+        self.classifier = method_of(run).load(store, self.saved, self._taught, progress)
 
     def recognise(self, pixels: Pixels, digest: str | None = None) -> list[Detection]:
         """Classify every item on a photo, from left to right, or a film as a whole.
@@ -96,26 +93,52 @@ class Recogniser:
         found = self._finder.find(pixels, self._kit, digest)
         return self.predict(pixels, found) if found else []
 
+    def recognise_each(self, images: Sequence[Pixels]) -> Iterable[list[Detection]]:
+        """Recognise several images. Films go through the network together."""
+        if self.run.dataset.traits.has_masks:
+            return map(self.recognise, images)
+        return [[film] for film in self.classify_films(images, self.of_films.describe(images))]
+
     def recognise_stored(self, digest: str) -> list[Detection]:
         return self.recognise(picture_pixels(self._workspace, digest), digest)
+
+    @property
+    def of_films(self) -> FilmClassifier:
+        """Its classifier, if it is a model of films."""
+        assert isinstance(self.classifier, FilmClassifier)
+        return self.classifier
+
+    def classify_films(self, films: Sequence[Pixels], features: Floats) -> list[Detection]:
+        """Answer for films that its classifier, or one with the same network, has described."""
+        return self._detections(*self.of_films.classify(features), films, [None] * len(films))
 
     def predict(self, pixels: Pixels, found: Sequence[FoundItem | None]) -> list[Detection]:
         masks = [item.proposal.mask if item else None for item in found]
         predictions, places = self.classifier.predict(pixels, masks)
-        predictions = at_threshold(predictions, self._saved)
+        return self._detections(predictions, places, [pixels] * len(found), found)
+
+    def _detections(
+        self,
+        predictions: Predictions,
+        places: Floats,
+        images: Sequence[Pixels],
+        found: Sequence[FoundItem | None],
+    ) -> list[Detection]:
+        """Make a detection of each row, which is an item on an image or the whole image."""
+        predictions = at_threshold(predictions, self.saved)
         known = self.classifier.known.reshape(len(self._taught), places.shape[1])
-        nearest = np.argsort(scipy.spatial.distance.cdist(places, known), axis=1)[:, :NEAREST]
-        novelty = self._saved.part("novelty")
+        nearest = nearest_rows(places, known, NEAREST)
+        novelty = self.saved.part("novelty")
         departures = Novelty(**novelty).departures(places) if novelty else None
-        whole = Box(0, 0, pixels.shape[1], pixels.shape[0])
         detections = []
         for row, verdict in enumerate(verdicts_of(predictions, self.run.thresholds)):
             item, label = found[row], int(predictions.predicted[row])
+            height, width = images[row].shape[:2]
             reliability = float(predictions.reliability[row])
             verdict = item.verdict(verdict) if item else verdict
             detections.append(
                 Detection(
-                    box=item.proposal.mask.box if item else whole,
+                    box=item.proposal.mask.box if item else Box(0, 0, width, height),
                     proposal=item.proposal if item else None,
                     label=label,
                     scores=predictions.scores[row].tolist(),
@@ -130,7 +153,7 @@ class Recogniser:
 
     def heat_picture(self, pixels: Pixels, label: int) -> bytes:
         """Draw a JPEG of a film, glowing where the model found its reasons for this class."""
-        return preview(glowing(pixels, heat_map(self.classifier, pixels, label)))
+        return preview(glowing(pixels, heat_map(self.of_films, pixels, label)))
 
     def _reason(self, verdict: Verdict, label: int, reliability: float) -> str | None:
         reason = self.run.dataset.traits.unknown if verdict is Verdict.UNKNOWN else None

@@ -15,27 +15,24 @@ from engine.ml.heads.predictions import Predictions
 from engine.ml.masks.feature_specs import FILM, FILM_IN_DEPTH, Cutout, FeatureSpec
 from engine.ml.masks.film_specs import BY_ZONE
 from engine.ml.masks.rle import Rle
-from engine.training.contract import (
-    Saved,
-)
-from engine.training.features import (
-    UNKNOWN_FEATURES,
-    FeatureStore,
-    network_of,
-)
+from engine.training.contract import Saved
+from engine.training.features import UNKNOWN_FEATURES, FeatureStore, network_of
 
 SPECS = "specs"  # in a model's description: the names of those whose features it averages
 
 
 @dataclass
 class FilmClassifier:
-    describe: Callable[[Pixels], Floats]  # a film in, (1, features) out
+    describe: Callable[[Sequence[Pixels]], Floats]  # gives (films, features)
     score: Callable[[Floats], Floats]
     novelty: Novelty
     known: Floats
 
     def predict(self, pixels: Pixels, masks: Sequence[Rle | None]) -> tuple[Predictions, Floats]:
-        features = self.describe(pixels)
+        return self.classify(self.describe([pixels]))
+
+    def classify(self, features: Floats) -> tuple[Predictions, Floats]:
+        """Answer for films that have been described, and give their places in feature space."""
         return answered(self.score, self.novelty, features), _looks(self.novelty, features)
 
 
@@ -65,8 +62,12 @@ def load_classifier(
     store, specs = store.using(network_of(saved.description["features"])), specs_of(saved)
     store.load_network(progress)
     whole = FILM if specs[0] in BY_ZONE else specs[0]
+
+    def describe(films: Sequence[Pixels]) -> Floats:
+        return np.asarray(np.mean([store.describe(map(Cutout, films), s) for s in specs], axis=0))
+
     return FilmClassifier(
-        lambda pixels: np.mean([store.describe([Cutout(pixels)], each) for each in specs], axis=0),
+        describe,
         LogisticHead(**saved.part("head")).scores,
         Novelty(**saved.part("novelty")),
         store.of([example.region for example in taught], progress, whole).vectors,

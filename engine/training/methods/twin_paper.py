@@ -60,7 +60,7 @@ class TwinAugmentation(Method):
             load_weights(layers, saved.part(name))
         films = _films(store.workspace, [e.region for e in taught], network.size, progress)
         return FilmClassifier(
-            lambda pixels: base.see(_grey(pixels, network.size)[None])[1],
+            lambda new: base.see(np.stack([_grey(film, network.size) for film in new]))[1],
             twin.scores,
             Novelty(**saved.part("novelty")),
             base.see(films)[1],

@@ -56,9 +56,9 @@ def test_a_fair_dataset_gets_four_heads_confident_answers_and_no_finding(workspa
     assert held_out.trust.confident > 80
 
     recogniser = recogniser_of(workspace, metrics)
-    ill, odd = (
-        recogniser.recognise(rgb(each))[0] for each in (film(999, "covid"), noise(0, (6, 6)))
-    )
+    (ill,), (odd,) = recogniser.recognise_each([rgb(film(999, "covid")), rgb(noise(0, (6, 6)))])
+    assert (ill.box.width, odd.box.width) == (64, 6)
+    assert recogniser.recognise(rgb(film(999, "covid")))[0].scores == pytest.approx(ill.scores)
     assert (metrics.run.classes[ill.label], odd.verdict) == ("covid", Verdict.UNKNOWN)
     assert {e.class_id for e in ill.nearest} == {metrics.run.class_ids[ill.label]}
     heat = heat_map(recogniser.classifier, rgb(film(999, "covid")), ill.label)
