@@ -1,6 +1,7 @@
 """Plain arguments, turned into what the engine takes."""
 
 import os
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -17,6 +18,11 @@ Word = TypeVar("Word", bound=StrEnum)
 
 def as_path(path: PathLike) -> Path:
     return Path(path).expanduser()
+
+
+def as_names(names: Sequence[str]) -> tuple[str, ...]:
+    """Take one name by itself as a list of one, and not of its letters."""
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 def workspace_folder(chosen: PathLike | None) -> Path:

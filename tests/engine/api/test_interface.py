@@ -8,8 +8,8 @@ from PIL import Image
 from sklearn.metrics import f1_score, recall_score
 
 import wardlens
-from engine.api import dataset as dataset_module
 from engine.api.console import Console
+from engine.api.dataset import training
 from tests.films import cohort, film, ward
 from tests.support import noise, run_here, save, shape_photo, write_films, write_shapes
 
@@ -29,7 +29,7 @@ def films(workspace, opened, tmp_path, monkeypatch):
     ward(workspace, tmp_path / "in", rows)
     tests = cohort(2, "covid") + cohort(2, "-clear")
     ward(workspace, tmp_path / "tests", tests, first_seed=100, role="test")
-    monkeypatch.setattr(dataset_module, "wait_for", lambda store, job, _: run_here(store, job))
+    monkeypatch.setattr(training, "wait_for", lambda store, job, _: run_here(store, job))
     return opened.dataset("WARD")
 
 
@@ -119,7 +119,7 @@ def test_an_interrupt_cancels_the_run(films, monkeypatch):
     def interrupted(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(dataset_module, "wait_for", interrupted)
+    monkeypatch.setattr(training, "wait_for", interrupted)
     with pytest.raises(KeyboardInterrupt):
         films.train(folds=2)
     assert films.runs().state.tolist() == ["cancelled"]

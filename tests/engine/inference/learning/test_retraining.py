@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from dashboard.cli.main import app
 from db.errors import UserError
-from engine.api import dataset as api_dataset
+from engine.api.dataset import training
 from engine.inference.learning import items
 from engine.inference.learning.lessons import teach_lessons
 from engine.inference.learning.retraining import has_news, models_of, teach_and_train
@@ -101,7 +101,7 @@ def test_the_commands_teach_and_try(workspace, kit, monkeypatch):
         arguments = ["--workspace", str(workspace.root), *words, "--json"]
         return json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
 
-    monkeypatch.setattr(api_dataset, "wait_for", lambda store, job_id, _: run_here(store, job_id))
+    monkeypatch.setattr(training, "wait_for", lambda store, job_id, _: run_here(store, job_id))
     monkeypatch.setattr(Recogniser, "recognise_stored", lambda *_: [detection(0, "bag")])
     for _ in range(4):
         inspect(workspace, kit, "bag?", said=["bag"])
