@@ -86,6 +86,8 @@ def _concern(visit: Visit, dataset: Dataset, concern: Concern) -> None:
                 _images(visit, dataset, concern.sets[chosen], concern.kind, 4)
             else:
                 _images(visit, dataset, concern.image_ids, concern.kind, 4)
+            if concern.unlisted:
+                text.small(f"These are the first. Another {concern.unlisted:,} are not listed.")
 
 
 def _map(visit: Visit, dataset: Dataset, check: Check) -> None:

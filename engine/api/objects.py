@@ -14,7 +14,8 @@ from engine.basics.progress import Progress
 from engine.datasets.curation.classes import finding_names
 from engine.datasets.curation.file_names import names_of
 from engine.datasets.curation.findings import in_words, states_of
-from engine.datasets.curation.grouping import find_near_copies, stored_groups
+from engine.datasets.curation.grouping import stored_groups
+from engine.datasets.curation.near_copies import find_near_copies
 from engine.datasets.curation.objects import live_objects
 from engine.datasets.curation.snapshots import current_examples
 from engine.datasets.pictures.regions import load_masks

@@ -46,6 +46,7 @@ class Audit(Outcome):
         for concern in self.check.concerns:
             names = file_names(self.store, concern.image_ids)
             files = [names[key] for key in concern.image_ids if key in names]
+            files += [""] * concern.unlisted  # which are only counted
             yield Section(
                 f"{concern.severity.capitalize()}: {concern.message}",
                 [concern.advice, listed(files or [""], FILES_SHOWN)],

@@ -40,7 +40,7 @@ def background_sections(
     yield _method(run)
     check = current_check(workspace, run.dataset, progress)
     yield Section(
-        "Dataset findings",
+        "The dataset check",
         [
             f"{check.sentence} It is of the dataset as it is today.",
             *(f"{c.severity.capitalize()}. {c.message} {c.advice}" for c in check.concerns),

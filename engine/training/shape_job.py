@@ -10,7 +10,7 @@ from db.store import write_checked
 from db.words import Role
 from db.workspace import Workspace
 from engine.basics.progress import Progress
-from engine.datasets.curation.grouping import find_near_copies
+from engine.datasets.curation.near_copies import find_near_copies
 from engine.datasets.curation.snapshots import current_examples
 from engine.datasets.pictures.regions import load_masks
 from engine.ml.arrays import Bitmap, Ints

@@ -181,7 +181,7 @@ def test_the_check_has_a_lasso_and_the_report_opens_offline(
             "How the truth was set",
             "Data",
             "Method",
-            "Dataset findings",
+            "The dataset check",
             "Limits",
             "Versions",
             "The CLAIM checklist",

@@ -70,9 +70,9 @@ def last_change(session: Session, dataset_id: int) -> tuple[int, int]:
         Action.verb.not_in(("save checklist", "delete checklist", "set key")),
     )
     action = session.scalar(select(func.max(Action.id)).where(*ours)) or 0
-    edit = session.scalar(
-        select(Edit.id).join(Action).where(*ours).order_by(Edit.id.desc()).limit(1)
-    )
+    # Asked for each action, so that an import's many edits are not read.
+    latest = select(func.max(Edit.id)).where(Edit.action_id == Action.id).scalar_subquery()
+    edit = session.scalar(select(func.max(latest)).select_from(Action).where(*ours))
     return action, edit or 0
 
 

@@ -1,12 +1,17 @@
 """What a dataset check comes back with."""
 
 from collections import Counter
+from collections.abc import Sequence
 from enum import StrEnum
+from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from engine.basics.wording import counted, listed
+from engine.ml.arrays import Ints
 from engine.ml.evaluation.intervals import Estimate
+
+MOST_LISTED = 10_000  # of a concern's images, so that a check is quick to show at any size
 
 
 class Severity(StrEnum):
@@ -25,6 +30,27 @@ class Concern(Frozen):
     message: str  # one sentence, with its evidence
     advice: str
     sets: list[list[int]]  # of images, the worst first. Copies have a set each
+    unlisted: int = 0  # further images that it is about
+
+    @classmethod
+    def about(
+        cls,
+        image_ids: Sequence[int] | Ints,
+        *,
+        kind: str,
+        severity: Severity,
+        message: str,
+        advice: str,
+    ) -> Self:
+        """Make a concern with one set of images, of which the first are listed."""
+        return cls(
+            kind=kind,
+            severity=severity,
+            message=message,
+            advice=advice,
+            sets=[list(map(int, image_ids[:MOST_LISTED]))],
+            unlisted=max(len(image_ids) - MOST_LISTED, 0),
+        )
 
     @property
     def image_ids(self) -> list[int]:
@@ -56,11 +82,10 @@ class Check(Frozen):
             return "Nothing is labelled yet, so only copies and patient ids could be checked."
         counts = Counter(concern.severity for concern in self.concerns)
         nouns = {
-            Severity.SERIOUS: "serious finding",
+            Severity.SERIOUS: "serious concern",
             Severity.WARNING: "warning",
             Severity.NOTE: "note",
         }
         found = [counted(counts[each], noun) for each, noun in nouns.items() if counts[each]]
-        return (
-            f"The check of {counted(self.objects, 'label')} has {listed(found or ['no findings'])}."
-        )
+        raised = listed(found or ["no concerns"])
+        return f"The check of {counted(self.objects, 'label')} has {raised}."

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.analysis.audit.concerns import Concern, Measurement, Severity
+from engine.analysis.audit.labelled import Labelled
 from engine.basics.wording import decimal
-from engine.datasets.curation.snapshots import Example
-from engine.ml.arrays import Floats, Ints
+from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.evaluation.confounding import (
     Giveaway,
+    at_most,
     category_scores,
     giveaway,
     numbered,
@@ -21,6 +22,8 @@ from engine.ml.evaluation.intervals import FEWEST_GROUPS, Estimate
 from engine.ml.heads.logistic import fit_logistic
 
 PENALTY = 100
+MOST_TAUGHT = 10_000
+ROWS_A_STEP = 4096
 COMMON_SIZE = 0.02  # the share of images from which an exact size is a category of its own
 EDGE = 4  # pixels of a sketch: an eighth of the picture on each side
 MOST_CATEGORIES = 12  # that the images are asked to tell apart
@@ -49,24 +52,35 @@ ADVICE = {
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """The teaching objects. Every array has a row for each."""
+class Detail:
+    """One thing that is known of each example's image, such as its source."""
 
-    examples: Sequence[Example]
-    names: Sequence[str]  # of the classes
-    labels: Ints
-    groups: Ints
-    features: Floats
+    kind: str
+    names: Sequence[str]
+    categories: Ints  # (examples,), among the names
+    told_by_images: Estimate
 
 
-def check_category(
-    data: Labelled, kind: str, values: Sequence[str]
-) -> tuple[Measurement, Concern | None]:
+def read_detail(kind: str, values: Sequence[str], features: Floats, groups: Ints) -> Detail:
+    """Number the examples' values, and measure how well their features reveal the commonest."""
     names, categories = numbered(values)
-    if len(names) < 2:
+    sizes = np.bincount(np.unique(groups * len(names) + categories) % len(names))
+    commonest = np.argsort(-sizes, kind="stable")[:MOST_CATEGORIES]
+    large = commonest[sizes[commonest] >= FEWEST_GROUPS]
+    if len(large) < 2:
+        return Detail(kind, names, categories, Estimate())
+    rows = np.isin(categories, large)
+    targets = np.unique(categories[rows], return_inverse=True)[1]
+    scores = logistic_scores(features[rows], targets, groups[rows])
+    return Detail(kind, names, categories, giveaway(scores, targets, groups[rows]).auroc)
+
+
+def check_category(data: Labelled, detail: Detail) -> tuple[Measurement, Concern | None]:
+    kind, names, categories = detail.kind, detail.names, detail.categories[data.rows]
+    if categories.min() == categories.max():
         return Measurement(of=kind), None
     scores = category_scores(categories, data.labels, data.groups)
-    told, seen = giveaway(scores, data.labels, data.groups), _told_by_images(data, categories)
+    told, seen = giveaway(scores, data.labels, data.groups), detail.told_by_images
     own = data.labels == told.label
     lead = np.bincount(categories, own) / own.sum() - np.bincount(categories, ~own) / (~own).sum()
     inside = categories == lead.argmax()
@@ -79,11 +93,15 @@ def check_category(
     return _report(data, kind, scores, told, seen, evidence)
 
 
-def check_border(data: Labelled, sketches: Floats) -> tuple[Measurement, Concern | None]:
-    """Measure whether the borders of `sketches`, (objects, side, side), tell the label."""
+def borders_of(sketches: Pixels) -> Pixels:
+    """Take the outer pixels of (pictures, side, side), as (pictures, pixels)."""
     outside = np.ones(sketches.shape[1:], bool)
     outside[EDGE:-EDGE, EDGE:-EDGE] = False
-    scores = logistic_scores(sketches[:, outside], data.labels, data.groups)
+    return np.compress(outside.ravel(), sketches.reshape(len(sketches), -1), axis=1)
+
+
+def check_border(data: Labelled, borders: Pixels) -> tuple[Measurement, Concern | None]:
+    scores = logistic_scores(borders[data.rows], data.labels, data.groups)
     told = giveaway(scores, data.labels, data.groups)
     return _report(data, "border", scores, told, Estimate(), "")
 
@@ -97,27 +115,21 @@ def size_categories(sizes: Sequence[tuple[int, int]]) -> list[str]:
         shape = "square" if width == height else "wide" if width > height else "tall"
         return f"unusual, {shape} and {'large' if max(width, height) > middle else 'not large'}"
 
-    return [category(*size) for size in sizes]
+    named = {size: category(*size) for size in counts}
+    return [named[size] for size in sizes]
 
 
-def logistic_scores(features: Floats, labels: Ints, groups: Ints) -> Floats:
+def logistic_scores(features: Floats | Pixels, labels: Ints, groups: Ints) -> Floats:
+    """Score every object out of fold. Of a large dataset, each model learns from a sample."""
+
     def score(taught: Ints, rows: Ints) -> Floats:
-        head = fit_logistic(
-            features[taught], labels[taught], labels.max() + 1, penalty=PENALTY, balanced=True
-        )
-        return head.scores(features[rows])
+        some = at_most(MOST_TAUGHT, taught, labels)
+        inputs = features[some].astype(np.float32)
+        head = fit_logistic(inputs, labels[some], labels.max() + 1, penalty=PENALTY, balanced=True)
+        steps = np.array_split(rows, 1 + len(rows) // ROWS_A_STEP)
+        return np.vstack([head.scores(features[step].astype(np.float32)) for step in steps])
 
     return out_of_fold(labels, groups, score)
-
-
-def _told_by_images(data: Labelled, categories: Ints) -> Estimate:
-    sizes = Counter(category for category, _ in set(zip(categories, data.groups, strict=True)))
-    large = [each for each, size in sizes.most_common(MOST_CATEGORIES) if size >= FEWEST_GROUPS]
-    if len(large) < 2:
-        return Estimate()
-    rows = np.isin(categories, large)
-    targets, groups = np.unique(categories[rows], return_inverse=True)[1], data.groups[rows]
-    return giveaway(logistic_scores(data.features[rows], targets, groups), targets, groups).auroc
 
 
 def _report(
@@ -127,8 +139,9 @@ def _report(
     measured = Measurement(of=kind, label=name, tells_label=told.auroc, told_by_images=seen)
     if not told.telling:
         return measured, None
-    worst = [r for r in np.argsort(-scores[:, told.label]) if data.labels[r] == told.label]
-    return measured, Concern(
+    ranked = np.argsort(-scores[:, told.label])
+    return measured, Concern.about(
+        data.image_ids[ranked[data.labels[ranked] == told.label]],
         kind=f"{kind}_confound",
         severity=Severity.SERIOUS if kind == "source" and told.strong else Severity.WARNING,
         message=(
@@ -136,5 +149,4 @@ def _report(
             f"{decimal(told.auroc.value)}, where 0.50 is a coin toss{evidence}."
         ),
         advice=f"A model can learn that in place of the class. {ADVICE[kind]}",
-        sets=[[data.examples[row].image_id for row in worst]],
     )

@@ -37,8 +37,8 @@ def check_unclear(films: Sequence[Example], names: Mapping[int, str]) -> Iterato
         if uncertain or unread
     ]
     if said:
-        unclear = [f for f in films if any(class_of(f.findings, key) is None for key in names)]
-        yield Concern(
+        yield Concern.about(
+            [f.image_id for f in films if any(class_of(f.findings, key) is None for key in names)],
             kind="unread_finding",
             severity=Severity.NOTE,
             message=f"Not every film is settled for every finding: {listed(said)}.",
@@ -46,7 +46,6 @@ def check_unclear(films: Sequence[Example], names: Mapping[int, str]) -> Iterato
                 "Those films neither teach nor test that finding. If they are the hard cases, its "
                 "figures are too high: read them."
             ),
-            sets=[[film.image_id for film in unclear]],
         )
 
 

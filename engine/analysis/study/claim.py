@@ -78,7 +78,7 @@ ITEMS = {
     37: ClaimItem("The figures, with intervals", RESULTS),
     38: ClaimItem("Sensitivity, specificity and their like", RESULTS),
     39: ClaimItem("A look at the mistakes", RESULTS, "What Review showed them to have in common"),
-    40: ClaimItem("What limits the study", "Limits, and Dataset findings", "Those of your design"),
+    40: ClaimItem("What limits the study", "Limits, and The dataset check", "Those of your design"),
     41: _yours("What it means for practice"),
     42: _yours("Where the full protocol is"),
     43: _yours("Whether software, model and data can be had"),

@@ -1,17 +1,12 @@
 """Which of a dataset's images must stay on one side of every split."""
 
-import io
 from collections import Counter, defaultdict
-from functools import lru_cache
+from collections.abc import Iterator
 
-import numpy as np
-from PIL import Image as Pillow
-from sqlalchemy import exists, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from db.database import insert_rows
 from db.tables import (
-    Compared,
     Dataset,
     Image,
     Inspection,
@@ -19,18 +14,14 @@ from db.tables import (
     InspectionPhoto,
     NearCopy,
     Object,
-    Picture,
 )
-from db.words import Layout, Role, UserRole, Verdict
+from db.words import Layout, Role, Verdict
 from db.workspace import Workspace
-from engine.basics.progress import Progress, silent
+from engine.datasets.curation.near_copies import find_near_copies
 from engine.datasets.curation.objects import USABLE, live_objects
 from engine.datasets.decoding.details import stand_in
 from engine.datasets.kinds import TRAITS
-from engine.datasets.pictures.views import thumbnail
-from engine.ml.arrays import Pixels
 from engine.ml.evaluation.arrangements import places_of, same_arrangement
-from engine.ml.evaluation.copies import alike_pairs
 from engine.ml.evaluation.groups import connect
 from engine.ml.masks.rle import Box, Rle
 
@@ -52,36 +43,41 @@ def stored_groups(session: Session, dataset_id: int, *, by_patient: bool = True)
     for first, second in session.execute(select(NearCopy.first, NearCopy.second)):
         copies[first].append(second)
     query = select(Image.id, Image.picture_digest, Image.patient, Image.tagged_patient, Image.kin)
-    images = session.execute(query.where(Image.dataset_id == dataset_id, ~Image.deleted)).all()
-    patients_under = Counter(
-        tagged for _, tagged in {(i.patient, i.tagged_patient) for i in images}
-    )
-    links, arranged = {}, _same_arrangements(session, dataset_id)
-    for image_id, digest, patient, tagged, kin in images:
-        people = [patient, tagged if patients_under[tagged] <= ALIASES else None]
-        links[image_id] = filter(
-            None,
-            [
-                digest,
-                kin,
-                *copies.get(digest, ()),
-                *arranged[image_id],
-                *(people if by_patient else ()),
-            ],
-        )
-    return connect(links)
+    query = query.where(Image.dataset_id == dataset_id, ~Image.deleted)
+    images = session.connection().execute(query).all()
+    aliases = {(tagged, patient) for _, _, patient, tagged, _ in images if tagged}
+    patients_under: dict[str | None, int] = Counter(tagged for tagged, _ in aliases)
+    arranged = _same_arrangements(session, dataset_id)
+
+    def links() -> Iterator[tuple[int, str]]:
+        for image_id, digest, patient, tagged, kin in images:
+            keys = [digest, kin, *copies.get(digest, ()), *arranged.get(image_id, ())]
+            if by_patient:
+                keys += patient, tagged if patients_under.get(tagged, 0) <= ALIASES else None
+            yield from ((image_id, key) for key in keys if key)
+
+    return connect((image[0] for image in images), links())
 
 
 def images_without_patient(workspace: Workspace, dataset_id: int) -> list[int]:
     """List the images that have no patient id. An accession number is none."""
-    query = select(Image.id, Image.patient, Image.accession).order_by(Image.id)
+    query = (
+        select(Image.id, Image.patient, Image.accession)
+        .where(Image.dataset_id == dataset_id, ~Image.deleted)
+        .where(Image.patient.is_(None) | Image.accession.is_not(None))
+    )
     with workspace.db.read() as session:
-        images = session.execute(query.filter_by(dataset_id=dataset_id, deleted=False)).all()
-    return [i.id for i in images if i.patient in (None, stand_in(i.accession, workspace.pseudonym))]
+        return [
+            image_id
+            for image_id, patient, accession in session.execute(query.order_by(Image.id))
+            if patient in (None, stand_in(accession, workspace.pseudonym))
+        ]
 
 
 def _same_arrangements(session: Session, dataset_id: int) -> dict[int, list[str]]:
     """List the pictures that show each teaching table's arrangement, and so cannot test it."""
+    if not TRAITS[session.get_one(Dataset, dataset_id).kind].has_tables:
+        return {}
     columns = (Image.id, Image.picture_digest, Image.role, Object.class_id, Object.box)
     query = live_objects(dataset_id, *columns).where(USABLE, Image.layout == Layout.TABLE)
     boxes, ticks = defaultdict(list), _unchecked_ticks(session, dataset_id)
@@ -114,40 +110,3 @@ def _unchecked_ticks(session: Session, dataset_id: int) -> dict[int, list[tuple[
     for image_id, width, height, mask, guess, names, ids in session.execute(query):
         ticks[image_id].append((ids[names.index(guess)], Rle(width, height, mask).box))
     return ticks
-
-
-def find_near_copies(workspace: Workspace, dataset_id: int, progress: Progress = silent) -> None:
-    """Hold each picture that is new to the dataset against all its others, and keep the result."""
-    in_dataset = Picture.digest.in_(select(Image.picture_digest).filter_by(dataset_id=dataset_id))
-    is_new = ~exists().where(
-        Compared.picture_digest == Picture.digest, Compared.dataset_id == dataset_id
-    )
-    with workspace.db.read() as session:
-        if not session.scalar(select(exists().where(in_dataset, is_new))):
-            return
-        query = select(Picture.digest, Picture.sketch, is_new).where(in_dataset)
-        digests, sketches, news = zip(*session.execute(query.order_by(Picture.digest)), strict=True)
-        same = TRAITS[session.get_one(Dataset, dataset_id).kind].same_picture
-
-    @lru_cache(maxsize=64)
-    def grey(digest: str) -> Pixels:
-        file = io.BytesIO(thumbnail(workspace, digest, None, None))
-        return np.asarray(Pillow.open(file).convert("L"))
-
-    new = np.flatnonzero(news).tolist()
-    alike = sorted(set(alike_pairs(sketches, new)))
-    copies = set()
-    for done, (a, b, pose) in enumerate(alike):
-        progress("Looking for copies", done / len(alike))
-        if same(grey(digests[a]), grey(digests[b]), pose):
-            copies.add((digests[a], digests[b]))
-    with workspace.db.write(UserRole.VIEWER) as session:  # it is only a cache
-        # Meanwhile a picture may have been erased, or compared by another page.
-        present = set(session.scalars(select(Picture.digest).where(in_dataset)))
-        waiting = set(session.scalars(select(Picture.digest).where(in_dataset, is_new)))
-        for first, second in copies:
-            if {first, second} <= present:
-                session.merge(NearCopy(first=first, second=second))
-        done_now = waiting & {digests[place] for place in new}
-        rows = [{"picture_digest": digest, "dataset_id": dataset_id} for digest in done_now]
-        insert_rows(session, Compared, rows)

@@ -13,8 +13,8 @@ from db.words import Author, Layout, Origin, Role, Search
 from db.workspace import Workspace
 from engine.datasets.curation.classes import checked_name, class_ids_by_name, count_classes
 from engine.datasets.curation.datasets import Dataset, ensure_dataset
-from engine.datasets.curation.grouping import find_near_copies
 from engine.datasets.curation.history import Recorder
+from engine.datasets.curation.near_copies import find_near_copies
 from engine.datasets.curation.objects import USABLE, live_objects, mask_columns, suggested_columns
 from engine.datasets.curation.snapshots import current_examples
 from engine.datasets.intake.entries import Entry

@@ -1,5 +1,6 @@
 """Measures how far something other than the disease gives a label away."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from engine.ml.arrays import Floats, Ints
 from engine.ml.evaluation.baselines import by_category_alone
 from engine.ml.evaluation.folds import assign_folds
-from engine.ml.evaluation.intervals import Estimate, estimate_within
+from engine.ml.evaluation.intervals import Estimate, count_groups, estimate_within
 from engine.ml.evaluation.weighted import ranking_figures
 
 FOLDS = 5
@@ -39,8 +40,20 @@ class Giveaway:
 
 def numbered(values: Sequence[str]) -> tuple[list[str], Ints]:
     """Return the distinct values, and each object's index among them."""
-    names, places = np.unique(values, return_inverse=True)
-    return names.tolist(), places
+    names = sorted(set(values))
+    places = {name: place for place, name in enumerate(names)}
+    return names, np.fromiter(map(places.__getitem__, values), int, len(values))
+
+
+def at_most(count: int, rows: Ints, labels: Ints) -> Ints:
+    """Draw about `count` of the rows. Large classes give way, so that rare ones stay whole."""
+    if len(rows) <= count:
+        return rows
+    sizes = np.bincount(labels[rows])
+    quota = bisect_left(range(count), count, key=lambda each: np.minimum(sizes, each).sum())
+    shuffled = np.random.default_rng(0).permutation(rows)
+    by_class = np.split(shuffled[np.argsort(labels[shuffled], kind="stable")], sizes.cumsum()[:-1])
+    return np.sort(np.concatenate([own[:quota] for own in by_class]))
 
 
 def out_of_fold(labels: Ints, groups: Ints, scorer: Scorer) -> Floats:
@@ -71,7 +84,7 @@ def giveaway(scores: Floats, labels: Ints, groups: Ints, label: int | None = Non
     if (auroc.low or 0) > CHANCE:
         return Giveaway(label, auroc, True)
     # Mann and Whitney's spread under chance, with each group counted once.
-    inside, outside = (len(set(groups[rows])) for rows in (own, ~own))
+    inside, outside = (count_groups(groups[rows]) for rows in (own, ~own))
     spread = ((inside + outside + 1) / (12 * inside * outside)) ** 0.5
     return Giveaway(label, auroc, (auroc.value or 0) - CHANCE > CLEAR_Z * spread)
 

@@ -19,7 +19,8 @@ from engine.basics.wording import counted, listed, tidy
 from engine.datasets.curation.classes import live_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.findings import absence_of
-from engine.datasets.curation.grouping import find_near_copies, images_without_patient
+from engine.datasets.curation.grouping import images_without_patient
+from engine.datasets.curation.near_copies import find_near_copies
 from engine.datasets.curation.snapshots import Example, current_examples, freeze, of_finding
 from engine.ml.evaluation.confounding import category_scores, numbered
 from engine.platform.people.events import note

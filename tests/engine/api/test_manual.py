@@ -65,7 +65,7 @@ def test_the_examples_run_as_they_are_written(installed, tmp_path, dinov2):
     done = run_script(installed, tmp_path, "\n".join([*examples, AFTERWARDS]))
     assert done.returncode == 0, done.stderr
     assert 'This patient has 1 image in "tb"' in done.stdout
-    assert "Dataset findings" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "The dataset check" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_import_loads_nothing_and_reading_loads_no_torch(installed, tmp_path):

@@ -6,9 +6,11 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from db.words import Role
+from engine.analysis.audit import concerns, confounds
 from engine.analysis.audit.checks import check_json, latest_check, start_check
 from engine.analysis.results.metrics import load_metrics
-from engine.datasets.curation.grouping import image_groups
+from engine.datasets.curation import near_copies
+from engine.datasets.curation.grouping import image_groups, stored_groups
 from engine.datasets.curation.labels import set_label
 from engine.operations.sample import FOLDER
 from engine.platform.jobs import queue
@@ -36,7 +38,7 @@ def copies_in(workspace, dataset):
     return [each for each in sets.values() if len(each) > 1]
 
 
-def test_a_fair_dataset_has_no_findings_and_the_check_knows_when_it_is_outdated(
+def test_a_fair_dataset_has_no_concerns_and_the_check_knows_when_it_is_outdated(
     workspace, tmp_path
 ):
     dataset = ward(workspace, tmp_path, fair())
@@ -54,6 +56,23 @@ def test_a_source_that_gives_the_label_away_is_serious_and_shows_in_the_border(w
     assert (first["kind"], first["severity"]) == ("source_confound", "serious")
     assert "images reveal their source with an AUROC of 1.00" in first["message"]
     assert "border_confound" in {each["kind"] for each in others}
+
+
+def test_a_large_check_lists_the_first_images_and_counts_the_others(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(concerns, "MOST_LISTED", 5)
+    monkeypatch.setattr(confounds, "MOST_TAUGHT", 20)
+    rows = cohort(20, "covid", source="A", patient="") + cohort(20, "clear", source="B")
+    dataset = ward(workspace, tmp_path, rows)
+    found = {each["kind"]: each for each in findings_of(workspace, dataset)}
+    assert [
+        (len(found[kind]["files"]), found[kind]["unlisted"])
+        for kind in ("source_confound", "missing_patient")
+    ] == [(5, 15), (5, 15)]
+    assert latest_check(workspace, dataset).check.sentence.startswith(
+        "The check of 40 labels has 1 serious concern and "
+    )
 
 
 def test_within_one_source_the_view_is_checked(workspace, tmp_path):
@@ -98,6 +117,25 @@ def test_a_resized_copy_under_another_label_is_found_and_shares_its_fold(workspa
         role=Role.TEST,
     )
     assert "or a copy of one: 2 films" in " ".join(train_here(workspace, dataset).notes)
+
+
+def test_a_search_for_copies_that_is_stopped_goes_on_where_it_was(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(near_copies, "IDS_A_QUERY", 2)
+    originals = sorted((FOLDER / "radiograph/images").iterdir())[:8]
+    for path in originals:
+        save(Image.open(path), tmp_path / "in" / path.name)
+        save(Image.open(path).resize((240, 240)), tmp_path / "in" / f"copy of {path.name}")
+    dataset, _ = bring_in(workspace, tmp_path / "in", kind="radiograph")
+
+    def stop_late(stage, done):
+        if done > 0.85:
+            raise queue.GiveWay
+
+    with pytest.raises(queue.GiveWay):
+        near_copies.find_near_copies(workspace, dataset.id, stop_late)
+    with workspace.db.read() as session:
+        assert 8 < len(set(stored_groups(session, dataset.id).values())) < 16
+    assert copies_in(workspace, dataset) == [{p.name, f"copy of {p.name}"} for p in originals]
 
 
 @pytest.mark.parametrize("kind", ["radiograph", "equipment"])

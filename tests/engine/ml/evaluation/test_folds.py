@@ -18,7 +18,8 @@ def test_links_chain_into_one_group():
         3: ["bob", "pixels b"],
         4: ["pixels c"],
     }
-    assert connect(links) == {1: 1, 2: 1, 3: 1, 4: 4}
+    pairs = [(image, key) for image, keys in links.items() for key in keys]
+    assert connect(links, pairs) == {1: 1, 2: 1, 3: 1, 4: 4}
 
 
 @pytest.mark.parametrize("seed", range(5))
