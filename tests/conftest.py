@@ -2,6 +2,7 @@ import gc
 import os
 import shutil
 import uuid
+from functools import partial
 from unittest.mock import patch
 
 import pytest
@@ -46,6 +47,24 @@ def _spare_the_collector():
 def _cheap_passwords():
     """A hash names its own cost, so a server in another process checks these as cheaply."""
     with patch.object(passwords, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST)):
+        yield
+
+
+class CompiledStatements(dict):
+    """SQLAlchemy's cache, whose keys start with the dialect. Here its name stands for it."""
+
+    def get(self, key):
+        return super().get((key[0].name, *key[1:]))
+
+    def __setitem__(self, key, compiled):
+        super().__setitem__((key[0].name, *key[1:]), compiled)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compile_once():
+    """Let all workspaces share their compiled SQL, as the requests to one server do."""
+    sharing = partial(create_engine, execution_options={"compiled_cache": CompiledStatements()})
+    with patch("db.database.create_engine", sharing):
         yield
 
 
