@@ -5,8 +5,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from scipy.spatial.distance import cdist
-from scipy.special import softmax
+import scipy
 from threadpoolctl import threadpool_limits
 
 from engine.ml.arrays import Floats, Ints
@@ -54,11 +53,12 @@ class PrototypeHead:
         Given `labels`, the reliability and the `ood_score` are of those, and not of the nearest.
         """
         points = self.project(features)
-        distances = (cdist(points, self.prototypes) + TINY) * np.exp(misfits / SHARPNESS)
+        apart = scipy.spatial.distance.cdist(points, self.prototypes)
+        distances = (apart + TINY) * np.exp(misfits / SHARPNESS)
         labels = distances.argmin(axis=1) if labels is None else labels
         is_own = np.eye(len(self.prototypes), dtype=bool)[labels]
         own, rival = distances[is_own], np.where(is_own, np.inf, distances).min(axis=1)
-        scores = softmax(-SHARPNESS * np.log(distances), axis=1)
+        scores = scipy.special.softmax(-SHARPNESS * np.log(distances), axis=1)
         return Predictions(scores, (1 - own / rival).clip(0), ood_score(own, points))
 
     @classmethod
