@@ -11,6 +11,7 @@ with TemporaryDirectory() as folder:
     benchmarks: dict[str, list[str | Path]] = {
         "speed": [data, workspaces / "speed"],
         "imports": [data],
+        "uploads": [data],
         "burned_in": [data],
         "scale": [],
         "classes": [],

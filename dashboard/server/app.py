@@ -22,10 +22,11 @@ from dashboard.server.gate import Gate
 from dashboard.server.listener import listener_config
 from dashboard.server.phones import Phones
 from dashboard.server.picture_routes import picture_routes
+from dashboard.uploads.routes import upload_routes
 from dashboard.views.frame import show_fault, show_page
 from dashboard.widgets.visit import Visit
 from db.workspace import Workspace
-from engine.datasets.decoding.limits import MAX_UPLOAD_MEGABYTES
+from engine.datasets.decoding.limits import MAX_FILE_MEGABYTES
 from engine.inference.assist.assistant import Assistant
 
 STREAMLIT = {
@@ -43,7 +44,7 @@ STREAMLIT = {
     "server.enableAgentApi": False,
     "server.fileWatcherType": "none",
     "server.headless": True,
-    "server.maxUploadSize": MAX_UPLOAD_MEGABYTES,
+    "server.maxUploadSize": MAX_FILE_MEGABYTES,  # for the single files that it holds in memory
     "theme.base": "light",
     "theme.primaryColor": palette.PRIMARY,
     "theme.backgroundColor": "#ffffff",
@@ -64,6 +65,7 @@ def own_routes(assistant: Assistant) -> list[Route]:
         *editor_routes(assistant),
         *text_routes(assistant),
         *reading_routes(),
+        *upload_routes(),
         *phone_routes(assistant),
         export_route(),
     ]

@@ -6,13 +6,15 @@ from typing import Any
 
 import streamlit as st
 
+from dashboard.uploads.component import mark_used, upload_box
 from dashboard.widgets import address, navigation, writes
 from dashboard.widgets.newer_model import compare_button
 from dashboard.widgets.visit import Visit
-from db.errors import UserError
 from db.words import JobState, UserRole
+from engine.datasets.intake.sources.uploaded import files_of
+from engine.datasets.uploads import Purpose, Uploads
 from engine.inference.learning.lessons import has_inspections
-from engine.inference.portable import MAX_MEGABYTES, import_model
+from engine.inference.portable import import_model
 from engine.training.launch import start_run
 from engine.training.managing import MAX_NAME_LENGTH, annotate_run, delete_run, put_in_use
 from engine.training.outside.launch import score_again
@@ -120,16 +122,17 @@ def _delete(visit: Visit, run: RunInfo) -> None:
 
 def model_loader(visit: Visit) -> None:
     def load() -> None:
-        if not file:
-            raise UserError("Choose a model file first.")
-        run = import_model(visit.workspace, file.getvalue(), None, visit.user_id)
+        (upload,) = uploads
+        (file,) = files_of(upload)
+        run = import_model(visit.workspace, file.read(), None, visit.user_id)
+        mark_used(uploads)
+        Uploads(visit.workspace, visit.user_id).remove(upload.key)
         navigation.go(visit, "use", dataset=run.dataset.id, run=run.id)
 
     if not visit.may(UserRole.ANNOTATOR):
         return
-    name = f"model file {address.number('run')}"  # so that it is empty again after loading one
-    menu = st.popover("Load a model", icon=":material/input:", key=f"menu of {name}")
-    with menu, writes.form(name, border=False):
-        label = "A model file from another Wardlens workspace"
-        file = st.file_uploader(label, max_upload_size=MAX_MEGABYTES)
-        writes.button(visit, "Load it", load, shown=name)
+    name = f"model file {address.number('run')}"  # so that it is closed again after loading one
+    with st.popover("Load a model", icon=":material/input:", key=name):
+        uploads = upload_box(visit, "A model file from another Wardlens workspace", Purpose.MODEL)
+        keys = [upload.key for upload in uploads]
+        writes.button(visit, "Load it", load, shown=keys, disabled=len(uploads) != 1)

@@ -57,6 +57,10 @@ def duration(seconds: float) -> str:
     return f"{seconds / 3600:.1f} hours"
 
 
+def file_size(size: int) -> str:
+    return f"{size / 2**30:,.1f} GB" if size >= 2**30 else f"{size / 2**20:.1f} MB"
+
+
 def tidy(text: str) -> str:
     """Remove extra spaces and invisible characters from typed text."""
     words = unicodedata.normalize("NFC", text).split()

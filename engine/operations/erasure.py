@@ -16,6 +16,7 @@ from db.tables import Action, Job, Setting
 from db.words import ERASE, Author, JobKind, JobState, UserRole
 from db.workspace import ERASURES, Workspace
 from engine.basics.wording import counted
+from engine.datasets import uploads
 from engine.datasets.curation.bin import Bin, read_bin
 from engine.datasets.curation.patients import Patient, find_patient, read_patient
 from engine.datasets.pictures.orphan_files import makers_at_work, marking
@@ -61,10 +62,13 @@ def erase_patient(workspace: Workspace, expected: Patient, user_id: int) -> list
 
 
 def unended_imports(workspace: Workspace) -> list[str]:
-    """Warn of an import that is waiting or under way, whose files cannot be searched."""
+    """Warn of uploads, and of imports that wait or run. Their files cannot be searched."""
     waiting = any(job.kind is JobKind.IMPORT for job in queue.active(workspace))
     unended = waiting or makers_at_work(workspace)
-    return ["An import has not ended: look again when it has."] if unended else []
+    notes = ["An import has not ended: look again when it has."] if unended else []
+    if uploads.all_uploads(workspace):
+        notes.append("Uploaded files are waiting, for a day at most, and cannot be searched.")
+    return notes
 
 
 def count_erasures(workspace: Workspace) -> int:
@@ -124,6 +128,8 @@ def _erase(
     with workspace.db.read() as session:  # so that no import is stopped for a refused erasure
         dataset_ids, what = find(session)
         require_no_run(session, dataset_ids)
+    # First, so that none becomes an import meanwhile. They belong to no dataset yet.
+    removed = uploads.remove_all(workspace) if what.image_ids else 0
     imports = [job for job in queue.active(workspace) if job.kind is JobKind.IMPORT]
     _stop(workspace, stopped := [j for j in imports if what.image_ids and could_bring_back(j)])
     with marking(workspace) as mark, workspace.db.write(UserRole.ADMINISTRATOR) as session:
@@ -137,7 +143,7 @@ def _erase(
             for step in () if isinstance(steps, str) else steps:
                 step(session, target)
         note_erasure(session, dataset_ids, user_id, ERASE)
-    return [*_report(what, target, len(stopped)), *finish_erasure(workspace)]
+    return [*_report(what, target, len(stopped), removed), *finish_erasure(workspace)]
 
 
 def _stop(workspace: Workspace, imports: list[queue.JobInfo]) -> None:
@@ -150,7 +156,7 @@ def _stop(workspace: Workspace, imports: list[queue.JobInfo]) -> None:
                 break
 
 
-def _report(what: Bin, target: Target, stopped: int) -> Iterator[str]:
+def _report(what: Bin, target: Target, stopped: int, removed: int) -> Iterator[str]:
     yield f"Erased {what.description}. Finished runs keep their figures, with no image or name."
     if target.copies:
         yield (
@@ -166,6 +172,11 @@ def _report(what: Bin, target: Target, stopped: int) -> Iterator[str]:
         yield (
             f"Stopped {counted(stopped, 'import')} that could have brought them back: those "
             "files must be chosen again."
+        )
+    if removed:
+        yield (
+            f"Removed {counted(removed, 'upload')} that could have held them: those files must be "
+            "chosen again."
         )
     if target.since:
         yield (

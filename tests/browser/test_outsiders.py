@@ -22,6 +22,7 @@ from dashboard.widgets.navigation import PAGES
 from db import tables as t
 from db.errors import UserError
 from engine.api.people import People
+from engine.datasets.intake.sources.files import InputFile
 from engine.inference.recognition.checklists import ChecklistItem, find_checklist, save_checklist
 from engine.platform.people import access
 from engine.platform.people.accounts import find_account
@@ -34,6 +35,7 @@ from tests.films import cohort, ward
 from tests.inspecting import OWNER, Inspector
 from tests.serving import labelling
 from tests.support import bring_in, encoded, images_of, noise, state_of, train_here, write_shapes
+from tests.uploading import uploaded
 
 SECRET, OPEN = "zebra", "plain"
 NOBODYS = 9999  # an id that nothing has
@@ -89,6 +91,9 @@ def server(tmp_path_factory):
             people.add(name, "inspector", open_datasets=True)
         for dataset in (secret.films, secret.kit):
             people.limit(dataset.name, ["member", "reader", "own inspector"])
+        film = InputFile(f"{SECRET}.dcm", lambda: b"pixels")
+        secret.keys["upload"] = uploaded(workspace, [film], id_of(workspace, "member"))[0].key
+        people.add("viewer", "viewer", open_datasets=True)
         secret.ids["reading"] = readers.start(workspace, secret.films, "reader")
         with workspace.db.read() as session:
             secret.ids["turn"] = session.scalars(select(t.Reading.id)).first()
@@ -169,6 +174,11 @@ def request_for(route, ids, keys):
         seen = {"id": ids["checklist"], "dataset_id": ids["dataset"], "name": "list"}
         seen |= {"items": [{"name": "tape"}], "version": 1, "places": [], "every_days": 0}
         body |= seen | {"dataset": f"{OPEN} kit", "seen": seen}
+    if route.path.startswith("/uploads/"):
+        query["start"] = 0
+        body |= {"purpose": "import", "shown": [keys["upload"]], "start": 0, "length": 1}
+    if route.path == "/uploads/begin":
+        body |= {"upload": "f" * 32, "files": [{"name": "new.dcm", "size": 6}]}
     if route.path.endswith("/teach/start"):
         body["name"] = f"{OPEN} kit"
     if route.path.startswith(f"{INSPECT_PATH}/photos/"):
@@ -213,8 +223,13 @@ def test_the_same_requests_reach_the_dataset_for_its_members(server):
         for path, answer in outsider.items()
         if answer == member[path] == reader[path] and answer[0] != 403
     }
-    name_nothing = {INSPECT_PATH, f"{INSPECT_PATH}/teach/start"}
+    name_nothing = {INSPECT_PATH, f"{INSPECT_PATH}/teach/start", "/uploads/begin"}
     assert {path for path in alike if not path.endswith(".js")} <= name_nothing
+
+
+def test_a_viewer_can_put_nothing_on_the_disk(server):
+    routes = [r for r in ROUTES if r.path.startswith("/uploads/") and "POST" in r.methods]
+    assert {status for status, _ in answers(server, "viewer", routes=routes).values()} == {403}
 
 
 def test_an_inspector_reaches_the_inspection_and_nothing_else(server):

@@ -16,6 +16,7 @@ from tests.browser.presses import at_rest, double_click, hold, other_tab
 from tests.browser.sharing import newcomer, served
 from tests.films import fair, ward
 from tests.support import bring_in, eventually, train_here, write_shapes
+from tests.uploading import upload
 
 ON_FILMS = {"positive": "covid", "settings": {"folds": 2}}
 
@@ -185,7 +186,7 @@ def test_a_model_file_is_loaded_once(page, server, tmp_path):
     page.goto("/")
     for loaded, slip in enumerate((double_click, hold_enter), 1):
         page.get_by_role("button", name="Load a model").click()
-        page.get_by_test_id("stPopoverBody").locator("input[type=file]").set_input_files(file)
+        upload(page, file)
         expect(page.get_by_text("model.safetensors")).to_be_visible()
         expect(button(page, "Load it")).to_be_enabled()
         slip(page, button(page, "Load it"))

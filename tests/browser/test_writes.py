@@ -17,6 +17,7 @@ from engine.datasets.curation.mask_review import count_masks
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile
 from engine.datasets.intake.uploads import queue_import
+from engine.datasets.uploads import remove_all
 from tests.browser.presses import at_rest, double_click, hold, other_tab
 from tests.films import cohort, ward
 from tests.serving import PASSWORD, Server
@@ -30,6 +31,7 @@ from tests.support import (
     train_here,
     write_shapes,
 )
+from tests.uploading import upload, uploaded
 
 IGNORE_NEXT_KEY = """addEventListener(
     "keydown", (key) => { key.preventDefault(); key.stopPropagation() }, {capture: true, once: true}
@@ -213,9 +215,8 @@ def test_the_gallerys_classes_and_bin(check_all, workspace, tmp_path):
 def test_accounts_and_importing(check_all, workspace):
     photo = encoded(noise(1))
 
-    def upload(page):
-        file = {"name": "a.png", "mimeType": "image/png", "buffer": photo}
-        page.locator("input[type=file]").first.set_input_files(file)
+    def bring(page):
+        upload(page, {"name": "a.png", "mimeType": "image/png", "buffer": photo})
 
     accounts, taken = "/settings?view=accounts", 'called "Ward A" already'
     sam = (fill("Name", "Sam"), fill("Password", PASSWORD))
@@ -227,13 +228,15 @@ def test_accounts_and_importing(check_all, workspace):
             Control(
                 accounts, "Yes, remove the account", (unfold("Remove the account"),), rows="events"
             ),
-            Control("/import", "Import 1 file", (fill("Name", "Ward A"), upload), taken, "jobs"),
-            Control("/import?dataset=1", "Cancel", (), None, "jobs WHERE ended_at IS NOT NULL"),
+            Control("/import", "Import 1 file", (fill("Name", "Ward A"), bring), taken, "jobs"),
         ]
     )
+    remove_all(workspace)  # the stale tab's files, whose preview would hide the import
+    check_all([Control("/import?dataset=1", "Cancel", (), None, "jobs WHERE ended_at IS NOT NULL")])
     dataset, files = find_dataset(workspace, "Ward A"), [InputFile("a.png", lambda: photo)]
     options = ImportOptions(kind=dataset.kind, suggest_masks=False)
-    run_here(workspace, queue_import(workspace, dataset, files, options, workspace.owner_id))
+    uploads = uploaded(workspace, files)
+    run_here(workspace, queue_import(workspace, dataset, uploads, options, workspace.owner_id))
     check_all([Control("/import?dataset=1", "Undo")])
 
 

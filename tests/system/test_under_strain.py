@@ -28,6 +28,7 @@ from engine.training.records import list_runs
 from tests.films import cohort, fair, ward
 from tests.serving import Server, keep_labelling, signed_in
 from tests.support import children, encoded, eventually, images_of, load_predictions, noise
+from tests.uploading import uploaded
 
 KILLS = int(os.environ.get("WARDLENS_TEST_KILLS", 4))
 SECONDS = int(os.environ.get("WARDLENS_TEST_SECONDS", 10))
@@ -51,7 +52,9 @@ class Department:
                 InputFile(f"{n}.png", lambda n=n: encoded(noise(n, (200, 200), "L")))
                 for n in numbers
             ]
-            queue_import(self.workspace, self.filled, files, ImportOptions(), owner)
+            queue_import(
+                self.workspace, self.filled, uploaded(self.workspace, files), ImportOptions(), owner
+            )
             self.imports += 1
 
     @contextmanager

@@ -8,8 +8,8 @@ const SLOWEST_BYTES_A_MS = 20;
 /** An answer that asking again would not change. */
 export class Refusal extends Error {}
 
-/** Sends JSON or a file. Rejects with a message that is fit to show. */
-export async function ask(route, body) {
+/** Sends JSON or a file, until the signal `patience` ends. Rejects with a message fit to show. */
+export async function ask(route, body, patience = null) {
   let response;
   try {
     const isFile = body instanceof Blob;
@@ -17,7 +17,9 @@ export async function ask(route, body) {
       method: "POST",
       headers: { "Content-Type": `application/${isFile ? "octet-stream" : "json"}` },
       body: isFile ? body : JSON.stringify(body),
-      signal: AbortSignal.timeout(PATIENCE_MS + (isFile ? body.size / SLOWEST_BYTES_A_MS : 0)),
+      signal:
+        patience ??
+        AbortSignal.timeout(PATIENCE_MS + (isFile ? body.size / SLOWEST_BYTES_A_MS : 0)),
     });
     if (response.ok) return await response.json();
   } catch {

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dashboard.kinds import KIND_VIEWS
+from dashboard.uploads.component import mark_used
 from dashboard.views.importing.choosing import Chosen, choose_files, next_round, this_round
 from dashboard.views.importing.guesses import correct_guesses
 from dashboard.views.importing.outcome import show_latest
@@ -24,7 +25,7 @@ from engine.datasets.curation.datasets import (
 from engine.datasets.intake.labels.sheets import SheetChoices
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.updates import plan_updates
-from engine.datasets.intake.uploads import latest_upload, queue_import
+from engine.datasets.intake.uploads import latest_import, queue_import
 from engine.datasets.kinds import TRAITS
 
 WAYS_TO_LABEL = """
@@ -56,8 +57,8 @@ def show(visit: Visit) -> None:
         if chosen := choose_files(visit):
             _preview_and_start(visit, dataset, name, kind, chosen, options)
             return
-        if dataset and (upload := latest_upload(visit.workspace, dataset)):
-            show_latest(visit, dataset, upload)
+        if dataset and (latest := latest_import(visit.workspace, dataset)):
+            show_latest(visit, dataset, latest)
         else:
             st.markdown("**Ways to bring labels along**\n" + WAYS_TO_LABEL)
         if guide := KIND_VIEWS[kind].import_guide:
@@ -116,6 +117,7 @@ def _preview_and_start(
         queue_import(
             workspace, dataset, chosen.uploads, options, visit.user_id, chosen.server_folder
         )
+        mark_used(chosen.uploads)
         next_round()
         remember_dataset(dataset)
 

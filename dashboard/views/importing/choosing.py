@@ -6,15 +6,16 @@ from pathlib import Path
 
 import streamlit as st
 
-from dashboard.widgets import text
+from dashboard.uploads.component import upload_box
 from dashboard.widgets.visit import Visit
 from engine.basics.encodings import ENCODINGS
-from engine.datasets.decoding.limits import check_upload_size
 from engine.datasets.intake.plan import ImportOptions, Plan
 from engine.datasets.intake.planner import plan_import
 from engine.datasets.intake.samples import Sample, draw_samples
 from engine.datasets.intake.sources.files import InputFile, unpack
 from engine.datasets.intake.sources.server_folders import allowed_folders, choices_in, files_in
+from engine.datasets.intake.sources.uploaded import files_of
+from engine.datasets.uploads import Purpose, Upload
 
 ROUND, CHOSEN = "upload round", "chosen files"
 PLANS_KEPT = 6  # as many as one drawing of the page asks for
@@ -25,7 +26,7 @@ class Chosen:
     """The chosen files, kept between reruns since looking through thousands takes a while."""
 
     key: object
-    uploads: list[InputFile]
+    uploads: list[Upload]
     server_folder: Path | None
     files: list[InputFile]
     encoding: str | None
@@ -56,29 +57,19 @@ def next_round() -> None:
 
 
 def choose_files(visit: Visit) -> Chosen | None:
-    left, right = st.columns(2)
-    loose = left.file_uploader(
-        "Images, archives and sheets", accept_multiple_files=True, key=this_round("files")
-    )
-    folder = right.file_uploader(
-        "Or a whole folder or CD", accept_multiple_files="directory", key=this_round("folder")
-    )
-    text.small("DICOM and HEIC are welcome. Thousands of files go faster as a zip.")
+    prompt = "Images, archives and sheets, or a whole folder or CD. DICOM and HEIC are welcome"
+    uploads = upload_box(visit, prompt, Purpose.IMPORT)
     server_folder = _choose_server_folder(visit)
-    sent = sorted([*loose, *folder], key=lambda upload: upload.name)
     chosen: Chosen | None = st.session_state.pop(CHOSEN, None)
-    if not (sent or server_folder):
+    if not (uploads or server_folder):
         return None
     encoding = _choose_encoding()
-    key = ([upload.file_id for upload in sent], server_folder, encoding)
+    key = ([upload.key for upload in uploads], server_folder, encoding)
     if chosen is None or chosen.key != key:
-        check_upload_size(sum(upload.size for upload in sent))
-        uploads = [InputFile(upload.name, upload.getvalue) for upload in sent]
         with st.spinner("Looking through the files"):
             on_server = files_in(visit.workspace, server_folder, encoding) if server_folder else []
-            chosen = Chosen(
-                key, uploads, server_folder, unpack(uploads, encoding) + on_server, encoding
-            )
+            files = unpack(files_of(*uploads), encoding) + on_server
+        chosen = Chosen(key, uploads, server_folder, files, encoding)
     st.session_state[CHOSEN] = chosen
     return chosen
 

@@ -11,19 +11,19 @@ from dashboard.widgets.visit import Visit
 from db.words import JobState
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.intake.report import ImportReport
-from engine.datasets.intake.uploads import Upload, latest_upload
+from engine.datasets.intake.uploads import ImportJob, latest_import
 
 
-def show_latest(visit: Visit, dataset: Dataset, upload: Upload) -> None:
-    if upload.job.active:
+def show_latest(visit: Visit, dataset: Dataset, latest: ImportJob) -> None:
+    if latest.job.active:
         _watch(visit, dataset)
         return
-    if upload.is_undone:
+    if latest.is_undone:
         text.note("The last import was undone.")
-    elif upload.report:
-        _report(visit, dataset, upload.report)
-    elif upload.job.state is JobState.FAILED:
-        text.note(f"The last import failed. {upload.job.error}", "error")
+    elif latest.report:
+        _report(visit, dataset, latest.report)
+    elif latest.job.state is JobState.FAILED:
+        text.note(f"The last import failed. {latest.job.error}", "error")
     else:
         text.note("The last import was cancelled. Choose the same files again to complete it.")
     with st.container(horizontal=True):
@@ -36,10 +36,10 @@ def show_latest(visit: Visit, dataset: Dataset, upload: Upload) -> None:
 @st.fragment(run_every=REFRESH_SECONDS)
 def _watch(visit: Visit, dataset: Dataset) -> None:
     with visit.guard():
-        upload = latest_upload(visit.workspace, dataset)
-        if upload is None or not upload.job.active:
+        latest = latest_import(visit.workspace, dataset)
+        if latest is None or not latest.job.active:
             st.rerun()
-        job_progress(visit, upload.job)
+        job_progress(visit, latest.job)
         text.small("You can close this page. The import goes on.")
 
 

@@ -1,14 +1,16 @@
 """What the model made of several new films, and whether they are like its own as a group."""
 
-import hashlib
-
 import streamlit as st
 
+from dashboard.uploads.component import upload_box
 from dashboard.widgets import address, text
 from dashboard.widgets.visit import Visit
 from db.errors import UserError
 from db.words import UserRole, Verdict
 from engine.basics.wording import counted
+from engine.datasets.intake.sources.files import InputFile, is_junk
+from engine.datasets.intake.sources.uploaded import files_of
+from engine.datasets.uploads import MOST_FILMS, Purpose
 from engine.inference.adapting import can_adapt
 from engine.inference.recognition.findings import called, weakest_verdict
 from engine.inference.recognition.groups import Group, judge_group
@@ -16,18 +18,16 @@ from engine.inference.recognition.recogniser import Detection
 from engine.ml.heads.novelty import FEWEST_IN_A_GROUP
 from engine.training.records import RunInfo
 
-MOST_FILMS = 200
 FilmAnswer = tuple[Detection, str, Verdict]  # with what it is called
 
 
 def show_group(visit: Visit, run: RunInfo) -> None:
-    prompt = f"{FEWEST_IN_A_GROUP} to {MOST_FILMS} films from one place, as DICOM or pictures"
-    files = st.file_uploader(prompt, accept_multiple_files=True, key=f"films {run.dataset.id}")
+    files = _choose_films(visit, run)
     if len(files) > MOST_FILMS:
         raise UserError(f"This page takes {MOST_FILMS} films. `wardlens predict` takes any number.")
     if not files:
         return
-    answers = _answer_each(visit, run, [file.getvalue() for file in files])
+    answers = _answer_each(visit, run, files)
     films = [each[0] for each in answers if not isinstance(each, str)]
     group = judge_group(visit.workspace, run, films)
     if group.caution:
@@ -38,7 +38,22 @@ def show_group(visit: Visit, run: RunInfo) -> None:
         text.note(f"Judging films as a group takes {FEWEST_IN_A_GROUP} of them.")
     else:
         text.note(f"As a group, these {counted(len(films), 'film')} are like the teaching films.")
-    text.table([_row(file.name, each, group) for file, each in zip(files, answers, strict=True)])
+    named = zip(files.values(), answers, strict=True)
+    text.table([_row(file.name, each, group) for file, each in named])
+
+
+def _choose_films(visit: Visit, run: RunInfo) -> dict[str, InputFile]:
+    """Return the chosen films, each by an id that no other bytes ever have."""
+    prompt = f"{FEWEST_IN_A_GROUP} to {MOST_FILMS} films from one place, as DICOM or pictures"
+    if not visit.may(UserRole.ANNOTATOR):  # who may put nothing on the server's disk
+        held = st.file_uploader(prompt, accept_multiple_files=True, key=f"films {run.dataset.id}")
+        return {file.file_id: InputFile(file.name, file.getvalue) for file in held}
+    return {
+        f"{upload.key} {number}": file
+        for upload in upload_box(visit, prompt, Purpose.FILMS, run.dataset.id)
+        for number, file in enumerate(files_of(upload))
+        if not is_junk(file.name)
+    }
 
 
 def _row(film: str, answer: FilmAnswer | str, group: Group) -> dict[str, str]:
@@ -48,17 +63,17 @@ def _row(film: str, answer: FilmAnswer | str, group: Group) -> dict[str, str]:
     return {"Film": film, "Answer": name, "Verdict": group.verdict(verdict).capitalize()}
 
 
-def _answer_each(visit: Visit, run: RunInfo, films: list[bytes]) -> list[FilmAnswer | str]:
+def _answer_each(visit: Visit, run: RunInfo, films: dict[str, InputFile]) -> list[FilmAnswer | str]:
     """Answer for each film, or say why it cannot be read. This tab remembers those on the page."""
-    keys = [(run.id, tuple(run.classes), hashlib.sha256(data).digest()) for data in films]
+    keys = [(run.id, tuple(run.classes), film_id) for film_id in films]
     earlier = st.session_state.get("answers on a group", {})
     known = st.session_state["answers on a group"] = {k: earlier[k] for k in keys if k in earlier}
     bar = st.empty()
-    for done, (key, data) in enumerate(zip(keys, films, strict=True)):
+    for done, (key, file) in enumerate(zip(keys, films.values(), strict=True)):
         if key not in known:
             bar.progress(done / len(films), "Looking at each film")
             try:
-                known[key] = _answer(visit, run, data)
+                known[key] = _answer(visit, run, file.read())
             except UserError as error:
                 known[key] = str(error)
     bar.empty()

@@ -4,7 +4,6 @@ from db.errors import UserError
 
 MAX_MEGAPIXELS = 80
 MAX_FILE_MEGABYTES = 200
-MAX_UPLOAD_MEGABYTES = 2000  # the server holds an upload in memory
 MAX_ARCHIVE_FILES = 200_000
 MAX_ARCHIVE_GIGABYTES = 100
 MAX_SHEET_CELLS = 10_000_000
@@ -39,11 +38,3 @@ def check_archive_size(files: int, size: int) -> None:
 def check_cells(count: int) -> None:
     if count > MAX_SHEET_CELLS:
         raise UserError(f"It has more than the limit of {MAX_SHEET_CELLS:,} cells a worksheet.")
-
-
-def check_upload_size(size: int) -> None:
-    if size > MAX_UPLOAD_MEGABYTES * 2**20:
-        raise UserError(
-            f"These files are more than the limit of {MAX_UPLOAD_MEGABYTES:,} MB an upload: import "
-            "them in parts, or from a folder on the server."
-        )

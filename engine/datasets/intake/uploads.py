@@ -1,12 +1,13 @@
 """Imports that run as jobs, so that they go on when the browser closes or the server restarts.
 
-Uploaded files wait in the workspace under numbers. Their names, and the path of a folder on the
-server, wait beside them and never in the job's row. All of it is removed when the job ends.
+Their uploads move into the job's scratch folder. The path of a folder on the server waits there
+too, and never in the job's row. All of it is removed when the job ends.
 """
 
 import os
 import shutil
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,8 +26,10 @@ from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.planner import plan_import
 from engine.datasets.intake.report import ImportReport, read_report
 from engine.datasets.intake.revision import IS_UNDONE
-from engine.datasets.intake.sources.files import InputFile, on_disk
+from engine.datasets.intake.sources.files import on_disk
 from engine.datasets.intake.sources.server_folders import files_in
+from engine.datasets.intake.sources.uploaded import files_of
+from engine.datasets.uploads import Upload, still_there
 from engine.platform.jobs import queue
 from engine.platform.jobs.queue import JobInfo
 
@@ -34,7 +37,8 @@ REQUEST = "request.json"
 
 
 class _Request(BaseModel):
-    names: list[str]
+    uploads: list[str] = []  # their keys
+    names: list[str] = []  # of files that wait under numbers, in a job that version 0.1.0 left
     server_folder: str | None  # in hexadecimal, as a path need not be valid text
     options: ImportOptions
 
@@ -46,7 +50,7 @@ class ImportResult(BaseModel):
 
 
 @dataclass(frozen=True)
-class Upload:
+class ImportJob:
     job: JobInfo
     report: ImportReport | None  # once the job is done
     is_undone: bool
@@ -55,30 +59,30 @@ class Upload:
 def queue_import(
     workspace: Workspace,
     dataset: Dataset,
-    files: Sequence[InputFile],
+    uploads: Sequence[Upload],
     options: ImportOptions,
     user_id: int,
     server_folder: Path | None = None,
 ) -> int:
-    """Keep the files, and return the id of the job that will import them."""
+    """Hand whole uploads over, and return the id of the job that will import them."""
     workspace.db.require(UserRole.ANNOTATOR)
     key = new_key()
     folder = queue.scratch_folder(workspace, key)
     request = _Request(
-        names=[file.name for file in files],
+        uploads=[upload.key for upload in uploads],
         server_folder=os.fsencode(server_folder).hex() if server_folder else None,
         options=options,
     )
-    try:
-        for number, file in enumerate(files):
-            write_whole(folder / str(number), file.read(), sync=False)
+    with ExitStack() as undo, still_there():
+        undo.callback(shutil.rmtree, folder, ignore_errors=True)
         write_whole(folder / REQUEST, request.model_dump_json().encode())
+        for upload in uploads:
+            moved = shutil.move(upload.folder, folder)
+            undo.callback(shutil.move, moved, upload.folder)
         with workspace.db.write() as session:
             job_id = queue.add(session, JobKind.IMPORT, dataset.id, key)
             begin_import(session, dataset, options, user_id).job_id = job_id
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
+        undo.pop_all()
     return job_id
 
 
@@ -88,7 +92,8 @@ def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> Im
     folder = queue.scratch_folder(workspace, job.key)
     request = _Request.model_validate_json((folder / REQUEST).read_bytes())
     progress("Looking through the files", 0)
-    files = [
+    files = files_of(*(Upload.at(folder / key) for key in request.uploads))
+    files += [
         replace(on_disk(folder / str(number), name), path=None)
         for number, name in enumerate(request.names)
     ]
@@ -105,12 +110,12 @@ def run_import_job(workspace: Workspace, job: JobInfo, progress: Progress) -> Im
     return ImportResult(added=report.added, duplicates=report.duplicates, updated=report.updated)
 
 
-def latest_upload(workspace: Workspace, dataset: Dataset) -> Upload | None:
-    uploads = select(Import.id, Job, IS_UNDONE).join(Job).where(Import.dataset_id == dataset.id)
+def latest_import(workspace: Workspace, dataset: Dataset) -> ImportJob | None:
+    imports = select(Import.id, Job, IS_UNDONE).join(Job).where(Import.dataset_id == dataset.id)
     with workspace.db.read() as session:
-        latest = session.execute(uploads.order_by(Import.id.desc()).limit(1)).first()
+        latest = session.execute(imports.order_by(Import.id.desc()).limit(1)).first()
         if latest is None:
             return None
         import_id, row, is_undone = latest
         report = read_report(session, import_id, **row.result) if row.result else None
-        return Upload(queue.info(row), report, is_undone)
+        return ImportJob(queue.info(row), report, is_undone)

@@ -10,6 +10,7 @@ from operator import attrgetter
 from db import tables as t
 from db.workspace import BEFORE_MIGRATIONS, DATABASE, KEY, Workspace
 from engine.datasets.pictures.orphan_files import settle_files
+from engine.datasets.uploads import UPLOADS
 from engine.operations.traces import files, rows
 from engine.operations.traces.rows import RowStep, blank, remove
 
@@ -61,6 +62,7 @@ TABLES: dict[type[t.Base], list[RowStep] | str] = {
 
 # By a pattern for a name in the workspace's own folder.
 FILES: dict[str, Callable[[Workspace], object] | str] = {
+    UPLOADS: "An erasure removes them all before it begins. A black-out leaves them.",
     "scratch": files.clear_scratch,
     "unsettled": settle_files,
     "images": files.clear_drafts,

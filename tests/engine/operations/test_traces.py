@@ -47,6 +47,7 @@ from tests.support import (
     train_here,
     wardlens,
 )
+from tests.uploading import uploaded
 
 pytestmark = pytest.mark.both_databases
 
@@ -140,7 +141,10 @@ def leave_work_half_done(workspace, dataset, folder, backups):
     """Returns the job of an upload that is still waiting."""
     files = gather([write(folder, {f"{MARK} late.dcm": their_film(50)})])
     options = ImportOptions(kind="radiograph")
-    waiting, cancelled = (queue_import(workspace, dataset, files, options, 1) for _ in range(2))
+    waiting, cancelled = (
+        queue_import(workspace, dataset, uploaded(workspace, files), options, 1) for _ in range(2)
+    )
+    uploaded(workspace, files)  # chosen on the page, and never imported
     queue.cancel(workspace, cancelled)
     write_backup(workspace, backups / "whole.zip", 1, silent)
     shutil.move(backups / "whole.zip", workspace.root)

@@ -17,7 +17,7 @@ from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.mask_jobs import SearchResult, queue_search
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile
-from engine.datasets.intake.uploads import latest_upload, queue_import
+from engine.datasets.intake.uploads import latest_import, queue_import
 from engine.operations.jobs.supervisor import supervised_worker, wait_for
 from engine.operations.jobs.workflows import STARTS_OF_A_CRASHING_TASK
 from engine.platform.jobs import presence, queue
@@ -34,6 +34,7 @@ from tests.support import (
     noise,
     write_shapes,
 )
+from tests.uploading import uploaded
 
 pytestmark = pytest.mark.both_databases
 
@@ -52,7 +53,11 @@ print("Waiting in the queue" in stages)
 def upload(workspace, dataset):
     files = [InputFile("a/1.png", lambda: encoded(noise(0))), InputFile("a/2.png", bytes)]
     return queue_import(
-        workspace, dataset, files, ImportOptions(suggest_masks=False), workspace.owner_id
+        workspace,
+        dataset,
+        uploaded(workspace, files),
+        ImportOptions(suggest_masks=False),
+        workspace.owner_id,
     )
 
 
@@ -91,7 +96,7 @@ def test_a_script_runs_a_job_with_nothing_else_running_and_leaves_nothing(worksp
     command = [sys.executable, script, workspace.root, str(upload(workspace, dataset))]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert (done.stdout, done.stderr) == ("Begun\nTrue\n", "")
-    report = latest_upload(workspace, dataset).report
+    report = latest_import(workspace, dataset).report
     assert (report.added, [s.file for s in report.skipped]) == (1, ["a/2.png"])
     assert labels_of(workspace, dataset) == {"a/1.png": ["a"]}
     assert list((workspace.root / "scratch").iterdir()) == []
