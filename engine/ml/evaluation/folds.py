@@ -1,6 +1,7 @@
 """Stratified folds that keep groups whole, and objects where they were."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def assign_folds(
     votes[:, UNPLACED] = 0
     kept = _deal(counts, votes.argmax(axis=1), n_folds, seed)
     lopsided = _largest_share(counts, kept) > max(2 / n_folds, _largest_share(counts, fresh))
-    return (fresh if lopsided or len(set(kept)) < n_folds else kept)[group_of]
+    return (fresh if lopsided or len(np.unique(kept)) < n_folds else kept)[group_of]
 
 
 def strata_of(labels: Ints, sources: Sequence[str]) -> Ints:
@@ -41,10 +42,11 @@ def validation_rows(
 ) -> np.ndarray:
     """Mark one part in `parts`: the one with most classes, of those that take none whole."""
     folds = assign_folds(strata_of(labels, sources), groups, parts, seed)
-    n_classes = len(set(labels))
+    n_classes = len(np.unique(labels))
 
     def merit(fold: int) -> tuple[bool, int]:
-        return len(set(labels[folds != fold])) == n_classes, len(set(labels[folds == fold]))
+        left, taken = (len(np.unique(labels[rows])) for rows in (folds != fold, folds == fold))
+        return left == n_classes, taken
 
     return np.asarray(folds == max(np.unique(folds), key=merit))
 
@@ -73,8 +75,9 @@ def in_order_met(values: Ints) -> list[int]:
 
 
 def _renumbered(values: Ints) -> Ints:
-    numbers = {value: number for number, value in enumerate(in_order_met(values))}
-    return np.array([numbers[value] for value in values.tolist()])
+    """Number the distinct values from 0, in the order of their first rows."""
+    _, firsts, places = np.unique(values, return_index=True, return_inverse=True)
+    return np.asarray(firsts.argsort().argsort()[places])
 
 
 def _tally(rows: Ints, columns: Ints, width: int) -> Ints:
@@ -87,20 +90,32 @@ def _deal(counts: Ints, folds: Ints, n_folds: int, seed: int) -> Ints:
     """Put each unplaced group where its classes are scarcest. `counts` is (groups, classes)."""
     folds = folds.copy()
     totals = counts.sum(axis=0)
-    held = np.array([counts[folds == fold].sum(axis=0) for fold in range(1, n_folds + 1)])
     shuffled = np.random.default_rng(seed).permutation(np.flatnonzero(folds == UNPLACED))
     # Groups that hold much of a class go first, while there is still room to even them out.
     weight = (counts[shuffled] / totals).max(axis=1)
-    for group in shuffled[np.argsort(-weight, kind="stable")]:
-        crowding = held @ (counts[group] / totals**2)
-        best = np.lexsort((held.sum(axis=1), crowding))[0]
-        held[best] += counts[group]
-        folds[group] = best + 1
+    order = shuffled[np.argsort(-weight, kind="stable")]
+    # The loop runs on plain lists, since numpy takes longer to be called than to do this.
+    table = np.array([counts[folds == fold].sum(axis=0) for fold in range(1, n_folds + 1)])
+    held, sizes, squares = table.T.tolist(), table.sum(axis=1).tolist(), (totals**2).tolist()
+    turns, labels = np.nonzero(counts[order])
+    contents = zip(labels.tolist(), counts[order[turns], labels].tolist(), strict=True)
+    chosen = []
+    for n_classes in np.bincount(turns).tolist():
+        group = list(islice(contents, n_classes))
+        crowding = held[group[0][0]]
+        if n_classes > 1:
+            crowding = [sum(held[c][f] * n / squares[c] for c, n in group) for f in range(n_folds)]
+        _, _, best = min(zip(crowding, sizes, range(n_folds), strict=True))
+        for label, count in group:
+            held[label][best] += count
+            sizes[best] += count
+        chosen.append(best + 1)
+    folds[order] = chosen
     return folds
 
 
 def _largest_share(counts: Ints, folds: Ints) -> float:
     """Find the largest share of any one class that a single fold holds."""
     return max(
-        float((counts[folds == f].sum(axis=0) / counts.sum(axis=0)).max()) for f in set(folds)
+        float((counts[folds == f].sum(axis=0) / counts.sum(axis=0)).max()) for f in np.unique(folds)
     )

@@ -64,10 +64,13 @@ def error_bound(wrong: np.ndarray, groups: Ints, alpha: float = ALPHA) -> float:
         return 1
     _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     seen = max(wrong.mean(), (np.bincount(group_of, wrong) / sizes).mean())
-    failed, count = ceil(round(seen * len(sizes), 9)), len(sizes)
-    if failed == count:
+    return _bound(seen, len(sizes), alpha)
+
+
+def _bound(rate: float, trials: int, alpha: float) -> float:
+    if (failed := ceil(round(rate * trials, 9))) == trials:
         return 1
-    return float(scipy.special.betaincinv(failed + 1, count - failed, 1 - alpha))
+    return float(scipy.special.betaincinv(failed + 1, trials - failed, 1 - alpha))
 
 
 def lowest_threshold(
@@ -90,21 +93,47 @@ def lowest_threshold(
     if not len(starts):
         return None
 
-    def passes(accepted: np.ndarray, alpha: float) -> bool:
-        trials = [(wrong[accepted], groups[accepted])]
-        trials += [(accepted[rows], groups[rows]) for rows in protected]
-        return all(error_bound(*each, alpha) <= error_rate for each in trials)
+    # What `error_bound` would see, for each number of answers that are accepted.
+    trials = [_running_errors(wrong[ranked], groups[ranked])]
+    trials += [_running_takings(rows, groups, ranked) for rows in protected]
+    rising = -reliability[ranked]
+
+    def passes(level: float, alpha: float) -> bool:
+        last = rising.searchsorted(-level, "right") - 1
+        return all(_bound(rates[last], sizes[last], alpha) <= error_rate for rates, sizes in trials)
 
     # Each start gets an equal part of alpha. A pass hands it on, and a failure spends it.
     steps = reliability[ranked[:: -ceil(len(ranked) / MOST_LEVELS)]]
     lowest, in_hand = None, 0.0
     for level in np.union1d(starts, steps)[::-1]:
         in_hand += alpha * np.count_nonzero(starts == level) / len(starts)
-        if in_hand and passes(reliability >= level, in_hand):
+        if in_hand and passes(level, in_hand):
             lowest = float(level)
         else:
             in_hand = 0
     return lowest
+
+
+def _running_errors(wrong: np.ndarray, groups: Ints) -> tuple[Floats, Ints]:
+    """Give the rate of error and the number of groups among the first answer, the first two..."""
+    order = np.argsort(groups, kind="stable")
+    places, firsts = np.arange(len(order)), groups[order].searchsorted(groups[order])
+    before = np.append(0, wrong[order].cumsum())
+    shares = (before[1:] - before[firsts]) / (places - firsts + 1)  # of its group's, so far
+    is_new, back = places == firsts, order.argsort()
+    gains = shares - np.where(is_new, 0, np.roll(shares, 1))
+    sizes = is_new[back].cumsum()
+    return np.maximum(wrong.cumsum() / (places + 1), gains[back].cumsum() / sizes), sizes
+
+
+def _running_takings(protected: np.ndarray, groups: Ints, ranked: Ints) -> tuple[Floats, Ints]:
+    """Give the same for the protected answers, which fail by being among the first of `ranked`."""
+    _, group_of, sizes = np.unique(groups[protected], return_inverse=True, return_counts=True)
+    shares = np.zeros(len(groups))
+    shares[protected] = 1 / sizes[group_of]
+    by_answer, by_group = protected[ranked].cumsum(), shares[ranked].cumsum()
+    rates = np.maximum(by_answer / len(group_of), by_group / len(sizes))
+    return rates, np.full(len(ranked), len(sizes))
 
 
 def groups_needed(error_rate: float, n_classes: int = 1) -> int:
@@ -168,8 +197,10 @@ def accepted_at_each_level(reliability: Floats, right: np.ndarray) -> tuple[Floa
 
 def _starts(n_groups: int, error_rate: float, alpha: float) -> Ints:
     """List the numbers of groups at which sequences start: as many as there is room for."""
-    counts = np.arange(1, n_groups + 1)
-    chances = scipy.stats.binom.cdf(MISTAKES_AT_STARTS[:, None], counts, error_rate)
+    mistakes = MISTAKES_AT_STARTS[:, None]
+    # Where twice the most mistakes are to be expected, every sequence has long started.
+    counts = np.arange(1, min(n_groups, ceil(2 * mistakes.max() / error_rate)) + 1)
+    chances = scipy.special.bdtr(np.minimum(mistakes, counts), counts, error_rate)
     for n_starts in range(len(chances), 0, -1):
         passing = chances[:n_starts] <= alpha / n_starts
         if passing[-1].any():

@@ -6,6 +6,9 @@ from scipy.stats import binomtest
 
 from benchmarks.simulations import FALSE_PROMISES, mean_of, share_confident
 from engine.ml.evaluation.verdicts import (
+    _bound,
+    _running_errors,
+    _running_takings,
     error_bound,
     examples_needed,
     fit_class_thresholds,
@@ -30,6 +33,17 @@ def test_the_bound_is_clopper_and_pearsons_over_groups():
         groups = np.arange(100).repeat(films)
         assert error_bound(groups < 3, groups) == pytest.approx(exact)
     assert error_bound(np.ones(4, bool), np.arange(4)) == 1
+
+
+def test_the_running_rates_give_the_bound_of_each_number_of_answers():
+    rng = np.random.default_rng(0)
+    marked, groups, ranked = rng.random(90) < 0.3, rng.integers(0, 40, 90), rng.permutation(90)
+    errors = zip(*_running_errors(marked[ranked], groups[ranked]), strict=True)
+    takings = zip(*_running_takings(marked, groups, ranked), strict=True)
+    for count, (erred, taken) in enumerate(zip(errors, takings, strict=True), start=1):
+        accepted = np.isin(np.arange(90), ranked[:count])
+        assert _bound(*erred, 0.05) == error_bound(marked[accepted], groups[accepted])
+        assert _bound(*taken, 0.05) == error_bound(accepted[marked], groups[marked])
 
 
 def test_one_mistake_among_122_objects_on_44_photos_is_one_in_44():
