@@ -1,7 +1,7 @@
 """Adapts a logistic head to another hospital, from a few dozen of its films."""
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 
 from engine.ml.arrays import Floats, Ints
 from engine.ml.heads.components import fit_components
@@ -46,4 +46,4 @@ def _balanced_bias(logits: Floats, labels: Ints) -> Floats:
     def loss(bias: Floats) -> float:
         return LogisticHead(sharpened, SHARPNESS * bias).loss(logits, labels, balanced=True)
 
-    return np.asarray(minimize(loss, start).x)
+    return np.asarray(scipy.optimize.minimize(loss, start).x)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
-from threadpoolctl import threadpool_limits
+import scipy
 
-from engine.ml.arrays import Floats
+from engine.ml.arrays import Floats, evenly
 from engine.ml.heads.logistic import LogisticHead
+from engine.ml.threads import one_thread
 
 COMPONENTS, MOST_ROWS = 384, 2000
 NEGLIGIBLE = 1e-5  # of the largest component's variance
@@ -24,13 +24,14 @@ class Components:
     axes: Floats  # (features, COMPONENTS), for features as they come: the scaling is folded in
 
     def of(self, features: Floats) -> Floats:
-        with threadpool_limits(1, "blas"):  # or the last digits would depend on the threads
-            return np.asarray(features @ self.axes - self.centre @ self.axes, np.float64)
+        with one_thread():
+            return np.asarray(features @ self.axes - self.centre @ self.axes)
 
     def unfolded(self, head: LogisticHead) -> LogisticHead:
         """Turn a head on the components into the same head on the features."""
-        weight = self.axes @ head.weight
-        return LogisticHead(weight, head.bias - self.centre @ weight)
+        with one_thread():
+            weight = self.axes @ head.weight.astype(np.float64)
+            return LogisticHead(weight, head.bias - self.centre @ weight)
 
 
 def fit_components(features: Floats, block: int) -> Components:
@@ -38,14 +39,15 @@ def fit_components(features: Floats, block: int) -> Components:
 
     Scaling each feature by its own spread would magnify the ones that hold only noise.
     """
-    rows = features[:: -(-len(features) // MOST_ROWS)]
+    rows = evenly(features, MOST_ROWS)
     centre = rows.mean(axis=0)
     scale = np.sqrt(rows.var(axis=0).reshape(-1, block).mean(axis=1)).repeat(block)
     scale[scale == 0] = 1
     inputs = (rows - centre) / scale
     axes = np.zeros((features.shape[1], COMPONENTS), features.dtype)
     # There are fewer rows than features, so the rows' own products are the smaller problem.
-    with threadpool_limits(1, "blas"):
+    eigh = scipy.linalg.eigh  # loads a further library, which `one_thread` must find
+    with one_thread():
         variances, mixes = eigh(inputs @ inputs.T, driver="evd")
         kept = np.flatnonzero(variances > NEGLIGIBLE * variances[-1])[::-1][:COMPONENTS]
         axes[:, : len(kept)] = inputs.T @ (mixes[:, kept] / np.sqrt(variances[kept]))

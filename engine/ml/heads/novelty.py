@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
-from threadpoolctl import threadpool_limits
 
-from engine.ml.arrays import Floats
+from engine.ml.arrays import Floats, evenly
+from engine.ml.threads import one_thread
 
 DIRECTIONS, MOST_ROWS = 32, 2000
+SPARE_DIRECTIONS, REFINEMENTS = 10, 3
 FEWEST_IN_A_GROUP, MOST_COMPARED = 8, 300
 UNLIKE_ABOVE = 0.1  # the public sets have up to 0.03 at home, and from 0.19 at another hospital
 COPIES_ABOVE = 0.99
@@ -43,7 +43,7 @@ def shared_departure(departures: Floats) -> float | None:
     """
     if len(departures) < FEWEST_IN_A_GROUP:
         return None
-    some = departures[:: -(-len(departures) // MOST_COMPARED)]
+    some = evenly(departures, MOST_COMPARED)
     distinct = some[~np.triu(some @ some.T > COPIES_ABOVE, 1).any(axis=0)]
     if len(distinct) < FEWEST_IN_A_GROUP:
         return None
@@ -55,12 +55,23 @@ def are_unlike(departures: Floats) -> bool:
 
 
 def fit_novelty(features: Floats) -> Novelty:
-    rows = features[:: -(-len(features) // MOST_ROWS)]
+    rows = evenly(features, MOST_ROWS).astype(np.result_type(features, np.float32))
     centre = rows.mean(axis=0)
-    with threadpool_limits(1, "blas"):
-        directions = max(1, min(DIRECTIONS, len(rows) // 4))
-        axes = randomized_svd(rows - centre, directions, n_iter=2, random_state=0)[2]
-    return Novelty(centre, axes, _squares(rows - centre, axes).mean(axis=0) + TINY)
+    centred = rows - centre
+    with one_thread():
+        axes = _main_directions(centred, max(1, min(DIRECTIONS, len(rows) // 4)))
+        return Novelty(centre, axes, _squares(centred, axes).mean(axis=0) + TINY)
+
+
+def _main_directions(centred: Floats, count: int) -> Floats:
+    """Find (count, features) by subspace iteration (Halko, Martinsson and Tropp, 2011)."""
+    shape = centred.shape[1], count + SPARE_DIRECTIONS
+    basis = np.random.default_rng(0).standard_normal(shape).astype(centred.dtype)
+    for _ in range(REFINEMENTS):
+        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+    along = centred @ basis
+    turns = np.linalg.eigh(along.T @ along)[1]
+    return np.asarray(turns.T[::-1][:count] @ basis.T)
 
 
 def _squares(centred: Floats, axes: Floats) -> Floats:

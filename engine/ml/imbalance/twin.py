@@ -3,20 +3,19 @@ COVID-19 Chest X-Ray Images" (2021). docs/twin.md says how its loss was reconstr
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import torch
-from torch import Tensor, nn
 
 from engine.ml.arrays import Floats, Ints
 from engine.ml.evaluation.folds import in_order_met
 from engine.ml.evaluation.metrics import macro_f1
 from engine.ml.imbalance.epochs import Epoch
+from engine.ml.threads import one_thread
 
+ROWS_AT_ONCE = 4096
 TINY = 1e-9
 
 
@@ -27,10 +26,11 @@ class Schedule:
     learning_rate: float
     batch: int
     epochs: int
+    most_rows: int | None = None  # that an epoch draws, and that validate it
 
 
 PAPER_SCHEDULE = Schedule(0.002, 30, 200)
-BRISK_SCHEDULE = Schedule(0.02, 64, 25)
+BRISK_SCHEDULE = Schedule(0.02, 64, 25, most_rows=5000)
 
 
 def hidden_widths(layers: int) -> list[int]:
@@ -38,64 +38,87 @@ def hidden_widths(layers: int) -> list[int]:
     return [256, *[128] * (layers - 1)][:layers]
 
 
-class Twin(nn.Module):
+class Twin:
     """A network for each class, ending in planes that lie close to that class and no other.
 
-    The networks share nothing. They are stacked only so that one product runs them all.
+    The networks share nothing. They are stacked only so that one product runs them all. They are
+    in numpy, because torch takes longer to load than they take to train.
     """
 
-    centre: Tensor
-    scale: Tensor
-
     def __init__(self, features: int, n_classes: int, hidden: Sequence[int], planes: int) -> None:
-        super().__init__()
-        self.register_buffer("centre", torch.zeros(features))
-        self.register_buffer("scale", torch.ones(()))
         sizes = list(pairwise([features, *hidden, planes]))
-        self.weights = nn.ParameterList(torch.zeros(n_classes, *size) for size in sizes)
-        self.biases = nn.ParameterList(torch.zeros(n_classes, 1, size[1]) for size in sizes)
+        self.centre, self.scale = np.zeros(features, np.float32), np.ones((), np.float32)
+        self.weights = [np.zeros((n_classes, *size), np.float32) for size in sizes]
+        self.biases = [np.zeros((n_classes, 1, size[1]), np.float32) for size in sizes]
 
-    def forward(self, encodings: Tensor) -> Tensor:
-        """(objects, features) in; w·φ(x) + b out, as (classes, objects, planes)."""
-        values = (encodings - self.centre) / self.scale
-        for depth, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            values = (values.tanh() if depth else values) @ weight + bias
+    @property
+    def tensors(self) -> dict[str, Floats]:
+        """Its own arrays, by their names in a stored model."""
+        return {
+            "centre": self.centre,
+            "scale": self.scale,
+            **{f"weights.{depth}": each for depth, each in enumerate(self.weights)},
+            **{f"biases.{depth}": each for depth, each in enumerate(self.biases)},
+        }
+
+    def load(self, tensors: Mapping[str, Floats]) -> None:
+        for name, own in self.tensors.items():
+            own[...] = tensors[name]
+
+    def layers(self, encodings: Floats) -> list[Floats]:
+        """List each layer's input, and last w·φ(x) + b, as (classes, objects, planes)."""
+        values = [(encodings.astype(np.float32, copy=False) - self.centre) / self.scale]
+        for weight, bias in zip(self.weights, self.biases, strict=True):
+            outputs = values[-1] @ weight + bias
+            values.append(outputs if weight is self.weights[-1] else np.tanh(outputs))
         return values
 
-    @torch.inference_mode()
+    def outputs(self, encodings: Floats) -> Floats:
+        batches = np.split(encodings, range(ROWS_AT_ONCE, len(encodings), ROWS_AT_ONCE))
+        with one_thread():
+            return np.concatenate([self.layers(batch)[-1] for batch in batches], axis=1)
+
     def scores(self, encodings: Floats) -> Floats:
         """(objects, classes), in inverse proportion to the distance of each one's nearest plane."""
-        lengths = self.weights[-1].norm(dim=1, keepdim=True)
-        distances = (self(_tensor(encodings)).abs() / lengths).amin(dim=2).T
-        nearness = 1 / (distances.double().numpy() + TINY)
+        return self.scores_at(self.outputs(encodings))
+
+    def scores_at(self, outputs: Floats) -> Floats:
+        lengths = np.linalg.norm(self.weights[-1], axis=1, keepdims=True)
+        nearness = 1 / ((np.abs(outputs) / lengths).min(axis=2).T.astype(np.float64) + TINY)
         return np.asarray(nearness / nearness.sum(axis=1, keepdims=True))
 
+    def descend(self, encodings: Floats, labels: Ints, shares: Floats, rate: float) -> float:
+        """Take one step of gradient descent on a batch, and give its loss before that."""
+        *inputs, outputs = self.layers(encodings)
+        loss, slopes = twin_loss(outputs, labels, shares)
+        steps = (rate * slopes).astype(np.float32)
+        for depth in reversed(range(len(inputs))):
+            below, weight = inputs[depth], self.weights[depth]
+            change = below.swapaxes(-1, -2) @ steps
+            self.biases[depth] -= steps.sum(axis=1, keepdims=True)
+            if depth:
+                steps = steps @ weight.swapaxes(1, 2) * (1 - below**2)
+            weight -= change
+        return loss
 
-def twin_loss(outputs: Tensor, labels: Tensor, shares: Tensor) -> Tensor:
-    """Sum every class's error, with C = 1. `shares` are the classes' in all training data.
+
+def twin_loss(outputs: Floats, labels: Ints, shares: Floats) -> tuple[float, Floats]:
+    """Sum every class's error, with C = 1, and give its slope at each output.
 
     A class's own objects are drawn onto its nearest plane, and all others pushed to one side of
     theirs. Each of the two terms is a mean, so a rare class weighs as much as all the rest.
+    `shares` are the classes' in all training data.
     """
-    nearest = outputs.gather(2, outputs.abs().argmin(dim=2, keepdim=True))[..., 0]  # with its sign
-    own = labels == torch.arange(len(shares))[:, None]
-    errors = torch.where(own, nearest**2, (1 - nearest.tanh()) ** 2)
-    share = torch.where(own, shares[:, None], 1 - shares[:, None])
-    return (errors / share.clamp(min=TINY)).mean(dim=1).sum() / 2
+    is_nearest = np.abs(outputs).argmin(axis=2, keepdims=True) == np.arange(outputs.shape[2])
+    nearest = outputs[is_nearest].reshape(outputs.shape[:2])  # with its sign
+    own, side = labels == np.arange(len(shares))[:, None], np.tanh(nearest)
+    weights = 1 / (len(labels) * np.where(own, shares[:, None], 1 - shares[:, None]).clip(TINY))
+    errors = np.where(own, nearest, side - 1)
+    slopes = weights * errors * np.where(own, 1, 1 - side**2)
+    return float((weights * errors**2).sum() / 2), is_nearest * slopes[..., None]
 
 
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Compute on one thread, since on matrices this small two are half as fast."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
-
-
-@_one_thread()
+@one_thread()
 def fit_twin(
     twin: Twin,
     training: tuple[Floats, Ints],
@@ -105,47 +128,42 @@ def fit_twin(
     on_epoch: Callable[[Epoch], None] = lambda epoch: None,
 ) -> Twin:
     """Train, and keep the weights of the best epoch: by validation F1, and then by loss."""
-    generator = torch.Generator().manual_seed(seed)
-    encodings, labels = _tensor(training[0]), torch.tensor(training[1])
-    held, held_labels = _tensor(validation[0]), torch.tensor(validation[1])
-    n_classes = len(twin.weights[0])
-    shares, held_shares = (
-        torch.bincount(each, minlength=n_classes) / len(each) for each in (labels, held_labels)
+    rng, n_classes, (encodings, labels) = (
+        np.random.default_rng(seed),
+        len(twin.weights[0]),
+        training,
     )
-    _initialise(twin, encodings, in_order_met(np.append(training[1], range(n_classes))), generator)
-    parameters = list(twin.parameters())
-    best, best_weights = (-np.inf, -np.inf), twin.state_dict()
+    held, held_labels = validation[0][: schedule.most_rows], validation[1][: schedule.most_rows]
+    shares, held_shares = (
+        np.bincount(each, minlength=n_classes) / len(each) for each in (labels, held_labels)
+    )
+    classes = in_order_met(np.append(labels, range(n_classes)))
+    _initialise(twin, encodings[: schedule.most_rows], classes, rng)
+    best, best_tensors = (-np.inf, -np.inf), twin.tensors
     for number in range(1, schedule.epochs + 1):
-        started, total = time.perf_counter(), 0.0
-        for rows in torch.randperm(len(labels), generator=generator).split(schedule.batch):
-            loss = twin_loss(twin(encodings[rows]), labels[rows], shares)
-            # By hand, because torch.optim takes longer to load than this head to train.
-            for parameter, slope in zip(
-                parameters, torch.autograd.grad(loss, parameters), strict=True
-            ):
-                parameter.detach().sub_(slope, alpha=schedule.learning_rate)
-            total += loss.item() * len(rows)
-        with torch.no_grad():
-            held_loss = twin_loss(twin(held), held_labels, held_shares).item()
-        f1 = macro_f1(validation[1], twin.scores(validation[0]).argmax(axis=1), n_classes)
+        started, drawn = time.perf_counter(), rng.permutation(len(labels))[: schedule.most_rows]
+        total = sum(
+            len(rows) * twin.descend(encodings[rows], labels[rows], shares, schedule.learning_rate)
+            for rows in np.split(drawn, range(schedule.batch, len(drawn), schedule.batch))
+        )
+        outputs = twin.outputs(held)
+        held_loss, _ = twin_loss(outputs, held_labels, held_shares)
+        f1 = macro_f1(held_labels, twin.scores_at(outputs).argmax(axis=1), n_classes)
         if (f1, -held_loss) > best:
             best = (f1, -held_loss)
-            best_weights = {name: value.clone() for name, value in twin.state_dict().items()}
-        on_epoch(Epoch(number, total / len(labels), held_loss, time.perf_counter() - started))
-    twin.load_state_dict(best_weights)
+            best_tensors = {name: each.copy() for name, each in twin.tensors.items()}
+        on_epoch(Epoch(number, total / len(drawn), held_loss, time.perf_counter() - started))
+    twin.load(best_tensors)
     return twin
 
 
-@torch.no_grad()
-def _initialise(twin: Twin, encodings: Tensor, classes: list[int], rng: torch.Generator) -> None:
+def _initialise(
+    twin: Twin, encodings: Floats, classes: list[int], rng: np.random.Generator
+) -> None:
     """Draw the classes' weights in this order, so that their numbers decide nothing."""
-    twin.centre.copy_(encodings.mean(dim=0))
-    twin.scale.copy_((encodings - twin.centre).square().mean().sqrt().clamp(min=TINY))
+    twin.centre[...] = encodings.mean(axis=0, dtype=np.float64)
+    twin.scale[...] = max(np.sqrt(np.square(encodings - twin.centre).mean()), TINY)
     for weight, bias in zip(twin.weights, twin.biases, strict=True):
         bound = weight.shape[1] ** -0.5
         for parameter in (weight, bias):
-            parameter[classes] = torch.empty_like(parameter).uniform_(-bound, bound, generator=rng)
-
-
-def _tensor(encodings: Floats) -> Tensor:
-    return torch.tensor(encodings, dtype=torch.float32)
+            parameter[classes] = rng.uniform(-bound, bound, parameter.shape)

@@ -56,8 +56,8 @@ class TwinAugmentation(Method):
         network = BACKBONES[about["backbone"]]
         base = _base(network, None, about["classes"])
         twin = Twin(network.width, about["classes"], about["hidden"], about["planes"])
-        for name, layers in (("base", base), ("twin", twin)):
-            load_weights(layers, saved.part(name))
+        load_weights(base, saved.part("base"))
+        twin.load(saved.part("twin"))
         films = _films(store.workspace, [e.region for e in taught], network.size, progress)
         return FilmClassifier(
             lambda new: base.see(np.stack([_grey(film, network.size) for film in new]))[1],
@@ -99,9 +99,7 @@ def _fit(
             TWIN: predictions[judged],
             BASE: Predictions.by_margin(softmax(logits.astype(float), 1))[judged],
         },
-        Saved.of(
-            description, base=weights_of(base), twin=weights_of(twin), novelty=asdict(novelty)
-        ),
+        Saved.of(description, base=weights_of(base), twin=twin.tensors, novelty=asdict(novelty)),
         Validation(validating, predictions[validating]),
     )
 
