@@ -14,6 +14,8 @@ from engine.datasets.curation.findings import State, finding_of, state_is
 from engine.datasets.curation.local_films import images_moved_to_adapt
 from engine.datasets.curation.snapshots import Example
 
+NONE = frozenset[int]()
+
 
 @dataclass(frozen=True)
 class Hindsight:
@@ -31,7 +33,7 @@ def hindsight(
     finding = finding_of(example.class_id for example in examples) if has_findings else None
     shown = _labels_when_evaluated(session, dataset_id, finding)
     swayed = (e for e in examples if e.label_origin is not Origin.AGREED)  # its readers were blind
-    relabelled = Counter(e.role for e in swayed if shown[e.object_id] - {e.class_id})
+    relabelled = Counter(e.role for e in swayed if shown.get(e.object_id, NONE) - {e.class_id})
     suggested = Counter(e.role for e in examples if e.label_origin is Origin.ACCEPTED)
     unclear = state_is(finding, State.UNCERTAIN) | state_is(finding, None) if finding else false()
     gone = (
@@ -41,7 +43,9 @@ def hindsight(
         .where(Image.deleted | Object.deleted | (Object.status != Status.ACTIVE) | unclear)
     )
     trained = {example.class_id for example in examples}
-    excluded = Counter(role for key, role in session.execute(gone) if shown[key] & trained)
+    excluded = Counter(
+        role for key, role in session.execute(gone) if shown.get(key, NONE) & trained
+    )
     moved = _moved_images(session, dataset_id)
     return {r: Hindsight(relabelled[r], excluded[r], suggested[r], len(moved[r])) for r in Role}
 
@@ -75,12 +79,14 @@ def _labels_when_evaluated(
 ) -> dict[int, set[int]]:
     """Give labels as their classes are now: a merge neither corrects a mistake nor hides one."""
     heirs, shown = follow_merges(session, dataset_id), defaultdict(set)
+    alike = defaultdict(list)  # after many runs, most snapshots repeat most labels
     for snapshot in session.scalars(select(Snapshot).filter_by(dataset_id=dataset_id, judged=True)):
-        if finding and abs(heirs[snapshot.class_ids[0]].id) != finding:
-            continue
-        rows = select(SnapshotObject.object_id, SnapshotObject.label)
-        for key, label in session.execute(rows.filter_by(snapshot_id=snapshot.id)):
-            shown[key].add(heirs[snapshot.class_ids[label]].id)
+        if not finding or abs(heirs[snapshot.class_ids[0]].id) == finding:
+            alike[tuple(snapshot.class_ids)].append(snapshot.id)
+    for class_ids, snapshot_ids in alike.items():
+        rows = select(SnapshotObject.object_id, SnapshotObject.label).distinct()
+        for key, label in session.execute(rows.where(SnapshotObject.snapshot_id.in_(snapshot_ids))):
+            shown[key].add(heirs[class_ids[label]].id)
     checks = select(Job.result["doubted"]).filter_by(
         dataset_id=dataset_id, kind=JobKind.AUDIT, state=JobState.DONE
     )
@@ -89,5 +95,7 @@ def _labels_when_evaluated(
             shown[key].add(heirs[class_id].id)
     # What was shown of one finding sways no label of another.
     other = {key for key in heirs if finding and abs(key) != finding}
-    deleted = {row.id for row in heirs.values() if row.deleted}
-    return defaultdict(set, {key: labels - deleted - other for key, labels in shown.items()})
+    void = other | {row.id for row in heirs.values() if row.deleted}
+    for labels in shown.values():
+        labels -= void
+    return shown

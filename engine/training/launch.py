@@ -11,11 +11,12 @@ from db.errors import UserError
 from db.tables import Fold, FoldPlan, Run, Snapshot
 from db.words import EventKind, JobKind, Role
 from db.workspace import Workspace
+from engine.basics.batches import in_batches
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.findings import finding_of
 from engine.datasets.curation.fold_plans import stored_folds
-from engine.datasets.curation.grouping import find_near_copies
-from engine.datasets.curation.snapshots import freeze
+from engine.datasets.curation.near_copies import find_near_copies
+from engine.datasets.curation.snapshots import digest_of, freeze
 from engine.platform.jobs import queue
 from engine.platform.people.events import note
 from engine.training.findings import count_patients, fits_folds, shared_folds, too_few
@@ -71,12 +72,13 @@ def _start(
         folds, parts, untrained = deal(teaching, variants[0], request.seed, earlier), [ready], {}
     with workspace.db.read() as session:
         swayed = [hindsight(session, dataset.id, part.examples) for part in parts]
+    digests = [digest_of(part.classes, part.examples) for part in parts]
 
     with workspace.db.write() as session:
         jobs = [queue.add(session, JobKind.TRAIN, dataset.id) for _ in variants]
         runs = []
-        for part, counts in zip(parts, swayed, strict=True):
-            snapshot_id = freeze(session, dataset.id, part.classes, part.examples)
+        for part, counts, digest in zip(parts, swayed, digests, strict=True):
+            snapshot_id = freeze(session, dataset.id, part.classes, part.examples, digest)
             own = {e.object_id: folds[e.object_id] for e in part.examples if e.role is Role.TEACH}
             plan_id = stored_plan(session, snapshot_id, scheme, request.seed, own)
             runs += [
@@ -168,6 +170,7 @@ def stored_plan(
     plan = FoldPlan(**key)
     session.add(plan)
     session.flush()
-    rows = [{"plan_id": plan.id, "object_id": item, "fold": fold} for item, fold in folds.items()]
-    insert_rows(session, Fold, rows)
+    for some in in_batches(folds):
+        rows = [{"plan_id": plan.id, "object_id": item, "fold": folds[item]} for item in some]
+        insert_rows(session, Fold, rows)
     return plan.id

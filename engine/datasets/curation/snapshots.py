@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from db.database import insert_rows
 from db.tables import Class, Image, Object, Picture, Snapshot, SnapshotObject
 from db.words import Layout, Origin, Role
+from engine.basics.batches import in_batches
 from engine.datasets.curation.findings import Stored, class_of
 from engine.datasets.curation.grouping import stored_groups
 from engine.datasets.curation.objects import USABLE, live_objects
@@ -111,12 +112,28 @@ _FROZEN = (
 )
 
 
+def digest_of(classes: Sequence[Class], examples: Sequence[Example]) -> str:
+    """Hash the text of (class ids, names, examples), an example at a time."""
+    digest = hashlib.sha256(f"({[c.id for c in classes]}, {[c.name for c in classes]}, [".encode())
+    for place, example in enumerate(examples):
+        digest.update(f"{', ' if place else ''}{example!r}".encode())
+    digest.update(b"])")
+    return digest.hexdigest()
+
+
 def freeze(
-    session: Session, dataset_id: int, classes: Sequence[Class], examples: Sequence[Example]
+    session: Session,
+    dataset_id: int,
+    classes: Sequence[Class],
+    examples: Sequence[Example],
+    digest: str | None = None,
 ) -> int:
-    """Store a snapshot of these examples unless an equal one exists, and return its id."""
+    """Store a snapshot of these examples unless an equal one exists, and return its id.
+
+    For many examples, work their `digest` out before the transaction.
+    """
     class_ids, names = [row.id for row in classes], [row.name for row in classes]
-    digest = hashlib.sha256(repr((class_ids, names, examples)).encode()).hexdigest()
+    digest = digest or digest_of(classes, examples)
     equal = select(Snapshot.id).where(Snapshot.dataset_id == dataset_id, Snapshot.digest == digest)
     if (snapshot_id := session.scalar(equal)) is not None:
         return snapshot_id
@@ -125,12 +142,13 @@ def freeze(
     )
     session.add(snapshot)
     session.flush()
-    rows = [
+    rows = (
         {name: getattr(example, name) for name in _FROZEN if name != "label"}
         | {"snapshot_id": snapshot.id, "label": class_ids.index(example.class_id)}
         for example in examples
-    ]
-    insert_rows(session, SnapshotObject, rows)
+    )
+    for some in in_batches(rows):
+        insert_rows(session, SnapshotObject, some)
     return snapshot.id
 
 
@@ -148,5 +166,5 @@ def thaw(session: Session, snapshot: Snapshot, *only: ColumnElement[bool]) -> li
     class_ids = snapshot.class_ids
     return [
         Example(key, image_id, class_ids[label], origin, Box(*box) if box else None, *rest)
-        for key, image_id, label, origin, box, *rest in session.connection().execute(query).all()
+        for key, image_id, label, origin, box, *rest in session.connection().execute(query)
     ]
