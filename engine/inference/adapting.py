@@ -14,9 +14,9 @@ from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.basics.progress import Progress, silent
 from engine.basics.wording import counted, listed, tidy
-from engine.datasets.curation.grouping import find_near_copies
 from engine.datasets.curation.history import Done
 from engine.datasets.curation.local_films import LocalFilms, keep_choice, local_films
+from engine.datasets.curation.near_copies import find_near_copies
 from engine.datasets.pictures.regions import Region
 from engine.inference.recognition.recogniser import with_present_names
 from engine.ml.arrays import Floats
@@ -156,7 +156,7 @@ def start_adapting(workspace: Workspace, now: Adaptation, user_id: int) -> RunIn
 def scores_of(store: FeatureStore, run_id: int, regions: Sequence[Region]) -> Floats:
     """Score stored films, and keep their features for the refit. This loads torch."""
     from engine.training.methods.film_classifier import specs_of
-    from engine.training.methods.films import averaged
+    from engine.training.methods.film_features import averaged
 
     saved = read_model(store.workspace, run_id)
     store = store.using(network_of(saved.description["features"]))

@@ -27,9 +27,8 @@ def next_step(workspace: Workspace, dataset: Dataset, contents: Contents) -> tup
         if any(run.provenance for run in runs):
             return Step.USE, "It has a model from another workspace. Next: try it."
         return Step.IMPORT, f"Next: import some {dataset.image_noun}s."
-    latest = next(
-        (r for r in runs if not r.provenance and r.job.state is not JobState.CANCELLED), None
-    )
+    kept = (run for run in runs if run.is_finished or run.job.state is not JobState.CANCELLED)
+    latest = next((run for run in kept if not run.provenance), None)
     if latest is None:
         if waiting := contents.objects - contents.labelled:
             return Step.LABEL, f"Next: label {counted(waiting, dataset.object_noun)}."
@@ -38,9 +37,9 @@ def next_step(workspace: Workspace, dataset: Dataset, contents: Contents) -> tup
         if queue.latest(workspace, JobKind.AUDIT, dataset.id) is None:
             return Step.CHECK, "Next: check the dataset for what could make a score untrue."
         return Step.TRAIN, "Next: train a model."
+    if latest.is_finished:
+        done = "Outside scores are in" if latest.is_outside else "A model is trained"
+        return Step.READ, f"{done}. Next: see where it is right and where it is wrong."
     if latest.job.active:
         return Step.WAIT, "A model is training in the background."
-    if latest.job.state is JobState.FAILED:
-        return Step.TRAIN, "The last training failed. The Train page says why."
-    done = "Outside scores are in" if latest.is_outside else "A model is trained"
-    return Step.READ, f"{done}. Next: see where it is right and where it is wrong."
+    return Step.TRAIN, "The last training failed. The Train page says why."

@@ -10,8 +10,7 @@ from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.store import hash_file, unsealed
-from db.tables import Image, Job, Mask, Object, Picture, Prediction, Run
-from db.words import JobState
+from db.tables import Image, Mask, Object, Picture, Prediction, Run
 from db.workspace import Workspace
 from engine.basics.progress import Progress
 from engine.basics.wording import counted
@@ -21,6 +20,7 @@ from engine.operations.backups import backup_lock, clear_unfinished
 from engine.operations.erasure import finish_erasure, is_unfinished
 from engine.operations.stored_files import finished_runs, stored_files
 from engine.training.model_files import TENSORS, damaged_model, model_folder, read_model
+from engine.training.records import IS_FINISHED
 
 UNFINISHED = "An erasure is under way, or was cut short: `wardlens check --repair` ends it."
 
@@ -102,8 +102,6 @@ def _faults_in_rows(session: Session) -> Iterator[str]:
     )
     for key in session.scalars(misfits):
         yield f"The mask of object {key} does not fit its image."
-    silent = (
-        select(Run.id).join(Run.job).where(Job.state == JobState.DONE, Run.provenance.is_(None))
-    )
+    silent = select(Run.id).join(Run.job).where(IS_FINISHED, Run.provenance.is_(None))
     for key in session.scalars(silent.where(~exists().where(Prediction.run_id == Run.id))):
         yield f"Run {key} has no predictions: train it again."

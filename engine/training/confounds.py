@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from engine.datasets.curation.snapshots import RECORDED, Example
 from engine.ml.arrays import Floats, Ints
 from engine.ml.evaluation.confounding import category_scores, explains, giveaway, numbered
 from engine.ml.evaluation.intervals import Estimate, estimate_within
+from engine.ml.evaluation.weighted import ranking_figures
 from engine.training.contract import Fitted, Training
 from engine.training.verdicts import held_out_predictions
 
@@ -33,14 +35,14 @@ class Judged:
     scores: Floats  # (rows, classes)
     names: Mapping[int, str]  # of the classes to look at, in turn
 
-    @property
+    @cached_property
     def groups(self) -> Ints:
         return np.array([example.group_id for example in self.examples])
 
     @property
     def has_rivals(self) -> bool:
         """Whether there are two classes, and two groups, to make such a guess from."""
-        return min(len(set(each[self.basis])) for each in (self.labels, self.groups)) > 1
+        return min(len(np.unique(each[self.basis])) for each in (self.labels, self.groups)) > 1
 
 
 def confounds(training: Training[Any], models: dict[int, Fitted], names: list[str]) -> list[str]:
@@ -61,16 +63,17 @@ def explanations(judged: Judged, consequence: str = "") -> list[str]:
 def _explained(judged: Judged, kind: str, consequence: str) -> Iterator[str]:
     _, categories = numbered([example.detail(kind) for example in judged.examples])
     basis, rows, labels, groups = judged.basis, judged.rows, judged.labels, judged.groups
-    if len(set(categories[basis])) < 2 or not judged.has_rivals:
+    if len(np.unique(categories[basis])) < 2 or not judged.has_rivals:
         return
     guesses = category_scores(categories[basis], labels[basis], groups[basis])
     for label, name in judged.names.items():
         alone = giveaway(guesses, labels[basis], groups[basis], label)
-        overall, within = (
-            estimate_within(labels[rows] == label, judged.scores[:, label], strata, groups[rows])
-            for strata in (np.zeros_like(rows), categories[rows])
-        )
-        if explains(alone, overall.value, within):
+        if not alone.telling:
+            continue
+        truth, scores = labels[rows] == label, judged.scores[:, label]
+        within = estimate_within(truth, scores, categories[rows], groups[rows])
+        overall = float(ranking_figures(truth, scores)[0][0]) if 0 < truth.mean() < 1 else None
+        if explains(alone, overall, within):
             yield (
                 f"{OPENINGS[kind]} may explain this result. The {kind} alone, with no look at the "
                 f'film, tells "{name}" from the rest with an AUROC of '
@@ -79,7 +82,7 @@ def _explained(judged: Judged, kind: str, consequence: str) -> Iterator[str]:
             )
 
 
-def _what_is_left(kind: str, overall: Estimate, within: Estimate) -> str:
+def _what_is_left(kind: str, overall: float | None, within: Estimate) -> str:
     if within.value is None:
         return (
             f"What the model knows beyond that cannot be measured: no {kind} among the held-out "
@@ -87,6 +90,6 @@ def _what_is_left(kind: str, overall: Estimate, within: Estimate) -> str:
         )
     few = ", on too few patients to rely on" if within.low is None else ""
     return (
-        f"The model reaches {decimal(overall.value)}, and among films of the same {kind} "
+        f"The model reaches {decimal(overall)}, and among films of the same {kind} "
         f"{decimal(within.value)}{few}, where 0.50 is a coin toss."
     )

@@ -62,6 +62,7 @@ class Training(Generic[RecipeSettings]):
     """
 
     workspace: Workspace
+    dataset_id: int
     examples: list[Example]
     labels: Ints
     regions: list[Region]
@@ -73,10 +74,20 @@ class Training(Generic[RecipeSettings]):
     show_curve: Callable[[LearningCurve], None]
     checkpoints: Callable[[int], CheckpointStore]  # for each model's last epoch
     starts_from: "Saved | None" = None  # another run's model, if this run adapts it
+    lacks_source: str | None = None  # if the films were divided anew to hold it out
 
     @cached_property
     def groups(self) -> Ints:
         return np.array([example.group_id for example in self.examples])
+
+    @cached_property
+    def sources(self) -> np.ndarray:
+        return np.array([example.detail("source") for example in self.examples])
+
+    @cached_property
+    def _content_ranks(self) -> Ints:
+        keys = [content_key(example) for example in self.examples]
+        return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
 
     @cached_property
     def on_tables(self) -> np.ndarray:
@@ -93,12 +104,12 @@ class Training(Generic[RecipeSettings]):
 
     def by_content(self, rows: Ints) -> Ints:
         """Sort rows of examples into an order that is the same however they were imported."""
-        return np.array(sorted(rows, key=lambda row: content_key(self.examples[row])), int)
+        return rows[np.argsort(self._content_ranks[rows])]
 
     def train_val_split(self, model: int) -> tuple[Ints, Ints]:
         """Split a model's training rows to fit and to validate, alike in source and class."""
         rows = self.train_rows(model)
-        sources = [self.examples[row].detail("source") for row in rows]
+        sources = self.sources[rows].tolist()
         validating = validation_rows(
             self.labels[rows], sources, self.groups[rows], VALIDATION_PARTS, self.seed
         )
@@ -169,6 +180,9 @@ class PreparedMethod:
     features_extracted: int = 0
     # Where that is cheap: fits the main method alone, to the same rows in other folds.
     refit: Callable[[Training[Any], int], Fitted] | None = None
+    # Fits one model's further methods, which are there to be compared, and gives their answers.
+    rivals: Callable[[int, Report], dict[str, Predictions]] | None = None
+    is_brisk: bool = False  # a model takes about as long to fit as to hand to another worker
 
 
 class Classifier(Protocol):

@@ -63,7 +63,9 @@ class FeatureCache:
                     batch = np.frombuffer(data, kept_as).reshape(len(rows), -1)
                     if not vectors.size:
                         vectors = np.zeros((len(regions), batch.shape[1]), dtype)
-                    vectors[rows], found[rows] = batch, True
+                    # A slice is filled in one pass, and chosen rows in two.
+                    place = slice(rows[0], rows[-1] + 1) if len(rows) == len(some) else rows
+                    vectors[place], found[place] = batch, True
         return Cached(vectors, found)
 
     def write(self, regions: Sequence[Region], vectors: Floats, spec: FeatureSpec) -> None:
@@ -86,6 +88,23 @@ class FeatureCache:
                     if regions[row].picture_digest in present
                 ]
                 insert_rows(session, Feature, fresh)
+
+    def recall(self, slot: object, fingerprint: bytes) -> bytes | None:
+        """Read what a slot holds, if that was made of the same as this fingerprint."""
+        with self.workspace.db.read() as session:
+            data = session.scalar(select(Feature.vector).filter_by(key=self._slot_key(slot)))
+        return data[len(fingerprint) :] if data and data.startswith(fingerprint) else None
+
+    def remember(self, slot: object, fingerprint: bytes, data: bytes, one_picture: str) -> None:
+        """Put what was made of many pictures in a slot. Any erasure empties every slot."""
+        key = self._slot_key(slot)
+        with self.workspace.db.write() as session:
+            session.execute(delete(Feature).filter_by(key=key))
+            if session.get(Picture, one_picture):
+                session.add(Feature(key=key, picture_digest=one_picture, vector=fingerprint + data))
+
+    def _slot_key(self, slot: object) -> str:
+        return OF_SEVERAL + key_of(self.extractor, slot)[: -len(OF_SEVERAL)]
 
     def _keys(self, regions: Sequence[Region], spec: FeatureSpec) -> list[str]:
         maker, name = self.extractor, spec.key

@@ -37,7 +37,7 @@ class FindingsJob:
         if missing:
             # This fills the feature cache once, before other workers join in.
             first = get_run(self._workspace, missing[0])
-            TrainingJob(self._workspace, first, self._progress).advance(None)
+            TrainingJob(self._workspace, first, self._progress).prepare()
             return missing
         runs = [get_run(self._workspace, key) for key in self._ids]
         films = select(func.count(distinct(SnapshotObject.object_id))).join(

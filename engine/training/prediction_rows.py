@@ -17,7 +17,8 @@ from engine.training.settings import Scheme
 from engine.training.sources import HELD_OUT, Refit, sources_to_hold_out, without_each
 from engine.training.verdicts import at_sensitivity, thresholds_of, verdicts_of
 
-SILENCE = dict.fromkeys(("predicted", "scores", "reliability", "verdict"))
+ANSWER = ("predicted", "scores", "reliability", "verdict")
+SILENCE = dict.fromkeys(ANSWER)
 
 
 def prediction_rows(
@@ -27,37 +28,32 @@ def prediction_rows(
     thresholds: dict[int, Thresholds | None],
     detections: list[MatchedDetection],
 ) -> Iterator[dict[str, Any]]:
-    subjects = [_subject(e, _split(run, e), MaskOrigin.GIVEN) for e in training.examples]
-    subjects += [_subject(d, Split.TABLE, MaskOrigin.AUTOMATIC, d.region.box) for d in detections]
-    tables = raw_tables(training.examples) if run.settings.get("raw_photos") else {}
+    scheme, examples = run.scheme, training.examples
+    tables = raw_tables(examples) if run.settings.get("raw_photos") else {}
     seen = {found.object_id for found in detections}
     missed = [e for objects in tables.values() for e in objects if e.object_id not in seen]
 
+    def subject(row: int) -> dict[str, Any]:
+        if row < len(examples):
+            return _subject(examples[row], _split(scheme, examples[row]), MaskOrigin.GIVEN)
+        found = detections[row - len(examples)]
+        return _subject(found, Split.TABLE, MaskOrigin.AUTOMATIC, found.region.box)
+
     for model, fitted in models.items():
-        repeat = model - 1 if run.scheme is Scheme.HOLDOUT and model != FINAL else 0
+        repeat = model - 1 if scheme is Scheme.HOLDOUT and model != FINAL else 0
+        rows, unlike = training.eval_rows(model).tolist(), set(fitted.unlike.tolist())
         for place, (method, predictions) in enumerate(fitted.answers.items()):
             key = {"run_id": run.id, "method": method, "repeat": repeat, "fold": model}
             # The thresholds are the main method's, and vouch for no other.
             verdicts = verdicts_of(predictions, None if place else thresholds[model])
-            unlike = set(fitted.unlike)
-            for row, scores, reliability, verdict in zip(
-                training.eval_rows(model),
-                predictions.scores,
-                predictions.reliability,
-                verdicts,
-                strict=True,
-            ):
-                if row >= len(training.examples):
-                    verdict = detections[row - len(training.examples)].item.verdict(verdict)
+            columns = (predictions.predicted, predictions.scores, predictions.reliability)
+            answers = zip(*(column.tolist() for column in columns), strict=True)
+            for row, answer, verdict in zip(rows, answers, verdicts, strict=True):
+                if row >= len(examples):
+                    verdict = detections[row - len(examples)].item.verdict(verdict)
                 if row in unlike and verdict is Verdict.CONFIDENT:
                     verdict = Verdict.CHECK
-                answer = {
-                    "predicted": int(scores.argmax()),
-                    "scores": scores.tolist(),
-                    "reliability": float(reliability),
-                    "verdict": verdict,
-                }
-                yield key | subjects[row] | answer
+                yield key | subject(row) | dict(zip(ANSWER, (*answer, verdict), strict=True))
             for example in missed:
                 yield key | _subject(example, Split.TABLE, MaskOrigin.AUTOMATIC) | SILENCE
 
@@ -91,7 +87,7 @@ def _subject(
     }
 
 
-def _split(run: RunInfo, example: Example) -> Split:
+def _split(scheme: Scheme, example: Example) -> Split:
     if example.role is Role.TEACH:
-        return Split.HOLDOUT if run.scheme is Scheme.HOLDOUT else Split.OUT_OF_FOLD
+        return Split.HOLDOUT if scheme is Scheme.HOLDOUT else Split.OUT_OF_FOLD
     return Split.TABLE if example.layout is Layout.TABLE else Split.EXTERNAL

@@ -29,7 +29,9 @@ from engine.training.settings import Scheme, Settings
 MAX_ID = 2**31 - 1
 # A run of several findings is listed once, by the first of them.
 STANDS_ALONE = func.coalesce(Run.lead_id, Run.id) == Run.id
-HAS_MODEL = (Job.state == JobState.DONE) & (Run.recipe != OUTSIDE)
+# The same as `RunInfo.is_finished`.
+IS_FINISHED = (Job.state == JobState.DONE) | (Run.main_method.is_not(None) & Run.lead_id.is_(None))
+HAS_MODEL = IS_FINISHED & (Run.recipe != OUTSIDE)
 
 STORED_THRESHOLDS = TypeAdapter[Thresholds | None](Thresholds | None)
 
@@ -150,8 +152,13 @@ class RunInfo:
         return [*self.findings, *(self.provenance or ())]
 
     @property
+    def is_finished(self) -> bool:
+        """Whether its model and answers are stored. Its job may go on, to add the rivals'."""
+        return self.job.state is JobState.DONE or bool(self.main_method and not self.parts)
+
+    @property
     def has_results(self) -> bool:
-        return self.job.state is JobState.DONE and self.provenance is None
+        return self.is_finished and self.provenance is None
 
     def model_name(self, model: int) -> str:
         return "Final model" if model == FINAL else f"{self.fold_noun.capitalize()} {model}"
@@ -180,7 +187,7 @@ def require_model(run: RunInfo) -> None:
 
 
 def _require_finished(run: RunInfo) -> None:
-    if run.job.state is not JobState.DONE:
+    if not run.is_finished:
         why = {
             JobState.FAILED: f"it failed. {run.job.error}",
             JobState.CANCELLED: "it was cancelled.",

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from db.words import FINAL
 from engine.basics.progress import Progress
 from engine.basics.wording import listed
 from engine.datasets.curation.snapshots import NOT_RECORDED
-from engine.ml.arrays import Floats, Ints
-from engine.ml.heads.novelty import Novelty, are_unlike
+from engine.ml.arrays import Floats, Ints, evenly
+from engine.ml.heads.novelty import MOST_COMPARED, Novelty, are_unlike
 from engine.training.contract import NEVER_TEACHES, Fitted, Training
 from engine.training.settings import FilmSettings, Scheme
 
@@ -33,13 +32,12 @@ def sources_to_hold_out(training: Training[Any]) -> list[str]:
     """List the sources that have every class, if there are several, from the largest down."""
     if not isinstance(training.settings, FilmSettings) or training.settings.split is Scheme.SOURCES:
         return []
-    patients, sizes = defaultdict(set), Counter[str]()
-    for row in training.train_rows(FINAL):
-        if (source := training.examples[row].detail("source")) != NOT_RECORDED:
-            patients[source, training.labels[row]].add(training.groups[row])
-            sizes[source] += 1
+    rows = np.flatnonzero((training.folds != NEVER_TEACHES) & (training.sources != NOT_RECORDED))
+    sources, labels = training.sources[rows].tolist(), training.labels[rows].tolist()
+    seen = set(zip(sources, labels, training.groups[rows].tolist(), strict=True))
+    patients, sizes = Counter(each[:2] for each in seen), Counter(sources)
     classes = range(training.n_classes)
-    whole = [s for s in sizes if all(len(patients[s, c]) >= FEWEST_PATIENTS for c in classes)]
+    whole = [s for s in sizes if all(patients[s, c] >= FEWEST_PATIENTS for c in classes)]
     return sorted(whole, key=lambda s: (-sizes[s], s))[:MOST_HELD_OUT] if len(whole) > 1 else []
 
 
@@ -48,23 +46,29 @@ def without_each(
 ) -> Iterator[tuple[Training[Any], np.ndarray]]:
     """Divide the films anew for each source, and mark its own. Its patients teach from nowhere."""
     teaching = training.folds != NEVER_TEACHES
-    names = np.array([example.detail("source") for example in training.examples])
     for done, source in enumerate(sources):
         progress("Holding out each source", done / len(sources))
-        own = teaching & (names == source)
+        own = teaching & (training.sources == source)
         away = np.isin(training.groups, training.groups[own])
         left = [teaching & ~away & (training.labels == c) for c in range(training.n_classes)]
-        if all(len(set(training.groups[rows])) >= FEWEST_PATIENTS for rows in left):
+        if all(len(np.unique(training.groups[rows])) >= FEWEST_PATIENTS for rows in left):
             folds = np.where(teaching, np.where(away, HELD_OUT, TEACHING), NEVER_TEACHES)
-            yield replace(training, folds=folds, show_curve=lambda curve: None), own
+            quiet = replace(training, show_curve=lambda curve: None)
+            yield replace(quiet, folds=folds, lacks_source=source), own
 
 
 def unlike_rows(training: Training[Any], model: int, novelty: Novelty, looks: Floats) -> Ints:
     """List the rows that a model judges whose source is, as a group, unlike its teaching films."""
     groups = defaultdict(list)
-    for row in training.by_content(training.eval_rows(model)):
-        groups[training.examples[row].detail("source"), training.folds[row]].append(row)
-    unlike = (rows for rows in groups.values() if are_unlike(novelty.departures(looks[rows])))
+    judged = training.by_content(training.eval_rows(model))
+    keys = zip(training.sources[judged].tolist(), training.folds[judged].tolist(), strict=True)
+    for row, key in zip(judged.tolist(), keys, strict=True):
+        groups[key].append(row)
+    unlike = (
+        rows
+        for rows in groups.values()
+        if are_unlike(novelty.departures(looks[evenly(np.array(rows), MOST_COMPARED)]))
+    )
     return np.array([row for rows in unlike for row in rows], int)
 
 

@@ -19,7 +19,8 @@ from engine.training.methods.film_classifier import (
     load_classifier,
     specs_of,
 )
-from engine.training.methods.films import MAIN, averaged, cross_validate
+from engine.training.methods.film_features import averaged
+from engine.training.methods.films import MAIN, cross_validate
 from engine.training.settings import AdaptedSettings
 from engine.training.sources import CHECKS_GROUPS, unlike_rows
 from engine.training.verdicts import TILT

@@ -1,22 +1,20 @@
 """The recipes for radiographs that train no network: frozen features, and light heads on them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from db.words import FINAL
-from engine.basics.progress import Progress, part
+from engine.basics.progress import Progress
 from engine.datasets.curation.snapshots import Example
-from engine.datasets.pictures.regions import Region
-from engine.ml.arrays import Floats, Ints
+from engine.ml.arrays import Floats, Ints, evenly
 from engine.ml.evaluation.folds import assign_folds
 from engine.ml.evaluation.operating import best_f1_tilts, shift_threshold
-from engine.ml.heads.components import fit_components
 from engine.ml.heads.logistic import LogisticHead, fit_logistic
-from engine.ml.heads.novelty import fit_novelty
+from engine.ml.heads.novelty import Novelty, fit_novelty
 from engine.ml.heads.predictions import Predictions
 from engine.ml.imbalance.twin import BRISK_SCHEDULE, Twin, fit_twin, hidden_widths
 from engine.ml.masks.feature_specs import FeatureSpec
@@ -31,29 +29,18 @@ from engine.training.contract import (
     Validation,
 )
 from engine.training.features import (
-    Features,
     FeatureStore,
     extractor_name,
 )
-from engine.training.methods.film_classifier import SPECS, FilmClassifier, answered, load_classifier
+from engine.training.methods.film_classifier import SPECS, FilmClassifier, load_classifier
+from engine.training.methods.film_features import FilmFeatures
 from engine.training.methods.registry import TwinShape
 from engine.training.settings import FrozenFilmSettings
 from engine.training.sources import CHECKS_GROUPS, unlike_rows
 
 MAIN = "weighted_logistic"
 INNER_FOLDS = 4
-
-
-def averaged(
-    store: FeatureStore, regions: Sequence[Region], specs: Sequence[FeatureSpec], progress: Progress
-) -> Features:
-    total: Floats = np.zeros((), np.float32)
-    extracted: set[Region] = set()
-    for done, spec in enumerate(specs):
-        found = store.of(regions, part(progress, done / len(specs), (done + 1) / len(specs)), spec)
-        total, extracted = total + found.vectors, extracted | found.extracted
-    total /= len(specs)
-    return Features(total, extracted)
+MOST_TRACED = 2000  # of the films on each side of a learning curve
 
 
 @dataclass(frozen=True)
@@ -64,12 +51,13 @@ class FrozenHeads(Method):
     twins: dict[str, TwinShape]
 
     def prepare(self, training: Training[FrozenFilmSettings], progress: Progress) -> PreparedMethod:
-        store = FeatureStore(training.workspace, training.settings.network)
-        features = averaged(store, training.regions, self.specs, progress)
+        features = FilmFeatures(training, self.specs, progress)
         return PreparedMethod(
-            partial(self._fit, training, features.vectors),
-            len(features.extracted),
-            lambda other, model: self._fit_main(other, features.vectors, model)[0],
+            fit=lambda model, report: self._fit(features, training, model),
+            features_extracted=features.extracted,
+            refit=partial(self._fit, features),
+            rivals=partial(self._rivals, features, training),
+            is_brisk=features.are_few,
         )
 
     def load(
@@ -77,46 +65,49 @@ class FrozenHeads(Method):
     ) -> FilmClassifier:
         return load_classifier(store, saved, taught, progress)
 
-    def _fit_main(
-        self, training: Training[FrozenFilmSettings], vectors: Floats, model: int
-    ) -> tuple[Fitted, Floats]:
-        """Fit the head that answers. Also gives every row's components, as this model has them."""
-        network, taught = training.settings.network, training.train_rows(model)
-        components = fit_components(vectors[taught], network.width)
-        inputs, looks = components.of(vectors), vectors[:, : network.width]
-        head = components.unfolded(_traced_head(training, inputs, model))
-        novelty = fit_novelty(looks[taught])
+    def _fit(
+        self, features: FilmFeatures, training: Training[FrozenFilmSettings], model: int
+    ) -> Fitted:
+        """Fit the head that answers."""
+        projection, looks = features.projection(training, model), features.looks
+        inputs, taught = projection.inputs, training.train_rows(model)
+        head, novelty = _traced_head(training, inputs, model), fit_novelty(looks[taught])
+
+        def predict(head: LogisticHead, novelty: Novelty, rows: Ints) -> Predictions:
+            return Predictions.by_margin(head.scores(inputs[rows]), novelty.ood_score(looks[rows]))
 
         def validate(fitting: Ints, held: Ints) -> Predictions:
-            scores = _logistic(training, inputs, fitting, balanced=True).scores(inputs[held])
-            return Predictions.by_margin(scores, fit_novelty(looks[fitting]).ood_score(looks[held]))
+            inner = _logistic(training, inputs, fitting, balanced=True)
+            return predict(inner, fit_novelty(looks[fitting]), held)
 
-        names = [spec.name for spec in self.specs]
+        network, names = training.settings.network, [spec.name for spec in self.specs]
         about = {"features": extractor_name(network), SPECS: names, CHECKS_GROUPS: True}
-        fitted = Fitted(
-            {MAIN: answered(head.scores, novelty, vectors[training.eval_rows(model)])},
-            Saved.of(about, head=asdict(head), novelty=asdict(novelty)),
+        unfolded = asdict(projection.components.unfolded(head)) if projection.components else {}
+        return Fitted(
+            {MAIN: predict(head, novelty, training.eval_rows(model))},
+            Saved.of(about, head=unfolded, novelty=asdict(novelty)),
             cross_validate(training, taught, validate),
             unlike=unlike_rows(training, model, novelty, looks),
         )
-        return fitted, inputs
 
-    def _fit(
-        self, training: Training[FrozenFilmSettings], vectors: Floats, model: int, report: Report
-    ) -> Fitted:
-        fitted, inputs = self._fit_main(training, vectors, model)
+    def _rivals(
+        self,
+        features: FilmFeatures,
+        training: Training[FrozenFilmSettings],
+        model: int,
+        report: Report,
+    ) -> dict[str, Predictions]:
         taught, held_out = training.train_rows(model), training.eval_rows(model)
-        rivals = dict.fromkeys(("plain_logistic", "tuned_threshold", *self.twins), fitted.main)
-        # Only the main head is kept, so a rival with nothing to judge is not worth fitting.
-        if len(held_out):
-            rivals["plain_logistic"], rivals["tuned_threshold"] = _unweighted(
-                training, inputs, taught, held_out
-            )
-            for done, (name, shape) in enumerate(self.twins.items(), start=1):
-                report(done / (len(self.twins) + 1))
-                twin = _twin(training, inputs, model, name, shape)
-                rivals[name] = Predictions.by_margin(twin.scores(inputs[held_out]))
-        return replace(fitted, answers=fitted.answers | rivals)
+        if not len(held_out):  # no rival is kept, so one with nothing to judge is not worth fitting
+            return {}
+        inputs = features.projection(training, model).inputs
+        plain, tuned = _unweighted(training, inputs, taught, held_out)
+        answers = {"plain_logistic": plain, "tuned_threshold": tuned}
+        for done, (name, shape) in enumerate(self.twins.items(), start=1):
+            report(done / (len(self.twins) + 1))
+            twin = _twin(training, inputs, model, name, shape)
+            answers[name] = Predictions.by_margin(twin.scores(inputs[held_out]))
+        return answers
 
 
 def _logistic(
@@ -141,7 +132,8 @@ def _traced_head(
     training: Training[FrozenFilmSettings], vectors: Floats, model: int
 ) -> LogisticHead:
     taught, curve = training.train_rows(model), LearningCurve(MAIN, model, "Step")
-    sides = [(vectors[r], training.labels[r]) for r in (taught, training.held_out(model))]
+    traced = (taught, training.by_content(training.held_out(model)))
+    sides = [(vectors[r], training.labels[r]) for r in (evenly(e, MOST_TRACED) for e in traced)]
 
     def trace(head: LogisticHead) -> None:
         # For the chart only. The fit runs to convergence, and nothing is chosen by these.
