@@ -10,6 +10,7 @@ with TemporaryDirectory() as folder:
     workspaces = Path(folder)
     benchmarks: dict[str, list[str | Path]] = {
         "speed": [data, workspaces / "speed"],
+        "predict": [data, workspaces / "predict"],
         "imports": [data],
         "uploads": [data],
         "burned_in": [data],

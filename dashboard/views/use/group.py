@@ -7,17 +7,19 @@ from dashboard.widgets import address, text
 from dashboard.widgets.visit import Visit
 from db.errors import UserError
 from db.words import UserRole, Verdict
+from engine.basics.batches import in_batches
 from engine.basics.wording import counted
 from engine.datasets.intake.sources.files import InputFile, is_junk
 from engine.datasets.intake.sources.uploaded import files_of
 from engine.datasets.uploads import MOST_FILMS, Purpose
 from engine.inference.adapting import can_adapt
-from engine.inference.recognition.findings import called, weakest_verdict
+from engine.inference.recognition.findings import FindingAnswer, called, weakest_verdict
 from engine.inference.recognition.groups import Group, judge_group
 from engine.inference.recognition.recogniser import Detection
 from engine.ml.heads.novelty import FEWEST_IN_A_GROUP
 from engine.training.records import RunInfo
 
+FILMS_A_REQUEST = 8  # others' clicks in the editor wait for one request
 FilmAnswer = tuple[Detection, str, Verdict]  # with what it is called
 
 
@@ -65,25 +67,39 @@ def _row(film: str, answer: FilmAnswer | str, group: Group) -> dict[str, str]:
 
 def _answer_each(visit: Visit, run: RunInfo, films: dict[str, InputFile]) -> list[FilmAnswer | str]:
     """Answer for each film, or say why it cannot be read. This tab remembers those on the page."""
-    keys = [(run.id, tuple(run.classes), film_id) for film_id in films]
+    named = {(run.id, tuple(run.classes), film_id): file for film_id, file in films.items()}
     earlier = st.session_state.get("answers on a group", {})
-    known = st.session_state["answers on a group"] = {k: earlier[k] for k in keys if k in earlier}
+    known = st.session_state["answers on a group"] = {k: earlier[k] for k in named if k in earlier}
     bar = st.empty()
-    for done, (key, file) in enumerate(zip(keys, films.values(), strict=True)):
-        if key not in known:
-            bar.progress(done / len(films), "Looking at each film")
+    for some in in_batches([key for key in named if key not in known], FILMS_A_REQUEST):
+        bar.progress(len(known) / len(named), "Looking at each film")
+        read = {}
+        for key in some:
             try:
-                known[key] = _answer(visit, run, file.read())
+                read[key] = named[key].read()
             except UserError as error:
                 known[key] = str(error)
+        known.update(zip(read, _answers(visit, run, list(read.values())), strict=True))
     bar.empty()
-    return [known[key] for key in keys]
+    return [known[key] for key in named]
 
 
-def _answer(visit: Visit, run: RunInfo, data: bytes) -> FilmAnswer:
-    if not run.is_lead:
-        (seen,) = visit.assistant.recognise(run.id, data)
-        return seen, run.classes[seen.label], seen.verdict
-    found = visit.assistant.recognise_findings(run.id, data)
+def _answers(visit: Visit, run: RunInfo, films: list[bytes]) -> list[FilmAnswer | str]:
+    if run.is_lead:
+        return [
+            str(found) if isinstance(found, UserError) else _of_findings(run, found)
+            for found in visit.assistant.findings_of_each(run.id, films)
+        ]
+    return [
+        str(seen) if isinstance(seen, UserError) else _of_classes(run, *seen)
+        for seen in visit.assistant.recognise_each(run.id, films)
+    ]
+
+
+def _of_classes(run: RunInfo, seen: Detection) -> FilmAnswer:
+    return seen, run.classes[seen.label], seen.verdict
+
+
+def _of_findings(run: RunInfo, found: list[FindingAnswer]) -> FilmAnswer:
     own = next(each.detection for each in found if each.run_id == run.id)
     return own, called(found, ", "), weakest_verdict(found)

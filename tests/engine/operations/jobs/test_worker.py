@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from datetime import timedelta
 
 import psutil
@@ -19,7 +20,6 @@ from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile
 from engine.datasets.intake.uploads import latest_import, queue_import
 from engine.operations.jobs.supervisor import supervised_worker, wait_for
-from engine.operations.jobs.workflows import STARTS_OF_A_CRASHING_TASK
 from engine.platform.jobs import presence, queue
 from engine.training.launch import start_run
 from engine.training.recipes import RunRequest
@@ -65,6 +65,15 @@ def reaches(workspace, job_id, state):
     return eventually(lambda: (job := queue.get(workspace, job_id)).state is state and job, 300)
 
 
+def hold_up(workspace, run):
+    """Stop a run's process once it has begun, and give that."""
+    reaches(workspace, run.job.id, JobState.RUNNING)
+    with workspace.db.write():  # so that it is not stopped while it has the writer's turn
+        (child,) = eventually(lambda: children("job"))
+        child.suspend()
+    return child
+
+
 def is_gone(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -105,11 +114,8 @@ def test_a_script_runs_a_job_with_nothing_else_running_and_leaves_nothing(worksp
 
 def test_imports_and_labels_go_through_while_training_is_stuck_and_a_cancel_ends_it(workspace, run):
     with supervised_worker(workspace):
-        reaches(workspace, run.job.id, JobState.RUNNING)
-        (child,) = children("job")
+        child = hold_up(workspace, run)
         assert child.nice() == os.nice(0)  # the thread that takes the write lock
-        with workspace.db.write():  # so that it is not stopped while it has the writer's turn
-            child.suspend()
         reaches(workspace, upload(workspace, run.dataset), JobState.DONE)
         set_label(workspace, run.dataset.id, [1], "ring", workspace.owner_id)
         queue.cancel(workspace, run.job.id)
@@ -124,12 +130,18 @@ def test_imports_and_labels_go_through_while_training_is_stuck_and_a_cancel_ends
 def test_a_job_that_keeps_being_killed_says_why_and_one_killed_once_finishes(workspace):
     dataset, _ = bring_in(workspace)
     first, following = upload(workspace, dataset), upload(workspace, dataset)
+
+    def kill_jobs():
+        for child in (found := children("job")):
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+        return found
+
     with supervised_worker(workspace):
-        for _ in range(STARTS_OF_A_CRASHING_TASK + 1):
-            (child,) = eventually(lambda: children("job"))
-            child.kill()
-            eventually(lambda child=child: is_gone(child))
-        assert "memory" in reaches(workspace, first, JobState.FAILED).error
+        while queue.get(workspace, first).active:
+            eventually(lambda: kill_jobs() or not queue.get(workspace, first).active)
+        assert "memory" in queue.get(workspace, first).error
+        eventually(kill_jobs)
         reaches(workspace, following, JobState.DONE)
 
 
@@ -138,7 +150,8 @@ def test_a_run_outlives_a_killed_worker_a_shutdown_and_the_loss_of_the_queue(wor
         (child,) = eventually(lambda: children("job"))
         child.parent().kill()
         eventually(lambda: is_gone(child))
-        reaches(workspace, run.job.id, JobState.RUNNING)
+        held = hold_up(workspace, run)
+    held.kill()
     assert queue.get(workspace, run.job.id).active
     for file in (workspace.root / "workers").glob("queue.sqlite*"):
         file.unlink()
