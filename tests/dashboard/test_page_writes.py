@@ -6,6 +6,7 @@ as a widget's callback.
 """
 
 import ast
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -28,13 +29,17 @@ def read_sources():
     }
 
 
+@cache
 def calls_of(node):
     """Those that are made when it runs, and not those of the functions that it defines."""
-    for child in ast.iter_child_nodes(node):
-        if isinstance(child, ast.Call):
-            yield child
-        if not isinstance(child, DEFERRED):
-            yield from calls_of(child)
+    children = list(ast.iter_child_nodes(node))
+    within = [call for c in children if not isinstance(c, DEFERRED) for call in calls_of(c)]
+    return [child for child in children if isinstance(child, ast.Call)] + within
+
+
+@cache
+def opens_a_write(call):
+    return ast.unparse(call.func).endswith("db.write") and HARMLESS not in ast.unparse(call)
 
 
 class Module:
@@ -53,6 +58,7 @@ class Module:
             if isinstance(node, ast.ImportFrom)
             for alias in node.names
         }
+        self.classes = [name, *(full for short, full in self.imports.items() if short.istitle())]
 
     def meanings(self, node):
         """What a name may stand for. A method may be of any class in sight."""
@@ -62,8 +68,7 @@ class Module:
             return set()
         if isinstance(node.value, ast.Name) and node.value.id in self.imports:
             return {f"{self.imports[node.value.id]}.{node.attr}"}
-        classes = (full for name, full in self.imports.items() if name.istitle())
-        return {f"{each}.{node.attr}" for each in (self.name, *classes)}
+        return {f"{each}.{node.attr}" for each in self.classes}
 
     def names(self, function):
         owners = (c.name for c in self.tree.body if function in getattr(c, "body", ()))
@@ -74,12 +79,7 @@ class Module:
     def writes(self, node, writers):
         if isinstance(node, DEFERRED):
             return any(
-                self.writes(call.func, writers)
-                or (
-                    ast.unparse(call.func).endswith("db.write")
-                    and HARMLESS not in ast.unparse(call)
-                )
-                for call in calls_of(node)
+                self.writes(call.func, writers) or opens_a_write(call) for call in calls_of(node)
             )
         if isinstance(node, ast.Call) and ast.unparse(node.func) == "partial":
             return self.writes(node.args[0], writers)

@@ -3,6 +3,7 @@ import subprocess
 import psutil
 import pytest
 
+from db.tables import Worker, now
 from engine.analysis.results.predictions import load_methods
 from engine.platform.jobs import presence, queue
 from engine.training.launch import start_run
@@ -13,7 +14,8 @@ from tests.support import WARDLENS, children, eventually, run_here
 
 pytestmark = pytest.mark.both_databases
 
-REQUEST = RunRequest("paper", settings={"backbone": "mobilenetv2", "epochs": 2, "repeats": 3})
+BRIEF = {"backbone": "mobilenetv2", "epochs": 2, "twin_epochs": 2, "repeats": 3}
+REQUEST = RunRequest("paper", settings=BRIEF)
 
 
 @pytest.fixture
@@ -32,13 +34,14 @@ def start_worker(workspace):
 
 
 def test_two_workers_share_the_folds_and_one_finishes_what_the_other_died_in(
-    workspace, tmp_path, start_worker, backbones, dinov2
+    workspace, tmp_path, start_worker, backbones
 ):
     dataset = ward(workspace, tmp_path, fair(3, 3))
     alone = start_run(workspace, dataset, REQUEST, workspace.owner_id)
     run_here(workspace, alone.job.id)
 
     first = start_worker()
+    (its_name,) = presence.living(workspace)
     run = start_run(workspace, dataset, REQUEST, workspace.owner_id)
     eventually(lambda: queue.get(workspace, run.job.id).stage.startswith("Training"), 300)
     (held_up,) = children("job", first.pid)
@@ -52,6 +55,8 @@ def test_two_workers_share_the_folds_and_one_finishes_what_the_other_died_in(
     finally:
         for process in [psutil.Process(first.pid), held_up.parent(), held_up]:
             process.kill()
+    with workspace.db.write() as session:  # in place of waiting for that long
+        session.get_one(Worker, its_name).seen_at = now() - presence.GONE_AFTER
     eventually(lambda: not queue.get(workspace, run.job.id).active, 600)
     shared, unshared = (get_run(workspace, each.id) for each in (run, alone))
     assert load_methods(workspace, shared) == load_methods(workspace, unshared)

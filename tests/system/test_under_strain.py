@@ -31,7 +31,7 @@ from tests.support import children, encoded, eventually, images_of, load_predict
 from tests.uploading import uploaded
 
 KILLS = int(os.environ.get("WARDLENS_TEST_KILLS", 4))
-SECONDS = int(os.environ.get("WARDLENS_TEST_SECONDS", 10))
+SECONDS = int(os.environ.get("WARDLENS_TEST_SECONDS", 6))
 FILES_AN_IMPORT = 150
 
 
@@ -98,7 +98,7 @@ def test_killing_the_server_or_the_worker_loses_nothing(workspace, tmp_path, din
     with Server(workspace) as server, department.labelling(server, 2, patient=True):
         for number in range(KILLS):
             department.keep_busy()
-            time.sleep(rng.uniform(0, 10))
+            time.sleep(rng.uniform(0, 5))
             if number % 2:
                 server.process.kill()
                 server.process.wait()

@@ -1,7 +1,6 @@
 """A mark is planted in every input, and must be in no byte after the patient's erasure."""
 
 import json
-import multiprocessing
 import os
 import shutil
 from fnmatch import fnmatch
@@ -34,6 +33,7 @@ from engine.platform.jobs import queue
 from engine.training.managing import annotate_run
 from engine.training.records import get_run
 from tests.films import cohort, ward
+from tests.forking import exit_code_of
 from tests.hospital import bring_films, dicom, film, write
 from tests.support import (
     all_bytes,
@@ -76,10 +76,7 @@ def erase_and_die(root):
 
 
 def killed(function, *arguments):
-    process = multiprocessing.get_context("spawn").Process(target=function, args=arguments)
-    process.start()
-    process.join()
-    assert process.exitcode == 9
+    assert exit_code_of(function, *arguments) == 9
 
 
 def erase(workspace, typed=TAGS["PatientID"]):
