@@ -21,6 +21,7 @@ class Served:
     page: Page
     url: str
     seconds_to_start: float  # from the command to a home page with its first button
+    pid: int  # the server's
 
 
 @contextmanager
@@ -37,6 +38,7 @@ def served(workspace: Path) -> Iterator[Served]:
                 link = next(found[0] for line in lines if (found := re.search(r"http://\S+", line)))
                 page.goto(link)
                 page.locator(".stButton").first.wait_for()
-                yield Served(page, link.split("/sign-in")[0], time.perf_counter() - started)
+                seconds = time.perf_counter() - started
+                yield Served(page, link.split("/sign-in")[0], seconds, server.pid)
             finally:
                 server.terminate()

@@ -15,17 +15,19 @@ from playwright.sync_api import Page
 from benchmarks.browser import served
 from benchmarks.made_up import noise_pictures
 from db.database import insert_rows
-from db.tables import Class, Image, Object, Prediction
+from db.tables import Class, Image, Object, Prediction, Run
 from db.words import FINAL, JobState, Kind, Layout, Origin, Role, Split, Verdict
 from db.workspace import Workspace
+from engine.analysis.ahead import work_ahead_of_job
 from engine.analysis.results.predictions import load_examples
+from engine.basics.progress import silent
 from engine.datasets.curation.datasets import Dataset, ensure_dataset
 from engine.platform.jobs import queue
 from engine.training.launch import start_run
 from engine.training.recipes import RunRequest
 
 SINGLES, TABLES, ON_A_TABLE, FOLDS = 1800, 60, 10, 5
-VISITS = 3
+VISITS, METHOD = 3, "prototypes"
 # Each view's address, and the last thing that it shows.
 VIEWS = {
     "Results": ("results?", "text=It is no diagnostic device"),
@@ -79,7 +81,7 @@ def make_up_run(workspace: Workspace, dataset: Dataset, rng: np.random.Generator
             rows.append(
                 dict(
                     run_id=run.id,
-                    method="head",
+                    method=METHOD,
                     fold=fold,
                     object_id=example.object_id,
                     image_id=example.image_id,
@@ -92,6 +94,8 @@ def make_up_run(workspace: Workspace, dataset: Dataset, rng: np.random.Generator
             )
     with workspace.db.write() as session:
         insert_rows(session, Prediction, rows)
+        session.get_one(Run, run.id).main_method = METHOD
+    work_ahead_of_job(workspace, run.job.id, silent)
     queue.change(workspace, run.job, state=JobState.DONE)
 
 

@@ -11,17 +11,40 @@ from PIL import Image as Pillow
 from sqlalchemy import event, insert, select
 
 from db import tables as t
-from db.words import Author, Kind, Layout, Origin, Outcome, Role
+from db.words import (
+    Author,
+    JobKind,
+    JobState,
+    Kind,
+    Layout,
+    Origin,
+    Outcome,
+    Role,
+    Split,
+    UserRole,
+    Verdict,
+)
 from db.workspace import Workspace
+from engine.analysis.ahead import work_ahead_of_job
+from engine.analysis.results.objects import load_objects
 from engine.basics.batches import in_batches
-from engine.datasets.curation.datasets import ensure_dataset
+from engine.basics.progress import silent
+from engine.datasets.curation.catalogue import catalogue_of
+from engine.datasets.curation.datasets import ensure_dataset, find_dataset
 from engine.datasets.pictures.regions import Region
 from engine.ml.masks.feature_specs import FILM
 from engine.ml.masks.film_specs import ZONES
+from engine.platform.jobs import queue
+from engine.platform.people.accounts import add_account, find_account
+from engine.platform.people.members import Grant
 from engine.training.feature_cache import forget_all_but
 from engine.training.features import FeatureStore
+from engine.training.launch import start_run
+from engine.training.recipes import RunRequest
+from engine.training.records import get_run, list_runs
 
 FILMS, CLASSES = "films", ("clear", "ill")
+MEMBER, METHOD = "member", "weighted_logistic"
 SIDE = 32
 FILES = 1000  # on disk, which the pictures share in turn
 BATCH = 10_000
@@ -95,6 +118,7 @@ def fill_films(workspace: Workspace, count: int) -> None:
             t.Compared: [ours | {"picture_digest": digest} for _, digest in batch],
         }
         _insert(workspace, rows)
+    catalogue_of(workspace, dataset.id)  # as an import does at its end
 
 
 def fill_features(workspace: Workspace) -> None:
@@ -107,6 +131,56 @@ def fill_features(workspace: Workspace) -> None:
         vectors[ill] += ILL_SHIFT
         store.cache.write(regions, vectors, ZONES)
         store.cache.write(regions, vectors[:, : store.network.width], FILM)
+
+
+def make_up_run(workspace: Workspace) -> None:
+    """Add a finished run on the last one's snapshot, with an AUROC of about 0.92."""
+    dataset = find_dataset(workspace, FILMS)
+    if runs := list_runs(workspace, dataset):
+        run = get_run(workspace, _copy_of_run(workspace, runs[0].id))
+    else:
+        run = start_run(workspace, dataset, RunRequest(positive="ill"), workspace.owner_id)
+    objects, rng = load_objects(workspace, run).columns, np.random.default_rng(run.id)
+    leads = 2 * (objects.class_id == 2) - 1 + rng.normal(size=len(objects.class_id))
+    chances, folds = 1 / (1 + np.exp(-2 * leads)), objects.group_id // 2 % 5 + 1
+    same = {
+        "run_id": run.id,
+        "method": METHOD,
+        "split": Split.OUT_OF_FOLD,
+        "verdict": Verdict.CHECK,
+    }
+    films = zip(objects.object_id.tolist(), folds.tolist(), chances.tolist(), strict=True)
+    for batch in in_batches(films, BATCH):
+        rows = [
+            {"object_id": key, "image_id": key, "fold": fold, "predicted": int(chance > 0.5)}
+            | {"scores": [1 - chance, chance], "reliability": abs(2 * chance - 1)}
+            | same
+            for key, fold, chance in batch
+        ]
+        _insert(workspace, {t.Prediction: rows})
+    with workspace.db.write() as session:
+        session.get_one(t.Run, run.id).main_method = METHOD
+    work_ahead_of_job(workspace, run.job.id, silent)
+    queue.change(workspace, run.job, state=JobState.DONE)
+
+
+def member(workspace: Workspace) -> int:
+    """Find or add an annotator who sees the films, but not a second dataset."""
+    with workspace.db.read() as session:
+        if account := find_account(session, MEMBER):
+            return account.id
+    ensure_dataset(workspace, "hidden", Kind.RADIOGRAPH, workspace.owner_id)
+    grant = Grant(frozenset([find_dataset(workspace, FILMS).id]))
+    return add_account(workspace, MEMBER, UserRole.ANNOTATOR, None, workspace.owner_id, grant)
+
+
+def _copy_of_run(workspace: Workspace, run_id: int) -> int:
+    with workspace.db.write() as session:
+        row = dict(session.execute(select(t.Run.__table__).filter_by(id=run_id)).mappings().one())
+        job_id = queue.add(session, JobKind.TRAIN, row["dataset_id"])
+        session.add(copy := t.Run(**row | {"id": None, "job_id": job_id, "in_use": False}))
+        session.flush()
+        return copy.id
 
 
 def _films(workspace: Workspace) -> Iterator[tuple[list[Region], np.ndarray]]:

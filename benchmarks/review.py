@@ -34,7 +34,7 @@ def flips(workspace: Workspace) -> None:
     for trial in range(TRIALS):
         rng = np.random.default_rng(trial)
         chosen = rng.choice(len(singles), round(FLIPPED * len(singles)), replace=False)
-        flipped = {singles[row].example.object_id: singles[row].label for row in chosen}
+        flipped = {each.example.object_id: each.label for each in singles[chosen]}
         for object_id, place in flipped.items():
             label(object_id, place + int(rng.integers(1, len(run.classes))))
         first = doubt_queue(trained(workspace, "dental"))[: int(LOOKED_AT * len(singles))]

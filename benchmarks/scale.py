@@ -5,25 +5,15 @@ so that the parts can be run one at a time: films, features, check, run and page
 """
 
 import argparse
-import time
-from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 from benchmarks import made_up
-from benchmarks.browser import served
 from benchmarks.command import peak_megabytes, wardlens
+from benchmarks.pages import VIEWS, time_pages
 from db.workspace import Workspace
-
-# Each page's name, and the last thing that it shows.
-PAGES = {
-    "Gallery": ".tile img",
-    "Annotate": "#end:visible >> text=Nothing is waiting",
-    "Results": "table",
-    "Review": "text=Train again with these fixes",
-}
-VISITS = 9
+from engine.datasets.curation.datasets import find_dataset
+from engine.training.records import list_runs
 
 
 def films(folder: Path, count: int) -> None:
@@ -51,37 +41,43 @@ def _job(folder: Path, count: int, *command: str) -> None:
     print(f"{count:,} films, {command[0]}: {seconds:.0f} s, {peak[0]:.0f} MB", flush=True)
 
 
-def pages(folder: Path, count: int) -> None:
-    with served(folder) as site:
-        for name, last in PAGES.items():
-            times = []
-            for _ in range(1 + VISITS):
-                site.page.get_by_role("link", name="Settings").click()
-                site.page.get_by_text("You are signed in").wait_for()
-                site.page.wait_for_timeout(700)
-                started = time.perf_counter()
-                site.page.get_by_role("link", name=name).click()
-                while not site.page.locator(last).first.is_visible():
-                    time.sleep(0.01)  # Playwright's own wait looks less and less often
-                times.append(time.perf_counter() - started)
-            print(
-                f"{count:,} films, {name}: {median(times[1:]):.2f} s, and {times[0]:.1f} s the "
-                "first time",
-                flush=True,
-            )
+def pages(folders: dict[int, Path], users: list[str], visits: int) -> None:
+    """Print a table for each user, with a column for each count. Missing runs are made up."""
+    for folder in folders.values():
+        workspace = made_up.hurry(Workspace(folder))
+        runs = list_runs(workspace, find_dataset(workspace, made_up.FILMS))
+        for _ in range(2 - sum(each.has_results for each in runs)):
+            made_up.make_up_run(workspace)
+        workspace.db.close()
+    for user in users:
+        each = [time_pages(f, as_member=user == "member", visits=visits) for f in folders.values()]
+        print(f"\nAs the {user}. Seconds: later visits (the first, and the server's CPU for it)")
+        _row("Films", [f"{count:,}" for count in folders])
+        for name in VIEWS:
+            times = [timings[name] for timings, _ in each]
+            _row(name, [f"{t.later:.2f} ({t.first:.2f}, {t.first_cpu:.2f})" for t in times])
+        _row("The server's peak", [f"{peak:.0f} MB" for _, peak in each])
 
 
-PARTS: dict[str, Callable[[Path, int], None]] = {
-    part.__name__: part for part in (films, features, check, run, pages)
-}
+def _row(title: str, cells: list[str]) -> None:
+    print(f"{title:32}", *(f"{cell:>20}" for cell in cells), flush=True)
+
+
+JOBS = {part.__name__: part for part in (films, features, check, run)}
+PARTS, USERS = [*JOBS, "pages"], ["owner", "member"]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("counts", nargs="*", type=int, default=[5_000, 500_000])
     parser.add_argument("--folder", type=Path)
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--users", nargs="+", choices=USERS, default=USERS)
+    parser.add_argument("--visits", type=int, default=4, help="of each page")
     asked = parser.parse_args()
-    for size in asked.counts:
-        with TemporaryDirectory() as temporary:
-            for name in asked.only:
-                PARTS[name]((asked.folder or Path(temporary)) / str(size), size)
+    with TemporaryDirectory() as temporary:
+        kept = {count: (asked.folder or Path(temporary)) / str(count) for count in asked.counts}
+        for size, place in kept.items():
+            for part in filter(asked.only.__contains__, JOBS):
+                JOBS[part](place, size)
+        if "pages" in asked.only:
+            pages(kept, asked.users, asked.visits)

@@ -130,7 +130,7 @@ def train_here(workspace, dataset, **request):
 
 def load_predictions(workspace, run):
     """Those of the run's main method."""
-    return next(iter(load_methods(workspace, run).values()))
+    return list(next(iter(load_methods(workspace, run).values())))
 
 
 def images_of(workspace, dataset):

@@ -1,56 +1,48 @@
 """Heat maps with a column for each fold."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from plotly.graph_objects import Figure
 
 from dashboard.charts.grid import Cell, cell_grid, share_right
-from engine.analysis.results.predictions import PredictionRow
-
-Table = Mapping[str, Sequence[Sequence[PredictionRow]]]  # from a row's name to each fold's objects
+from engine.analysis.comparing.folds import FoldTable
 
 
 def found_by_fold(
-    table: Table, rows: Sequence[int], folds: Sequence[str], selected: tuple[int, int] | None
+    table: FoldTable, rows: Sequence[int], folds: Sequence[str], selected: tuple[int, int] | None
 ) -> Figure:
     """Draw how many objects of each of these `rows` each fold named correctly."""
 
-    def cell(name: str, fold: str, predictions: Sequence[PredictionRow], _total: int) -> Cell:
-        if not predictions:
-            return Cell("", f"{fold} has no {name}", 0)
-        right = sum(prediction.right for prediction in predictions)
-        hover = f"{fold}: {right:,} of {len(predictions):,} {name} right"
-        return Cell(f"{right:,}/{len(predictions):,}", hover, share_right(right / len(predictions)))
+    def cell(row: int, column: int) -> Cell:
+        held, right = int(table.held[row, column]), int(table.right[row, column])
+        if not held:
+            return Cell("", f"{folds[column]} has no {table.names[row]}", 0)
+        hover = f"{folds[column]}: {right:,} of {held:,} {table.names[row]} right"
+        return Cell(f"{right:,}/{held:,}", hover, share_right(right / held))
 
     return _grid(table, rows, folds, selected, cell)
 
 
 def held_by_fold(
-    table: Table, rows: Sequence[int], folds: Sequence[str], selected: tuple[int, int] | None
+    table: FoldTable, rows: Sequence[int], folds: Sequence[str], selected: tuple[int, int] | None
 ) -> Figure:
     """Draw what each fold holds, shaded within each row so that small imbalances show."""
 
-    def cell(name: str, fold: str, predictions: Sequence[PredictionRow], total: int) -> Cell:
-        held = len(predictions)
-        return Cell(f"{held:,}", f"{fold} holds {held:,} of {total:,} {name}", held / total)
+    def cell(row: int, column: int) -> Cell:
+        held, total = int(table.held[row, column]), int(table.held[row].sum())
+        hover = f"{folds[column]} holds {held:,} of {total:,} {table.names[row]}"
+        return Cell(f"{held:,}", hover, held / total)
 
     return _grid(table, rows, folds, selected, cell)
 
 
 def _grid(
-    table: Table,
+    table: FoldTable,
     rows: Sequence[int],
     folds: Sequence[str],
     selected: tuple[int, int] | None,
-    cell: Callable[[str, str, Sequence[PredictionRow], int], Cell],
+    cell: Callable[[int, int], Cell],
 ) -> Figure:
-    every_name = list(table)
-    names = [every_name[row] for row in rows]
-    cells = [
-        [
-            cell(name, fold, own, sum(map(len, table[name])))
-            for fold, own in zip(folds, table[name], strict=True)
-        ]
-        for name in names
-    ]
-    return cell_grid(cells, names, folds, selected, 44 if len(table) <= 10 else 24, row_ids=rows)
+    cells = [[cell(row, column) for column in range(len(folds))] for row in rows]
+    names, height = [table.names[row] for row in rows], 44 if len(table.names) <= 10 else 24
+    return cell_grid(cells, names, folds, selected, height, row_ids=rows)

@@ -32,7 +32,7 @@ def calibration_chart(bins: Sequence[CalibrationBin]) -> Figure:
         x=[each.mean_score for each in bins],
         y=[each.share_positive for each in bins],
         mode="lines+markers+text",
-        text=[f"{len(each.rows):,}" for each in bins],
+        text=[f"{each.count:,}" for each in bins],
         textposition="top center",
         textfont={"size": 11, "color": palette.MUTED},
         line_color=palette.RIGHT,
@@ -49,7 +49,7 @@ def calibration_chart(bins: Sequence[CalibrationBin]) -> Figure:
         "The model's score",
         "Truly positive",
     )
-    choices = {b.place: f"{len(b.rows):,} films that score about {b.mean_score:.2f}" for b in bins}
+    choices = {b.place: f"{b.count:,} films that score about {b.mean_score:.2f}" for b in bins}
     return with_choices(figure.update_xaxes(tickformat=".1f"), choices)
 
 

@@ -17,7 +17,7 @@ from dashboard.widgets.visit import Visit
 from db.words import FINAL, Split
 from engine.analysis.results import tables
 from engine.analysis.results.metrics import Evaluation, RunMetrics
-from engine.analysis.results.predictions import PredictionRow, on_table
+from engine.analysis.results.predictions import PredictionRow
 from engine.analysis.results.remarks import describe_raw, describe_trust
 from engine.analysis.results.trust import wrong_from_raw
 from engine.datasets.pictures.views import shapes_on
@@ -85,7 +85,8 @@ def each_table(visit: Visit, metrics: RunMetrics) -> None:
         shown = [metrics.tables[row] for row in rows_in_view("table", order, cell and cell[0])]
         clickable_chart(table_accuracy(metrics.run, shown, cell), "table")
     table, model = (metrics.tables[cell[0]], models[cell[1]]) if cell else (shown[0], FINAL)
-    objects = on_table(metrics.predictions, table.image_id, model)
+    every = metrics.predictions
+    objects = every[(every.image_id == table.image_id) & (every.fold == model)].mistakes_first()
     with right:
         text.name(f"Table {table.number}, {metrics.run.model_name(model).lower()}")
         _photo(visit, metrics.run, [p for p in objects if p.example.picture_digest])

@@ -8,14 +8,12 @@ from dashboard.kinds.threshold import threshold_control
 from dashboard.widgets import address, navigation, text
 from dashboard.widgets.chart import chart, clickable_chart
 from dashboard.widgets.glossary import explain
+from dashboard.widgets.jobs import watch_job
 from dashboard.widgets.prediction_tiles import labelled_tiles, prediction_tiles, tiles_by_verdict
-from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
-from db.words import FINAL
-from engine.analysis.comparing.folds import curves_of
+from engine.analysis.comparing.folds import pooled_curves
 from engine.analysis.results import film_tables, imbalance, source_tables, tables
 from engine.analysis.results.metrics import Evaluation, RunMetrics
-from engine.analysis.results.predictions import mistakes_first
 from engine.inference.adapting import can_adapt, new_sources
 
 PARTS = {
@@ -82,14 +80,8 @@ def _unscored(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: 
 
 def _figures(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:
     run = metrics.run
-    (roc, precision, share), bins = kept(
-        visit,
-        (run.id, evaluation.split, label, "curves"),
-        lambda: (
-            curves_of({FINAL: evaluation.predictions}, label),
-            imbalance.calibration_of(evaluation, label),
-        ),
-    )
+    roc, precision, share = pooled_curves(metrics, evaluation, label)
+    bins = imbalance.calibration_of(metrics, evaluation, label)
     if roc:
         columns = st.columns(3, gap="large")
         with columns[0]:
@@ -100,10 +92,11 @@ def _figures(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: i
             chart(precision_chart(precision, share), "precision")
         with columns[2]:
             st.subheader("Calibration", anchor=False, help=explain("Calibration"))
-            clickable_chart(calibration_chart([each for each, _ in bins.values()]), "bin")
-        if (place := address.number("bin")) in bins:
-            text.small(f"The films that scored about {bins[place][0].mean_score:.2f}.")
-            prediction_tiles(visit, run, mistakes_first(bins[place][1]), "bin")
+            clickable_chart(calibration_chart(bins), "bin")
+        if chosen := next((each for each in bins if each.place == address.number("bin")), None):
+            text.small(f"The films that scored about {chosen.mean_score:.2f}.")
+            films = imbalance.in_bin(evaluation, label, chosen.place)
+            prediction_tiles(visit, run, films.mistakes_first(), "bin")
     left, right = st.columns([2, 3], gap="large")
     with left:
         terms = (
@@ -129,29 +122,24 @@ def _by_detail(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label:
     run = metrics.run
     left, right = st.columns(2, gap="large")
     with left:
-        details = {name: name for name in imbalance.details_known(evaluation)}
+        details = {name: name for name in imbalance.details_known(metrics, evaluation)}
         detail = address.select("detail", "Divide the films by", details, ["value", "value_page"])
-    strata = kept(
-        visit,
-        (run.id, evaluation.split, label, "by", detail),
-        lambda: imbalance.by_detail(evaluation, label, detail),
-    )
+    strata = imbalance.by_detail(metrics, evaluation, label, detail)
     with right:
         values = {str(place): stratum.value for place, stratum in enumerate(strata)}
         chosen = strata[int(address.select("value", "Show the films of", values, ["value_page"]))]
     text.table(film_tables.detail_rows(detail, strata))
-    prediction_tiles(visit, run, mistakes_first(chosen.predictions), "value")
+    prediction_tiles(visit, run, evaluation.predictions[chosen.rows].mistakes_first(), "value")
 
 
 def _methods(visit: Visit, metrics: RunMetrics, evaluation: Evaluation, label: int) -> None:
     run, on = metrics.run, (metrics, evaluation, label)
-    methods, gains = kept(
-        visit,
-        (run.id, evaluation.split, label, "methods"),
-        lambda: (imbalance.each_method(*on), imbalance.twin_less_others(*on)),
-    )
+    methods, gains = imbalance.each_method(*on), imbalance.twin_less_others(*on)
     st.subheader("Each method, on the same films", anchor=False, help=explain("Twin", "Interval"))
     text.table(film_tables.method_rows(run, methods))
+    if run.job.active:
+        text.note("The other methods are still being fitted.")
+        watch_job(visit, run.job.id)
     if gains:
         st.subheader("What Twin adds", anchor=False)
         text.table(film_tables.twin_rows(gains))

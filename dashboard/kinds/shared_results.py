@@ -10,7 +10,6 @@ from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.visit import Visit
 from engine.analysis.results import tables
 from engine.analysis.results.metrics import Evaluation, RunMetrics
-from engine.analysis.results.predictions import mistakes_first
 from engine.analysis.results.sections import paper_section
 
 
@@ -25,10 +24,8 @@ def classes_and_folds(visit: Visit, metrics: RunMetrics, evaluation: Evaluation)
     if run.definition.episodic:
         clickable_chart(class_bars(run.classes, labels, evaluation), "bars")
         if chosen is not None:
-            own = [
-                prediction for prediction in evaluation.predictions if prediction.label == chosen
-            ]
-            prediction_tiles(visit, run, mistakes_first(own), "bars")
+            own = evaluation.predictions[evaluation.predictions.label == chosen]
+            prediction_tiles(visit, run, own.mistakes_first(), "bars")
     rows = tables.class_rows(run, evaluation)
     text.table([rows[label] for label in labels])
     if not evaluation.folds:

@@ -11,7 +11,6 @@ from dashboard.report.print_charts import Chart, flow_chart, split_charts
 from db.words import ChartFormat, UserRole
 from db.workspace import Workspace
 from engine.analysis.results.metrics import Evaluation, RunMetrics
-from engine.analysis.results.predictions import mistakes
 from engine.analysis.results.sections import Section, all_sections
 from engine.analysis.study.flow import FLOW
 from engine.analysis.study.write_up import WriteUp
@@ -80,10 +79,8 @@ def _figures(charts: Iterable[Chart]) -> str:
 def _mistakes(
     workspace: Workspace, metrics: RunMetrics, evaluation: Evaluation, progress: Progress
 ) -> Iterator[str]:
-    wrong = [
-        j for j in mistakes(evaluation.predictions, evaluation.split) if j.example.picture_digest
-    ]
-    surest, classes = wrong[:MOST_IMAGES], metrics.run.classes
+    wrong = evaluation.predictions[~evaluation.predictions.erased].mistakes()
+    surest, classes = list(wrong[:MOST_IMAGES]), metrics.run.classes
     free = may_leave(workspace, {each.example.image_id for each in surest}, progress)
     shown = [each for each in surest if each.example.image_id in free]
     names = file_names(workspace, {prediction.example.image_id for prediction in shown})

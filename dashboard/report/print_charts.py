@@ -15,7 +15,7 @@ import numpy as np
 from dashboard import palette
 from db.words import FINAL, ChartFormat
 from db.workspace import Workspace
-from engine.analysis.comparing.folds import curves_of
+from engine.analysis.comparing.folds import pooled_curves
 from engine.analysis.results.confusions import classes_to_draw
 from engine.analysis.results.imbalance import calibration_of
 from engine.analysis.results.metrics import Evaluation, RunMetrics
@@ -96,7 +96,7 @@ def split_charts(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[Chart]
     matrix = partial(_matrix, evaluation, classes, shown)
     yield Chart(f"{split}-confusion", f"Right and wrong answers{some}", matrix, (side, side))
     for label in evaluation.focus:
-        roc, precision, share = curves_of({FINAL: evaluation.predictions}, label)
+        roc, precision, share = pooled_curves(metrics, evaluation, label)
         if not roc:
             continue
         drawings = {
@@ -105,7 +105,7 @@ def split_charts(metrics: RunMetrics, evaluation: Evaluation) -> Iterator[Chart]
                 "Precision and recall",
                 partial(_precision, evaluation, label, precision[FINAL], share),
             ),
-            "calibration": ("Calibration", partial(_calibration, evaluation, label)),
+            "calibration": ("Calibration", partial(_calibration, metrics, evaluation, label)),
         }
         for kind, (title, draw) in drawings.items():
             name = classes[label]
@@ -154,13 +154,13 @@ def _precision(evaluation: Evaluation, label: int, line: Line, share: float, axe
     axes.legend(loc="best")
 
 
-def _calibration(evaluation: Evaluation, label: int, axes: "Axes") -> None:
-    bins = [each for each, _ in calibration_of(evaluation, label).values()]
+def _calibration(metrics: RunMetrics, evaluation: Evaluation, label: int, axes: "Axes") -> None:
+    bins = calibration_of(metrics, evaluation, label)
     points = [(each.mean_score, each.share_positive) for each in bins]
     axes.plot([0, 1], [0, 1], **GUESSING)
     axes.plot(*zip(*points, strict=True), "o-", c=palette.RIGHT, markersize=4)
     for each, point in zip(bins, points, strict=True):
-        count = f"{len(each.rows):,}"
+        count = f"{each.count:,}"
         axes.annotate(count, point, (0, 4), textcoords="offset points", ha="center", size=6)
     _square(axes, evaluation, label, "Score, with the number of films", "Share that is positive")
 

@@ -1,6 +1,6 @@
 """The images behind a figure, each with what the model made of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from dashboard import palette
@@ -11,7 +11,7 @@ from dashboard.widgets.tiles import Chip, Tile, tile_grid
 from dashboard.widgets.visit import Visit
 from db.words import Verdict
 from engine.analysis.results.metrics import Evaluation
-from engine.analysis.results.predictions import PredictionRow, with_verdict
+from engine.analysis.results.predictions import PredictionRow
 from engine.datasets.curation.file_names import file_names
 from engine.datasets.curation.snapshots import Example
 from engine.training.records import RunInfo
@@ -32,13 +32,13 @@ def prediction_tiles(
     predictions: Sequence[PredictionRow],
     key: str,
     per_page: int = PER_PAGE,
-    remarks: Mapping[int, str] | None = None,
+    remark_on: Callable[[PredictionRow], str] | None = None,
 ) -> None:
     def chips(prediction: PredictionRow) -> Iterator[Chip]:
         yield _chip(run, prediction.label)
         if not prediction.right:
             yield _chip(run, prediction.predicted, "✕ called ")
-        if remark := (remarks or {}).get(prediction.example.object_id):
+        if remark_on and (remark := remark_on(prediction)):
             yield Chip(remark, palette.class_colour(None))
 
     shown = _page(predictions, key, per_page)
@@ -53,9 +53,8 @@ def labelled_tiles(visit: Visit, run: RunInfo, examples: Sequence[Example], key:
 
 def tiles_by_verdict(visit: Visit, run: RunInfo, evaluation: Evaluation) -> None:
     verdict = Verdict(address.switch("verdict", "Verdict", VERDICTS, ["verdict_page"]))
-    prediction_tiles(
-        visit, run, with_verdict(evaluation.predictions, evaluation.split, verdict), "verdict", 4
-    )
+    own = evaluation.predictions[evaluation.predictions.has_verdict(verdict)]
+    prediction_tiles(visit, run, own.mistakes_first(), "verdict", 4)
 
 
 def _page(items: Sequence[Item], key: str, per_page: int) -> Sequence[Item]:

@@ -78,17 +78,16 @@ def _refuse_named_run(visit: Visit) -> NoReturn:
 
 
 def metrics_of(visit: Visit, run: RunInfo) -> RunMetrics:
-    return replace(
-        kept(visit, (run.id, "figures"), lambda: load_metrics(visit.workspace, run)), run=run
-    )
+    key = run.id, "figures", run.job.active  # a small run shows results before all methods are in
+    return replace(kept(visit, key, lambda: load_metrics(visit.workspace, run)), run=run)
 
 
 def kept(visit: Visit, key: Hashable, compute: Callable[[], Value]) -> Value:
-    """Cache what follows from finished runs alone. Only an erasure changes those."""
+    """Hold in memory what follows from finished runs alone. Only an erasure changes those."""
     value: Value = _kept(repr(key), count_erasures(visit.workspace), compute)  # type: ignore[assignment]
     return value
 
 
-@st.cache_resource(max_entries=32, show_spinner="Working it out")
+@st.cache_resource(max_entries=8, show_spinner="Working it out")
 def _kept(key: str, erasures: int, _compute: Callable[[], object]) -> object:
     return _compute()

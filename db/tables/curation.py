@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, ForeignKey, Index, false, literal_column
+from sqlalchemy import ColumnElement, ForeignKey, Index, false, literal_column, true
 from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
@@ -145,6 +145,13 @@ class Object(Binnable, Base):
     note: Mapped[str | None]
 
     image: Mapped[Image] = relationship()
+
+
+for _name, _key, _few in (
+    ("ix_images_with_text", Image.id, Image.burned_in | Image.text_boxes.is_not(None)),
+    ("ix_objects_deleted", Object.id, Object.deleted == true()),
+):
+    Index(_name, _key, sqlite_where=_few, postgresql_where=_few)
 
 
 class LabelSuggestion(Base):

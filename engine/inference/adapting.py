@@ -5,15 +5,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sqlalchemy import func, select
 
 from db.errors import UserError
-from db.tables import Image, Run, SnapshotObject
 from db.words import Role
 from db.workspace import Workspace
+from engine.analysis.results.objects import load_objects
 from engine.basics.batches import in_batches
 from engine.basics.progress import Progress, silent
 from engine.basics.wording import counted, listed, tidy
+from engine.datasets.curation.catalogue import catalogue_of
 from engine.datasets.curation.history import Done
 from engine.datasets.curation.local_films import LocalFilms, keep_choice, local_films
 from engine.datasets.curation.near_copies import find_near_copies
@@ -27,7 +27,7 @@ from engine.training.launch import start_run
 from engine.training.model_files import read_model
 from engine.training.readiness import FEWEST_PATIENTS, check_readiness
 from engine.training.recipes import ADAPTED, RunRequest
-from engine.training.records import RunInfo, get_run, request_of, require_model
+from engine.training.records import RunInfo, each_finding, get_run, request_of, require_model
 from engine.training.settings import AdaptedSettings, FrozenFilmSettings
 
 FILMS = 30  # to choose, unless told otherwise
@@ -84,15 +84,13 @@ def first_model(workspace: Workspace, run: RunInfo) -> RunInfo:
 
 def new_sources(workspace: Workspace, run: RunInfo) -> dict[str, int]:
     """Count the films of each source that a model has not learned from."""
-    snapshot = select(Run.snapshot_id).where(Run.job_id == run.job.id)
-    taught = select(SnapshotObject.image_id).where(
-        SnapshotObject.snapshot_id.in_(snapshot), SnapshotObject.role == Role.TEACH
-    )
-    films = select(Image.source, func.count()).filter_by(dataset_id=run.dataset.id, deleted=False)
-    with workspace.db.read() as session:
-        known = set(session.scalars(select(Image.source).where(Image.id.in_(taught)).distinct()))
-        counts = session.execute(films.group_by(Image.source).order_by(Image.source)).all()
-    return {source: count for source, count in counts if source and source not in known}
+    catalogue = catalogue_of(workspace, run.dataset.id)
+    taught = np.zeros(len(catalogue.rows.image_id), bool)
+    for part in each_finding(workspace, run):
+        objects = load_objects(workspace, part).columns
+        taught |= np.isin(catalogue.rows.image_id, objects.image_id[~objects.is_test])
+    known, counts = catalogue.count_sources(taught), catalogue.count_sources()
+    return {source: counts[source] for source in sorted(counts) if source not in known}
 
 
 def adaptation_of(workspace: Workspace, run: RunInfo, source: str) -> Adaptation:

@@ -10,6 +10,7 @@ from db.tables import Curve, Inspection, Prediction, Run
 from db.words import EventKind, UserRole
 from db.workspace import Workspace
 from engine.basics.wording import tidy
+from engine.platform import derived
 from engine.platform.people.events import note
 from engine.training.model_files import model_folder
 from engine.training.records import RunInfo, models_query, require_model
@@ -83,3 +84,4 @@ def delete_run(workspace: Workspace, run: RunInfo, user_id: int) -> None:
         hold_model_in_use(session, run.dataset.id)
     for run_id in ids:
         shutil.rmtree(model_folder(workspace, run_id), ignore_errors=True)
+        derived.forget(workspace, f"run-{run_id}-*")

@@ -1,5 +1,7 @@
 """All the folds' matrices on one screen, and beside them the images on which they differ."""
 
+from functools import partial
+
 import streamlit as st
 
 from dashboard.widgets import address, text
@@ -7,9 +9,9 @@ from dashboard.widgets.matrices import Panel, chosen_cell, matrices
 from dashboard.widgets.prediction_tiles import prediction_tiles
 from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
-from engine.analysis.results.confusions import Cell, Disagreement, disagreements, fold_matrices
+from engine.analysis.results.confusions import Cell, disagreements, fold_matrices, folds_by_answer
 from engine.analysis.results.metrics import Evaluation, RunMetrics
-from engine.analysis.results.predictions import PredictionRow, by_fold, mistakes_first
+from engine.analysis.results.predictions import PredictionRow, PredictionTable
 from engine.analysis.results.standouts import Weakest
 from engine.basics.wording import listed, percent
 from engine.training.records import RunInfo
@@ -21,12 +23,7 @@ def side_by_side(
     visit: Visit, metrics: RunMetrics, evaluation: Evaluation, weakest: Weakest | None
 ) -> None:
     run, noun = metrics.run, metrics.run.fold_noun
-    folds = by_fold(metrics.predictions, evaluation.split)
-    found, divided = kept(
-        visit,
-        (run.id, evaluation.split, "matrices"),
-        lambda: (fold_matrices(evaluation), disagreements(folds)),
-    )
+    found = kept(visit, (run.id, evaluation.split, "matrices"), lambda: fold_matrices(evaluation))
     names = {f"fold{fold}": fold for fold in found.folds}
     panels = {
         name: Panel(run.model_name(fold), _note(evaluation, fold, weakest), counts, differs)
@@ -45,9 +42,11 @@ def side_by_side(
         )
     with right, st.container(key="beside"):
         if chosen:
-            _cell(visit, run, folds[names[chosen[0]]], *chosen)
+            fold = names[chosen[0]]
+            _cell(visit, run, fold, metrics.predictions.by_fold(evaluation.split)[fold], *chosen)
         else:
-            _differences(visit, run, divided if found.same_objects else None, weakest)
+            divided = disagreements(metrics, evaluation) if found.same_objects else None
+            _differences(visit, metrics, divided, weakest)
 
 
 def _note(evaluation: Evaluation, fold: int, weakest: Weakest | None) -> str:
@@ -57,24 +56,24 @@ def _note(evaluation: Evaluation, fold: int, weakest: Weakest | None) -> str:
 
 
 def _cell(
-    visit: Visit, run: RunInfo, predictions: list[PredictionRow], name: str, cell: Cell
+    visit: Visit, run: RunInfo, fold: int, predictions: PredictionTable, name: str, cell: Cell
 ) -> None:
-    inside = [p for p in predictions if (p.label, p.predicted) == cell]
+    inside = predictions.in_cell(*cell)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.subheader(f"In this cell ({len(inside):,})", anchor=False)
         st.button("Close", on_click=address.put, args=(name, None, [f"{KEY}_page"]))
     text.small(
-        f"{run.model_name(predictions[0].fold)}: labelled {run.classes[cell[0]]}, and called "
+        f"{run.model_name(fold)}: labelled {run.classes[cell[0]]}, and called "
         f"{run.classes[cell[1]]}."
     )
-    prediction_tiles(visit, run, mistakes_first(inside), KEY)
+    prediction_tiles(visit, run, inside.mistakes_first(), KEY)
 
 
 def _differences(
-    visit: Visit, run: RunInfo, divided: list[Disagreement] | None, weakest: Weakest | None
+    visit: Visit, metrics: RunMetrics, divided: PredictionTable | None, weakest: Weakest | None
 ) -> None:
     """Show the objects on which the folds disagree, or those that set the weakest fold apart."""
-    noun, views = run.fold_noun, {}
+    run, noun, views = metrics.run, metrics.run.fold_noun, {}
     if divided is not None:
         views["disagree"] = f"They disagree ({len(divided):,})"
     if weakest:
@@ -85,18 +84,17 @@ def _differences(
             f"Each {run.dataset.object_noun} has one {noun}'s answer, so they cannot disagree."
         )
     if divided is not None and view == "disagree":
-        votes = {each.prediction.example.object_id: _votes(run, each) for each in divided}
-        prediction_tiles(visit, run, [each.prediction for each in divided], KEY, remarks=votes)
+        prediction_tiles(visit, run, divided, KEY, remark_on=partial(_votes, metrics))
     elif weakest:
         text.small(f"Its mistakes that the other {noun}s would least lead one to expect.")
-        prediction_tiles(visit, run, weakest.causes, KEY)
+        prediction_tiles(visit, run, metrics.predictions[weakest.causes], KEY)
 
 
-def _votes(run: RunInfo, disagreement: Disagreement) -> str:
+def _votes(metrics: RunMetrics, shown: PredictionRow) -> str:
     """Say which folds gave the tile's wrong answer, and what the others gave."""
-    shown = disagreement.prediction
+    run, every = metrics.run, metrics.predictions.of_folds(shown.split)
     said: list[str] = []
-    for answer, folds in disagreement.folds_by_answer.items():
+    for answer, folds in folds_by_answer(every, shown.example.object_id).items():
         who = f"{run.fold_noun}{'s' * (len(folds) > 1)} {listed([str(fold) for fold in folds])}"
         if answer == shown.predicted:
             said.insert(0, f"by {who}")

@@ -1,6 +1,7 @@
 """Two or more runs, on the objects that they share."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -21,6 +22,7 @@ from engine.analysis.comparing.runs import (
     moved_in_cell,
     shared_roles,
 )
+from engine.analysis.results.predictions import PredictionRow
 from engine.datasets.curation.datasets import Dataset
 from engine.training.records import RunInfo, get_run
 
@@ -106,17 +108,23 @@ def _changes(visit: Visit, comparison: Comparison, pair: Pair) -> None:
                 st.button(
                     "Show all changes", on_click=address.put, args=("change", None, ["change_page"])
                 )
-            came = sum(prediction.predicted == cell[1] for prediction in moved)
+            came = int((moved.predicted == cell[1]).sum())
             text.small(f"{came:,} came into it and {len(moved) - came:,} left it.")
             prediction_tiles(visit, named, moved, "change")
             return
         galleries = {
             "right": ("Now right", pair.now_right),
             "wrong": ("Now wrong", pair.now_wrong),
-            "relabelled": ("Label changed", [prediction for prediction, _ in pair.relabelled]),
+            "relabelled": ("Label changed", pair.relabelled),
             "excluded": ("Excluded", pair.excluded),
         }
         titles = {key: f"{title} ({len(own):,})" for key, (title, own) in galleries.items()}
         chosen = address.switch("gallery", "Show", titles, ["gallery_page"])
-        was = {prediction.example.object_id: f"Was {name}" for prediction, name in pair.relabelled}
-        prediction_tiles(visit, named, galleries[chosen][1], "gallery", remarks=was)
+        prediction_tiles(
+            visit, named, galleries[chosen][1], "gallery", remark_on=partial(_was, pair)
+        )
+
+
+def _was(pair: Pair, prediction: PredictionRow) -> str:
+    name = pair.labels_before.get(prediction.example.object_id)
+    return f"Was {name}" if name else ""

@@ -18,7 +18,6 @@ from dashboard.widgets.visit import Visit
 from engine.analysis.results import summary
 from engine.analysis.results.changes import changes_since
 from engine.analysis.results.metrics import Evaluation, RunMetrics
-from engine.analysis.results.predictions import in_cell, mistakes
 from engine.analysis.results.remarks import describe_changes
 
 
@@ -74,9 +73,7 @@ def _confusion(visit: Visit, metrics: RunMetrics, evaluation: Evaluation) -> Non
         clickable_chart(figure, "cell")
     with right:
         predictions, split = evaluation.predictions, evaluation.split
-        behind = (
-            mistakes(predictions, split) if cell is None else in_cell(predictions, split, *cell)
-        )
+        behind = predictions.in_cell(*cell).mistakes_first() if cell else predictions.mistakes()
         with st.container(horizontal=True, vertical_alignment="center"):
             st.header(
                 f"{'In this cell' if cell else 'The mistakes'} ({len(behind):,})", anchor=False

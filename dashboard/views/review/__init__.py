@@ -10,14 +10,14 @@ from dashboard.views.review.reviewed import show_reviewed
 from dashboard.widgets import address, text, writes
 from dashboard.widgets.header import dataset_header
 from dashboard.widgets.run_actions import train_again
-from dashboard.widgets.runs import choose_run, kept
+from dashboard.widgets.runs import choose_run
 from dashboard.widgets.visit import Visit
 from db.words import Role
 from engine.analysis.results.changes import Changes, changes_since
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.results.remarks import describe_changes, describe_reach
 from engine.analysis.review.decisions import decisions
-from engine.analysis.review.queues import doubt_queue, mistake_queue, still_open
+from engine.analysis.review.queues import doubt_queue, mistake_queue, open_places
 from engine.basics.wording import counted
 from engine.datasets.curation.bulk import Selection
 
@@ -35,15 +35,13 @@ def show(visit: Visit) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         metrics, evaluation = choose_run(visit, dataset, keeps=["view"])
         if view == "doubts":
-            queue = kept(visit, (metrics.run.id, "doubts"), lambda: doubt_queue(metrics))
+            queue = doubt_queue(metrics)
         else:
-            wanted = choose_filters(metrics, evaluation)
-            key = (metrics.run.id, evaluation.split, wanted)
-            queue = kept(visit, key, lambda: mistake_queue(metrics, evaluation, wanted))
+            queue = mistake_queue(metrics, evaluation, choose_filters(metrics, evaluation))
     changes = changes_since(visit.workspace, metrics)
     settled = [each for each in settled if each.finding == (metrics.run.finding_id or 0)]
     done = {each.object_id for each in settled} | changes.relabelled | changes.removed
-    if waiting := still_open(queue, done):
+    if len(waiting := open_places(queue, done)):
         below = show_case(visit, metrics, queue, waiting)
     else:
         text.lead(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from urllib.parse import urlencode
 
+import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -15,7 +16,7 @@ from dashboard.widgets.runs import kept
 from dashboard.widgets.visit import Visit
 from db.words import EXCLUSION_REASONS, Decision, Layout, UserRole
 from engine.analysis.results.metrics import RunMetrics
-from engine.analysis.results.predictions import PredictionRow
+from engine.analysis.results.predictions import PredictionRow, PredictionTable
 from engine.analysis.review.decisions import Settled, settle
 from engine.analysis.review.neighbours import Neighbours
 from engine.analysis.review.queues import rival_of, votes_on
@@ -30,19 +31,16 @@ UNCERTAIN = 0  # in place of a class's id
 
 
 def show_case(
-    visit: Visit,
-    metrics: RunMetrics,
-    queue: Sequence[PredictionRow],
-    waiting: Sequence[PredictionRow],
+    visit: Visit, metrics: RunMetrics, queue: PredictionTable, waiting: np.ndarray
 ) -> DeltaGenerator:
-    """Show the case in the address, or the next open one. Returns the place below the keys."""
-    ids = [prediction.example.object_id for prediction in waiting]
-    order = [prediction.example.object_id for prediction in queue]
-    start = order.index(item) if (item := address.number("item")) in order else 0
-    passed = set(order[:start])
-    place = sum(key in passed for key in ids) % len(ids)
-    case, example = waiting[place], waiting[place].example
-    following = ids[(place + 1) % len(ids)]
+    """Show the case in the address, or the next at a `waiting` place in the queue.
+
+    Returns the place below the keys.
+    """
+    start = np.argmax(queue.object_id == (address.number("item") or 0))
+    place, ids = int(waiting.searchsorted(start)) % len(waiting), queue.object_id[waiting]
+    case = queue[int(waiting[place])]
+    example, previous, following = case.example, ids[place - 1], ids[(place + 1) % len(ids)]
     name = file_names(visit.workspace, [example.image_id]).get(example.image_id, "")
     name = name.rpartition("/")[2]
     left, right = st.columns([5, 4], gap="large")
@@ -54,14 +52,14 @@ def show_case(
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             text.small(f"{len(waiting):,} of {len(queue):,} left · {name}")
             for label, key, target in (
-                ("Back", "Left", ids[place - 1]),
+                ("Back", "Left", previous),
                 ("Skip", "Right", following),
             ):
                 st.button(
                     label,
                     shortcut=key,
                     on_click=address.put,
-                    args=("item", target),
+                    args=("item", int(target)),
                     type="tertiary",
                 )
         _evidence(metrics, case)
@@ -110,8 +108,9 @@ def _evidence(metrics: RunMetrics, case: PredictionRow) -> None:
 
 def _neighbours(visit: Visit, metrics: RunMetrics, case: PredictionRow) -> None:
     run = metrics.run
+    everything = visit.workspace.unrestricted()  # since all who see the run share them
     neighbours = kept(
-        visit, (run.id, "neighbours"), lambda: Neighbours(visit.workspace, metrics.examples)
+        visit, (run.id, "neighbours"), lambda: Neighbours(everything, metrics.objects)
     )
     for column, label in zip(st.columns(2), (case.label, rival_of(case)), strict=True):
         with column:

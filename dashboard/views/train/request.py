@@ -13,7 +13,7 @@ from dashboard.widgets.visit import Visit
 from db.words import Role
 from engine.basics.wording import counted
 from engine.datasets.curation.classes import count_classes
-from engine.datasets.curation.datasets import Dataset
+from engine.datasets.curation.datasets import Dataset, count_contents
 from engine.ml.networks.registry import BACKBONES
 from engine.training.launch import start_grid, start_run
 from engine.training.readiness import Readiness, check_readiness
@@ -28,6 +28,7 @@ from engine.training.settings import (
     TwinPaperSettings,
 )
 
+CHECKED_WHILE_CHOOSING = 10_000  # objects, at most
 ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10"}
 
 
@@ -77,12 +78,11 @@ def ask_for_run(visit: Visit, dataset: Dataset, runs: list[RunInfo]) -> str:
         positive = chosen[0]
     request = RunRequest(recipe, tuple(chosen), positive, seed, settings)
     with findings, visit.guard():
-        ready = check_readiness(visit.workspace, dataset, request)
-        _report(dataset, ready)
+        problems = _check(visit, dataset, request)
         unnamed = needs_positive and positive is None
         with start, st.container(horizontal=True, vertical_alignment="center"):
-            _start(visit, dataset, request, runs, blocked=bool(ready.problems) or unnamed)
-            if unnamed and not ready.problems:
+            _start(visit, dataset, request, runs, blocked=bool(problems) or unnamed)
+            if unnamed and not problems:
                 text.small("First choose the finding to look for, above.")
     return recipe
 
@@ -108,6 +108,18 @@ def _start(
             disabled=blocked,
             help=f"{KIND_VIEWS[dataset.kind].grid} It takes many hours.",
         )
+
+
+def _check(visit: Visit, dataset: Dataset, request: RunRequest) -> list[str]:
+    """Say whether the data is ready, and return what stands in the way."""
+    if (labelled := count_contents(visit.workspace, dataset).labelled) > CHECKED_WHILE_CHOOSING:
+        text.note(
+            f"There are {counted(labelled, f'labelled {dataset.object_noun}')}. So many are "
+            "checked when you start, which can take a few minutes."
+        )
+        return []
+    _report(dataset, ready := check_readiness(visit.workspace, dataset, request))
+    return ready.problems
 
 
 def _report(dataset: Dataset, ready: Readiness) -> None:

@@ -1,38 +1,90 @@
 """A run's folds side by side."""
 
-from collections.abc import Callable, Mapping, Sequence
-from statistics import fmean
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from engine.analysis.results.predictions import PredictionRow, answers_of
+import numpy as np
+
+from db.words import FINAL, Split
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import PredictionTable
 from engine.ml.evaluation.operating import Line, precision_line, roc_line
 
 
-def across_folds(
-    folds: Mapping[int, Sequence[PredictionRow]], row_of: Callable[[PredictionRow], str]
-) -> dict[str, list[list[PredictionRow]]]:
-    """Sort each fold's objects into rows, such as by class or by source."""
-    rows: dict[str, list[list[PredictionRow]]] = {}
-    for place, predictions in enumerate(folds.values()):
-        for prediction in predictions:
-            rows.setdefault(row_of(prediction), [[] for _ in folds])[place].append(prediction)
-    return dict(sorted(rows.items(), key=lambda row: row[0].casefold()))
+@dataclass(frozen=True)
+class FoldTable:
+    """Each fold's objects, sorted into rows such as by class or by source."""
+
+    names: list[str]  # of the rows
+    folds: list[int]
+    held: np.ndarray  # (rows, folds)
+    right: np.ndarray
+    predictions: PredictionTable
+    cell_of: np.ndarray  # for each prediction, counted row by row
+
+    def cell(self, row: int, column: int) -> PredictionTable:
+        return self.predictions.take(self.cell_of == row * len(self.folds) + column)
+
+    def worst_rows_first(self) -> list[int]:
+        """Order the rows by the share of their answers that are right."""
+        shares = self.right.sum(axis=1) / self.held.sum(axis=1)
+        return [int(row) for row in np.argsort(shares, kind="stable")]
 
 
-def worst_rows_first(table: Mapping[str, Sequence[Sequence[PredictionRow]]]) -> list[int]:
-    """Order the places of such rows by the share of their answers that are right."""
-    shares = [fmean(p.right for own in row for p in own) for row in table.values()]
-    return sorted(range(len(shares)), key=shares.__getitem__)
+class Curves(NamedTuple):
+    """The curves of each model that judged a class and others, and the class's share."""
+
+    roc: dict[int, Line]
+    precision: dict[int, Line]
+    share: float
 
 
-def curves_of(
-    folds: Mapping[int, Sequence[PredictionRow]], label: int
-) -> tuple[dict[int, Line], dict[int, Line], float]:
-    """Trace the curves of each fold that has the class and others, and find the class's share."""
+def classes_by_fold(metrics: RunMetrics, split: Split) -> FoldTable:
+    own = metrics.predictions.of_folds(split)
+    return _across_folds(own, metrics.run.classes, own.label)
+
+
+def sources_by_fold(metrics: RunMetrics, split: Split) -> FoldTable:
+    own = metrics.predictions.of_folds(split)
+    return _across_folds(own, *own.detail("source"))
+
+
+def pooled_curves(metrics: RunMetrics, evaluation: Evaluation, label: int) -> Curves:
+    """Trace the curves over all the evaluation's predictions, under the final model's number."""
+    return metrics.stored(
+        Curves,
+        lambda: _curves({FINAL: evaluation.predictions}, label),
+        *("curves", evaluation.split, label),
+    )
+
+
+def curves_by_fold(metrics: RunMetrics, evaluation: Evaluation, label: int) -> Curves:
+    return metrics.stored(
+        Curves,
+        lambda: _curves(metrics.predictions.by_fold(evaluation.split), label),
+        *("curves by fold", evaluation.split, label),
+    )
+
+
+def _across_folds(predictions: PredictionTable, names: list[str], codes: np.ndarray) -> FoldTable:
+    present, folds = (np.flatnonzero(np.bincount(e)).tolist() for e in (codes, predictions.fold))
+    present.sort(key=lambda code: names[code].casefold())
+    row_of, column_of = np.zeros(len(names), np.int32), np.zeros(max(folds) + 1, np.int32)
+    row_of[present], column_of[folds] = range(len(present)), range(len(folds))
+    cell_of = row_of.take(codes) * len(folds) + column_of.take(predictions.fold)
+    held, right = (
+        np.bincount(cells, minlength=len(present) * len(folds)).reshape(-1, len(folds))
+        for cells in (cell_of, cell_of[predictions.right])
+    )
+    return FoldTable([names[code] for code in present], folds, held, right, predictions, cell_of)
+
+
+def _curves(models: Mapping[int, PredictionTable], label: int) -> Curves:
     roc, precision, truths = {}, {}, []
-    for fold, predictions in folds.items():
-        answers = answers_of(predictions)
-        truth, scores = answers.labels == label, answers.scores[:, label]
-        truths += truth.tolist()
+    for model, predictions in models.items():
+        truth, scores = predictions.label == label, predictions.scores[:, label]
+        truths.append(truth)
         if truth.any() and not truth.all():
-            roc[fold], precision[fold] = roc_line(truth, scores), precision_line(truth, scores)
-    return roc, precision, sum(truths) / len(truths)
+            roc[model], precision[model] = roc_line(truth, scores), precision_line(truth, scores)
+    return Curves(roc, precision, float(np.concatenate(truths).mean()))

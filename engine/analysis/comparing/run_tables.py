@@ -27,7 +27,7 @@ def describe_basis(comparison: Comparison) -> str:
     kind = "scored" if comparison.role is None else kind
     return (
         f"All figures are on the {counted(len(shared), f'{kind} {latest.dataset.object_noun}')} "
-        f"that these runs share, in {counted(len({p.example.group_id for p in shared}), 'group')}, "
+        f"that these runs share, in {counted(comparison.groups, 'group')}, "
         f"and against the labels of run {latest.id}."
     )
 
@@ -100,10 +100,10 @@ def comparison_json(comparison: Comparison) -> dict[str, Any]:
                 "different": pair.differences[comparison.deciding_figure].beyond_noise,
                 "figures": {name: asdict(each) for name, each in pair.differences.items()},
                 "confusion": pair.confusion,
-                "now_right": [p.example.object_id for p in pair.now_right],
-                "now_wrong": [p.example.object_id for p in pair.now_wrong],
-                "label_changed": [p.example.object_id for p, _ in pair.relabelled],
-                "excluded": [p.example.object_id for p in pair.excluded],
+                "now_right": pair.now_right.object_id.tolist(),
+                "now_wrong": pair.now_wrong.object_id.tolist(),
+                "label_changed": pair.relabelled.object_id.tolist(),
+                "excluded": pair.excluded.object_id.tolist(),
             }
             for pair in comparison.pairs
         ],

@@ -1,18 +1,29 @@
 """Runs on the objects that they share, scored against the labels of the latest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from db.errors import UserError
 from db.words import Role
+from engine.analysis.comparing.aligning import Side, judged_once, shared_by, sides_of
 from engine.analysis.results.metrics import RunMetrics
-from engine.analysis.results.predictions import PredictionRow, answers_of
+from engine.analysis.results.predictions import PredictionTable
 from engine.ml.evaluation.differences import Difference, differences
-from engine.ml.evaluation.intervals import Estimate, estimates
+from engine.ml.evaluation.intervals import Estimate, count_groups, estimates
 from engine.ml.evaluation.metrics import score
 from engine.training.records import RunInfo
+
+
+@dataclass(frozen=True)
+class Figures:
+    """The part of a comparison that is slow to work out, and so is stored with the last run."""
+
+    groups: int
+    estimates: list[dict[str, Estimate]]
+    differences: list[dict[str, Difference]]  # of each later run from the first
+    confusions: list[list[list[int]]]
 
 
 @dataclass(frozen=True)
@@ -23,10 +34,11 @@ class Pair:
     later: RunInfo
     differences: dict[str, Difference]
     confusion: list[list[int]]  # the later's less the earlier's
-    now_right: list[PredictionRow]  # the later's answers
-    now_wrong: list[PredictionRow]
-    relabelled: list[tuple[PredictionRow, str]]  # each with the label that it had
-    excluded: list[PredictionRow]  # as the earlier run had them
+    now_right: PredictionTable  # the later's answers
+    now_wrong: PredictionTable
+    relabelled: PredictionTable
+    labels_before: dict[int, str]  # of those, by their ids
+    excluded: PredictionTable  # as the earlier run had them
     added: int
     remasked: int
 
@@ -38,7 +50,8 @@ class Comparison:
     classes: list[str]
     colours: list[int]
     positive: int | None
-    shared: list[list[PredictionRow]]  # for each run, the same objects in the same order
+    shared: list[PredictionTable]  # for each run, the same objects in the same order
+    groups: int
     estimates: list[dict[str, Estimate]]
     pairs: list[Pair]  # the first run with each of the others
     unscored: list[int]  # for each run, the labelled films that it has no score for
@@ -51,20 +64,20 @@ class Comparison:
 
 def shared_roles(runs: Sequence[RunMetrics]) -> list[Role]:
     """List the roles of which all the runs predicted some of the same objects, test first."""
-    return [
-        role
-        for role in (Role.TEST, Role.TEACH)
-        if set.intersection(*(set(_by_object(each, each.run.class_ids, role)) for each in runs))
-    ]
+
+    def find() -> list[Role]:
+        roles = (Role.TEST, Role.TEACH)
+        return [role for role in roles if shared_by([judged_once(m, role) for m in runs])[0]]
+
+    last = max(runs, key=lambda metrics: metrics.run.id)
+    return last.stored(list[Role], find, "roles", sorted(metrics.run.id for metrics in runs))
 
 
 def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Comparison:
     runs = sorted(runs, key=lambda metrics: metrics.run.id)
     role = _checked_role(runs, role)
-    runs = [_as_merged(metrics, runs[-1]) for metrics in runs]
-    if pooled := next((m.run for m in runs if m.run.is_outside and m.run.class_ids[1] < 0), None):
-        runs = [_against_the_rest(metrics, pooled) for metrics in runs]
-    infos = [metrics.run for metrics in runs]
+    sides = sides_of(runs)
+    infos = [side.run for side in sides]
     # A class has the name and the colour that the latest run with it gave it.
     names = {k: name for run in infos for k, name in zip(run.class_ids, run.classes, strict=True)}
     colours = {k: hue for run in infos for k, hue in zip(run.class_ids, run.colours, strict=True)}
@@ -74,9 +87,11 @@ def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Compar
     if any(run.is_outside for run in infos):  # their finding stands for a run that names none
         positives.discard(None)
     positive = class_ids.index(key) if len(positives) == 1 and (key := positives.pop()) else None
-    shared = _shared(
-        [_by_object(metrics, class_ids, *([role] if role else Role)) for metrics in runs]
+    shared = _against_last_labels(
+        shared_by([side.in_classes(judged_once(side.metrics, role), class_ids) for side in sides])
     )
+    basis = [(run.id, run.class_ids) for run in infos], class_ids, role, positive
+    figures = runs[-1].stored(Figures, lambda: _figures(shared, positive), "compared", *basis)
     return Comparison(
         runs=infos,
         role=role,
@@ -84,12 +99,10 @@ def compare_runs(runs: Sequence[RunMetrics], role: Role | None = None) -> Compar
         colours=[colours[key] for key in class_ids],
         positive=positive,
         shared=shared,
+        groups=figures.groups,
         unscored=[len(metrics.unscored) for metrics in runs],
-        estimates=[estimates(answers_of(each), positive) for each in shared],
-        pairs=[
-            _pair(runs[0], later, shared[0], after, classes, positive)
-            for later, after in zip(runs[1:], shared[1:], strict=True)
-        ],
+        estimates=figures.estimates,
+        pairs=[_pair(sides, shared, figures, later, classes) for later in range(1, len(sides))],
     )
 
 
@@ -108,117 +121,56 @@ def _checked_role(runs: Sequence[RunMetrics], role: Role | None) -> Role | None:
     return role if all(metrics.run.is_outside for metrics in runs) else role or roles[0]
 
 
-def _as_merged(metrics: RunMetrics, last: RunMetrics) -> RunMetrics:
-    """Join the classes that were merged before the last run, or a merge would look like a gain."""
-
-    def heir(key: int) -> int | None:
-        if key in last.run.class_ids:
-            return key
-        return heir(last.merges[key]) if key in last.merges else None
-
-    ids = {key: heir(key) or key for key in metrics.run.class_ids}
-    if list(ids.values()) == metrics.run.class_ids:
-        return metrics
-    examples = [
-        replace(each, class_id=ids.get(each.class_id, each.class_id)) for each in metrics.examples
-    ]
-    return replace(metrics, run=replace(metrics.run, class_ids=[*ids.values()]), examples=examples)
+def _against_last_labels(shared: list[PredictionTable]) -> list[PredictionTable]:
+    last = shared[-1]
+    truth = {"place": last.place, "label": last.label}
+    return [*(own.changed(last.objects, **truth) for own in shared[:-1]), last]
 
 
-def _against_the_rest(metrics: RunMetrics, pooled: RunInfo) -> RunMetrics:
-    """Join all classes but one, as the outside scores of `pooled` do."""
-    run = metrics.run
-    if pooled.class_ids[0] not in run.class_ids or (
-        run.is_outside and run.class_ids[run.positive or 0] != pooled.class_ids[0]
-    ):
-        raise UserError(f'Run {run.id} does not look for "{pooled.positive_name}".')
-    places = [pooled.place_of(key) for key in run.class_ids]
-    joined = replace(
-        run,
-        class_ids=[pooled.class_ids[place] for place in places],
-        classes=[pooled.classes[place] for place in places],
-        colours=[pooled.colours[place] for place in places],
-        positive=places.index(0),
+def _figures(shared: list[PredictionTable], positive: int | None) -> Figures:
+    first, *later = answers = [own.answers for own in shared]
+    return Figures(
+        count_groups(first.groups),
+        [estimates(own, positive) for own in answers],
+        [differences(first, own, positive) for own in later],
+        [score(own.labels, own.predicted, own.scores.shape[1]).confusion for own in answers],
     )
-    examples = [
-        replace(each, class_id=pooled.class_ids[pooled.place_of(each.class_id)])
-        for each in metrics.examples
-    ]
-    return replace(metrics, run=joined, examples=examples)
-
-
-def _shared(by_run: list[dict[int, PredictionRow]]) -> list[list[PredictionRow]]:
-    """Keep the objects that every run predicted, with the labels that the last run had."""
-    truths = {key: by_run[-1][key] for key in sorted(set.intersection(*map(set, by_run)))}
-    return [
-        [replace(own[key], label=last.label, example=last.example) for key, last in truths.items()]
-        for own in by_run
-    ]
 
 
 def _pair(
-    earlier: RunMetrics,
-    later: RunMetrics,
-    before: list[PredictionRow],
-    after: list[PredictionRow],
+    sides: list[Side],
+    shared: list[PredictionTable],
+    figures: Figures,
+    place: int,
     classes: dict[int, str],
-    positive: int | None,
 ) -> Pair:
-    first, second = answers_of(before), answers_of(after)
-    matrices = [score(a.labels, a.predicted, len(classes)).confusion for a in (second, first)]
-    turned = [new for old, new in zip(before, after, strict=True) if old.right != new.right]
-    old, new = ({e.object_id: e for e in each.examples} for each in (earlier, later))
+    """Set the run at this place beside the first."""
+    earlier, later, after = sides[0], sides[place], shared[place]
+    was_right, is_right = shared[0].right, after.right
+    old, new = earlier.metrics.objects, later.metrics.objects
+    old_rows = old.rows_of(new.columns.object_id)
+    kept = np.flatnonzero(old_rows >= 0)
+    changed = kept[earlier.class_ids(old_rows[kept]) != later.class_ids(kept)]
     # A fix to a teaching label shows even while the test images are being compared.
-    was, now = (_by_object(each, list(classes), Role.TEST, Role.TEACH) for each in (earlier, later))
+    was, now = judged_once(earlier.metrics), judged_once(later.metrics)
+    relabelled = now[np.isin(now.place, changed)]
+    before = [classes[key] for key in earlier.class_ids(old_rows[relabelled.place]).tolist()]
     return Pair(
         earlier=earlier.run,
         later=later.run,
-        differences=differences(first, second, positive),
-        confusion=np.subtract(matrices[0], matrices[1]).tolist(),
-        now_right=[p for p in turned if p.right],
-        now_wrong=[p for p in turned if not p.right],
-        relabelled=[
-            (p, classes[old[key].class_id])
-            for key, p in now.items()
-            if key in old and old[key].class_id != new[key].class_id
-        ],
-        excluded=[p for key, p in was.items() if key not in new],
-        added=len(new.keys() - old.keys()),
-        remasked=sum(old[k].mask_digest != new[k].mask_digest for k in old.keys() & new.keys()),
+        differences=figures.differences[place - 1],
+        confusion=np.subtract(figures.confusions[place], figures.confusions[0]).tolist(),
+        now_right=after[is_right & ~was_right],
+        now_wrong=after[was_right & ~is_right],
+        relabelled=later.in_classes(relabelled, list(classes)),
+        labels_before=dict(zip(relabelled.object_id.tolist(), before, strict=True)),
+        excluded=earlier.in_classes(was[new.rows_of(was.object_id) < 0], list(classes)),
+        added=len(old_rows) - len(kept),
+        remasked=int((old.columns.mask[old_rows[kept]] != new.columns.mask[kept]).sum()),
     )
 
 
-def moved_in_cell(
-    comparison: Comparison, pair: Pair, label: int, answer: int
-) -> list[PredictionRow]:
+def moved_in_cell(comparison: Comparison, pair: Pair, label: int, answer: int) -> PredictionTable:
     """List the later run's answers for the objects that only one of the two has in this cell."""
-    later = comparison.shared[comparison.runs.index(pair.later)]
-    return [
-        new
-        for old, new in zip(comparison.shared[0], later, strict=True)
-        if new.label == label and (old.predicted == answer) != (new.predicted == answer)
-    ]
-
-
-def _by_object(metrics: RunMetrics, class_ids: list[int], *roles: Role) -> dict[int, PredictionRow]:
-    return {
-        prediction.example.object_id: _translated(prediction, metrics.run, class_ids)
-        for evaluation in metrics.evaluations
-        for prediction in evaluation.predictions
-        if prediction.example.role in roles
-    }
-
-
-def _translated(prediction: PredictionRow, run: RunInfo, class_ids: list[int]) -> PredictionRow:
-    """Renumber the classes as places in `class_ids`. One that the run lacks scores nothing."""
-    if run.class_ids == class_ids:
-        return prediction
-    scores = dict.fromkeys(class_ids, 0.0)
-    for key, share in zip(run.class_ids, prediction.scores, strict=True):
-        scores[key] += share
-    return replace(
-        prediction,
-        label=class_ids.index(run.class_ids[prediction.label]),
-        predicted=class_ids.index(run.class_ids[prediction.predicted]),
-        scores=[scores[key] for key in class_ids],
-    )
+    old, new = comparison.shared[0], comparison.shared[comparison.runs.index(pair.later)]
+    return new.take((new.label == label) & ((old.predicted == answer) != (new.predicted == answer)))

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Select, select
+import numpy as np
+from sqlalchemy import select
 
-from db.tables import Edit, Image, Object
+from db.tables import Image, Object
 from db.words import Layout, Origin, Role, Status
 from db.workspace import Workspace
 from engine.analysis.results.metrics import RunMetrics
+from engine.datasets.curation.catalogue import edited_since
 from engine.datasets.curation.findings import class_of
 
 
@@ -31,7 +33,8 @@ def changes_since(workspace: Workspace, metrics: RunMetrics) -> Changes:
     current = _edited_objects(workspace, metrics.run.last_edit)
     finding = metrics.run.finding_id
     # An erasure leaves no edit.
-    concerned = [e for e in metrics.examples if e.object_id in current or not e.picture_digest]
+    objects = metrics.objects.columns
+    concerned = metrics.examples[objects.erased | np.isin(objects.object_id, list(current))]
     relabelled, remasked, removed, teaching, tables = set(), set(), set(), 0, set()
     for example in concerned:
         now = current.get(key := example.object_id)
@@ -55,13 +58,8 @@ def changes_since(workspace: Workspace, metrics: RunMetrics) -> Changes:
 
 def _edited_objects(workspace: Workspace, last_edit: int) -> dict[int, Any]:
     """Read the present state of each object that has been edited since, or whose image has."""
-
-    def edited(table: type[Object | Image]) -> Select[int]:
-        # The sum keeps the database from going through all edits by the index on their subject.
-        of_table = Edit.subject + "" == table.__tablename__
-        return select(Edit.subject_id).where(Edit.id > last_edit, of_table)
-
-    touched = select(Object.id).where(Object.image_id.in_(edited(Image))).union(edited(Object))
+    of_images = select(Object.id).where(Object.image_id.in_(edited_since(Image, last_edit)))
+    touched = of_images.union(edited_since(Object, last_edit))
     columns = (Object.id, Object.class_id, Object.mask_digest, Object.mask_origin, Object.status)
     deleted = (Object.deleted | Image.deleted).label("deleted")
     query = select(*columns, Object.findings, Image.role, deleted)

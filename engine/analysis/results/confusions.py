@@ -1,15 +1,15 @@
 """Which classes a run confuses, and where its folds differ."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from db.words import Role
-from engine.analysis.results.metrics import Evaluation
-from engine.analysis.results.predictions import ROLES, PredictionRow
+from engine.analysis.results.metrics import Evaluation, RunMetrics
+from engine.analysis.results.predictions import ROLES, PredictionTable
+from engine.platform.derived import Array
 
 MANY_CLASSES = 25  # more than one matrix can show
 CLASSES_DRAWN = 18  # of many
@@ -32,14 +32,6 @@ class FoldMatrices:
     @property
     def pooled(self) -> np.ndarray:
         return np.asarray(self.counts.sum(axis=0))
-
-
-@dataclass(frozen=True)
-class Disagreement:
-    """One object to which the folds gave different answers."""
-
-    prediction: PredictionRow  # with the commonest of the wrong answers
-    folds_by_answer: dict[int, list[int]]  # the commonest answer first
 
 
 def confused_pairs(matrix: Matrix) -> list[Cell]:
@@ -77,18 +69,29 @@ def fold_matrices(evaluation: Evaluation) -> FoldMatrices:
     return FoldMatrices(list(evaluation.folds), counts, differs, same)
 
 
-def disagreements(folds: Mapping[int, Sequence[PredictionRow]]) -> list[Disagreement]:
-    """List the objects that got different answers from the folds, the most divided first."""
-    answers: dict[int, dict[int, list[PredictionRow]]] = defaultdict(lambda: defaultdict(list))
-    for predictions in folds.values():
-        for prediction in predictions:
-            answers[prediction.example.object_id][prediction.predicted].append(prediction)
-    divided = [sorted(own.values(), key=len, reverse=True) for own in answers.values()]
-    return [
-        Disagreement(
-            next(side[0] for side in sides if not side[0].right),
-            {side[0].predicted: [each.fold for each in side] for side in sides},
-        )
-        for sides in sorted(divided, key=lambda sides: len(sides[0]))
-        if len(sides) > 1
-    ]
+def disagreements(metrics: RunMetrics, evaluation: Evaluation) -> PredictionTable:
+    """List the objects that got different answers from the folds, the most divided first.
+
+    Each comes with the commonest of its wrong answers.
+    """
+
+    def find() -> np.ndarray:
+        every = metrics.predictions.of_folds(evaluation.split)
+        answers = every.place.astype(int) * len(metrics.run.classes) + every.predicted
+        _, firsts, votes = np.unique(answers, return_index=True, return_counts=True)
+        sides = every[firsts]  # one for each answer that an object got
+        np.maximum.at(most := np.zeros(len(metrics.examples), int), sides.place, votes)
+        order = np.lexsort((firsts, -votes, sides.right, sides.place))
+        _, starts, counts = np.unique(sides.place, return_index=True, return_counts=True)
+        divided = sides[order[starts[counts > 1]]]
+        return divided[np.argsort(most[divided.place], kind="stable")].row_numbers
+
+    return metrics.predictions[metrics.stored(Array, find, "disagreements", evaluation.split)]
+
+
+def folds_by_answer(predictions: PredictionTable, object_id: int) -> dict[int, list[int]]:
+    """Say which folds gave each answer for an object, the commonest answer first."""
+    own, folds = predictions[predictions.object_id == object_id], dict[int, list[int]]()
+    for answer, fold in zip(own.predicted.tolist(), own.fold.tolist(), strict=True):
+        folds.setdefault(answer, []).append(fold)
+    return dict(sorted(folds.items(), key=lambda side: -len(side[1])))

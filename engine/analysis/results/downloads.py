@@ -37,7 +37,7 @@ def findings_predictions(
     """Give the columns and rows of all a run's findings, one finding below the other."""
     rows, parts = [], each_finding(workspace, run)
     for part in parts:
-        answers = load_methods(workspace, part).get(method or part.main_method or "", [])
+        answers = list(load_methods(workspace, part).get(method or part.main_method or "", []))
         images = {answer.example.image_id for answer in answers}
         names = file_names(workspace, images) if with_names else {}
         rows += [{"about": part.positive_name} | prediction_record(part, a, names) for a in answers]
@@ -184,10 +184,10 @@ def _focus_json(metrics: RunMetrics, evaluation: Evaluation, label: int) -> dict
         "twin_less": {method: each(gain) for method, gain in gains.items()},
         "by": {
             detail: {
-                stratum.value: {"count": len(stratum.predictions), "positives": stratum.positives}
+                stratum.value: {"count": stratum.count, "positives": stratum.positives}
                 | each(stratum.estimates)
-                for stratum in imbalance.by_detail(evaluation, label, detail)
+                for stratum in imbalance.by_detail(metrics, evaluation, label, detail)
             }
-            for detail in imbalance.details_known(evaluation)
+            for detail in imbalance.details_known(metrics, evaluation)
         },
     }

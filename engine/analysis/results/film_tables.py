@@ -1,6 +1,5 @@
 """The figures of imbalanced films as sentences and rows of text."""
 
-from collections import Counter
 from collections.abc import Sequence
 from statistics import mean
 
@@ -73,7 +72,7 @@ def detail_rows(detail: str, strata: Sequence[Stratum]) -> Rows:
     """Make a row for each figure, since there are usually more of those than of strata."""
     titles = [f"{detail}: {stratum.value}" for stratum in strata]
     rows = {
-        "Films": [f"{len(stratum.predictions):,}" for stratum in strata],
+        "Films": [f"{stratum.count:,}" for stratum in strata],
         "Positives": [f"{stratum.positives:,}" for stratum in strata],
     } | {
         FIGURES[name][0]: [written(name, stratum.estimates[name]) for stratum in strata]
@@ -111,12 +110,11 @@ def describe_trade_off(name: str, trade: TradeOff) -> list[str]:
 def verdict_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
     rows = []
     for label, name in enumerate(run.classes):
-        called = [p for p in evaluation.predictions if p.predicted == label]
-        verdicts = Counter(p.verdict for p in called)
-        wrong = sum(p.verdict is Verdict.CONFIDENT and not p.right for p in called)
+        called = evaluation.predictions[evaluation.predictions.predicted == label]
+        wrong = (called.has_verdict(Verdict.CONFIDENT) & ~called.right).sum()
         rows.append(
             {"The model answered": name}
-            | {verdict.capitalize(): f"{verdicts[verdict]:,}" for verdict in Verdict}
+            | {each.capitalize(): f"{called.has_verdict(each).sum():,}" for each in Verdict}
             | {"Confident, but wrong": f"{wrong:,}"}
         )
     return rows

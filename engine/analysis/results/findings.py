@@ -10,7 +10,7 @@ from engine.analysis.results.summary import split_title, summarise
 from engine.analysis.results.tables import FIGURES, Rows, written
 from engine.basics.wording import counted, decimal, listed
 from engine.datasets.curation.classes import current_classes
-from engine.ml.evaluation.intervals import Estimate
+from engine.ml.evaluation.intervals import Estimate, count_groups
 from engine.training.records import RunInfo, each_finding
 
 SHOWN = ("auroc", "sensitivity", "specificity", "precision")
@@ -117,14 +117,14 @@ def _figures(metrics: RunMetrics, split: Split) -> FindingFigures:
     name, positive = run.positive_name or "", run.positive or 0
     if (evaluation := next((e for e in metrics.evaluations if e.split is split), None)) is None:
         return FindingFigures(name, run.id, 0, 0, 0, {}, run.findings)
-    cases = [p.example.group_id for p in evaluation.predictions if p.label == positive]
+    cases = evaluation.predictions.group_id[evaluation.predictions.label == positive]
     said = summarise(metrics, evaluation)
     return FindingFigures(
         finding=name,
         run=run.id,
         present=len(cases),
         absent=len(evaluation.predictions) - len(cases),
-        patients=len(set(cases)),
+        patients=count_groups(cases),
         estimates=evaluation.focus[positive].estimates,
         warnings=[*said.warnings, *filter(None, [said.hindsight])],
     )

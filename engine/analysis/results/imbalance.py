@@ -1,39 +1,41 @@
 """One class of films against the rest: by method, by any detail, and at any threshold."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
 from db.errors import UserError
 from db.words import FINAL
+from engine.analysis.results.details import few_values, in_order
 from engine.analysis.results.metrics import Evaluation, Focus, RunMetrics, focus_on
-from engine.analysis.results.predictions import PredictionRow, answers_of, counted_in
-from engine.datasets.curation.snapshots import NOT_RECORDED, RECORDED, Example
+from engine.analysis.results.predictions import PredictionTable
+from engine.basics.columns import coded
 from engine.ml.evaluation.differences import Difference, differences
-from engine.ml.evaluation.intervals import Estimate, estimates
+from engine.ml.evaluation.intervals import Estimate, estimate_recalls, estimates
 from engine.ml.evaluation.operating import (
     USUAL_THRESHOLD,
     CalibrationBin,
     calibration,
+    calibration_places,
     one_vs_best_score,
 )
+from engine.platform.derived import Array
 from engine.training.methods.registry import SOURCE_ALONE, TWIN
 from engine.training.records import RunInfo
 
-MOST_VALUES = 12  # of one detail, before numbers go into quarters and rare words together
-FEWEST_TO_NAME = 5  # patients. A sheet's rarer value could identify one
 PER = 1000  # films
 
 
 @dataclass(frozen=True)
 class Stratum:
     value: str
-    predictions: list[PredictionRow]
+    rows: Array  # of the evaluation's predictions
     positives: int
     estimates: dict[str, Estimate]
+
+    @property
+    def count(self) -> int:
+        return len(self.rows)
 
 
 @dataclass(frozen=True)
@@ -43,68 +45,86 @@ class TradeOff:
     prevalence: float
     sensitivity: Estimate
     specificity: Estimate
-    missed: list[PredictionRow]
-    false_alarms: list[PredictionRow]
+    missed: PredictionTable
+    false_alarms: PredictionTable
     missed_per_thousand: float | None
     false_alarms_per_thousand: float | None
 
 
 def each_method(metrics: RunMetrics, evaluation: Evaluation, label: int) -> dict[str, Focus]:
-    methods = {
-        method: focus_on(counted_in(predictions, evaluation.split), label)
-        for method, predictions in metrics.methods.items()
-    }
-    if source := methods.get(SOURCE_ALONE):  # within a source, its scores differ only by fold
-        methods[SOURCE_ALONE] = replace(source, within_source=Estimate())
-    return methods
+    def work_out() -> dict[str, Focus]:
+        main, *others = metrics.methods
+        methods = {main: evaluation.focus[label]} | {
+            method: focus_on(metrics.methods[method].counted_in(evaluation.split), label)
+            for method in others
+        }
+        if source := methods.get(SOURCE_ALONE):  # within a source, its scores differ only by fold
+            methods[SOURCE_ALONE] = replace(source, within_source=Estimate())
+        return methods
+
+    key = ("methods", list(metrics.methods), evaluation.split, label)
+    return metrics.stored(dict[str, Focus], work_out, *key)
 
 
 def twin_less_others(
     metrics: RunMetrics, evaluation: Evaluation, label: int
 ) -> dict[str, dict[str, Difference]]:
     """Find what Twin adds, on the same films, to each method that is no Twin."""
-    answers = {
-        method: answers_of(counted_in(predictions, evaluation.split))
-        for method, predictions in metrics.methods.items()
-    }
-    return {
-        method: differences(answers[method], answers[TWIN], label)
-        for method in answers
-        if TWIN in answers and not method.startswith(TWIN) and method != SOURCE_ALONE
-    }
+
+    def gain(method: str) -> dict[str, Difference]:
+        base, twin = (metrics.methods[m].counted_in(evaluation.split) for m in (method, TWIN))
+        return differences(base.answers, twin.answers, label)
+
+    names = list(metrics.methods)
+    bases = [m for m in names if TWIN in names and not m.startswith(TWIN) and m != SOURCE_ALONE]
+    return metrics.stored(
+        dict[str, dict[str, Difference]],
+        lambda: {method: gain(method) for method in bases},
+        *("gains", bases, evaluation.split, label),
+    )
 
 
-def calibration_of(
-    evaluation: Evaluation, label: int
-) -> dict[int, tuple[CalibrationBin, list[PredictionRow]]]:
-    """Map each bin's place to the bin and its films."""
-    answers = answers_of(evaluation.predictions)
-    bins = calibration(answers.labels == label, answers.scores[:, label])
-    return {b.place: (b, [evaluation.predictions[row] for row in b.rows]) for b in bins}
+def calibration_of(metrics: RunMetrics, evaluation: Evaluation, label: int) -> list[CalibrationBin]:
+    own = evaluation.predictions
+    return metrics.stored(
+        list[CalibrationBin],
+        lambda: calibration(own.label == label, own.scores[:, label]),
+        *("calibration", evaluation.split, label),
+    )
 
 
-def details_known(evaluation: Evaluation) -> list[str]:
+def in_bin(evaluation: Evaluation, label: int, place: int) -> PredictionTable:
+    """Pick the films of one of the calibration's bins."""
+    own = evaluation.predictions
+    return own.take(calibration_places(own.scores[:, label]) == place)
+
+
+def details_known(metrics: RunMetrics, evaluation: Evaluation) -> list[str]:
     """List the source, and whatever else is recorded of any film."""
-    return details_of([prediction.example for prediction in evaluation.predictions])
+    own = evaluation.predictions
+    return metrics.stored(
+        list[str],
+        lambda: in_order([name for name in own.objects.details if own.detail(name)[1].any()]),
+        *("details", evaluation.split),
+    )
 
 
-def details_of(examples: Sequence[Example]) -> list[str]:
-    columns = sorted({name for example in examples for name in example.columns or ()})
-    return [
-        name
-        for name in dict.fromkeys((*RECORDED, *columns))
-        if name == "source" or any(example.detail(name) != NOT_RECORDED for example in examples)
-    ]
+def by_detail(
+    metrics: RunMetrics, evaluation: Evaluation, label: int, detail: str
+) -> list[Stratum]:
+    def work_out() -> list[Stratum]:
+        (names, codes), answers = own.detail(detail), own.answers
+        values = few_values(detail, [names[c] for c in codes.tolist()], answers.groups.tolist())
+        places: dict[str, int] = {}
+        place_of, strata = coded(values, places), []
+        for value in sorted(places, key=lambda value: (value.startswith("("), value.casefold())):
+            rows = np.flatnonzero(place_of == places[value]).astype(np.int32)
+            positives = int((answers.labels[rows] == label).sum())
+            strata.append(Stratum(value, rows, positives, estimates(answers[rows], label)))
+        return strata
 
-
-def by_detail(evaluation: Evaluation, label: int, detail: str) -> list[Stratum]:
-    values = few_values([prediction.example for prediction in evaluation.predictions], detail)
-    strata = []
-    for value in sorted(set(values), key=lambda value: (value.startswith("("), value.casefold())):
-        own = [p for p, each in zip(evaluation.predictions, values, strict=True) if each == value]
-        positives = sum(prediction.label == label for prediction in own)
-        strata.append(Stratum(value, own, positives, estimates(answers_of(own), label)))
-    return strata
+    own = evaluation.predictions
+    return metrics.stored(list[Stratum], work_out, "by", detail, evaluation.split, label)
 
 
 def trade_off(
@@ -117,35 +137,41 @@ def trade_off(
     sensitivity: float | None = None,
 ) -> TradeOff:
     """Score at a `threshold`, or at each model's own for a `sensitivity` in validation."""
-    predictions, answers = evaluation.predictions, answers_of(evaluation.predictions)
     run = metrics.run
     threshold = own_threshold(run) if threshold is None else threshold
-    thresholds = dict.fromkeys((FINAL, *run.cutoffs), threshold)
+    thresholds = dict.fromkeys((FINAL, *evaluation.folds), threshold)
     if sensitivity is not None:
         thresholds = _thresholds_for(run, label, sensitivity)
-    if run.is_outside:  # as its maker counts: a score that reaches the threshold is positive
-        called = answers.scores[:, label] >= threshold
-    else:
-        called = one_vs_best_score(answers.scores, label) > [
-            thresholds[p.fold] for p in predictions
-        ]
-    is_own = np.arange(answers.scores.shape[1]) == label
-    rivals = np.where(is_own, -1, answers.scores).argmax(axis=1)
-    moved = replace(answers, predicted=np.where(called, label, rivals))
-    truth, found = answers.labels == label, estimates(moved, label)
-    missed, false_alarms = (
-        [replace(predictions[i], predicted=int(moved.predicted[i])) for i in np.flatnonzero(rows)]
-        for rows in (truth & ~called, ~truth & called)
+    moved = _at_thresholds(run, evaluation.predictions, label, thresholds)
+    truth, called = moved.label == label, moved.predicted == label
+    recalls = metrics.stored(
+        tuple[Estimate, Estimate],
+        lambda: estimate_recalls(moved.answers, label),
+        *("recalls", thresholds, evaluation.split, label),
     )
     share = float(truth.mean()) if prevalence is None else prevalence
-    recalls = found["sensitivity"], found["specificity"]
     expected = [
         None if recall.value is None else PER * part * (1 - recall.value)
         for recall, part in zip(recalls, (share, 1 - share), strict=True)
     ]
+    missed, false_alarms = moved[truth & ~called], moved[~truth & called]
     return TradeOff(
         thresholds[FINAL], sensitivity, share, *recalls, missed, false_alarms, *expected
     )
+
+
+def _at_thresholds(
+    run: RunInfo, predictions: PredictionTable, label: int, thresholds: dict[int, float]
+) -> PredictionTable:
+    """Answer anew: the class if it passes its model's threshold, or else its strongest rival."""
+    scores = predictions.scores
+    by_model = np.array([thresholds.get(model, np.nan) for model in range(max(thresholds) + 1)])
+    if run.is_outside:  # as its maker counts: a score that reaches the threshold is positive
+        called = scores[:, label] >= thresholds[FINAL]
+    else:
+        called = one_vs_best_score(scores, label) > by_model[predictions.fold]
+    rivals = np.where(np.arange(scores.shape[1]) == label, -1, scores).argmax(axis=1)
+    return predictions.changed(predicted=np.where(called, label, rivals))
 
 
 def own_threshold(run: RunInfo) -> float:
@@ -158,25 +184,3 @@ def _thresholds_for(run: RunInfo, label: int, sensitivity: float) -> dict[int, f
     if not all(cutoffs[label] for cutoffs in run.cutoffs.values()):
         raise UserError("No threshold can be picked: a model had no such film to validate on.")
     return {model: each[label][round(100 * sensitivity)] for model, each in run.cutoffs.items()}
-
-
-def as_numbers(examples: Sequence[Example], detail: str) -> "pd.Series[float] | None":
-    """Read a detail as numbers, if it has nothing else and too many of them to list."""
-    values = [example.detail(detail) for example in examples]
-    numbers = pd.to_numeric(pd.Series(values), errors="coerce")
-    all_numbers = numbers.count() == len(values) - values.count(NOT_RECORDED)
-    return numbers if all_numbers and numbers.nunique() > MOST_VALUES else None
-
-
-def few_values(examples: Sequence[Example], detail: str) -> list[str]:
-    """Give each film's value of a detail, with numbers in quarters and rare words together."""
-    if (numbers := as_numbers(examples, detail)) is not None:
-        quarters = numbers.groupby(pd.qcut(numbers.rank(method="min"), 4, duplicates="drop"))
-        ends = zip(quarters.transform("min"), quarters.transform("max"), strict=True)
-        return [NOT_RECORDED if pd.isna(low) else f"{low:g} to {high:g}" for low, high in ends]
-    values = [example.detail(detail) for example in examples]
-    patients = Counter(value for value, _ in {(e.detail(detail), e.group_id) for e in examples})
-    fewest = 1 if detail in RECORDED else FEWEST_TO_NAME
-    commonest = sorted(patients, key=lambda value: (-patients[value], value))[:MOST_VALUES]
-    named = {NOT_RECORDED, *(value for value in commonest if patients[value] >= fewest)}
-    return [value if value in named else "(all others)" for value in values]

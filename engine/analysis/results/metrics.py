@@ -1,21 +1,17 @@
-"""Every figure of a run, computed from its predictions."""
+"""Every figure of a run. Each is worked out from its predictions once, and then stored."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from db.words import FINAL, Split, Verdict
 from db.workspace import Workspace
-from engine.analysis.results.predictions import (
-    PredictionRow,
-    answers_of,
-    by_fold,
-    counted_in,
-    load_examples,
-    load_methods,
-)
+from engine.analysis.results.objects import Examples, RunObjects
+from engine.analysis.results.predictions import SPLITS, Methods, PredictionTable
 from engine.analysis.results.sources import HeldOutSource, held_out_sources
 from engine.analysis.results.trust import (
     RawAnswer,
@@ -26,13 +22,19 @@ from engine.analysis.results.trust import (
     trust_in,
 )
 from engine.datasets.curation.classes import list_merges
-from engine.datasets.curation.snapshots import Example
 from engine.ml.evaluation.baselines import always_majority
-from engine.ml.evaluation.confounding import numbered
-from engine.ml.evaluation.intervals import Estimate, estimate_accuracy, estimate_within, estimates
+from engine.ml.evaluation.intervals import (
+    Estimate,
+    count_groups,
+    estimate_accuracy,
+    estimate_within,
+    estimates,
+)
 from engine.ml.evaluation.metrics import Scores, Spread, score, spread
 from engine.training.methods.registry import SOURCE_ALONE
-from engine.training.records import RunInfo
+from engine.training.records import RunInfo, require_results
+
+Value = TypeVar("Value")
 
 # The hardest test that a run has is its headline.
 HEADLINE_ORDER = (Split.TABLE, Split.EXTERNAL, Split.OUT_OF_FOLD, Split.HOLDOUT)
@@ -48,7 +50,7 @@ class Focus:
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class SplitFigures:
     """A run's figures on one split.
 
     On test images, `scores` are the final model's, and each fold's model judges the same objects.
@@ -56,7 +58,6 @@ class Evaluation:
     """
 
     split: Split
-    predictions: list[PredictionRow]  # one for each object
     images: int
     groups: int
     sources: list[str]
@@ -73,6 +74,11 @@ class Evaluation:
 
 
 @dataclass(frozen=True)
+class Evaluation(SplitFigures):
+    predictions: PredictionTable  # one for each object
+
+
+@dataclass(frozen=True)
 class TableScores:
     number: int  # from 1, in the order of import
     image_id: int
@@ -85,8 +91,7 @@ class TableScores:
 @dataclass(frozen=True)
 class RunMetrics:
     run: RunInfo
-    examples: list[Example]  # its whole snapshot, of which a few repeats judge only a part
-    methods: Mapping[str, list[PredictionRow]]  # the main one first
+    methods: Mapping[str, PredictionTable]  # the main one first
     raw_answers: Sequence[RawAnswer]
     evaluations: list[Evaluation]  # the headline first
     tables: list[TableScores]
@@ -95,54 +100,70 @@ class RunMetrics:
     sources: Sequence[HeldOutSource] = ()
 
     @property
-    def predictions(self) -> list[PredictionRow]:
+    def predictions(self) -> PredictionTable:
         return next(iter(self.methods.values()))
 
     @property
-    def unscored(self) -> list[Example]:
+    def objects(self) -> RunObjects:
+        return self.predictions.objects
+
+    @property
+    def examples(self) -> Examples:
+        """Its whole snapshot, of which a few repeats judge only a part."""
+        return self.objects.examples()
+
+    @property
+    def unscored(self) -> Examples:
         """The labelled films for which outside scores have none."""
         if not self.run.is_outside:
-            return []
-        scored = {prediction.example.object_id for prediction in self.predictions}
-        return [example for example in self.examples if example.object_id not in scored]
+            return self.examples[:0]
+        scored = np.bincount(self.predictions.place, minlength=len(self.examples))
+        return self.examples.take(scored == 0)
+
+    def stored(self, kind: type[Value], work_out: Callable[[], Value], *key: object) -> Value:
+        """Keep a further figure. The key names it, with whatever it takes besides the run."""
+        return self.objects.store.get(kind, key, work_out)
 
 
 def load_metrics(workspace: Workspace, run: RunInfo) -> RunMetrics:
-    examples = load_examples(workspace, run)
-    methods = load_methods(workspace, run, examples)
-    raw = load_raw_answers(workspace, run, next(iter(methods.values())))
-    merges = list_merges(workspace, run.dataset.id)
-    metrics = compute_figures(run, examples, methods, raw)
-    sources = held_out_sources(metrics.predictions, methods.with_sources_held_out(), run.positive)
-    return replace(metrics, merges=merges, sources=sources)
+    require_results(run)
+    return read_metrics(workspace, run)
+
+
+def read_metrics(workspace: Workspace, run: RunInfo) -> RunMetrics:
+    """Load the figures of a run whose predictions are stored, though its job may not have ended."""
+    methods = Methods(workspace, run)
+    main = next(iter(methods.values()))
+    metrics = compute_figures(run, methods, load_raw_answers(workspace, run, main))
+    sources = metrics.stored(
+        list[HeldOutSource],
+        lambda: held_out_sources(main, methods.with_sources_held_out(), run.positive),
+        *("sources", methods.has_sources_held_out),
+    )
+    return replace(metrics, merges=list_merges(workspace, run.dataset.id), sources=sources)
 
 
 def compute_figures(
-    run: RunInfo,
-    examples: list[Example],
-    methods: Mapping[str, list[PredictionRow]],
-    raw: Sequence[RawAnswer] = (),
+    run: RunInfo, methods: Mapping[str, PredictionTable], raw: Sequence[RawAnswer] = ()
 ) -> RunMetrics:
     main = next(iter(methods.values()))
-    splits = {prediction.split for prediction in main}
-    evaluations = [
-        _evaluate(run, split, main, methods.get(SOURCE_ALONE, []))
-        for split in HEADLINE_ORDER
-        if split in splits
-    ]
-    tables = _tables([prediction for prediction in main if prediction.split is Split.TABLE])
-    return RunMetrics(run, examples, methods, raw, evaluations, tables, score_raw(raw))
+    store, counts = main.objects.store, np.bincount(main.split, minlength=len(SPLITS))
+    evaluations = []
+    for split in HEADLINE_ORDER:
+        if counts[SPLITS.index(split)]:
+            figures = store.get(SplitFigures, split, partial(_evaluate, run, split, methods))
+            evaluations.append(Evaluation(**vars(figures), predictions=main.counted_in(split)))
+    tables = store.get(list[TableScores], "tables", lambda: _tables(main.in_split(Split.TABLE)))
+    return RunMetrics(run, methods, raw, evaluations, tables, score_raw(raw))
 
 
-def focus_on(predictions: Sequence[PredictionRow], label: int) -> Focus:
-    answers = answers_of(predictions)
-    _, sources = numbered([prediction.example.detail("source") for prediction in predictions])
+def focus_on(predictions: PredictionTable, label: int) -> Focus:
+    answers, (_, sources) = predictions.answers, predictions.detail("source")
+    truth = answers.labels == label
     return Focus(
         estimates(answers, label),
-        estimate_within(answers.labels == label, answers.scores[:, label], sources, answers.groups),
-        sum(
-            p.label == label and not p.right and p.verdict is Verdict.CONFIDENT for p in predictions
-        ),
+        estimate_within(truth, answers.scores[:, label], sources, answers.groups),
+        int((truth & ~predictions.right & predictions.has_verdict(Verdict.CONFIDENT)).sum()),
     )
 
 
@@ -158,37 +179,34 @@ def fold_figures(scores: Scores, positive: int | None) -> dict[str, float | None
     return metrics
 
 
-def _evaluate(
-    run: RunInfo, split: Split, main: list[PredictionRow], from_source: list[PredictionRow]
-) -> Evaluation:
-    n_classes, once = len(run.classes), counted_in(main, split)
-    answers = answers_of(once)
-    folds = {
-        fold: score_of(predictions, n_classes) for fold, predictions in by_fold(main, split).items()
-    }
+def _evaluate(run: RunInfo, split: Split, methods: Mapping[str, PredictionTable]) -> SplitFigures:
+    main, from_source = next(iter(methods.values())), methods.get(SOURCE_ALONE)
+    n_classes, once = len(run.classes), main.counted_in(split)
+    answers, reliability, (sources, source_of) = (
+        once.answers,
+        once.reliability,
+        once.detail("source"),
+    )
+    folds = {fold: score_of(own, n_classes) for fold, own in main.by_fold(split).items()}
     each_fold = [fold_figures(scores, run.positive) for scores in folds.values()]
     majority = always_majority(answers.labels)
     in_focus = range(n_classes) if run.positive is None else [run.positive]
     against_rest = run.dataset.traits.has_positive_class
-    focus = {label: focus_on(once, label) for label in in_focus} if against_rest else {}
-    return Evaluation(
+    return SplitFigures(
         split=split,
-        predictions=once,
-        images=len({p.example.image_id for p in once}),
-        groups=len(set(answers.groups)),
-        sources=sorted({p.example.detail("source") for p in once}),
+        images=count_groups(once.image_id),
+        groups=count_groups(answers.groups),
+        sources=sorted(sources[code] for code in np.unique(source_of)),
         scores=score_of(once, n_classes),
         folds=folds,
         spreads={n: _spread_of_measured(f[n] for f in each_fold) for f in each_fold[:1] for n in f},
         majority_class=int(majority[0]),
         majority=score(answers.labels, majority, n_classes),
         trust=trust_in(once),
-        reliability=[
-            _mean([p.reliability for p in once if p.label == c]) for c in range(n_classes)
-        ],
-        source_alone=score_of(counted_in(from_source, split), n_classes) if from_source else None,
+        reliability=[_mean(reliability[answers.labels == c]) for c in range(n_classes)],
+        source_alone=score_of(from_source.counted_in(split), n_classes) if from_source else None,
         accuracy=estimate_accuracy(answers),
-        focus=focus,
+        focus={label: focus_on(once, label) for label in in_focus} if against_rest else {},
     )
 
 
@@ -197,19 +215,20 @@ def _spread_of_measured(values: Iterable[float | None]) -> Spread | None:
     return spread(measured) if measured else None
 
 
-def _mean(values: list[float]) -> float | None:
-    return float(np.mean(values)) if values else None
+def _mean(values: np.ndarray) -> float | None:
+    return float(values.mean()) if len(values) else None
 
 
-def score_of(predictions: Sequence[PredictionRow], n_classes: int) -> Scores:
-    answers = answers_of(predictions)
+def score_of(predictions: PredictionTable, n_classes: int) -> Scores:
+    answers = predictions.answers
     return score(answers.labels, answers.predicted, n_classes, answers.scores)
 
 
-def _tables(predictions: list[PredictionRow]) -> list[TableScores]:
+def _tables(predictions: PredictionTable) -> list[TableScores]:
     marks: dict[int, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    for prediction in predictions:
-        marks[prediction.example.image_id][prediction.fold].append(prediction.right)
+    columns = (predictions.image_id, predictions.fold, predictions.right)
+    for image_id, fold, right in zip(*(column.tolist() for column in columns), strict=True):
+        marks[image_id][fold].append(right)
     tables = []
     for number, (image_id, by_model) in enumerate(sorted(marks.items()), start=1):
         objects = len(by_model[FINAL])

@@ -6,7 +6,7 @@ from statistics import mean, pstdev, stdev
 from db.words import JobState, Split
 from db.workspace import Workspace
 from engine.analysis.results.metrics import score_of
-from engine.analysis.results.predictions import by_fold, load_methods
+from engine.analysis.results.predictions import load_methods
 from engine.analysis.results.tables import Rows
 from engine.ml.evaluation.metrics import Scores, spread
 from engine.ml.fewshot.fidelity import Fidelity
@@ -57,7 +57,7 @@ def _twin_cells(workspace: Workspace, run: RunInfo, method: str) -> dict[str, st
     if not run.has_results:
         return dict.fromkeys(TWIN_FIGURES, str(run.job.state))
     split = Split.HOLDOUT if run.scheme is Scheme.HOLDOUT else Split.OUT_OF_FOLD
-    folds = by_fold(load_methods(workspace, run)[method], split).values()
+    folds = load_methods(workspace, run)[method].by_fold(split).values()
     figures = [_paper_figures(score_of(own, len(run.classes)), run.positive) for own in folds]
     return {name: _mean_and_sd([fold[name] for fold in figures]) for name in TWIN_FIGURES}
 

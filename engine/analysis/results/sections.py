@@ -113,8 +113,8 @@ def _on_one_class(metrics: RunMetrics, evaluation: Evaluation, label: int) -> It
     outcome, _ = film_tables.describe_trade_off(name, imbalance.trade_off(*on))
     figures = film_tables.figure_rows(evaluation.focus[label])
     yield Section(f"{name} against the rest", [outcome], figures)
-    for detail in imbalance.details_known(evaluation):
-        strata = imbalance.by_detail(evaluation, label, detail)
+    for detail in imbalance.details_known(metrics, evaluation):
+        strata = imbalance.by_detail(metrics, evaluation, label, detail)
         yield Section(f"{name}, by {detail}", [], film_tables.detail_rows(detail, strata))
     if run.is_outside:  # it has one method, and no verdicts
         return

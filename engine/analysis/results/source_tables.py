@@ -44,8 +44,8 @@ def describe_sources(sources: Sequence[HeldOutSource]) -> list[str]:
 def source_rows(sources: Sequence[HeldOutSource]) -> Rows:
     rows = []
     for source in sources:
-        for how, figures in zip(("Pooled", "Held out"), source.estimates, strict=True):
-            counts = {"Films": f"{len(source.held_out):,}"}
+        for how, figures in (("Pooled", source.pooled), ("Held out", source.held_out)):
+            counts = {"Films": f"{source.count:,}"}
             if source.positive is not None:
                 counts["Positives"] = f"{source.positives:,}"
             rows.append(
@@ -58,5 +58,5 @@ def source_rows(sources: Sequence[HeldOutSource]) -> Rows:
 
 def _both(source: HeldOutSource, name: str) -> str:
     write = decimal if name == "auroc" else percent
-    pooled, held_out = (write(figures[name]) for figures in source.figures)
+    pooled, held_out = (write(each[name].value) for each in (source.pooled, source.held_out))
     return f'{held_out} at "{source.name}" ({pooled} pooled)'

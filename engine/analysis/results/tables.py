@@ -1,13 +1,11 @@
 """A run's figures as rows of text, the same on the page and in the command."""
 
 from collections.abc import Callable
-from statistics import mode
 from typing import TypeAlias
 
 from db.words import FINAL, Split
 from engine.analysis.results.confusions import MOST_PAIRS, confused_pairs, fold_matrices
 from engine.analysis.results.metrics import Evaluation, RunMetrics, TableScores, fold_figures
-from engine.analysis.results.predictions import by_fold
 from engine.basics.wording import counted, decimal, percent
 from engine.ml.evaluation.differences import Difference
 from engine.ml.evaluation.intervals import FEWEST_GROUPS, Estimate
@@ -134,11 +132,13 @@ def raw_rows(metrics: RunMetrics) -> Rows:
 def fold_rows(metrics: RunMetrics, evaluation: Evaluation) -> Rows:
     run, rows = metrics.run, []
     heading = run.fold_noun.capitalize()
+    held_out = (
+        metrics.predictions.by_fold(Split.OUT_OF_FOLD) if run.scheme is Scheme.SOURCES else {}
+    )
     for fold, scores in evaluation.folds.items():
         row = {heading: str(fold)}
-        if run.scheme is Scheme.SOURCES:
-            held_out = by_fold(metrics.predictions, Split.OUT_OF_FOLD)[fold]
-            row["Source held out"] = mode(j.example.detail("source") for j in held_out)
+        if held_out:
+            row["Source held out"] = held_out[fold].commonest_source()
         row["Count"] = f"{scores.count:,}"
         if run.positive is not None:
             row["Positives"] = f"{scores.classes[run.positive].count:,}"

@@ -10,10 +10,13 @@ from sqlalchemy import select
 from db.tables import Prediction
 from db.words import FINAL, MaskOrigin, Split, Verdict
 from db.workspace import Workspace
-from engine.analysis.results.predictions import PredictionRow
+from engine.analysis.results.predictions import PredictionRow, PredictionTable
+from engine.ml.evaluation.intervals import count_groups
 from engine.ml.evaluation.verdicts import accepted_at_each_level, error_bound
 from engine.ml.masks.rle import Box
 from engine.training.records import RunInfo
+
+MOST_POINTS = 2000  # of the line of errors against the share accepted
 
 
 @dataclass(frozen=True)
@@ -60,32 +63,31 @@ class RawScores:
     wrongly_ticked: int  # confident of a wrong class, or of a false detection
 
 
-def trust_in(predictions: Sequence[PredictionRow]) -> Trust:
+def trust_in(predictions: PredictionTable) -> Trust:
     """Count the verdicts of predictions that each count once, and bound the confident error."""
-    verdicts = Counter(j.verdict for j in predictions)
-    confident = [j for j in predictions if j.verdict is Verdict.CONFIDENT]
-    wrong = np.array([not j.right for j in confident])
-    groups = np.array([j.example.group_id for j in confident])
-    _, counts, errors = accepted_at_each_level(
-        np.array([j.reliability for j in predictions]), np.array([j.right for j in predictions])
-    )
+    confident = predictions[predictions.has_verdict(Verdict.CONFIDENT)]
+    wrong, groups = ~confident.right, confident.group_id
+    _, counts, errors = accepted_at_each_level(predictions.reliability, predictions.right)
+    drawn = np.linspace(0, len(counts) - 1, min(len(counts), MOST_POINTS)).round().astype(int)
     return Trust(
         len(predictions),
         len(confident),
-        verdicts[Verdict.CHECK],
-        verdicts[Verdict.UNKNOWN],
+        int(predictions.has_verdict(Verdict.CHECK).sum()),
+        int(predictions.has_verdict(Verdict.UNKNOWN).sum()),
         int(wrong.sum()),
-        len(set(groups)),
+        count_groups(groups),
         error_bound(wrong, groups) if confident else None,
-        (counts / len(predictions)).tolist(),
-        (errors / counts).tolist(),
+        (counts / len(predictions))[drawn].tolist(),
+        (errors / counts)[drawn].tolist(),
     )
 
 
 def load_raw_answers(
-    workspace: Workspace, run: RunInfo, predictions: Sequence[PredictionRow]
+    workspace: Workspace, run: RunInfo, predictions: PredictionTable
 ) -> list[RawAnswer]:
-    truths = {(j.example.object_id, j.fold): j for j in predictions if j.split is Split.TABLE}
+    if not run.settings.get("raw_photos"):
+        return []
+    truths = {(j.example.object_id, j.fold): j for j in predictions.in_split(Split.TABLE)}
     query = select(Prediction).filter_by(
         run_id=run.id, method=run.main_method, mask_origin=MaskOrigin.AUTOMATIC
     )

@@ -149,7 +149,7 @@ def _standing(
     return (
         live_objects(dataset_id, *columns)
         .join(Review, Review.object_id == Object.id)
-        .where(Review.finding == finding)
+        .where(Review.finding == finding, Object.id.in_(select(Review.object_id)))
         .where(Review.state == its_state if finding else its_class == Object.class_id)
         .where((Review.decision != Decision.EXCLUDED) | (Object.status == Status.EXCLUDED))
         .where(

@@ -1,15 +1,18 @@
 """What to put before a reviewer, and in which order."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
-from zlib import crc32
+
+import numpy as np
 
 from db.words import Role, Verdict
 from engine.analysis.results.metrics import Evaluation, RunMetrics
-from engine.analysis.results.predictions import ROLES, PredictionRow, answers_of, mistakes_first
+from engine.analysis.results.predictions import ROLES, PredictionRow, PredictionTable
 from engine.ml.evaluation.doubts import doubtful_labels
+from engine.platform.derived import Array
 
 MISTAKES_A_SPOT_CHECK = 4
+GOLDEN_RATIO = (5**0.5 - 1) / 2  # its multiples spread evenly, whatever the ids
 
 
 @dataclass(frozen=True)
@@ -21,61 +24,61 @@ class Wanted:
     source: str | None = None
     verdict: Verdict | None = None
 
-    def admits(self, prediction: PredictionRow) -> bool:
-        example = prediction.example
-        return (
-            self.cell in (None, (prediction.label, prediction.predicted))
-            and self.label in (None, prediction.label)
-            and self.image_id in (None, example.image_id)
-            and self.source in (None, example.detail("source"))
-            and self.verdict in (None, prediction.verdict)
-        )
+    def among(self, metrics: RunMetrics, evaluation: Evaluation) -> PredictionTable:
+        own = evaluation.predictions
+        if self.fold is not None:
+            own = metrics.predictions.in_split(evaluation.split)
+            own = own[own.fold == self.fold]
+        if self.cell:
+            own = own.in_cell(*self.cell)
+        if self.label is not None:
+            own = own[own.label == self.label]
+        if self.image_id is not None:
+            own = own[own.image_id == self.image_id]
+        if self.source is not None:
+            names, codes = own.detail("source")
+            own = own[np.array([name == self.source for name in names])[codes]]
+        return own if self.verdict is None else own[own.has_verdict(self.verdict)]
 
 
-def mistake_queue(
-    metrics: RunMetrics, evaluation: Evaluation, wanted: Wanted
-) -> list[PredictionRow]:
+def mistake_queue(metrics: RunMetrics, evaluation: Evaluation, wanted: Wanted) -> PredictionTable:
     """Queue the mistakes, surest first, with a right answer after every few.
 
     Labels that are only checked where the model disagrees come to agree with the model. The right
     answers are drawn by their ids, so that they keep their places as others are settled.
     """
-    predictions = evaluation.predictions
-    if wanted.fold is not None:
-        predictions = [
-            p for p in metrics.predictions if (p.split, p.fold) == (evaluation.split, wanted.fold)
-        ]
-    admitted = mistakes_first([p for p in predictions if wanted.admits(p)])
-    if wanted.cell:
-        return admitted
-    right = sorted(
-        (p for p in admitted if p.right),
-        key=lambda p: crc32(b"%d %d" % (metrics.run.id, p.example.object_id)),
-    )
-    queue = []
-    for number, mistake in enumerate((p for p in admitted if not p.right), start=1):
-        queue.append(mistake)
-        if number % MISTAKES_A_SPOT_CHECK == 0 and right:
-            queue.append(right.pop())
-    return queue
+
+    def line_up() -> np.ndarray:
+        admitted = wanted.among(metrics, evaluation)
+        if wanted.cell:
+            return admitted.mistakes_first().row_numbers
+        wrong, right = admitted.mistakes(), admitted[admitted.right]
+        lots = (right.object_id * GOLDEN_RATIO + metrics.run.id * 2**0.5) % 1
+        checks = right[np.argsort(lots)[: len(wrong) // MISTAKES_A_SPOT_CHECK]]
+        places = MISTAKES_A_SPOT_CHECK * np.arange(1, len(checks) + 1)
+        return np.insert(wrong.row_numbers, places, checks.row_numbers)
+
+    if wanted != Wanted():  # there is no end to the filters, so their queues are not stored
+        return metrics.predictions[line_up()]
+    return metrics.predictions[metrics.stored(Array, line_up, "queue", evaluation.split)]
 
 
-def doubt_queue(metrics: RunMetrics) -> list[PredictionRow]:
+def doubt_queue(metrics: RunMetrics) -> PredictionTable:
     """Queue the teaching objects, with the most doubtful labels first."""
-    predictions = metrics.evaluations[-1].predictions  # of outside scores, that is all films
-    answers = answers_of(predictions)
-    return [predictions[row] for row in doubtful_labels(answers.labels, answers.scores)]
+    own = metrics.evaluations[-1].predictions  # of outside scores, that is all films
+    return own[metrics.stored(Array, lambda: doubtful_labels(own.label, own.scores), "doubts")]
 
 
-def still_open(queue: Sequence[PredictionRow], settled: Collection[int]) -> list[PredictionRow]:
-    return [p for p in queue if p.example.object_id not in settled and p.example.picture_digest]
+def open_places(queue: PredictionTable, settled: Collection[int]) -> np.ndarray:
+    """Find the places in a queue of the objects that are neither settled nor erased."""
+    return np.flatnonzero(~np.isin(queue.object_id, list(settled)) & ~queue.erased)
 
 
 def votes_on(metrics: RunMetrics, prediction: PredictionRow) -> list[PredictionRow]:
     """List an object's predictions: every model's of a test object, and otherwise one."""
     if ROLES[prediction.split] is Role.TEACH:
         return [prediction]
-    return [p for p in metrics.predictions if p.example.object_id == prediction.example.object_id]
+    return list(metrics.predictions[metrics.predictions.object_id == prediction.example.object_id])
 
 
 def rival_of(prediction: PredictionRow) -> int:

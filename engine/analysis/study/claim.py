@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from db.words import Origin, Split
-from engine.analysis.results.imbalance import details_of
+from engine.analysis.results.details import details_of
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.results.sections import Section
 from engine.analysis.study.agreement import agreements

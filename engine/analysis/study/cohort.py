@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from db.words import Role
-from engine.analysis.results.imbalance import FEWEST_TO_NAME, as_numbers, details_of, few_values
+from engine.analysis.results.details import FEWEST_TO_NAME, as_numbers, details_of, few_values
 from engine.analysis.results.metrics import RunMetrics
 from engine.analysis.results.sections import Section
 from engine.basics.wording import whole_percent
@@ -57,8 +57,10 @@ def _columns(metrics: RunMetrics, films: Sequence[Example]) -> Columns:
 def _detail(
     detail: str, films: Sequence[Example], columns: Columns
 ) -> Iterator[tuple[str, list[str]]]:
-    if (numbers := as_numbers(films, detail)) is None:
-        yield from _counts(detail, few_values(films, detail), columns)
+    values = [film.detail(detail) for film in films]
+    if (numbers := as_numbers(values)) is None:
+        groups = [film.group_id for film in films]
+        yield from _counts(detail, few_values(detail, values, groups), columns)
         return
     yield f"{detail}: median (IQR)", [_middle(numbers[own], films) for own in columns.values()]
     if numbers.isna().any():

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import Select, exists, func, select, union
+from sqlalchemy import exists, func, select, union
 from sqlalchemy.orm import Session, aliased
 
 from db.tables import Action, Checklist, Class, Edit, Image, Object, User
@@ -11,6 +11,8 @@ from db.words import Author
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed
 from engine.datasets.curation.file_names import names_of
+
+MOST_EDITS_COUNTED = 20_000  # of one action
 
 
 @dataclass(frozen=True)
@@ -48,13 +50,31 @@ def recent_actions(
 
 
 def _about(session: Session, action: Action) -> str:
-    def edited(table: type[Checklist | Class | Image | Object]) -> Select[int]:
-        return select(Edit.subject_id).filter_by(action_id=action.id, subject=table.__tablename__)
+    def named(table: type[Checklist | Class]) -> list[str]:
+        # The sum makes the database go by the subject, as the action may have very many edits.
+        edits = select(Edit.subject_id).filter_by(subject=table.__tablename__)
+        edited = edits.where(Edit.action_id + 0 == action.id)
+        return list(session.scalars(select(table.name).where(table.id.in_(edited))))
 
-    of_objects = select(Object.image_id).where(Object.id.in_(edited(Object)))
-    ids = list(session.scalars(union(edited(Image), of_objects)))
-    images = [counted(len(ids), "image")] if len(ids) > 1 else list(names_of(session, ids).values())
-    classes = session.scalars(select(Class.name).where(Class.id.in_(edited(Class))))
-    lists = session.scalars(select(Checklist.name).where(Checklist.id.in_(edited(Checklist))))
-    subjects = [*images, *sorted(classes, key=str.casefold), *lists]
+    subjects = [
+        *_images(session, action),
+        *sorted(named(Class), key=str.casefold),
+        *named(Checklist),
+    ]
     return listed(subjects, 4) if subjects else ""
+
+
+def _images(session: Session, action: Action) -> list[str]:
+    """Name an action's one image, or count its images as far as its first edits go."""
+    own = select(Edit.subject, Edit.subject_id).filter_by(action_id=action.id).order_by(Edit.id)
+    first = own.limit(MOST_EDITS_COUNTED).subquery()
+    images, objects = (
+        select(first.c.subject_id).where(first.c.subject == table.__tablename__)
+        for table in (Image, Object)
+    )
+    ids = session.scalars(
+        union(images, select(Object.image_id).where(Object.id.in_(objects)))
+    ).all()
+    if session.execute(own.offset(MOST_EDITS_COUNTED).limit(1)).first():
+        return [f"at least {counted(len(ids), 'image')}"]
+    return [counted(len(ids), "image")] if len(ids) > 1 else list(names_of(session, ids).values())

@@ -104,6 +104,7 @@ def _binned_objects(dataset_id: int) -> Select[Object]:
     return (
         select(Object)
         .join(Image)
-        .where(Image.dataset_id == dataset_id, ~Image.deleted, Object.deleted, ~Object.erased)
+        .where(Image.dataset_id == dataset_id, ~Image.deleted, ~Object.erased)
+        .where(Object.id.in_(select(Object.id).where(Object.deleted).correlate(None)))
         .order_by(Object.id)
     )

@@ -4,11 +4,9 @@ A merge moves the labels, and rewrites nothing else that names the class. Whatev
 class id passes it through `follow_merges`, so undoing the merge brings every reference back.
 """
 
-import json
-from collections import Counter
 from dataclasses import dataclass
 
-from sqlalchemy import String, cast, func, or_, select
+from sqlalchemy import func, or_, select
 from sqlalchemy.orm import Session
 
 from db.errors import UserError
@@ -16,6 +14,7 @@ from db.tables import Checklist, Class, Dataset, Image, Object
 from db.words import Origin
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed, tidy
+from engine.datasets.curation.catalogue import catalogue_of
 from engine.datasets.curation.findings import (
     State,
     absence_of,
@@ -25,7 +24,6 @@ from engine.datasets.curation.findings import (
     states_of,
 )
 from engine.datasets.curation.history import Done, Recorder
-from engine.datasets.curation.objects import HAS_LABEL, live_objects
 
 MAX_NAME_LENGTH = 120
 DIGITS = range(1, 100)  # what is typed for a class in the editor
@@ -106,28 +104,16 @@ def list_classes(workspace: Workspace, dataset_id: int) -> list[ClassInfo]:
 
 
 def count_classes(workspace: Workspace, dataset_id: int) -> list[CountedClass]:
-    """List the live classes with their numbers of labels. It reads every object."""
-    counting = live_objects(dataset_id, Object.class_id, func.count()).where(HAS_LABEL)
+    """List the live classes with their numbers of labels, or of films in which each is present."""
+    catalogue = catalogue_of(workspace, dataset_id)
+    labels, states = catalogue.count_labels(), catalogue.count_states()
     with workspace.db.read() as session:
-        if session.get_one(Dataset, dataset_id).has_findings:
-            states = count_states(session, dataset_id)
-            counts = {key: n for (key, state), n in states.items() if state is State.PRESENT}
-        else:
-            counts = {key: n for key, n in session.execute(counting.group_by(Object.class_id))}
         return [
-            CountedClass(**vars(_info(row)), objects=counts.get(row.id, 0))
+            CountedClass(
+                **vars(_info(row)), objects=labels.get(row.id, 0) + states[row.id, State.PRESENT]
+            )
             for row in live_classes(session, dataset_id)
         ]
-
-
-def count_states(session: Session, dataset_id: int) -> Counter[tuple[int, State]]:
-    """Count the films in each state of each finding. Those that were read alike are read once."""
-    text = cast(Object.findings, String)
-    query = live_objects(dataset_id, text, func.count()).where(Object.findings.is_not(None))
-    counts: Counter[tuple[int, State]] = Counter()
-    for stored, films in session.execute(query.group_by(text)):
-        counts.update(dict.fromkeys(states_of(json.loads(stored)).items(), films))
-    return counts
 
 
 def add_class(workspace: Workspace, dataset_id: int, name: str, user_id: int) -> Done:

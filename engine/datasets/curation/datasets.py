@@ -2,16 +2,17 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from db import tables
 from db.errors import UserError
-from db.tables import Image, Object
+from db.tables import Object
 from db.visibility import NO_SUCH_DATASET
-from db.words import Kind, Layout, Role
+from db.words import Kind
 from db.workspace import Workspace
 from engine.basics.wording import listed, tidy
+from engine.datasets.curation.catalogue import Flag, catalogue_of
 from engine.datasets.curation.objects import HAS_LABEL, live_objects
 from engine.datasets.kinds import TRAITS, Traits
 from engine.platform.people.members import admit_creator
@@ -148,14 +149,14 @@ def holds_labels(session: Session, dataset_id: int) -> bool:
 
 
 def count_contents(workspace: Workspace, dataset: Dataset) -> Contents:
-    images = select(
-        func.count(),
-        func.count().filter(Image.layout == Layout.TABLE),
-        func.count().filter(Image.role == Role.TEST),
-    ).where(Image.dataset_id == dataset.id, ~Image.deleted)
-    objects = live_objects(dataset.id, func.count(Object.id), func.count().filter(HAS_LABEL))
-    with workspace.db.read() as session:
-        return Contents(*session.execute(images).one(), *session.execute(objects).one())
+    catalogue = catalogue_of(workspace, dataset.id)
+    return Contents(
+        images=len(catalogue.images()),
+        tables=len(catalogue.images(catalogue.has(Flag.TABLE))),
+        test_images=len(catalogue.images(catalogue.has(Flag.TEST))),
+        objects=catalogue.count(Flag.OBJECT),
+        labelled=catalogue.count(Flag.LABELLED),
+    )
 
 
 def _all(session: Session) -> list[Dataset]:

@@ -1,20 +1,21 @@
 """A dataset's images with their objects: filtered, and a page at a time."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, partial
 
-from sqlalchemy import ColumnElement, exists, func, or_, select
+import numpy as np
+from sqlalchemy import Select, exists, select
 
 from db.tables import Action, Class, Edit, Image, Object, User
-from db.words import Author, Layout, Origin, Role, Status
+from db.words import Author, Layout, Role, Status
 from db.workspace import Workspace
 from engine.datasets.curation import findings
+from engine.datasets.curation.catalogue import LAYOUTS, Catalogue, Flag, catalogue_of, edited_since
 from engine.datasets.curation.classes import finding_names
 from engine.datasets.curation.file_names import names_of
-from engine.datasets.curation.objects import HAS_LABEL, MASK_IS_SUGGESTED
 from engine.datasets.curation.patients import is_of_patient
 from engine.ml.masks.rle import Box
 
@@ -71,9 +72,7 @@ class ImageFilter:
 
 
 def count_images(workspace: Workspace, dataset_id: int, wanted: ImageFilter) -> int:
-    query = select(func.count(Image.id)).where(*_conditions(dataset_id, wanted))
-    with workspace.db.read() as session:
-        return session.execute(query).scalar_one()
+    return len(_matching(workspace, dataset_id, wanted))
 
 
 def find_images(
@@ -83,9 +82,8 @@ def find_images(
     offset: int = 0,
     limit: int | None = None,
 ) -> list[int]:
-    query = select(Image.id).where(*_conditions(dataset_id, wanted)).order_by(Image.id)
-    with workspace.db.read() as session:
-        return list(session.scalars(query.offset(offset).limit(limit)))
+    found: list[int] = _matching(workspace, dataset_id, wanted)[offset:][:limit].tolist()
+    return found
 
 
 def image_cards(workspace: Workspace, image_ids: Sequence[int]) -> list[ImageCard]:
@@ -143,17 +141,16 @@ def _object_card(
 
 
 def cover_pictures(workspace: Workspace, dataset_id: int, count: int) -> list[str]:
-    """Pick a few pictures to know the dataset by, in the arbitrary order of their hashes."""
-    query = select(Image.picture_digest).where(*_conditions(dataset_id, ImageFilter()))
-    first = query.distinct().order_by(Image.picture_digest).limit(count)
+    """Pick a few pictures to know the dataset by, from all over it."""
+    ids = catalogue_of(workspace, dataset_id).images()
+    spread = ids[:: max(1, len(ids) // count)][:count].tolist()
+    query = select(Image.picture_digest).where(Image.id.in_(spread)).order_by(Image.id)
     with workspace.db.read() as session:
-        return list(filter(None, session.scalars(first)))
+        return list(dict.fromkeys(filter(None, session.scalars(query))))
 
 
 def list_sources(workspace: Workspace, dataset_id: int) -> list[str]:
-    query = select(Image.source).where(*_conditions(dataset_id, ImageFilter())).distinct()
-    with workspace.db.read() as session:
-        return sorted(filter(None, session.scalars(query)), key=str.casefold)
+    return sorted(catalogue_of(workspace, dataset_id).count_sources(), key=str.casefold)
 
 
 def list_annotators(workspace: Workspace, dataset_id: int) -> dict[int, str]:
@@ -165,42 +162,52 @@ def list_annotators(workspace: Workspace, dataset_id: int) -> dict[int, str]:
 _BY_HAND = (Action.author == Author.PERSON, Action.verb != "import")
 
 
-def _conditions(dataset_id: int, wanted: ImageFilter) -> list[ColumnElement[bool]]:
-    conditions = [Image.dataset_id == dataset_id, ~Image.deleted]
-    conditions += [
-        getattr(Image, name) == value
-        for name in ("layout", "source")
-        if (value := getattr(wanted, name)) is not None
-    ]
+_FLAGS = {
+    State.FROM_SUGGESTION: Flag.FROM_SUGGESTION,
+    State.NO_MASK: Flag.NO_MASK,
+    State.SUGGESTED_MASK: Flag.SUGGESTED_MASK,
+    State.UNSURE: Flag.UNSURE,
+    State.EXCLUDED: Flag.EXCLUDED,
+    State.TEST: Flag.TEST,
+}
+
+
+def _matching(workspace: Workspace, dataset_id: int, wanted: ImageFilter) -> np.ndarray:
+    """List the ids of the images that meet every part of a filter, in order."""
+    catalogue = catalogue_of(workspace, dataset_id)
+    ids = catalogue.images()
+    for marked in _marked_rows(catalogue, wanted):
+        ids = ids[np.isin(ids, catalogue.rows.image_id[marked])]
+    if wanted.state is State.LABELLED:
+        ids = ids[~np.isin(ids, catalogue.images(~catalogue.has(Flag.LABELLED)))]
+    for query in _queries(dataset_id, wanted):
+        with workspace.db.read() as session:
+            ids = ids[np.isin(ids, session.scalars(query).all())]
+    return ids
+
+
+def _marked_rows(catalogue: Catalogue, wanted: ImageFilter) -> Iterator[np.ndarray]:
+    """Yield marks on the catalogue's rows. An image must have a marked row in each."""
+    if wanted.layout is not None:
+        yield catalogue.has(LAYOUTS[wanted.layout])
+    if wanted.source is not None:
+        yield catalogue.has_source(wanted.source)
+    if (key := wanted.class_id) is not None:
+        is_so = catalogue.has_findings(lambda states: states.get(key) is wanted.finding_state)
+        yield catalogue.has(Flag.OBJECT) & ((catalogue.rows.class_id == key) | is_so)
+    if wanted.state is State.UNLABELLED:
+        yield ~catalogue.has(Flag.LABELLED)
+    elif wanted.state in _FLAGS:
+        yield catalogue.has(_FLAGS[wanted.state])
+
+
+def _queries(dataset_id: int, wanted: ImageFilter) -> Iterator[Select[int]]:
+    """Select images by what the catalogue lacks. Each has an index, which is of all datasets."""
     if wanted.patient is not None:
-        conditions.append(is_of_patient(wanted.patient))
-    has_object = exists().where(Object.image_id == Image.id, ~Object.deleted)
-    if wanted.class_id is not None:
-        is_so = findings.state_is(wanted.class_id, wanted.finding_state)
-        conditions.append(has_object.where((Object.class_id == wanted.class_id) | is_so))
+        yield select(Image.id).where(is_of_patient(wanted.patient))
+    if wanted.state is State.BURNED_IN:
+        yield select(Image.id).where(Image.has_text)
     if wanted.annotator_id is not None:
-        edited = (
-            select(Edit.subject_id)
-            .join(Action)
-            .where(
-                Edit.subject == Object.__tablename__,
-                Action.user_id == wanted.annotator_id,
-                *_BY_HAND,
-            )
-        )
-        conditions.append(has_object.where(Object.id.in_(edited)))
-    if wanted.state:
-        unlabelled = or_(~has_object, has_object.where(~HAS_LABEL))
-        states = {
-            State.UNLABELLED: unlabelled,
-            State.LABELLED: ~unlabelled,
-            State.FROM_SUGGESTION: has_object.where(Object.label_origin == Origin.ACCEPTED),
-            State.NO_MASK: or_(~has_object, has_object.where(Object.mask_digest.is_(None))),
-            State.SUGGESTED_MASK: has_object.where(MASK_IS_SUGGESTED),
-            State.UNSURE: has_object.where(Object.status == Status.UNSURE),
-            State.EXCLUDED: has_object.where(Object.status == Status.EXCLUDED),
-            State.BURNED_IN: Image.has_text.expression,
-            State.TEST: Image.role == Role.TEST,
-        }
-        conditions.append(states[wanted.state])
-    return conditions
+        theirs = select(Action.id).filter_by(dataset_id=dataset_id, user_id=wanted.annotator_id)
+        edited = edited_since(Object, 0).where(Edit.action_id.in_(theirs.where(*_BY_HAND)))
+        yield select(Object.image_id).where(Object.id.in_(edited), ~Object.deleted)

@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import func
-
 from db.errors import UserError
 from db.tables import Dataset, Object
 from db.words import Origin
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
-from engine.datasets.curation.classes import ClassFinder, count_states, finding_names
+from engine.datasets.curation.catalogue import Flag, catalogue_of
+from engine.datasets.curation.classes import ClassFinder, finding_names
 from engine.datasets.curation.findings import NOT_READ, State, set_findings
 from engine.datasets.curation.history import Done, Recorder
 from engine.datasets.curation.objects import live_objects
@@ -44,9 +43,10 @@ def set_label(
 
 def finding_rows(workspace: Workspace, dataset_id: int) -> list[dict[str, str]]:
     """Count the films in each state of each finding, as a table."""
+    catalogue = catalogue_of(workspace, dataset_id)
+    films, counts = catalogue.count(Flag.OBJECT), catalogue.count_states()
     with workspace.db.read() as session:
-        films = session.execute(live_objects(dataset_id, func.count(Object.id))).scalar_one()
-        counts, names = count_states(session, dataset_id), finding_names(session, dataset_id)
+        names = finding_names(session, dataset_id)
     return [
         {"Finding": name}
         | {state.capitalize(): f"{counts[key, state]:,}" for state in State}

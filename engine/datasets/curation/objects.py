@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import Select, and_, or_, select
 from sqlalchemy.orm import Session
 
+from db.hints import Often
 from db.tables import Image, Object
 from db.words import Layout, Origin, Status
 from engine.datasets.pictures.regions import load_masks, save_mask
@@ -24,7 +25,7 @@ def live_objects(dataset_id: int, *columns: Any) -> Select[*tuple[Any, ...]]:
         select(*columns)
         .select_from(Object)
         .join(Image)
-        .where(Image.dataset_id == dataset_id, ~Image.deleted, ~Object.deleted)
+        .where(Often(Image.dataset_id == dataset_id), ~Image.deleted, ~Object.deleted)
     )
 
 

@@ -2,13 +2,16 @@
 
 from enum import StrEnum
 
-from sqlalchemy import and_, case, func, or_, select
+import numpy as np
+from sqlalchemy import Select, case, func, select
 
 from db.tables import Image, LabelSuggestion, Object
-from db.words import Layout, Search, Status
+from db.words import Search, Status
 from db.workspace import Workspace
+from engine.datasets.curation import gallery
+from engine.datasets.curation.catalogue import Flag, catalogue_of
 from engine.datasets.curation.classes import finding_names
-from engine.datasets.curation.findings import State, state_is
+from engine.datasets.curation.findings import State
 from engine.datasets.curation.local_films import films_to_read
 from engine.datasets.curation.objects import HAS_LABEL, MASK_IS_SUGGESTED
 from engine.ml.segmenters.contract import DOUBTFUL_BELOW
@@ -24,37 +27,59 @@ class Queue(StrEnum):
 
 
 def queue_of(workspace: Workspace, dataset_id: int, queue: Queue) -> list[int]:
-    with workspace.db.read() as session:
-        findings = finding_names(session, dataset_id)
-    lacks_label = or_(~HAS_LABEL, *(state_is(key, None) for key in findings))
     if queue is Queue.CHOSEN:
         return films_to_read(workspace, dataset_id)
-    lacks_mask = and_(
-        Image.layout != Layout.FILM, or_(Object.mask_digest.is_(None), MASK_IS_SUGGESTED)
-    )
-    needs_work = or_(
-        Object.id.is_(None), and_(Object.status == Status.ACTIVE, or_(lacks_label, lacks_mask))
-    )
-    query = (
-        select(Image.id)
-        .outerjoin(Object, and_(Object.image_id == Image.id, ~Object.deleted))
-        .where(Image.dataset_id == dataset_id, ~Image.deleted)
-        .group_by(Image.id)
-    )
-    if queue is Queue.TO_DO:
-        doubt = case(
-            (Object.confidence < DOUBTFUL_BELOW, Object.confidence),
-            (and_(Image.search == Search.FAILED, Object.mask_digest.is_(None)), DOUBTFUL_BELOW),
-            else_=1.0,
-        )
-        query = query.where(needs_work).order_by(func.min(doubt))
-    elif queue is Queue.LEAST_CERTAIN:
-        certainty = func.coalesce(func.min(LabelSuggestion.certainty), 2)
-        query = query.outerjoin(LabelSuggestion).where(needs_work, ~HAS_LABEL).order_by(certainty)
-    elif queue is Queue.UNSURE:
-        uncertain = (state_is(key, State.UNCERTAIN) for key in findings)
-        query = query.where(or_(Object.status == Status.UNSURE, *uncertain))
-    elif queue is Queue.BURNED_IN:
-        query = query.where(Image.has_text)
+    if queue in (Queue.ALL, Queue.BURNED_IN):
+        state = gallery.State.BURNED_IN if queue is Queue.BURNED_IN else None
+        return gallery.find_images(workspace, dataset_id, gallery.ImageFilter(state=state))
+    catalogue = catalogue_of(workspace, dataset_id)
+    if queue is Queue.UNSURE:
+        uncertain = catalogue.has_findings(lambda states: State.UNCERTAIN in states.values())
+        unsure: list[int] = catalogue.images(catalogue.has(Flag.UNSURE) | uncertain).tolist()
+        return unsure
     with workspace.db.read() as session:
-        return list(session.scalars(query.order_by(Image.id)))
+        findings = finding_names(session, dataset_id).keys()
+        unlabelled, is_active = (
+            ~catalogue.has(Flag.LABELLED),
+            ~catalogue.has(Flag.UNSURE | Flag.EXCLUDED),
+        )
+        unread = catalogue.has_findings(lambda states: not findings <= states.keys())
+        unmasked = ~catalogue.has(Flag.FILM) & catalogue.has(Flag.NO_MASK | Flag.SUGGESTED_MASK)
+        if queue is Queue.TO_DO:
+            ids = catalogue.images(is_active & (unlabelled | unread | unmasked))
+            first = session.scalars(_doubtful_masks(dataset_id)).all() if unmasked.any() else []
+        else:
+            ids = catalogue.images(is_active & unlabelled)
+            first = session.scalars(_least_certain()).all()
+    ahead = np.array(first, int)
+    order: list[int] = np.append(ahead[np.isin(ahead, ids)], ids[~np.isin(ids, ahead)]).tolist()
+    return order
+
+
+def _doubtful_masks(dataset_id: int) -> Select[int]:
+    """Select the images whose search failed or is in doubt, the most doubtful first."""
+    doubt = case(
+        (Object.confidence < DOUBTFUL_BELOW, Object.confidence),
+        ((Image.search == Search.FAILED) & Object.mask_digest.is_(None), DOUBTFUL_BELOW),
+    )
+    needs_work = ~HAS_LABEL | Object.mask_digest.is_(None) | MASK_IS_SUGGESTED
+    is_open = Object.id.is_(None) | ((Object.status == Status.ACTIVE) & needs_work)
+    return (
+        select(Image.id)
+        .outerjoin(Object, (Object.image_id == Image.id) & ~Object.deleted)
+        .where(Image.dataset_id == dataset_id, ~Image.deleted, is_open, doubt.is_not(None))
+        .group_by(Image.id)
+        .order_by(func.min(doubt), Image.id)
+    )
+
+
+def _least_certain() -> Select[int]:
+    """Select the images of the unlabelled objects that have a suggestion, the least sure first."""
+    suggested = Object.id.in_(select(LabelSuggestion.object_id))
+    return (
+        select(Object.image_id)
+        .join(LabelSuggestion)
+        .where(suggested, ~Object.deleted, Object.status == Status.ACTIVE, ~HAS_LABEL)
+        .group_by(Object.image_id)
+        .order_by(func.min(LabelSuggestion.certainty), Object.image_id)
+    )

@@ -15,6 +15,7 @@ from db.words import Outcome
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.basics.progress import Progress, silent
+from engine.datasets.curation.catalogue import catalogue_of
 from engine.datasets.curation.datasets import Dataset, get_dataset, set_has_findings
 from engine.datasets.curation.history import Recorder
 from engine.datasets.curation.mask_jobs import queue_search_if_needed
@@ -69,6 +70,7 @@ def carry_out(workspace: Workspace, import_id: int, plan: Plan, progress: Progre
     updates = plan_updates(workspace, work.dataset, plan, overwrite=work.options.overwrite)
     work.update(updates, progress)
     report = work.finish(updates)
+    catalogue_of(workspace, work.dataset.id)  # so that no page has to read a large import
     progress("Importing images", 1)
     return report
 

@@ -15,6 +15,7 @@ from db.words import EventKind, Status, UserRole, Voice
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.basics.wording import counted, listed
+from engine.datasets.curation.catalogue import Flag, catalogue_of
 from engine.datasets.curation.classes import ClassFinder, live_classes
 from engine.datasets.curation.datasets import Dataset
 from engine.datasets.curation.findings import State, states_of
@@ -145,8 +146,13 @@ def possible_readers(workspace: Workspace, dataset: Dataset) -> list[str]:
 
 def possible_strata(workspace: Workspace, dataset: Dataset) -> list[str]:
     """List what a sample can be stratified by: the label, and what is recorded of any image."""
-    with workspace.db.read() as session:
-        return _known_details(session.execute(live_objects(dataset.id, *DETAILS)).all())
+    catalogue = catalogue_of(workspace, dataset.id)
+    recorded = {
+        "source": catalogue.count_sources(),
+        "view": catalogue.count(Flag.HAS_VIEW),
+        "device": catalogue.count(Flag.HAS_DEVICE),
+    }
+    return [LABEL, *filter(recorded.get, RECORDED), *sorted(catalogue.column_names())]
 
 
 def _known_details(rows: Collection[Any]) -> list[str]:

@@ -26,7 +26,7 @@ class CalibrationBin:
     """The objects with scores in one tenth of the range."""
 
     place: int
-    rows: Ints
+    count: int
     mean_score: float
     share_positive: float
 
@@ -91,11 +91,15 @@ def _steps(truth: np.ndarray, scores: Floats) -> tuple[Floats, Floats]:
     return ill[drawn], well[drawn]
 
 
+def calibration_places(scores: Floats) -> Ints:
+    return (scores * CALIBRATION_BINS).astype(int).clip(max=CALIBRATION_BINS - 1)
+
+
 def calibration(truth: np.ndarray, scores: Floats) -> list[CalibrationBin]:
-    places = (scores * CALIBRATION_BINS).astype(int).clip(max=CALIBRATION_BINS - 1)
+    places = calibration_places(scores)
     return [
         CalibrationBin(
-            int(place), np.flatnonzero(rows), float(scores[rows].mean()), float(truth[rows].mean())
+            int(place), int(rows.sum()), float(scores[rows].mean()), float(truth[rows].mean())
         )
         for place in np.unique(places)
         for rows in [places == place]

@@ -1,5 +1,8 @@
 """Searches new images for burned-in text whenever a worker has nothing else to do."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import psutil
 
 from db.errors import UserError
@@ -19,16 +22,14 @@ def search_while_idle(workspace: Workspace, failed: set[str]) -> None:
     The networks run in a child of the lowest priority, which never holds the database's lock. A
     picture that cannot be searched joins `failed`, and is left for an export to report.
     """
-    if not _is_idle(workspace):
+    if not is_idle(workspace):
         return
     waiting = [each for each in unsearched(workspace, ~Image.deleted) if each.digest not in failed]
     if not waiting:
         return
-    child = Child("text-search")
-    try:
-        psutil.Process(child.process.pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", LOWEST))
+    with idle_child("text-search") as child:
         for picture in waiting:
-            if not _is_idle(workspace):
+            if not is_idle(workspace):
                 break
             try:
                 data = stored_bytes(workspace, picture.file)
@@ -40,9 +41,18 @@ def search_while_idle(workspace: Workspace, failed: set[str]) -> None:
             except Crashed:
                 failed.add(picture.digest)
                 raise
+
+
+@contextmanager
+def idle_child(role: str) -> Iterator[Child]:
+    """Start a child of the lowest priority, which must never take the database's lock."""
+    child = Child(role)
+    try:
+        psutil.Process(child.process.pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", LOWEST))
+        yield child
     finally:
         child.stop()
 
 
-def _is_idle(workspace: Workspace) -> bool:
+def is_idle(workspace: Workspace) -> bool:
     return not (told_to_stop.is_set() or queue.active(workspace) or makers_at_work(workspace))

@@ -18,6 +18,7 @@ from db.tables import now
 from db.words import JobKind, JobState
 from db.workspace import Workspace
 from engine.basics.progress import Progress
+from engine.platform.derived import FEW
 from engine.platform.jobs import queue
 from engine.platform.jobs.priority import lower_compute_threads
 from engine.platform.jobs.queue import JobInfo
@@ -49,6 +50,8 @@ class Tasks:
             outcome = self._task(model) if job.active else []
             if isinstance(outcome, list):
                 return outcome
+            if job.kind is JobKind.TRAIN and outcome.model_dump()["objects"] > FEW:
+                self._work_out_figures()
             queue.finish(workspace, job, outcome)
         except queue.GiveWay:
             queue.change(workspace, job, state=JobState.QUEUED, progress=0)
@@ -58,6 +61,15 @@ class Tasks:
             if queue.fail(workspace, job, describe_fault(error)):
                 log.exception("Job %s failed", job.id)
         return []
+
+    def _work_out_figures(self) -> None:
+        """Store a large run's figures. The run is whole without them, so a fault is only logged."""
+        from engine.analysis.ahead import work_ahead_of_job
+
+        try:
+            work_ahead_of_job(self._workspace, self.job.id, self._report)
+        except Exception:
+            log.exception("The figures of job %s could not be stored", self.job.id)
 
     @cached_property
     def _task(self) -> Task:

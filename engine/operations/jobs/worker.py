@@ -20,6 +20,7 @@ from db.words import JobState, Lane
 from db.workspace import Workspace
 from engine.datasets.pictures.orphan_files import settle_files
 from engine.inference.inspections.deleting import delete_old_photos
+from engine.operations.jobs.idle_figures import IdleFigures
 from engine.operations.jobs.idle_search import search_while_idle
 from engine.operations.jobs.job_process import JobProcess
 from engine.operations.jobs.workflows import JOB, VERSION, Workflows, task_queue
@@ -45,7 +46,7 @@ def work(workspace: Workspace, processes: Mapping[Lane, JobProcess]) -> None:
     try:
         workflows = _launch(workspace, name, processes)
         _sweep_drafts(workspace)
-        threading.Thread(target=_search_for_text, args=[workspace], daemon=True).start()
+        threading.Thread(target=_use_idle_time, args=[workspace], daemon=True).start()
         while not told_to_stop.is_set():
             _hand_over(workspace, workflows)
             _sweep_scratch(workspace)
@@ -64,15 +65,17 @@ def work(workspace: Workspace, processes: Mapping[Lane, JobProcess]) -> None:
         lock.release()
 
 
-def _search_for_text(workspace: Workspace) -> None:
-    """Now and then, search new images for text. Of several workers, one does so at a time."""
+def _use_idle_time(workspace: Workspace) -> None:
+    """Now and then, work ahead of the pages and search for text. One worker does so at a time."""
     failed: set[str] = set()
+    figures = IdleFigures(workspace)
     while not told_to_stop.wait(SEARCH_EVERY_SECONDS):
         try:
             with suppress(Timeout), FileLock(workspace.root / "workers/text.lock", 0, 0o600):
+                figures.catch_up()
                 search_while_idle(workspace, failed)
         except Exception:
-            logging.getLogger(__name__).exception("The search for text stopped")
+            logging.getLogger(__name__).exception("The work in idle time stopped")
 
 
 def _free_name(workspace: Workspace) -> tuple[str, BaseFileLock]:

@@ -13,6 +13,7 @@ from engine.datasets.pictures.orphan_files import settle_files
 from engine.datasets.uploads import UPLOADS
 from engine.operations.traces import files, rows
 from engine.operations.traces.rows import RowStep, blank, remove
+from engine.platform import derived
 
 NO_PATIENT = "It holds nothing of a patient."
 IDS_ONLY = "It holds ids, times and figures only."
@@ -67,6 +68,7 @@ FILES: dict[str, Callable[[Workspace], object] | str] = {
     "unsettled": settle_files,
     "images": files.clear_drafts,
     "thumbnails": WITH_PICTURE,
+    derived.FOLDER: derived.forget,
     BEFORE_MIGRATIONS: files.clear_copies,
     "logs": files.clear_logs,
     f"{DATABASE}*": "Its tables are listed above, and it is rewritten last of all.",

@@ -75,7 +75,7 @@ def test_a_score_that_the_source_explains_says_so_first_and_with_every_answer(wo
     assert predictions_csv(metrics.run, metrics.predictions, {}).count(b"may explain") == 130
     (seen,) = recogniser_of(workspace, metrics).recognise(rgb(film(999)))
     assert (seen.verdict, seen.reason) == (Verdict.CHECK, finding)
-    only_negatives, _ = imbalance.by_detail(held_out, metrics.run.positive, "source")
+    only_negatives, _ = imbalance.by_detail(metrics, held_out, metrics.run.positive, "source")
     assert only_negatives.estimates["auroc"].value is None
 
 
@@ -129,7 +129,7 @@ def test_the_threshold_for_a_sensitivity_is_the_one_that_a_run_for_it_uses(works
     assert plain.false_alarms_per_thousand == pytest.approx(980 * own.false_alarms / 60)
     assert len(picked.missed) < len(plain.missed)
     wrong = {j.example.object_id for j in eager.predictions if not j.right}
-    assert wrong == {j.example.object_id for j in picked.missed + picked.false_alarms}
+    assert wrong == {j.example.object_id for j in (*picked.missed, *picked.false_alarms)}
     (by_usual,), (by_eager,) = (
         recogniser_of(workspace, f).recognise(rgb(film(999))) for f in (usual, eager)
     )

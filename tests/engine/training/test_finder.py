@@ -102,7 +102,8 @@ def test_a_photo_without_a_mask_is_outlined_and_has_neighbours(trained):
     for example, (shape, seed) in zip(outlined[12:14], [("bar", 50), ("ring", 51)], strict=True):
         found, truth = example.found.decode(), shape_photo(shape, seed)[1]
         assert (found & truth).sum() / (found | truth).sum() > 0.8
-    assert len(Neighbours(workspace, examples).of_class(examples[12], examples[12].class_id)) == 3
+    neighbours = Neighbours(workspace, load_metrics(workspace, run).objects)
+    assert len(neighbours.of_class(examples[12], examples[12].class_id)) == 3
 
 
 def test_the_headline_is_from_raw_photos_and_the_ticks_say_what_they_rest_on(trained):

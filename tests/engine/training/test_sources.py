@@ -26,10 +26,9 @@ def test_a_source_held_out_is_judged_as_by_a_run_that_never_had_it(workspace, tm
     pooled, apart = trained(workspace, dataset), trained(workspace, dataset, split="sources")
     expected = {p.example.object_id: p.scores for p in apart.predictions}
     assert [source.name for source in pooled.sources] == ["A", "B"]  # C lacks a class
-    for source in pooled.sources:
-        assert len(source.held_out) == 16
-        for each in source.held_out:
-            assert each.scores == pytest.approx(expected[each.example.object_id])
+    assert [source.count for source in pooled.sources] == [16, 16]
+    for each in pooled.methods.with_sources_held_out():
+        assert each.scores == pytest.approx(expected[each.example.object_id])
     assert "source_held_out" not in pooled.methods
     assert (apart.sources, summarise(pooled, pooled.evaluations[0]).warnings) == ([], [])
 
@@ -45,7 +44,7 @@ def test_a_model_that_fails_at_an_unseen_source_says_so_first(workspace, tmp_pat
     assert sections[0].warnings == [first]
     (table,) = (section.rows for section in sections if section.title == "Each source held out")
     assert [row["Judged"] for row in table] == ["Pooled", "Held out"] * 2
-    at_b = metrics.sources[1].held_out
+    at_b = [p for p in metrics.methods.with_sources_held_out() if p.example.source == "B"]
     auroc = roc_auc_score([p.label for p in at_b], [p.scores[1] for p in at_b])
     stored = figures_json(workspace, metrics)["sources_held_out"]["B"]
     assert stored["held_out"]["auroc"]["value"] == pytest.approx(auroc)

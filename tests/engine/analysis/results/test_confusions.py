@@ -7,8 +7,8 @@ from engine.analysis.results.confusions import (
     confused_pairs,
     disagreements,
     fold_matrices,
+    folds_by_answer,
 )
-from engine.analysis.results.predictions import by_fold
 from engine.analysis.results.tables import confused_rows, table_rows
 from engine.ml.evaluation.metrics import score
 from tests.engine.analysis.results.test_results import films, judged, on_tables
@@ -43,12 +43,15 @@ def test_folds_of_their_own_films_are_marked_only_beyond_size_and_chance():
 def test_the_most_divided_object_comes_first_and_a_shared_mistake_is_no_disagreement():
     wrong = {0: (1, 2, 3, 4, 5), 1: (3,), 2: (1, 2, 4)}
     metrics = on_tables(1, lambda fold, item: fold in wrong[item])
-    found = disagreements(by_fold(metrics.predictions, Split.TABLE))
-    assert [(d.prediction.example.object_id, d.prediction.predicted) for d in found] == [
+    found = disagreements(metrics, metrics.evaluations[0])
+    assert [(d.example.object_id, d.predicted) for d in found] == [
         (2, 1),
         (1, 1),
     ]
-    assert found[0].folds_by_answer == {1: [1, 2, 4], 0: [3, 5]}
+    assert folds_by_answer(metrics.predictions.of_folds(Split.TABLE), 2) == {
+        1: [1, 2, 4],
+        0: [3, 5],
+    }
 
 
 def test_the_worst_table_comes_first():

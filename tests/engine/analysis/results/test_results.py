@@ -3,6 +3,7 @@ import io
 from collections import defaultdict
 from dataclasses import fields, replace
 
+import numpy as np
 import pytest
 
 from db.words import FINAL, Kind, Split, Verdict
@@ -10,7 +11,14 @@ from engine.analysis.results.downloads import predictions_csv, tables_csv
 from engine.analysis.results.film_tables import describe_trade_off
 from engine.analysis.results.imbalance import by_detail, details_known, trade_off
 from engine.analysis.results.metrics import compute_figures
-from engine.analysis.results.predictions import PredictionRow, in_cell
+from engine.analysis.results.objects import RunObjects
+from engine.analysis.results.predictions import (
+    SPLITS,
+    VERDICTS,
+    PredictionColumns,
+    PredictionRow,
+    PredictionTable,
+)
 from engine.analysis.results.remarks import describe_weakest
 from engine.analysis.results.sections import Section
 from engine.analysis.results.standouts import weakest_fold
@@ -43,15 +51,45 @@ def run(kind, classes, positive=None):
 
 def judged(item, label, predicted, fold, split=Split.OUT_OF_FOLD, image=None, **details):
     example = blank(
-        Example, object_id=item, image_id=image or item, group_id=image or item, **details
+        Example,
+        object_id=item,
+        image_id=image or item,
+        group_id=image or item,
+        class_id=label,
+        **details,
     )
     return PredictionRow(
         example, split, fold, label, predicted, [1 - predicted, predicted], 1, Verdict.CHECK
     )
 
 
+class NoStore:
+    def get(self, kind, key, work_out):
+        return work_out()
+
+
+def figures(info, rows):
+    examples = sorted({p.example for p in rows}, key=lambda example: example.object_id)
+    objects = RunObjects(NoStore(), lambda ids: examples)
+    columns = [
+        (
+            SPLITS.index(p.split),
+            p.fold,
+            p.label,
+            p.predicted,
+            p.scores,
+            1,
+            VERDICTS.index(p.verdict),
+        )
+        for p in rows
+    ]
+    places = objects.rows_of([p.example.object_id for p in rows])
+    table = PredictionColumns(places, *map(np.array, zip(*columns, strict=True)))
+    return compute_figures(info, {"head": PredictionTable(objects, table)})
+
+
 def films(predictions):
-    return compute_figures(run(Kind.RADIOGRAPH, ["clear", "covid"], 1), [], {"head": predictions})
+    return figures(run(Kind.RADIOGRAPH, ["clear", "covid"], 1), predictions)
 
 
 def test_films_are_summed_up_as_found_missed_and_falsely_called():
@@ -74,8 +112,8 @@ def test_a_sheets_column_of_numbers_is_divided_into_quarters():
         ]
     )
     (evaluation,) = metrics.evaluations
-    assert details_known(evaluation) == ["source", "age"]
-    assert [(each.value, len(each.predictions)) for each in by_detail(evaluation, 1, "age")] == [
+    assert details_known(metrics, evaluation) == ["source", "age"]
+    assert [(each.value, each.count) for each in by_detail(metrics, evaluation, 1, "age")] == [
         ("20 to 29", 10),
         ("30 to 39", 10),
         ("40 to 49", 10),
@@ -106,7 +144,9 @@ def test_a_fold_stands_out_by_its_many_mistakes_but_not_by_one_patients():
     many, said = weakest(spoil(lambda j: j.example.group_id))
     assert said.startswith("Fold 3 stands out: it made 12 mistakes")
     assert said.endswith('mostly in "covid".')
-    assert [j.example.object_id for j in many.causes] == [j.example.object_id for j in spoilt]
+    assert [predictions[row].example.object_id for row in many.causes] == [
+        j.example.object_id for j in spoilt
+    ]
     assert weakest(spoil(lambda j: 0))[1].endswith("That may be chance.")
 
 
@@ -117,7 +157,7 @@ def on_tables(tables, wrong):
         for model in (1, 2, 3, 4, 5, FINAL)
         for item in range(3 * tables)
     ]
-    return compute_figures(run(Kind.EQUIPMENT, ["a", "b"]), [], {"head": predictions})
+    return figures(run(Kind.EQUIPMENT, ["a", "b"]), predictions)
 
 
 @pytest.mark.parametrize("mistakes", range(5))
@@ -172,7 +212,7 @@ def test_a_table_object_counts_once_and_the_final_model_is_the_headline():
         for model in (1, 2, FINAL)
         for item in (1, 2)
     ]
-    metrics = compute_figures(run(Kind.EQUIPMENT, ["a", "b"]), [], {"head": predictions})
+    metrics = figures(run(Kind.EQUIPMENT, ["a", "b"]), predictions)
     assert summarise(metrics, metrics.evaluations[0]).headline == (
         "Of 2 objects on 1 table photo, the model named 1 correctly (50.0%) and 1 wrongly."
     )
@@ -183,7 +223,7 @@ def test_a_table_object_counts_once_and_the_final_model_is_the_headline():
         "1/2",
         "100.0% (100.0% to 100.0%)",
     ]
-    assert [j.example.object_id for j in in_cell(predictions, Split.TABLE, 0, 0)] == [2]
+    assert metrics.evaluations[0].predictions.in_cell(0, 0).object_id.tolist() == [2]
 
 
 def test_a_download_holds_no_formula_and_no_file_name_unless_given():
@@ -209,7 +249,7 @@ def test_rounding_never_makes_a_score_perfect():
 def test_a_sheets_value_that_few_patients_share_is_not_named():
     wards = ["East"] * 6 + ["Mrs Planted"] * 2
     metrics = films([judged(n, n % 2, 0, 1, columns={"ward": w}) for n, w in enumerate(wards, 1)])
-    assert [s.value for s in by_detail(metrics.evaluations[0], 1, "ward")] == [
+    assert [s.value for s in by_detail(metrics, metrics.evaluations[0], 1, "ward")] == [
         "East",
         "(all others)",
     ]

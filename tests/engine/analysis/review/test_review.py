@@ -77,7 +77,7 @@ def test_each_filter_narrows_the_queue(metrics):
 
 def test_the_nearest_examples_are_of_other_patients_and_look_alike(workspace, metrics):
     first = metrics.examples[0]
-    nearest = Neighbours(workspace, metrics.examples).of_class(first, first.class_id)
+    nearest = Neighbours(workspace, metrics.objects).of_class(first, first.class_id)
     assert {example.object_id for example in nearest} == {2, 3, 4}
 
 
@@ -138,10 +138,7 @@ def test_fixes_leave_the_run_alone_and_the_next_one_owns_up_to_them(workspace, m
 
     comparison = compare_runs([later, metrics])
     (pair,) = comparison.pairs
-    assert sorted((j.example.object_id, was) for j, was in pair.relabelled) == [
-        (1, "clear"),
-        (2, "clear"),
-    ]
+    assert (ids(pair.relabelled), pair.labels_before) == ([1, 2], {1: "clear", 2: "clear"})
     assert (ids(pair.excluded), pair.added, len(comparison.shared[0])) == ([3], 2, 75)
     # The first model had these right all along, so correcting them is no gain for the second.
     assert not {1, 2} & set(ids(pair.now_right))
