@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -118,6 +118,19 @@ class ImageStore:
     def put(self, name: str, data: bytes) -> None:
         if self.read(name) is None:
             write_whole(self.path(name), data)
+
+    def stage(self, name: str, data: bytes) -> None:
+        """Put one of many files. No row may name it until `sync` has been called for it."""
+        if self.read(name) is None:
+            with _draft_of(self.path(name), sync=False) as (file, _):
+                file.write(data)
+                file.flush()
+                os.fsync(file)
+
+    def sync(self, names: Iterable[str]) -> None:
+        """Make staged files' names last. For many at once, the disk is waited for about once."""
+        for folder in {self.path(name).parent for name in names}:
+            sync_folder(folder)
 
     def read(self, name: str) -> bytes | None:
         """Read a stored file. None if it is missing or does not match its name."""

@@ -69,6 +69,10 @@ def copy_database(source: Database, target: Database) -> None:
 def save_copy(source: Database, path: Path) -> None:
     """Save a database as an SQLite file, whichever kind the source is."""
     with drafting(path) as draft:
+        if source.is_sqlite:
+            with source.engine.connect() as connection:
+                connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+            return
         copy = sqlite_at(draft)
         try:
             copy_database(source, copy)

@@ -32,6 +32,10 @@ COLUMNS = (
     *("object", "image", "file", "label", "status", "role", "group", "source", "view", "device"),
     *("layout", *Box._fields, "label_origin", "mask_origin"),
 )
+AS_STORED = (
+    *(Object.status, Object.label_origin, Object.mask_origin),
+    *(Image.source, Image.view, Image.device, Image.layout),
+)
 
 
 def object_table(store: Store, dataset_id: int, progress: Progress) -> "pd.DataFrame":
@@ -42,29 +46,29 @@ def object_table(store: Store, dataset_id: int, progress: Progress) -> "pd.DataF
 
 
 def _rows(store: Store, dataset_id: int) -> Iterator[Row]:
-    query = live_objects(dataset_id, Object, Image, Class.name)
+    columns = (Object.id, Object.image_id, Object.findings, Object.box, Image.columns, *AS_STORED)
+    query = live_objects(dataset_id, *columns, Class.name.label("label"))
     query = query.outerjoin(Class, Class.id == Object.class_id).order_by(Object.id)
     tests = select(Image.id).filter_by(dataset_id=dataset_id, role=Role.TEST, deleted=False)
     with store.db.read() as session:
         groups = stored_groups(session, dataset_id)
         names, tested = names_of(session, groups), {groups[key] for key in session.scalars(tests)}
         findings = finding_names(session, dataset_id)
-        for item, image, label in session.execute(query):
+        for item in session.execute(query):
             states = states_of(item.findings)
             yield {
                 "object": item.id,
-                "image": image.id,
-                "file": names.get(image.id),
-                "label": label or in_words(item.findings, findings, "|"),
-                "role": Role.TEST if groups[image.id] in tested else Role.TEACH,
-                "group": groups[image.id],
-                **{name: getattr(item, name) for name in ("status", "label_origin", "mask_origin")},
-                **{name: getattr(image, name) for name in ("source", "view", "device", "layout")},
+                "image": item.image_id,
+                "file": names.get(item.image_id),
+                "label": item.label or in_words(item.findings, findings, "|"),
+                "role": Role.TEST if groups[item.image_id] in tested else Role.TEACH,
+                "group": groups[item.image_id],
+                **{column.key: getattr(item, column.key) for column in AS_STORED},
                 **{f"finding_{name}": states.get(key) for key, name in findings.items()},
                 **(Box(*item.box)._asdict() if item.box else {}),
                 **{
                     f"sheet_{name}" if name in COLUMNS else name: value
-                    for name, value in (image.columns or {}).items()
+                    for name, value in (item.columns or {}).items()
                 },
             }
 

@@ -46,8 +46,9 @@ def verify(workspace: Workspace, progress: Progress) -> Verification:
         progress("Checking the images", done / len(files))
         if file.read() is None:
             broken.add(file.path)
-    with workspace.db.read() as session:  # afresh, as some may have been erased meanwhile
-        problems += [file.fault for file in stored_files(workspace, session) if file.path in broken]
+    if broken:
+        with workspace.db.read() as session:  # afresh, as some may have been erased meanwhile
+            problems += [f.fault for f in stored_files(workspace, session) if f.path in broken]
     problems += [damaged_model(run_id) for run_id in runs if not _is_sound(workspace, run_id)]
     problems += [UNFINISHED] if is_unfinished(workspace) else []
     unnamed = len(on_disk - {file.path for file in files})

@@ -1,9 +1,9 @@
 """One change to many images. Each is a single action, and is undone as one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from db.tables import Image, Object
@@ -34,11 +34,13 @@ class Selection:
         with self._workspace.db.write() as session:
             recorder = self._recorder(session, "label")
             class_id = ClassFinder(recorder).find_or_create(name)
-            tables = {image.id for image in self._images(session) if image.layout is Layout.TABLE}
-            rows = [row for row in self._objects(session) if row.image_id not in tables]
-            give_label(recorder, rows, class_id, state)
+            is_table = Image.layout == Layout.TABLE
+            tables = list(self._selected(session, self._images(Image.id).where(is_table)))
+            singles = self._objects().where(~is_table)
+            give_label(recorder, self._selected(session, singles), class_id, state)
+            labelled = set(self._selected(session, singles.with_only_columns(Image.id)))
             passed = f" Passed over {counted(len(tables), 'table')}: label those in Annotate."
-            count = counted(len({row.image_id for row in rows}), "image")
+            count = counted(len(labelled), "image")
             name = live_class(session, self._dataset_id, class_id).name  # it may have been merged
             said = "" if state is State.PRESENT else f": {state or NOT_READ}"
             return recorder.done(f'Labelled {count} "{name}"{said}.{passed if tables else ""}')
@@ -70,26 +72,27 @@ class Selection:
     def _set_status(self, verb: str, status: Status, sentence: str) -> Done:
         with self._workspace.db.write() as session:
             recorder = self._recorder(session, verb)
-            changed = {
-                r.image_id for r in self._objects(session) if recorder.change(r, status=status)
-            }
+            rows = self._selected(session, self._objects())
+            changed = {row.image_id for row in rows if recorder.change(row, status=status)}
             return recorder.done(sentence.format(counted(len(changed), "image")))
 
     def _change_images(self, verb: str, sentence: str, **values: Any) -> Done:
         with self._workspace.db.write() as session:
             recorder = self._recorder(session, verb)
-            changed = sum(recorder.change(image, **values) for image in self._images(session))
+            images = self._selected(session, self._images(Image))
+            changed = sum(recorder.change(image, **values) for image in images)
             return recorder.done(sentence.format(counted(changed, "image")))
 
     def _recorder(self, session: Session, verb: str) -> Recorder:
         return Recorder(session, self._dataset_id, self._user_id, verb)
 
-    def _images(self, session: Session) -> list[Image]:
-        query = select(Image).where(Image.dataset_id == self._dataset_id, ~Image.deleted)
-        batches = in_batches(self._image_ids)
-        return [row for some in batches for row in session.scalars(query.where(Image.id.in_(some)))]
+    def _images(self, what: Any) -> Select[*tuple[Any, ...]]:
+        return select(what).where(Image.dataset_id == self._dataset_id, ~Image.deleted)
 
-    def _objects(self, session: Session) -> list[Object]:
-        query = live_objects(self._dataset_id, Object)
-        batches = in_batches(self._image_ids)
-        return [row for some in batches for row in session.scalars(query.where(Image.id.in_(some)))]
+    def _objects(self) -> Select[*tuple[Any, ...]]:
+        return live_objects(self._dataset_id, Object)
+
+    def _selected(self, session: Session, query: Select[*tuple[Any, ...]]) -> Iterator[Any]:
+        """Run a query on the selected images, holding only a batch of rows at a time."""
+        for some in in_batches(self._image_ids):
+            yield from session.scalars(query.where(Image.id.in_(some))).all()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from sqlalchemy import func, inspect, select
+from sqlalchemy import event, func, insert, inspect, select
 from sqlalchemy.orm import Session
 
 from db.database import insert_rows
@@ -15,6 +15,7 @@ from db.errors import STALE, UserError
 from db.tables import Action, Checklist, Class, Edit, Image, Object
 from db.words import Author
 from db.workspace import Workspace
+from engine.basics.batches import in_batches
 
 Subject = TypeVar("Subject", Checklist, Class, Image, Object)
 
@@ -62,6 +63,14 @@ class Seen:
 
 
 _seen: ContextVar[Seen | None] = ContextVar("seen", default=None)
+_UNSAVED = "unsaved edits"  # a key of a session's `info`
+
+
+@event.listens_for(Session, "before_flush")
+def _save_edits(session: Session, *_: object) -> None:
+    """Insert the edits with the changes that they record, all in one statement."""
+    if edits := session.info.pop(_UNSAVED, None):
+        session.connection().execute(insert(Edit), edits)
 
 
 class Recorder:
@@ -101,7 +110,8 @@ class Recorder:
             raise UserError(STALE)
         after = {name: value for name, value in values.items() if getattr(row, name) != value}
         if after:
-            self.session.add(Edit(**self._edit(row, _values(row, after), after)))
+            edit = self._edit(row, _values(row, after), after)
+            self.session.info.setdefault(_UNSAVED, []).append(edit)
             for name, value in after.items():
                 setattr(row, name, value)
         return bool(after)
@@ -130,6 +140,12 @@ class Recorder:
             "before": before,
             "after": after,
         }
+
+
+def rows_among(session: Session, table: type[Subject], ids: Iterable[int]) -> Iterator[Subject]:
+    """Load rows by their ids, a batch at a time. Changes to one batch are saved before the next."""
+    for some in in_batches(ids):
+        yield from session.scalars(select(table).where(table.id.in_(some))).all()
 
 
 def _values(row: Subject, columns: Iterable[str]) -> dict[str, Any]:

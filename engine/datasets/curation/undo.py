@@ -1,19 +1,22 @@
 """Going back. An undo is itself an action, so it can be undone, and nothing leaves the history."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Enum, exists, select
+from sqlalchemy.orm import Session
 
 from db.errors import UserError
 from db.tables import Action, Checklist, Class, Edit, Image, Object
 from db.words import Origin
 from db.workspace import Workspace
+from engine.basics.batches import in_batches
 from engine.datasets.curation.classes import follow_merges, free_digit, live_classes, retire_class
 from engine.datasets.curation.findings import as_stored, state_is, states_of, with_heirs
-from engine.datasets.curation.history import Done, Recorder
+from engine.datasets.curation.history import Done, Recorder, rows_among
 
-SUBJECTS: dict[str, type[Checklist | Class | Image | Object]] = {
+SUBJECTS: dict[str, Any] = {
     table.__tablename__: table for table in (Checklist, Class, Image, Object)
 }
 
@@ -35,11 +38,9 @@ def revert(recorder: Recorder, action: Action) -> int:
     """Take an action back. Returns how many of its edits were left, having been changed since."""
     session = recorder.session
     recorder.action.undoes_id = action.id
-    edits = session.scalars(select(Edit).filter_by(action_id=action.id).order_by(Edit.id.desc()))
     heirs = follow_merges(session, recorder.dataset_id)
     kept = 0
-    for edit in sorted(edits, key=_turn):
-        row: Any = session.get_one(SUBJECTS[edit.subject], edit.subject_id)
+    for edit, row in _edits_to_revert(session, action):
         if isinstance(row, Class) and "dataset_id" in edit.after:
             continue  # a class that the action created stays, as other labels may be on their way
         before, after = (_followed(values, heirs) for values in (edit.before, edit.after))
@@ -106,11 +107,33 @@ def settle_clashes(recorder: Recorder) -> None:
             recorder.change(row, digit=free_digit(session, dataset_id))
 
 
-def _turn(edit: Edit) -> int:
-    """Order edits: a class leaves the bin before its labels return, and enters it after they go."""
-    if edit.subject != Class.__tablename__:
-        return 0
-    return 1 if edit.before.get("deleted") else -1
+def _edits_to_revert(session: Session, action: Action) -> Iterator[tuple[Any, Any]]:
+    """Yield an action's edits, the latest first, each with its row. They are read in batches.
+
+    But a class leaves the bin before its labels return, and enters it after they go.
+    """
+    ids = session.scalars(select(Edit.id).filter_by(action_id=action.id).order_by(Edit.id.desc()))
+    query = select(Edit.subject, Edit.subject_id, Edit.before, Edit.after)
+    query = query.filter_by(action_id=action.id).order_by(Edit.id.desc())
+    is_of_class = Edit.subject == Class.__tablename__
+
+    def with_rows(edits: Sequence[Any]) -> list[tuple[Any, Any]]:
+        rows: dict[tuple[str, int], Any] = {
+            (name, row.id): row
+            for name, table in SUBJECTS.items()
+            for row in rows_among(
+                session, table, {e.subject_id for e in edits if e.subject == name}
+            )
+        }
+        return [(edit, rows[edit.subject, edit.subject_id]) for edit in edits]
+
+    batches = [(some[-1], some[0]) for some in in_batches(ids)]
+    of_classes = session.execute(query.where(is_of_class)).all()
+    yield from with_rows([edit for edit in of_classes if not edit.before.get("deleted")])
+    for ends in batches:
+        others = query.where(Edit.id.between(*ends), ~is_of_class)
+        yield from with_rows(session.execute(others).all())
+    yield from with_rows([edit for edit in of_classes if edit.before.get("deleted")])
 
 
 def _followed(values: dict[str, Any], heirs: dict[int, Class]) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from pathlib import PurePosixPath
 from typing import TypeAlias
 
 from sqlalchemy import select
@@ -42,7 +41,7 @@ class Use(StrEnum):
     SET_ASIDE = "set-aside"  # unsure or excluded
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ExportedObject:
     label: str | None
     box: Box | None  # with none, it is the whole image
@@ -67,7 +66,7 @@ class ExportedObject:
         return self.is_labelled and self.status is Status.ACTIVE
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ExportedImage:
     id: int
     stem: str  # its path without a suffix, which is unique and valid on any system
@@ -94,7 +93,7 @@ class ExportedImage:
 
     @property
     def suffix(self) -> str:
-        return PurePosixPath(self.stored).suffix
+        return self.stored[self.stored.rindex(".") :]
 
 
 @dataclass(frozen=True)
@@ -123,30 +122,34 @@ def read_contents(
     free = may_leave(workspace, groups, progress)
     run_folds = latest_folds(workspace, dataset.id)
     live = (
-        select(Image, Picture).join(Picture).where(Image.dataset_id == dataset.id, ~Image.deleted)
+        select(Image.id, Image.layout, Image.role, Image.patient, Image.columns)
+        .add_columns(Image.source, Image.view, Image.device)
+        .add_columns(Picture.file, Picture.width, Picture.height, Picture.bits)
+        .join(Picture)
+        .where(Image.dataset_id == dataset.id, ~Image.deleted)
     )
     with workspace.db.read() as session:
         classes = live_classes(session, dataset.id)
-        rows = [row for row in session.execute(live.order_by(Image.id)) if row.Image.id in groups]
+        rows = [row for row in session.execute(live.order_by(Image.id)) if row.id in groups]
         objects = list(_objects(session, dataset.id, {row.id: row.name for row in classes}))
         names = names_of(session, list(groups)) if original_names else {}
 
     items = defaultdict(list)
     folds: dict[int, int] = {}
-    for row, item in objects:
-        items[row.image_id].append(item)
-        if row.id in run_folds and row.image_id in groups:
-            folds.setdefault(groups[row.image_id], run_folds[row.id])
-    tested = {groups[image.id] for image, _ in rows if image.role is Role.TEST}
+    for object_id, image_id, item in objects:
+        items[image_id].append(item)
+        if object_id in run_folds and image_id in groups:
+            folds.setdefault(groups[image_id], run_folds[object_id])
+    tested = {groups[image.id] for image in rows if image.role is Role.TEST}
     namer = Namer()
     images = [
         ExportedImage(
             id=image.id,
             stem=namer.path(without_extension(names.get(image.id, f"image-{image.id}"))),
-            stored=picture.file,
-            width=picture.width,
-            height=picture.height,
-            bits=picture.bits,
+            stored=image.file,
+            width=image.width,
+            height=image.height,
+            bits=image.bits,
             layout=image.layout,
             role=image.role,
             use=_use(items[image.id], groups[image.id] in tested),
@@ -159,7 +162,7 @@ def read_contents(
             items=items[image.id],
             group=groups[image.id],
         )
-        for image, picture in rows
+        for image in rows
         if with_burned_in or image.id in free
     ]
     if not images:
@@ -176,21 +179,27 @@ def read_contents(
 
 def _objects(
     session: Session, dataset_id: int, names: dict[int, str]
-) -> Iterator[tuple[Object, ExportedObject]]:
-    """Read the objects to export. A suggestion is left out, unless a person set it aside."""
-    query = live_objects(dataset_id, Object, ONLY_SUGGESTED).order_by(Object.id)
+) -> Iterator[tuple[int, int, ExportedObject]]:
+    """Read the objects with their ids and images. A suggestion counts only if it was set aside."""
+    query = (
+        live_objects(dataset_id, Object.id, Object.image_id, Object.class_id, Object.findings)
+        .add_columns(Object.status, Object.box, Object.mask_digest, Object.mask_origin)
+        .add_columns(Object.confidence, ONLY_SUGGESTED.label("only_suggested"))
+        .order_by(Object.id)
+    )
     rows = session.execute(query.where(~ONLY_SUGGESTED | (Object.status != Status.ACTIVE))).all()
-    masks = load_masks(session, [row.mask_digest for row, _ in rows if row.mask_digest])
-    for row, only_suggested in rows:
+    masks = load_masks(session, [row.mask_digest for row in rows if row.mask_digest])
+    for row in rows:
         label, mask = names.get(row.class_id), masks.get(row.mask_digest)
-        if mask and only_suggested:
-            yield row, ExportedObject(label, mask.box, None, row.status, (mask, row.confidence))
+        if mask and row.only_suggested:
+            item = ExportedObject(label, mask.box, None, row.status, (mask, row.confidence))
         else:
             given = None if row.mask_origin is Origin.SUGGESTED else mask
             states = states_of(row.findings)
             findings = {name: states[key] for key, name in names.items() if key in states}
             box = row.box and Box(*row.box)
-            yield row, ExportedObject(label, box, given, row.status, findings=findings)
+            item = ExportedObject(label, box, given, row.status, findings=findings)
+        yield row.id, row.image_id, item
 
 
 def _use(items: list[ExportedObject], is_tested: bool) -> Use:

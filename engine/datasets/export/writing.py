@@ -42,10 +42,12 @@ def write_folder(
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = Path(tempfile.mkdtemp(dir=folder, prefix="unfinished-"))
     try:
-        written = 0
+        written, made = 0, set()
         for name, data in FORMATS[form](workspace, contents):
             progress("Exporting images", written / len(contents.images))
-            (draft / name).parent.mkdir(parents=True, exist_ok=True)
+            if (parent := name.rpartition("/")[0]) not in made:
+                (draft / parent).mkdir(parents=True, exist_ok=True)
+                made.add(parent)
             (draft / name).write_bytes(data)
             written += name.endswith(IMAGES)
         for path in list(draft.iterdir()):

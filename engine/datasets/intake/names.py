@@ -75,36 +75,50 @@ class _Paths(Generic[Item]):
 class NameIndex(Generic[Item]):
     def __init__(self) -> None:
         self._as_written: dict[str, list[Item]] = defaultdict(list)
-        self._full: _Paths[Item] = _Paths()
-        self._bare: _Paths[Item] = _Paths()
-        self._unhashed: _Paths[Item] = _Paths()
+        self._paths: tuple[_Paths[Item], _Paths[Item], _Paths[Item]] = _Paths(), _Paths(), _Paths()
+        self._unsplit: list[tuple[str, Item]] = []
 
     def add(self, name: str, item: Item) -> None:
         self._as_written[name].append(item)
-        self._full.add(name_parts(name), item)
-        self._bare.add(name_parts(without_extension(name)), item)
-        if UPLOAD_HASH.search(name):
-            self._unhashed.add(name_parts(UPLOAD_HASH.sub("", name)), item)
+        self._unsplit.append((name, item))
+
+    def _split(self) -> tuple[_Paths[Item], _Paths[Item], _Paths[Item]]:
+        """Index the names in full, without extensions, and without uploads' hashes.
+
+        That is slow, and waits for the first reference that is not a name as written.
+        """
+        full, bare, unhashed = self._paths
+        for name, item in self._unsplit:
+            full.add(name_parts(name), item)
+            bare.add(name_parts(without_extension(name)), item)
+            if UPLOAD_HASH.search(name):
+                unhashed.add(name_parts(UPLOAD_HASH.sub("", name)), item)
+        self._unsplit.clear()
+        return self._paths
 
     def find(self, reference: str, listed_in: str = "") -> list[Item]:
         """Look a name up by the strictest reading that fits, first from the listing's folder."""
         for reading in _readings(reference):
             if items := self._find(reading, listed_in):
                 return items
+        full, _, unhashed = self._split()
         for reading in _readings(reference):
-            if items := self._full.under_other_folders(name_parts(reading)):
+            if items := full.under_other_folders(name_parts(reading)):
                 return items
-        return self._unhashed.with_any_folders(name_parts(reference))
+        return unhashed.with_any_folders(name_parts(reference))
 
     def _find(self, reference: str, listed_in: str) -> list[Item]:
-        parts, bare = name_parts(reference), name_parts(without_extension(reference))
-        folder = name_parts(listed_in)[:-1]
+        folder, as_written = name_parts(listed_in)[:-1], self._as_written.get(reference)
+        if as_written and not folder:
+            return as_written
+        full, bare, _ = self._split()
+        parts, stem = name_parts(reference), name_parts(without_extension(reference))
         return (
-            (folder and self._full.whole.get(folder + parts))
-            or self._as_written.get(reference)
-            or self._full.whole.get(parts)
-            or self._full.with_any_folders(parts)
-            or self._bare.with_any_folders(parts)
-            or self._bare.whole.get(folder + bare)
-            or self._bare.with_any_folders(bare)
+            (folder and full.whole.get(folder + parts))
+            or as_written
+            or full.whole.get(parts)
+            or full.with_any_folders(parts)
+            or bare.with_any_folders(parts)
+            or bare.whole.get(folder + stem)
+            or bare.with_any_folders(stem)
         )

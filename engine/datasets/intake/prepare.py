@@ -49,7 +49,10 @@ class PreparedImage:
 def prepare_all(
     workspace: Workspace, batches: Iterable[list[Entry]], traits: Traits, role: Role | None
 ) -> Generator[Iterator[PreparedImage | Remark], None, None]:
-    """Decode and store each batch's files. The next batch is under way while one is used."""
+    """Decode and store each batch's files. The next batch is under way while one is used.
+
+    A batch's files are safe on disk once it has been read to its end.
+    """
 
     def prepare(entry: Entry) -> PreparedImage | Remark:
         try:
@@ -58,8 +61,16 @@ def prepare_all(
         except UserError as error:
             return Remark(entry.file.name, str(error))
         if prepared.new_picture:
-            workspace.images.put(prepared.new_picture.file, data)
+            workspace.images.stage(prepared.new_picture.file, data)
         return prepared
+
+    def synced(batch: Iterator[PreparedImage | Remark]) -> Iterator[PreparedImage | Remark]:
+        names = []
+        for file in batch:
+            if isinstance(file, PreparedImage) and file.new_picture:
+                names.append(file.new_picture.file)
+            yield file
+        workspace.images.sync(names)
 
     # A decoder holds a whole picture in memory, so it is other threads that wait for the disk.
     with (
@@ -69,7 +80,7 @@ def prepare_all(
     ):
         started = (pool.map(prepare, batch) for batch in batches)
         try:
-            yield from (files for files, _ in pairwise(chain(started, [iter(())])))
+            yield from (synced(files) for files, _ in pairwise(chain(started, [iter(())])))
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -54,13 +54,9 @@ def label_claim(label: str | Findings) -> str:
     return hashlib.sha256(words.casefold().encode()).hexdigest()
 
 
-def held_images(
-    session: Session, dataset_id: int, ids: Collection[int] | None = None
-) -> list[HeldImage]:
-    """Load what a dataset holds of all its images, or of a few."""
-    wanted = [Image.dataset_id == dataset_id, ~Image.deleted]
-    if ids is not None:
-        wanted.append(Image.id.in_(ids))
+def held_images(session: Session, dataset_id: int, ids: Collection[int]) -> list[HeldImage]:
+    """Load what a dataset holds of a batch of its images."""
+    wanted = [Image.dataset_id == dataset_id, ~Image.deleted, Image.id.in_(ids)]
     images = session.scalars(select(Image).where(*wanted).order_by(Image.id)).all()
     names = names_of(session, [image.id for image in images])
     objects: dict[int, list[tuple[Object, str | None]]] = defaultdict(list)

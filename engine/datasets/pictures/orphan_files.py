@@ -45,8 +45,8 @@ def settle_files(workspace: Workspace) -> int:
     ended = {path: marked for path, (maker, marked) in marks.items() if maker not in at_work}
     idle = set(ended.values()) - {marked for maker, marked in marks.values() if maker in at_work}
     with workspace.db.read() as session:
-        for some in in_batches({file for _, file in idle}):
-            named = select(Picture.digest, Picture.file).where(Picture.file.in_(some))
+        for some in in_batches({digest for digest, _ in idle}):
+            named = select(Picture.digest, Picture.file).where(Picture.digest.in_(some))
             idle -= {(digest, file) for digest, file in session.execute(named)}
     for orphans in in_batches(idle, REMOVALS_A_TRANSACTION):
         _remove(workspace, orphans)

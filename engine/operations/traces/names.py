@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from db.tables import Class, Edit, Image, ImportedFile, Object, Snapshot, SnapshotObject
 from db.words import Layout
+from engine.basics.batches import in_batches
 from engine.basics.wording import tidy
 from engine.datasets.curation.findings import state_is
 from engine.datasets.curation.snapshots import RECORDED
@@ -90,14 +91,18 @@ def _claims_only_of(session: Session, dataset_id: int, images: set[int]) -> set[
     """Hash the folders and imported labels that these patients' images had, and no others."""
     of_a_patient = (Image.layout == Layout.FILM) | Image.patient.is_not(None)
     query = select(Image.id, of_a_patient, ImportedFile.name, ImportedFile.label_claim)
-    theirs: set[str] = set()
-    others: set[str] = set()
-    for key, personal, name, claim in session.execute(
-        query.join(ImportedFile).where(Image.dataset_id == dataset_id)
-    ):
-        folders = (label_claim(tidy(folder)) for folder in name.split("/")[:-1])
-        (theirs if key in images and personal else others).update(filter(None, [claim, *folders]))
-    return theirs - others
+    query = query.join(ImportedFile).where(Image.dataset_id == dataset_id)
+    said: dict[bool, set[tuple[str, str | None]]] = {True: set(), False: set()}
+    for key, personal, name, claim in session.connection().execute(query):
+        said[key in images and bool(personal)].add((name.rpartition("/")[0], claim))
+
+    def hashed(pairs: Collection[tuple[str, str | None]]) -> set[str]:
+        folders = {folder for path, _ in pairs if path for folder in path.split("/")}
+        return {label_claim(tidy(each)) for each in folders} | {
+            claim for _, claim in pairs if claim
+        }
+
+    return hashed(said[True]) - hashed(said[False])
 
 
 def _in_runs(
@@ -107,14 +112,21 @@ def _in_runs(
     and those that other objects have."""
     gone: dict[tuple[str, int | str], int] = {}
     staying: set[tuple[str, int | str]] = set()
-    details = SnapshotObject.__table__.c[RECORDED]
-    query = select(Object.id, Object.erased, SnapshotObject.label, *details).join(SnapshotObject)
+    kind = (SnapshotObject.label, *SnapshotObject.__table__.c[RECORDED])
+    erased = select(Object.id).join(Image).where(Image.dataset_id == dataset_id, Object.erased)
+    leaving = sorted({*objects, *session.scalars(erased)})
     for snapshot in session.scalars(select(Snapshot).filter_by(dataset_id=dataset_id)).all():
-        rows = session.execute(query.where(SnapshotObject.snapshot_id == snapshot.id))
-        for key, erased, label, *values in rows:
-            has = [("class", snapshot.class_ids[label]), *zip(RECORDED, values, strict=True)]
-            if erased or key in objects:
-                gone |= dict.fromkeys(has, key)
-            else:
-                staying.update(has)
+        ours = select(*kind).where(SnapshotObject.snapshot_id == snapshot.id)
+        counted = session.execute(ours.add_columns(func.count()).group_by(*kind))
+        left = {tuple(values): count for *values, count in counted}
+        keyed = ours.add_columns(SnapshotObject.object_id).order_by(SnapshotObject.object_id)
+        for some in in_batches(leaving):
+            for *values, key in session.execute(keyed.where(SnapshotObject.object_id.in_(some))):
+                gone |= dict.fromkeys(_named(snapshot, *values), key)
+                left[tuple(values)] -= 1
+        staying.update(*(_named(snapshot, *each) for each, count in left.items() if count))
     return gone, staying
+
+
+def _named(snapshot: Snapshot, label: int, *details: str) -> list[tuple[str, int | str]]:
+    return [("class", snapshot.class_ids[label]), *zip(RECORDED, details, strict=True)]

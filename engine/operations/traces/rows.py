@@ -122,6 +122,8 @@ def forget_job_texts(session: Session, target: Target) -> None:
 
 def remove_unused_masks(session: Session, target: Target) -> None:
     """Delete the masks that no history names: every mask that an object has or had is in one."""
+    if not target.masks:
+        return
     in_use = set(session.scalars(select(t.Edit.after["mask_digest"].as_string())))
     for some in in_batches(target.masks - in_use):
         session.execute(delete(t.Mask).where(t.Mask.digest.in_(some)))
