@@ -20,24 +20,18 @@ from PIL import Image
 from benchmarks.browser import served
 from benchmarks.command import WARDLENS, timed, wardlens
 from db.workspace import Workspace
-from engine.analysis.results.metrics import RunMetrics, load_metrics
 from engine.basics.batches import in_batches
 from engine.basics.progress import silent
-from engine.datasets.curation.datasets import find_dataset
-from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.snapshots import current_examples
 from engine.datasets.pictures.stored import load_pixels
 from engine.ml.arrays import Floats, Ints, Pixels
 from engine.ml.evaluation.confounding import giveaway
 from engine.ml.masks.crops import film_views
+from engine.ml.masks.film_specs import ZONES
 from engine.ml.networks.registry import FINE_TUNED, FROZEN
 from engine.ml.networks.weights import fetch
-from engine.operations.jobs.supervisor import supervised_worker, wait_for
 from engine.platform.jobs.processes import KEEP_MEMORY, SHARE_THE_PROCESSOR
 from engine.training.features import FeatureStore
-from engine.training.launch import start_run
-from engine.training.recipes import RunRequest
-from engine.training.records import get_run
 
 FILMS_LOOKED_AT, STEPS = 400, 25
 LARGE_SIDE = 2048
@@ -99,7 +93,7 @@ def compare_features(data: Path, folder: Path, films: pd.DataFrame, side: int | 
             examples, _ = current_examples(session, 1)
         files, weights = [e.picture_file for e in examples], fetch(DINOV2, folder, silent)
         baseline, plain = in_plain_process(plain_features, root, files, weights)
-        store.load_network(silent)
+        store.prepare([ZONES], silent)
         started = time.perf_counter()
         ours = store.of([example.region for example in examples], silent).vectors
         seconds = time.perf_counter() - started
@@ -168,34 +162,6 @@ def avx2(data: Path, folder: Path) -> None:
     subprocess.run(command, env=os.environ | WITHOUT_BFLOAT16, check=True)
 
 
-def again(data: Path, folder: Path) -> None:
-    """From the call behind the button to the figures, with the server's worker running."""
-    wardlens(folder, "import", "dental", data / "dental/singles.json", "--kind", "equipment")
-    wardlens(folder, "import", "dental", data / "dental/tables.json", "--tables")
-    wardlens(folder, "import", "covid", data / "chest/covid.csv", "--kind", "radiograph")
-    workspace = Workspace(folder)
-    owner = workspace.owner_id
-
-    def train(name: str, request: RunRequest) -> tuple[float, RunMetrics]:
-        started = time.perf_counter()
-        run = start_run(workspace, find_dataset(workspace, name), request, owner)
-        wait_for(workspace, run.job.id, silent)
-        metrics = load_metrics(workspace, get_run(workspace, run.id))
-        return time.perf_counter() - started, metrics
-
-    with supervised_worker(workspace):
-        for name, request in (("dental", RunRequest()), ("covid", RunRequest(positive="covid"))):
-            (_, first), times = train(name, request), []
-            run, taught = first.run, first.evaluations[-1].predictions
-            for shift in (1, 0, 1, 0):
-                for judged in taught[:: len(taught) // 10][:10]:
-                    label = run.classes[(judged.label + shift) % len(run.classes)]
-                    set_label(workspace, run.dataset.id, [judged.example.object_id], label, owner)
-                    time.sleep(1)
-                times.append(train(name, request)[0])
-            print(f"Training {name} again after ten label fixes: {median(times):.1f} s")
-
-
 def start(data: Path, folder: Path) -> None:
     helps = [
         timed(lambda: subprocess.run([WARDLENS, "--help"], capture_output=True)) for _ in range(5)
@@ -210,7 +176,7 @@ def start(data: Path, folder: Path) -> None:
     )
 
 
-PARTS = (features, step, avx2, again, start)
+PARTS = (features, step, avx2, start)
 
 if __name__ == "__main__":
     if not os.environ.items() >= AS_A_JOB.items():

@@ -1,6 +1,7 @@
 """Drawn films whose finding, source and noise are known, and a network that needs no weights."""
 
 import csv
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ from db.tables import Object
 from engine.datasets.curation.classes import list_classes
 from engine.datasets.curation.datasets import find_dataset
 from engine.datasets.curation.findings import State, states_of
+from engine.ml.networks.registry import FROZEN
 from tests.support import bring_in, images_of, save
 
 SPOTS = {"covid": np.s_[12:24, 12:24], "mass": np.s_[40:52, 40:52]}
@@ -74,20 +76,19 @@ class Shrinker:
     """In DINOv2's place: a film's own pixels, in rows of 16."""
 
     def __init__(self, width=384):
-        self._shape = 16, width // 16
+        self._network = replace(FROZEN["dinov2-small"], width=width)
 
-    def embed(self, views, depths, patches):
+    def prepare(self, readout, progress):
+        pass
+
+    def embed(self, views, readout, count=None):
+        width = self._network.width
         small = [
-            cv2.resize(v[..., 0], self._shape, interpolation=cv2.INTER_AREA).ravel() for v in views
+            cv2.resize(v[..., 0], (16, width // 16), interpolation=cv2.INTER_AREA).ravel()
+            for v in views
         ]
         centred = np.array(small, np.float32) - np.median(small, axis=1, keepdims=True)
-        return np.tile(centred, len(depths) * (1 + patches))
-
-    def embed_zones(self, views):
-        return np.tile(self.embed(views, [0], patches=False), 11)
-
-    def embed_sparsely(self, views, count):
-        return self.embed(views, [0], patches=False)
+        return np.tile(centred, self._network.features(readout.pooling) // width)
 
 
 def findings_in(workspace, name):

@@ -16,10 +16,10 @@ from sklearn.linear_model import LogisticRegression
 from engine.basics.progress import silent
 from engine.ml.arrays import Floats, Pixels
 from engine.ml.masks.crops import film_views, resized
-from engine.ml.networks.backbone import Backbone
-from engine.ml.networks.registry import FROZEN, Network
+from engine.ml.networks.export.transformer import Transformer
+from engine.ml.networks.export.zones import PROBES_FILE
+from engine.ml.networks.registry import FROZEN, Network, Pooling
 from engine.ml.networks.weights import fetch
-from engine.ml.networks.zones import PROBES_FILE
 
 FRAMINGS = 6  # of each film
 PENALTY = 0.002  # for each patch
@@ -41,21 +41,23 @@ def reframed(film: Pixels, mask: Pixels, size: int, rng: np.random.Generator) ->
     return [np.asarray(each, np.uint8) for each in moved]
 
 
-def patches_of(backbone: Backbone, size: int, file: Path, mask: Path) -> tuple[Floats, np.ndarray]:
+def patches_of(
+    backbone: Transformer, size: int, file: Path, mask: Path
+) -> tuple[Floats, np.ndarray]:
     """Give the tokens of a film's patches in several framings, and whether each is lung."""
     film = np.asarray(Image.open(file).convert("RGB"))
     lungs = (np.asarray(Image.open(mask).convert("L")) > 0) * np.uint8(255)
     rng = np.random.default_rng(list(file.stem.encode()))
     framed = [reframed(film, lungs, size, rng) for _ in range(FRAMINGS)]
     views = [film_views(pixels, size)[0] for pixels, _ in framed]
-    tokens = backbone.stages(views)[1][:, -1].numpy()
+    tokens = np.stack([backbone.patches_of(view)[-1].numpy() for view in views])
     side = int(np.sqrt(tokens.shape[1]))
     is_lung = np.array([resized(each, side, side) > 127 for _, each in framed])
     return tokens.reshape(-1, tokens.shape[2]), is_lung.ravel()
 
 
 def fit_probe(network: Network, chest: Path) -> Floats:
-    backbone = Backbone(network, fetch(network, chest, silent))
+    backbone = Transformer(network, fetch(network, chest, silent), Pooling.CLASS_TOKEN)
     films = pd.read_csv(chest / "covid.csv")
     masks = {file: chest / "lung-masks" / f"{Path(file).stem}.png" for file in films.file}
     films = films[[masks[file].exists() for file in films.file]]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import chain, groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -19,15 +18,12 @@ from engine.datasets.pictures.stored import DECODERS, load_pixels
 from engine.ml.arrays import Floats, Pixels
 from engine.ml.masks import crops, feature_specs
 from engine.ml.masks.feature_specs import Cutout, FeatureSpec, Seen
-from engine.ml.masks.film_specs import BY_ZONE, ZONES
+from engine.ml.masks.film_specs import ZONES
 from engine.ml.masks.rle import Rle
+from engine.ml.networks.frozen import Backbone
 from engine.ml.networks.registry import DEFAULT_BACKBONE, FROZEN, Network
-from engine.ml.networks.weights import fetch
 from engine.training import search_cache
 from engine.training.feature_cache import FeatureCache, as_stored, forget_all_but
-
-if TYPE_CHECKING:
-    from engine.ml.networks.backbone import Backbone
 
 OBJECTS_A_SAVE = 16  # what a cancel or a crash can cost
 UNKNOWN_FEATURES = "That model looks at images in a way that this version of Wardlens lacks."
@@ -66,7 +62,7 @@ class FeatureStore:
     def __init__(self, workspace: Workspace, network: Network = FROZEN[DEFAULT_BACKBONE]) -> None:
         self.workspace, self.network = workspace, network
         self.cache = FeatureCache(workspace, extractor_name(network))
-        self._backbone: Backbone | None = None
+        self._backbone = Backbone(network, workspace.models_folder)
         self._siblings: dict[Network, FeatureStore] = {}
 
     def using(self, network: Network) -> "FeatureStore":
@@ -90,11 +86,9 @@ class FeatureStore:
         missing: dict[Region, list[int]] = {}
         for row in np.flatnonzero(~found).tolist():
             missing.setdefault(regions[row], []).append(row)
-        if missing and spec.views:
-            self.load_network(progress)
         for number, batch in enumerate(in_batches(missing, OBJECTS_A_SAVE)):
             progress("Looking at each image", number * OBJECTS_A_SAVE / len(missing))
-            for region, vector in self.extract(batch, spec).items():
+            for region, vector in self.extract(batch, progress, spec).items():
                 if not vectors.size:
                     vectors = np.zeros((len(regions), len(vector)), dtype)
                 vectors[missing[region]] = vector
@@ -108,22 +102,23 @@ class FeatureStore:
         vectors, found = self.cache.read(regions, spec or _usual(regions[0]))
         return {regions[row]: vectors[row] for row in np.flatnonzero(found).tolist()}
 
-    def load_network(self, progress: Progress) -> "Backbone":
-        if self._backbone is None:
-            file = fetch(self.network, self.workspace.models_folder, progress)
-            progress("Loading the network", 0)
-            from engine.ml.networks.backbone import Backbone  # only now, since it loads torch
-
-            self._backbone = Backbone(self.network, file)
+    def load_network(self, progress: Progress) -> Backbone:
         return self._backbone
 
+    def prepare(self, specs: Iterable[FeatureSpec], progress: Progress) -> None:
+        """Load what these specs need now, so that a download or an export shows its progress."""
+        for spec in specs:
+            if spec.views:
+                self.load_network(progress).prepare(spec.readout, progress)
+
     def extract(
-        self, regions: Sequence[Region], spec: FeatureSpec | None = None
+        self, regions: Sequence[Region], progress: Progress, spec: FeatureSpec | None = None
     ) -> dict[Region, Floats]:
         """Compute and cache a few, all of one dataset."""
         spec, size = spec or _usual(regions[0]), self.network.size
         if spec is feature_specs.FILM:
-            return self._class_tokens(self.extract(regions, ZONES))
+            return self._class_tokens(self.extract(regions, progress, ZONES))
+        self.prepare([spec], progress)
 
         def see(on_picture: list[Region]) -> list[Seen]:
             found = opened(self.workspace, on_picture)
@@ -155,24 +150,12 @@ class FeatureStore:
     def _computed(self, seen: Sequence[Seen], spec: FeatureSpec) -> Floats:
         if spec.measure:
             return np.stack(seen).astype("<f4")
-        if spec in BY_ZONE:
-            films = [views[0] for views in seen]
-            return self.load_network(silent).embed_zones(films).astype("<f4")
-        depths = self.network.depths if spec.in_depth else self.network.depths[-1:]
-        width = self.network.width * len(depths) * (1 + spec.in_depth)
-        vectors = np.full((len(seen), width), np.nan, "<f4")
-        masked = [bool(spec.patches and len(views) and views[0].shape[2] == 4) for views in seen]
-        for sparsely in set(masked):
-            rows = [row for row, views in enumerate(seen) if masked[row] == sparsely and len(views)]
-            if every := [view for row in rows for view in seen[row]]:
-                network = self.load_network(silent)
-                embedded = iter(
-                    network.embed_sparsely(every, spec.patches)
-                    if sparsely and spec.patches
-                    else network.embed(every, depths, spec.in_depth)
-                )
-                for row in rows:
-                    vectors[row] = np.mean([next(embedded) for _ in seen[row]], axis=0)
+        vectors = np.full((len(seen), self.network.features(spec.readout.pooling)), np.nan, "<f4")
+        if every := [view for views in seen for view in views]:
+            embedded = iter(self.load_network(silent).embed(every, spec.readout, spec.patches))
+            for row, views in enumerate(seen):
+                if len(views):
+                    vectors[row] = np.mean([next(embedded) for _ in views], axis=0)
         return vectors
 
 

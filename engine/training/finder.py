@@ -109,7 +109,7 @@ class Finder:
             sam = self._outliner.sam
             found = sam.candidates(scene := sam.prepare_to_search(pixels))
             cutouts = [Cutout.of(scene.sketch.pixels, None, mask) for mask in found.masks]
-            self._store.load_network(self._progress)
+            self._store.prepare([GLANCE], self._progress)
             blocks = [self._store.describe(cutouts, spec) for spec in (GLANCE, PROFILE) if cutouts]
             return Survey(found, np.hstack(blocks) if blocks else np.empty(0)).packed()
 

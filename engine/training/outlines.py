@@ -4,7 +4,6 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from db.words import Layout
 from db.workspace import Workspace
@@ -14,12 +13,11 @@ from engine.datasets.pictures.regions import Region
 from engine.datasets.pictures.stored import load_pixels
 from engine.ml.arrays import Pixels
 from engine.ml.masks.rle import Box, Rle
+from engine.ml.segmenters import sam
 from engine.ml.segmenters.contract import Prompt, Proposal
+from engine.ml.segmenters.sam import SamScene, SamSegmenter
 from engine.ml.segmenters.sketch import SIDE, Sketch
 from engine.training.search_cache import PhotoKey, cached, look_up
-
-if TYPE_CHECKING:
-    from engine.ml.segmenters.sam import SamScene, SamSegmenter
 
 
 class Outliner:
@@ -30,9 +28,7 @@ class Outliner:
         self._scene: tuple[str, SamScene] | None = None
 
     @property
-    def sam(self) -> "SamSegmenter":
-        from engine.ml.segmenters import sam  # only now, since it loads torch
-
+    def sam(self) -> SamSegmenter:
         return sam.load(self._workspace.models_folder, self._progress)
 
     def with_outlines(self, examples: Sequence[Example], *, compute: bool = True) -> list[Example]:

@@ -35,7 +35,7 @@ from engine.training.sizes import notes_on_size
 from engine.training.sources import Refit, notes_on_sources
 from engine.training.verdicts import cutoffs_of, thresholds_of
 
-LIBRARIES = ("wardlens", "torch", "timm", "numpy", "scipy", "scikit-learn")
+LIBRARIES = ("wardlens", "torch", "timm", "onnxruntime", "numpy", "scipy", "scikit-learn")
 ROWS_A_WRITE = 50_000  # since every other writer waits meanwhile
 
 

@@ -79,8 +79,7 @@ class LabelSuggester:
         ]
         missing = dict.fromkeys(item.region for item in wanted if item.region not in self._vectors)
         if batch := list(missing)[:OBJECTS_A_STEP]:
-            self._store.load_network(progress)
-            self._vectors = self._vectors | self._store.extract(batch)
+            self._vectors = self._vectors | self._store.extract(batch, progress)
         if changed or batch:
             ready = all(item.region in self._vectors for item in firsts)
             self._write(self._guess(examples, waiting) if ready and waiting else {})

@@ -13,8 +13,10 @@ from engine.ml.masks import crops
 from engine.ml.masks.geometry import PROFILE_LENGTH, roughened, width_profile
 from engine.ml.masks.rle import Box, Rle
 from engine.ml.masks.scale_card import find_card
+from engine.ml.networks.registry import Pooling, Readout
 
 PATCHES = 64
+CLASS_TOKEN = Readout()
 Seen: TypeAlias = list[Pixels] | Floats  # views, or a measurement
 
 
@@ -42,8 +44,7 @@ class FeatureSpec:
     # Squares of the given side. The list is empty where there is nothing to see.
     views: Callable[[Cutout, int], list[Pixels]] | None = None
     measure: Callable[[Cutout], Floats] | None = None
-    # The class token and the patches' mean at each of a network's depths, not only its last token.
-    in_depth: bool = False
+    readout: Readout = CLASS_TOKEN
     # How many patches of a masked view the network is shown. None shows it the whole view.
     patches: int | None = None
 
@@ -112,8 +113,14 @@ def _coarse_silhouette(cutout: Cutout, size: int) -> list[Pixels]:
     return _silhouette(Cutout(small, None, coverage >= coverage.max() / 2), size)
 
 
-FILM = FeatureSpec("film", lambda cutout, size: crops.film_views(cutout.pixels, size))
-FILM_IN_DEPTH = FeatureSpec("film in depth", FILM.views, in_depth=True)
+def _film(cutout: Cutout, size: int) -> list[Pixels]:
+    return crops.film_views(cutout.pixels, size)
+
+
+FILM = FeatureSpec("film", _film, readout=Readout(int8=True))
+# A stored model of films that names no features takes one of these two.
+FILM_IN_FLOAT = FeatureSpec("film in float", _film)
+FILM_IN_DEPTH = FeatureSpec("film in depth", _film, readout=Readout(Pooling.IN_DEPTH))
 POSED = FeatureSpec("posed", _posed, patches=PATCHES)
 GLANCE = FeatureSpec("glance", lambda cutout, size: _posed(cutout, size)[:1], patches=PATCHES)
 ENDS = tuple(FeatureSpec(f"end {end}", partial(_end, end=end), patches=PATCHES) for end in (0, 1))

@@ -5,7 +5,9 @@ from functools import partial
 from engine.ml.arrays import Pixels
 from engine.ml.masks import crops
 from engine.ml.masks.feature_specs import FILM, Cutout, FeatureSpec
+from engine.ml.networks.registry import Pooling, Readout
 
+READOUT = Readout(Pooling.LUNG_ZONES, int8=True)
 TRIMS = (0.03, 0.06)  # of each side
 
 
@@ -16,8 +18,9 @@ def _closer(cutout: Cutout, size: int, trim: float) -> list[Pixels]:
     return crops.film_views(cutout.pixels[top : height - top, left : width - left], size)
 
 
-ZONES = FeatureSpec("lung zones", FILM.views)
+ZONES = FeatureSpec("lung zones", FILM.views, readout=READOUT)
 CLOSER_ZONES = tuple(
-    FeatureSpec(f"lung zones, less {trim:.0%}", partial(_closer, trim=trim)) for trim in TRIMS
+    FeatureSpec(f"lung zones, less {trim:.0%}", partial(_closer, trim=trim), readout=READOUT)
+    for trim in TRIMS
 )
 BY_ZONE = (ZONES, *CLOSER_ZONES)

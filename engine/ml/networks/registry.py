@@ -1,9 +1,27 @@
 """Every pretrained network, as one entry each. Reading this loads no torch."""
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import TypeAlias
 
 Channels: TypeAlias = tuple[float, float, float]
+
+
+class Pooling(StrEnum):
+    """How a transformer's tokens become one vector."""
+
+    CLASS_TOKEN = "class token"
+    IN_DEPTH = "in depth"  # the class token and the patches' mean, at each of a network's depths
+    LUNG_ZONES = "lung zones"  # the class token, and five poolings of the lungs at each stage
+
+
+@dataclass(frozen=True)
+class Readout:
+    pooling: Pooling = Pooling.CLASS_TOKEN
+    int8: bool = False  # its large products. That is so on every processor, or on none
+
+    def __str__(self) -> str:
+        return f"{self.pooling} in {'int8' if self.int8 else 'float32'}"
 
 
 @dataclass(frozen=True)
@@ -12,16 +30,24 @@ class Network:
     repository: str  # of its weights, on huggingface.co
     width: int  # features of one token, or of a convolutional network's pooled output
     size: int = 224  # of its square input, in pixels
+    patch: int = 14  # the side of a transformer's patch, in pixels
     depths: tuple[int, ...] = ()  # a transformer's blocks that give features, ending with its last
     # Its blocks whose patches describe a film. Those of one stage are averaged.
     stages: tuple[tuple[int, ...], ...] = ((5, 6, 7), (8, 9, 10))
     mean: Channels = (0.485, 0.456, 0.406)  # the normalisation of its input: ImageNet's by default
     std: Channels = (0.229, 0.224, 0.225)
 
+    def features(self, pooling: Pooling) -> int:
+        """Count the features that a pooling gives."""
+        tokens = {
+            Pooling.IN_DEPTH: 2 * len(self.depths),
+            Pooling.LUNG_ZONES: 1 + 5 * len(self.stages),
+        }
+        return self.width * tokens.get(pooling, 1)
+
     @property
     def zones_width(self) -> int:
-        """The features of a film: its class token, and five poolings of the lungs at each stage."""
-        return self.width * (1 + 5 * len(self.stages))
+        return self.features(Pooling.LUNG_ZONES)
 
     @property
     def name(self) -> str:

@@ -52,6 +52,12 @@ def fetch(network: Network, models_folder: Path, progress: Progress) -> Path:
     return Path(path)
 
 
+def damaged(network: Network, file: Path | None) -> UserError:
+    return UserError(
+        f"The file {file} is damaged or is not {network.title}: delete it, and try again."
+    )
+
+
 def _reporting_bar(progress: Progress, stage: str) -> type:
     class Bar(tqdm):  # type: ignore[misc]
         def __init__(self, *args: Any, **options: Any) -> None:

@@ -7,9 +7,8 @@ from functools import cache
 from math import isqrt
 from pathlib import Path
 
-import torch
-from safetensors.torch import load_file
-from torch.nn.functional import linear
+import numpy as np
+from safetensors.numpy import load_file
 
 from engine.ml.arrays import Floats
 
@@ -17,16 +16,17 @@ WEIGHTS_FILE = Path(__file__).with_name("objectness.safetensors")
 
 
 def objectness(cells: Floats) -> Floats:
-    """Rate a square grid of (cells, 256) from 0 to 1.
+    """Rate a square grid of (cells, 256) from 0 to 1."""
+    hidden = _layer("hidden", cells).clip(0)
+    return (0.5 + 0.5 * np.tanh(_layer("out", hidden) / 2)).reshape(isqrt(len(cells)), -1)
 
-    It runs in torch, because NumPy's threads would go on spinning and slow the next prompt.
-    """
-    weights = _weights()
-    hidden = linear(torch.from_numpy(cells), weights["hidden.weight"], weights["hidden.bias"])
-    logits = linear(hidden.relu(), weights["out.weight"], weights["out.bias"])
-    return logits.sigmoid().reshape(isqrt(len(cells)), -1).numpy()
+
+def _layer(name: str, inputs: Floats) -> Floats:
+    # Not by BLAS, whose threads would go on spinning and slow the next prompt.
+    products = np.einsum("ci,oi->co", inputs, _weights()[f"{name}.weight"])
+    return np.asarray(products + _weights()[f"{name}.bias"])
 
 
 @cache
-def _weights() -> dict[str, torch.Tensor]:
+def _weights() -> dict[str, Floats]:
     return load_file(WEIGHTS_FILE)

@@ -8,7 +8,7 @@ from db.errors import UserError
 from engine.basics.progress import Progress
 from engine.basics.wording import listed
 from engine.ml.networks.registry import SAM
-from engine.ml.segmenters import opencv
+from engine.ml.segmenters import opencv, sam
 from engine.ml.segmenters.contract import Segmenter
 
 
@@ -18,12 +18,6 @@ class Choice:
     load: Callable[[Path, Progress], Segmenter]  # given the models folder
 
 
-def _sam(models_folder: Path, progress: Progress) -> Segmenter:
-    from engine.ml.segmenters import sam
-
-    return sam.load(models_folder, progress)
-
-
 def _fastsam(models_folder: Path, progress: Progress) -> Segmenter:
     from engine.ml.segmenters import fastsam
 
@@ -31,7 +25,7 @@ def _fastsam(models_folder: Path, progress: Progress) -> Segmenter:
 
 
 SEGMENTERS = {
-    "sam": Choice(SAM.title, _sam),
+    "sam": Choice(SAM.title, sam.load),
     "fastsam": Choice("FastSAM", _fastsam),
     "opencv": Choice("OpenCV, which needs no weights", opencv.load),
 }

@@ -14,7 +14,6 @@ from engine.ml.masks.rle import Box, Rle
 from engine.ml.masks.scale_card import Card, find_card
 from engine.ml.networks import sam
 from engine.ml.networks.registry import SAM
-from engine.ml.networks.weights import fetch
 from engine.ml.segmenters import search
 from engine.ml.segmenters.choosing import LEAST_CHANCE, Candidates, choose, confidence
 from engine.ml.segmenters.contract import DOUBTFUL_BELOW, Click, Prompt, Proposal
@@ -56,13 +55,13 @@ class SamScene:
 
 
 def load(models_folder: Path, progress: Progress) -> "SamSegmenter":
-    return _loaded(fetch(SAM, models_folder, progress))
+    return _loaded(*sam.exported(models_folder, progress))
 
 
 @lru_cache(1)
-def _loaded(file: Path) -> "SamSegmenter":
+def _loaded(encoder: Path, decoder: Path) -> "SamSegmenter":
     """Share one network among the editor, the search and the outlining of a process."""
-    return SamSegmenter(sam.SamNetwork(file))
+    return SamSegmenter(sam.SamNetwork(encoder, decoder))
 
 
 class SamSegmenter:

@@ -1,6 +1,5 @@
 """Finds and reads lines of text, with the PP-OCR networks that come in RapidOCR's package."""
 
-import os
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
@@ -11,6 +10,7 @@ import numpy as np
 
 from engine.ml.arrays import Floats, Pixels
 from engine.ml.masks.rle import Box
+from engine.ml.networks.runtime import without_telemetry
 
 LONGEST_SIDE, LONGEST_TURNED = 1280, 736  # at which the detector sees an image
 ENLARGED_TO, MOST_ENLARGED = 640, 2
@@ -93,7 +93,7 @@ def _straightened(pixels: Pixels, corners: Floats) -> Pixels:
 @cache
 def _engine(step: str) -> Any:
     """Load the network of one step. It computes in the calling thread, and calls no other host."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime's is on unless this is set first
+    without_telemetry()
     from rapidocr import RapidOCR
 
     weights = files("rapidocr") / "models"

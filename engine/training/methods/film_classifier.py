@@ -12,7 +12,7 @@ from engine.ml.arrays import Floats, Pixels
 from engine.ml.heads.logistic import LogisticHead
 from engine.ml.heads.novelty import Novelty
 from engine.ml.heads.predictions import Predictions
-from engine.ml.masks.feature_specs import FILM, FILM_IN_DEPTH, Cutout, FeatureSpec
+from engine.ml.masks.feature_specs import FILM, FILM_IN_DEPTH, FILM_IN_FLOAT, Cutout, FeatureSpec
 from engine.ml.masks.film_specs import BY_ZONE
 from engine.ml.masks.rle import Rle
 from engine.training.contract import Saved
@@ -49,7 +49,7 @@ def specs_of(saved: Saved) -> tuple[FeatureSpec, ...]:
     """Find the features that a stored model takes. One that names none is known by its width."""
     if (names := saved.description.get(SPECS)) is None:
         width = network_of(saved.description["features"]).width
-        return (FILM if len(saved.part("head")["weight"]) == width else FILM_IN_DEPTH,)
+        return (FILM_IN_FLOAT if len(saved.part("head")["weight"]) == width else FILM_IN_DEPTH,)
     known = {spec.name: spec for spec in BY_ZONE}
     if not set(names) <= set(known):
         raise UserError(UNKNOWN_FEATURES)
@@ -60,7 +60,7 @@ def load_classifier(
     store: FeatureStore, saved: Saved, taught: Sequence[Example], progress: Progress
 ) -> FilmClassifier:
     store, specs = store.using(network_of(saved.description["features"])), specs_of(saved)
-    store.load_network(progress)
+    store.prepare(specs, progress)
     whole = FILM if specs[0] in BY_ZONE else specs[0]
 
     def describe(films: Sequence[Pixels]) -> Floats:

@@ -138,9 +138,9 @@ class Prototypes(Method):
     ) -> PrototypeClassifier:
         regions = [example.region for example in taught]
         store = store.using(network_of(saved.description["features"]))
-        store.load_network(progress)
         patches = saved.description.get("patches")
         specs = [replace(spec, patches=patches) if spec.views else spec for spec in self.whole]
+        store.prepare(specs, progress)
         known = np.hstack([store.of(regions, progress, spec).vectors for spec in specs])
         details = list(self.details) if saved.part(DETAILED) else []
         return PrototypeClassifier(store, specs + details, saved, known)

@@ -9,7 +9,7 @@ from engine.inference.portable import export_model, import_model
 from engine.inference.recognition.recogniser import Recogniser
 from engine.ml.heads.logistic import fit_logistic
 from engine.ml.heads.novelty import fit_novelty
-from engine.ml.masks.feature_specs import FILM, FILM_IN_DEPTH, Cutout
+from engine.ml.masks.feature_specs import FILM_IN_DEPTH, FILM_IN_FLOAT, Cutout
 from engine.ml.networks.registry import FROZEN
 from engine.training.contract import Saved
 from engine.training.features import FeatureStore, extractor_name
@@ -65,7 +65,7 @@ def test_a_film_that_the_check_has_looked_at_is_not_looked_at_again(workspace, d
     assert run.job.result["features_extracted"] == 0
 
 
-@pytest.mark.parametrize(("spec", "blocks"), [(FILM, 1), (FILM_IN_DEPTH, 8)])
+@pytest.mark.parametrize(("spec", "blocks"), [(FILM_IN_FLOAT, 1), (FILM_IN_DEPTH, 8)])
 def test_a_model_that_names_no_features_takes_the_whole_films(workspace, shrinker, spec, blocks):
     store, pixels = FeatureStore(workspace), np.asarray(film(99).convert("RGB"))
     examples = np.random.default_rng(0).normal(size=(20, 384 * blocks))

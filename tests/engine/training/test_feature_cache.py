@@ -40,7 +40,7 @@ def test_only_a_networks_features_are_halved(workspace, regions):
 def test_fresh_and_cached_features_are_the_same(workspace, regions, shrinker, monkeypatch):
     store = FeatureStore(workspace)
     monkeypatch.setattr(
-        "tests.films.Shrinker.embed_zones", lambda _, v: np.full((len(v), 4224), 0.1)
+        "tests.films.Shrinker.embed", lambda _, v, *how: np.full((len(v), 4224), 0.1)
     )
     fresh, cached = (store.of([*regions, regions[0]], silent) for _ in range(2))
     assert (len(fresh.extracted), len(cached.extracted)) == (3, 0)

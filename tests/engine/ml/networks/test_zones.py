@@ -6,10 +6,10 @@ from PIL import Image
 
 from engine.basics.progress import silent
 from engine.ml.masks.crops import film_views, resized
-from engine.ml.networks.backbone import Backbone
-from engine.ml.networks.registry import FROZEN
+from engine.ml.networks.export.transformer import Transformer
+from engine.ml.networks.export.zones import lung_probe, pool_zones
+from engine.ml.networks.registry import FROZEN, Pooling
 from engine.ml.networks.weights import fetch
-from engine.ml.networks.zones import lung_probe, pool_zones
 
 PROBE = torch.tensor([40.0, 0, -20])  # a patch's first feature says whether it is lung
 
@@ -51,14 +51,12 @@ def test_every_frozen_network_has_its_probe(network):
     assert lung_probe(network).shape == (network.width + 1,)
 
 
-def test_the_probe_finds_real_lungs_and_the_class_token_comes_first(real_data, dinov2, tmp_path):
+def test_the_probe_finds_real_lungs(real_data, dinov2, tmp_path):
     network, chest = FROZEN["dinov2-small"], real_data / "chest"
     file = chest / pd.read_csv(chest / "covid.csv").file[0]
     views = film_views(np.asarray(Image.open(file).convert("RGB")), network.size)
     mask = np.asarray(Image.open(chest / "lung-masks" / f"{file.stem}.png").convert("L")) > 0
-    backbone, probe = Backbone(network, fetch(network, tmp_path, silent)), lung_probe(network)
-    found = (backbone.stages(views)[1][0, -1] @ probe[:-1] + probe[-1] > 0).numpy()
+    transformer = Transformer(network, fetch(network, tmp_path, silent), Pooling.LUNG_ZONES)
+    probe = lung_probe(network)
+    found = (transformer.patches_of(views[0])[-1] @ probe[:-1] + probe[-1] > 0).numpy()
     assert (found == (resized(mask * np.uint8(255), 16, 16) > 127).ravel()).mean() > 0.9
-    zones = backbone.embed_zones(views)
-    assert zones.shape == (1, network.zones_width)
-    assert zones[:, :384] == pytest.approx(backbone.embed(views, [12], False), abs=1e-4)

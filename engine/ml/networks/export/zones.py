@@ -30,14 +30,15 @@ def pool_zones(patches: Tensor, probe: Tensor) -> Tensor:
     The five are the means of the upper zones, the lower zones and the heart, the spread over both
     lungs, and how much one lung differs from the other.
     """
-    lung = (patches[:, -1] @ probe[:-1] + probe[-1]).sigmoid() + FLOOR
+    # As a sum, since a matrix product with weights would be exported in int8.
+    lung = ((patches[:, -1] * probe[:-1]).sum(-1) + probe[-1]).sigmoid() + FLOOR
     down, across = _places(lung)
     upper, right = (-3 * down).sigmoid(), (-4 * across).sigmoid()
     from_heart = (down - HEART_AT[0]) ** 2 + (across - HEART_AT[1]) ** 2
     heart = (-from_heart / (2 * HEART_SPREAD**2)).exp() + FLOOR**2
 
     def mean(weights: Tensor, values: Tensor = patches) -> Tensor:
-        return torch.einsum("fp,fspw->fsw", weights / weights.sum(1, keepdim=True), values)
+        return ((weights / weights.sum(1, keepdim=True))[:, None, None] @ values)[:, :, 0]
 
     spread = mean(lung, (patches - mean(lung)[:, :, None]) ** 2).sqrt()
     asymmetry = (mean(lung * right) - mean(lung * (1 - right))).abs()
@@ -47,9 +48,9 @@ def pool_zones(patches: Tensor, probe: Tensor) -> Tensor:
 
 def _places(lung: Tensor) -> tuple[Tensor, Tensor]:
     """Place each patch relative to the lungs, so that framing and size do not move a zone."""
-    steps = torch.arange(isqrt(lung.shape[1]), dtype=lung.dtype)
+    steps = torch.arange(isqrt(int(lung.shape[1])), dtype=lung.dtype)
     shares = (lung / lung.sum(1, keepdim=True))[..., None]
-    places = torch.cartesian_prod(steps, steps)
+    places = torch.stack(torch.meshgrid(steps, steps, indexing="ij"), dim=-1).flatten(0, 1)
     centred = places - (shares * places).sum(1, keepdim=True)
     scaled = centred / (shares * centred**2).sum(1, keepdim=True).sqrt()
     return scaled[..., 0], scaled[..., 1]

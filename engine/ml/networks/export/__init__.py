@@ -1,0 +1,1 @@
+"""The frozen networks in torch, and their export to ONNX. Only a first use imports this."""
