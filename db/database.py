@@ -32,6 +32,7 @@ class Database:
         self.require: Callable[[UserRole], None] = lambda role: None
         # Gives the ids of the datasets that are absent for them, at the start of each transaction.
         self.hidden: Callable[[Connection], Collection[int]] = lambda connection: ()
+        self.commits = 0  # of the write transactions opened through this object
         self.is_sqlite = self.url.get_backend_name() == "sqlite"
         self.engine = create_engine(
             self.url,
@@ -66,6 +67,7 @@ class Database:
             with Session(connection, expire_on_commit=False) as session:
                 yield session
                 session.flush()
+        self.commits += 1
 
     def take_turn(self, connection: Connection) -> None:
         connection.exec_driver_sql(

@@ -1,12 +1,12 @@
-// Keeps a held key, and the second half of a double click, from deciding whatever comes next.
+// Makes each press count once, and for what was on the screen. A held key, or the second half of a
+// double click, must not decide whatever comes next. A quick key must not be lost.
 
 const CONTROL = '[class*="st-key-write-"]';
 const DOUBLE_CLICK_MS = 500;
 const DOUBLE_CLICK_PX = 8;
-const SENDING_MS = 500; // for which a page that was just pressed may still look at rest
 
 let lastClick = null;
-let lastKeyAt = -Infinity;
+let waiting = null; // the latest key and its picture, until the page has drawn that key's button
 
 function swallow(event) {
   event.preventDefault();
@@ -14,6 +14,7 @@ function swallow(event) {
 }
 
 function onClick(event) {
+  stopWaiting();
   if (!event.detail) return; // made by a key
   const { clientX: x, clientY: y, timeStamp: at } = event;
   const writes = Boolean(event.target.closest(CONTROL));
@@ -27,25 +28,35 @@ function onClick(event) {
   } else lastClick = { x, y, at, writes };
 }
 
-const picture = () => document.querySelector(".wl-picture");
-const isOld = (node) => Boolean(node?.closest('[data-stale="true"]'));
-const isDrawing = () =>
-  performance.now() - lastKeyAt < SENDING_MS ||
-  !document.querySelector('[data-test-script-state="notRunning"]');
-const controlFor = (key) =>
-  [...document.querySelectorAll(CONTROL)].find(
-    (control) => control.querySelector("kbd")?.textContent.toLowerCase() === key.toLowerCase(),
-  );
+const picture = () => document.querySelector(".wl-picture")?.src;
+const isOld = (node) => Boolean(node.closest('[data-stale="true"]'));
+const buttonsFor = (key) =>
+  [...document.querySelectorAll(".stButton kbd")]
+    .filter((hint) => hint.textContent.toLowerCase() === key.toLowerCase().replace("escape", "esc"))
+    .map((hint) => hint.closest("button"));
 
-/** A key is for the picture that was `seen`. If its control is still on the way, it waits. */
-function press(key, seen) {
-  if (picture()?.src !== seen) return;
-  const control = controlFor(key);
-  const arrived = control && (!isOld(control) || isOld(picture()));
-  if (arrived) {
-    lastKeyAt = performance.now();
-    control.querySelector("button").click();
-  } else if (seen && isDrawing()) requestAnimationFrame(() => press(key, seen));
+const redrawing = new MutationObserver(pressWaitingKey);
+
+/**
+ * Presses a key's button as soon as the page has drawn it, however long that takes. The key lapses
+ * with its picture, or when the user does anything else, so it never acts after a later press.
+ */
+function press(key) {
+  waiting = { key, seen: picture() };
+  redrawing.observe(document.body, { subtree: true, childList: true, attributes: true });
+  pressWaitingKey();
+}
+
+function pressWaitingKey() {
+  if (picture() !== waiting.seen) return stopWaiting();
+  const button = buttonsFor(waiting.key).find((each) => !isOld(each));
+  if (button || !(waiting.seen || buttonsFor(waiting.key).length)) stopWaiting();
+  button?.click();
+}
+
+function stopWaiting() {
+  waiting = null;
+  redrawing.disconnect();
 }
 
 // Streamlit's own shortcuts repeat, and miss a key that goes down before the last one is up.
@@ -56,8 +67,8 @@ function onKey(event) {
   if (event.repeat && (submits || enters)) return swallow(event);
   if (target.matches?.("input:not([type=radio], [type=checkbox]), textarea, select")) return;
   if (event.ctrlKey || event.metaKey || event.altKey || !event.key) return;
-  if (controlFor(event.key)) swallow(event);
-  if (!event.repeat) press(event.key, picture()?.src);
+  if (buttonsFor(event.key).length) swallow(event);
+  if (!event.repeat) press(event.key);
 }
 
 export default function () {

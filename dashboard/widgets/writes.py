@@ -5,10 +5,14 @@ Streamlit draws the page afresh before it reports a press. So a press on somethi
 meanwhile meets no control, and is refused, and a second press on a used key is passed over. What
 changes between that drawing and the write is refused by the engine, in the write's transaction.
 `writes.js` stops a held key, and the second half of a double click, before they are sent.
+
+Streamlit reports a press to one run of the script only, and forgets it if that run is cut short by
+the next, or if the run before it ends late. So the tab keeps each press until its control takes it.
 """
 
 import hashlib
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -20,6 +24,7 @@ from uuid import UUID, uuid4
 
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
+from streamlit.runtime.scriptrunner import StopException
 
 from dashboard.assets import asset
 from dashboard.widgets import text
@@ -31,6 +36,8 @@ from engine.datasets.curation.history import Done, Seen
 
 Act = Callable[[], object]  # a `Done` or a sentence that it returns is shown to the user
 Scope = Literal["app", "fragment"]
+
+PRESS_LASTS_SECONDS = 30  # or one whose page failed could act on a much later visit
 
 _form: ContextVar[str | None] = ContextVar("form", default=None)
 
@@ -45,15 +52,25 @@ class _Outcome:
     key: UUID = field(default_factory=uuid4)
 
 
+@dataclass(frozen=True)
+class _Press:
+    place: object
+    at: float = field(default_factory=time.monotonic)
+
+
 @dataclass
 class _Tab:
     """One plain object, because Streamlit may stop a script at any use of its session state."""
 
     uses: Counter[str] = field(default_factory=Counter)
-    unanswered: object = None  # the place of a press that no control has taken yet
+    presses: dict[str, _Press] = field(default_factory=dict)  # not yet taken, by control
     seen: Seen = field(default_factory=lambda: Seen(0))
     outcome: _Outcome | None = None
     writing: threading.Lock = field(default_factory=threading.Lock)
+
+    def is_pressed(self, control: str) -> bool:
+        press = self.presses.get(control)
+        return press is not None and time.monotonic() - press.at < PRESS_LASTS_SECONDS
 
 
 def button(
@@ -81,24 +98,34 @@ def button(
     tab, its_form, place = _tab(), _form.get(), _place()
     name = hashlib.sha256(repr((key or label, its_form, shown)).encode()).hexdigest()[:16]
     use = tab.uses[name]
+    control = f"write-{name}-{use}"
+    # Asked before drawing, where Streamlit stops a run that a newer one has replaced.
+    was_pressed = tab.is_pressed(control) and not looks.get("disabled")
 
     def on_click() -> None:
         if tab.uses[name] == use:
-            tab.unanswered = place
+            tab.presses[control] = _Press(place)
 
     with st.popover(label, key=f"confirm-{name}-{use}") if confirm else nullcontext():
         if confirm:
             text.plain(confirm)
             label = f"Yes, {label[0].lower()}{label[1:]}"
         draw = st.form_submit_button if its_form else st.button
-        if not draw(label, key=f"write-{name}-{use}", on_click=on_click, **looks):
+        if not (draw(label, key=control, on_click=on_click, **looks) or was_pressed):
             return
         with tab.writing, tab.seen.required():
-            tab.unanswered = tab.outcome = None
+            commits = visit.workspace.db.commits
             tab.uses[name] += 1
+            tab.presses.pop(control, None)
+            tab.outcome = None
             try:
                 tab.outcome = _outcome_of(visit, place, act(), undo, scope)
                 tab.uses[its_form or ""] += 1
+            except StopException:  # a newer run has replaced this one, and takes the press over
+                if visit.workspace.db.commits == commits:
+                    tab.uses[name] -= 1
+                    on_click()
+                raise
             except UserError as error:
                 tab.uses[name] -= 1
                 if str(error) != STALE:
@@ -124,7 +151,7 @@ def callback(act: Callable[..., object]) -> Callable[..., None]:
 
 def press_is_waiting() -> bool:
     """Tell whether this rerun answers a press, so that a growing list should hold still."""
-    return _tab().unanswered is not None
+    return bool(_tab().presses)
 
 
 @contextmanager
@@ -144,6 +171,7 @@ def watch(visit: Visit, scope: Scope = "app") -> Iterator[None]:
     tab = _tab()
     with tab.writing, visit.guard():  # an earlier run of this tab may still be writing
         tab.seen = Seen.now(visit.workspace)
+    earlier = list(tab.presses)  # one that comes during this run is for the next
     if scope == "app":
         st.html(f"<style>{asset('writes.css')}</style>")
         with st.container(key="writes"):
@@ -151,8 +179,9 @@ def watch(visit: Visit, scope: Scope = "app") -> Iterator[None]:
     _show_outcome(visit, tab, scope)
     with visit.guard():
         yield
-    place, tab.unanswered = tab.unanswered, None
-    if place == _place():
+    place = _place()
+    unanswered = [tab.presses.pop(control, None) for control in earlier]
+    if any(press and press.place == place for press in unanswered):
         tab.outcome = _Outcome(place, STALE, "error")
         st.rerun()
 
