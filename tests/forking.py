@@ -12,15 +12,21 @@ from dashboard.cli.main import main
 PATIENCE_SECONDS = 900
 STREAMS = ("stdin", "stdout", "stderr")
 
-_context = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
-_context.set_forkserver_preload(
-    ["pytest", "alembic.command", "pandas", "dashboard.cli.main", "engine.api.workspace"]
+PROCESSES = multiprocessing.get_context("forkserver" if sys.platform == "linux" else "spawn")
+PROCESSES.set_forkserver_preload(
+    [
+        "pytest",
+        "alembic.command",
+        "dashboard.cli.main",
+        "dashboard.server.app",
+        "engine.api.workspace",
+    ]
 )
 
 
 def exit_code_of(function, *arguments):
     """Call a function in a process of its own, with this one's environment."""
-    process = _context.Process(target=_call, args=[dict(os.environ), function, *arguments])
+    process = PROCESSES.Process(target=_call, args=[dict(os.environ), function, *arguments])
     process.start()
     try:
         process.join(PATIENCE_SECONDS)

@@ -24,14 +24,18 @@ class Server:
         self.workspace, self.options, self.port = workspace, options, 0
 
     def start(self):
-        command = [*self.program, "--workspace", self.workspace.root, "serve", "--no-browser"]
-        command += ["--port", str(self.port), *self.options]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        arguments = ["--workspace", self.workspace.root, "serve", "--no-browser"]
+        arguments += ["--port", self.port, *self.options]
+        self.process, self.output = self.launch([str(each) for each in arguments])
         self.link = next(
-            found[0] for line in self.process.stdout if (found := re.search(r"https?://\S+", line))
+            found[0] for line in self.output if (found := re.search(r"https?://\S+", line))
         )
         self.port = urlsplit(self.link).port
         self.url = self.link.partition("/sign-in")[0]
+
+    def launch(self, arguments):
+        process = subprocess.Popen([*self.program, *arguments], stdout=subprocess.PIPE, text=True)
+        return process, process.stdout
 
     def stop(self):
         self.process.terminate()

@@ -1,18 +1,37 @@
 """The real `wardlens serve`, and real Chromium."""
 
 import shutil
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import Browser, expect, sync_playwright
 
 from db.words import UserRole
+from engine.platform.people.access import new_link_secret
 from engine.platform.people.accounts import add_account
-from tests.serving import PASSWORD, PATIENCE_MS, QUIET, Server
+from engine.platform.people.links import sign_in_link
+from tests.browser.presses import wait_at_each_step
+from tests.browser.sharing import ServerWithoutWorker
+from tests.serving import PASSWORD, PATIENCE_MS, QUIET
 
 expect.set_options(timeout=PATIENCE_MS)
 
 FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+# Each window would load its address bar's pop-ups, which cost more than a small page.
+UNUSED_FEATURES = [
+    *("InitialWebUI", "PreloadTopChromeWebUI", "WebUIOmniboxAimPopup", "WebUIOmniboxFullPopup"),
+    *("WebUIOmniboxPopup", "WebUIReloadButton"),
+    # This list replaces Playwright's own, from which these come.
+    *("AimEnabled", "AvoidCorsURLLoaderRestartOnRedirect", "AvoidUnnecessaryBeforeUnloadCheckSync"),
+    *("DestroyProfileOnBrowserClose", "HttpsFirstBalancedModeAutoEnable", "HttpsUpgrades"),
+    *("LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
+    *("PaintHolding", "PreconnectToSearch", "ThirdPartyStoragePartitioning"),
+]
+FRUGAL = [
+    f"--disable-features={','.join(UNUSED_FEATURES)}",
+    *("--disable-gpu", "--disable-software-rasterizer"),  # plain drawing beats an emulated GPU
+]
 POLICY = "Content Security Policy"  # as in Chromium's own messages, which cover workers too
 REPORT_VIOLATIONS = f"""addEventListener("securitypolicyviolation", (event) => console.error(
     `{POLICY}: ${{event.effectiveDirective}} blocked ${{event.blockedURI}}`), true)"""
@@ -28,6 +47,7 @@ def violations(monkeypatch):
             opened = opener(browser, **options)
             context = getattr(opened, "context", opened)
             context.add_init_script(REPORT_VIOLATIONS)
+            context.add_init_script(path=Path(__file__).with_name("steady.js"))
             context.on("console", lambda line: POLICY in line.text and found.append(line.text))
             return opened
 
@@ -39,9 +59,15 @@ def violations(monkeypatch):
     assert found == []
 
 
+@pytest.fixture(autouse=True)
+def _waiting(monkeypatch):
+    wait_at_each_step(monkeypatch)
+
+
 @pytest.fixture
-def server(workspace):
-    with Server(workspace) as running:
+def server(request, workspace):
+    """A test that must have suggestions in the editor parametrises this with True."""
+    with ServerWithoutWorker(workspace, suggests=getattr(request, "param", False)) as running:
         yield running
 
 
@@ -49,13 +75,13 @@ def server(workspace):
 def chromium():
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=[*QUIET, *FAKE_CAMERA]
+            executable_path=shutil.which("chromium"), args=[*QUIET, *FRUGAL, *FAKE_CAMERA]
         )
 
 
 @pytest.fixture
 def visitor(chromium, server, violations):
-    """Opens a signed-in page in a browser of its own: the owner's, or a new account's with a role.
+    """Opens a blank tab in a browser of its own, signed in as the owner or a new account.
 
     Options go to Playwright's context. The test fails if any tab asks another host for anything,
     or meets a fault.
@@ -69,14 +95,15 @@ def visitor(chromium, server, violations):
         context.on("request", lambda request: addresses.append(request.url))
         context.on("weberror", lambda fault: faults.append(fault.error.message))
         context.on("page", lambda tab: tab.on("websocket", lambda ws: addresses.append(ws.url)))
-        page = context.new_page()
+        workspace = server.workspace
         if role is None:
-            page.goto(server.link)
-            return page
-        name, workspace = name or role.capitalize(), server.workspace
-        add_account(workspace, name, UserRole(role), PASSWORD, workspace.owner_id)
-        context.request.post("/sign-in", form={"name": name, "password": PASSWORD})
-        return page
+            link = sign_in_link(server.url, new_link_secret(workspace, workspace.owner_id))
+            context.request.get(link)
+        else:
+            name = name or role.capitalize()
+            add_account(workspace, name, UserRole(role), PASSWORD, workspace.owner_id)
+            context.request.post("/sign-in", form={"name": name, "password": PASSWORD})
+        return context.new_page()
 
     yield visit
     for context in contexts:

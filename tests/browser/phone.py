@@ -1,7 +1,6 @@
 """A phone, and the hand that holds it."""
 
-from tests.browser.presses import LONGER_THAN_A_DOUBLE_CLICK_MS
-
+LONGER_THAN_A_DOUBLE_TAP_MS = 550  # Chromium itself counts taps, by the real clock
 PHONE = {"viewport": {"width": 390, "height": 844}, "is_mobile": True, "has_touch": True}
 # Both halves are sent from within the page, so a busy machine cannot draw them apart.
 TWO_TAPS = """(control) => {
@@ -25,14 +24,14 @@ def tap(within, name):
     """Tap a button, slowly enough that the next tap is no double one."""
     button = within.get_by_role("button", name=name, exact=True)
     button.tap()
-    button.page.wait_for_timeout(LONGER_THAN_A_DOUBLE_CLICK_MS)
+    button.page.wait_for_timeout(LONGER_THAN_A_DOUBLE_TAP_MS)
 
 
 def double_tap(page, control):
     """The second half lands on whatever is in that place by then."""
     control.tap(trial=True)
     control.evaluate(TWO_TAPS)
-    page.wait_for_timeout(LONGER_THAN_A_DOUBLE_CLICK_MS)
+    page.wait_for_timeout(LONGER_THAN_A_DOUBLE_TAP_MS)
 
 
 def photograph(page, name, file):

@@ -1,35 +1,85 @@
-"""The slips of a hand, and a second tab."""
+"""A hand that waits for the page, its slips, and a second tab. `steady.js` is the page's half."""
+
+from functools import wraps
+
+from playwright.sync_api import Error, Locator, Page
 
 BETWEEN_CLICKS_MS = 250
-LONGER_THAN_A_DOUBLE_CLICK_MS = 550
-# While a section unfolds, its controls stand still and are then carried off.
-NOTHING_UNFOLDS = """() => document.getAnimations().every((animation) =>
-    animation.playState !== "running" || animation.effect.getTiming().iterations === Infinity)"""
+REPEATS_OF_A_HELD_KEY = 4
+ACTIONS = ("check", "click", "fill", "focus", "press", "select_option", "set_input_files", "tap")
+NAVIGATIONS = ("go_back", "go_forward", "goto", "reload")
+FOLLOW = """(address) => {
+  History.prototype.pushState.call(history, {}, "", address);
+  dispatchEvent(new PopStateEvent("popstate"));
+}"""
 
 
 def at_rest(page):
-    page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for(
-        state="attached"
-    )
-    while not page.evaluate(NOTHING_UNFOLDS):
-        page.wait_for_timeout(50)
+    """Wait until the page has answered all that was done, and has drawn its answer."""
+    while True:
+        try:
+            return page.evaluate("window.steady?.atRest()")
+        except Error as error:
+            if "Execution context was destroyed" not in error.message:
+                raise
+
+
+def wait_at_each_step(patch):
+    """Make each action of a locator begin and end at rest, and each navigation end so.
+
+    `page.keyboard` and `page.mouse` wait for nothing, so a test that races the page uses those.
+    """
+
+    def acting(action):
+        @wraps(action)
+        def act(locator, *given, **options):
+            at_rest(locator.page)
+            result = action(locator, *given, **options)
+            at_rest(locator.page)
+            return result
+
+        return act
+
+    def navigating(navigation):
+        @wraps(navigation)
+        def navigate(page, *given, **options):
+            response = navigation(page, *given, **options)
+            at_rest(page)
+            return response
+
+        return navigate
+
+    for name in ACTIONS:
+        patch.setattr(Locator, name, acting(getattr(Locator, name)))
+    for name in NAVIGATIONS:
+        patch.setattr(Page, name, navigating(getattr(Page, name)))
+
+
+def follow(page, address):
+    """Go to an address as Forward does. It keeps the tab's session, and spares loading the page."""
+    if page.url == "about:blank":
+        page.goto(address)
+    else:
+        page.evaluate(FOLLOW, address)
+        at_rest(page)
 
 
 def double_click(page, control):
-    """The second half lands on whatever is in that place by then."""
-    at_rest(page)
+    """The second half lands on whatever is in that place once the first has had its effect."""
     control.click()
-    page.wait_for_timeout(BETWEEN_CLICKS_MS)
+    page.evaluate("(ms) => steady.nextPressAfter(ms)", BETWEEN_CLICKS_MS)
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
-    page.wait_for_timeout(LONGER_THAN_A_DOUBLE_CLICK_MS)
     at_rest(page)
 
 
-def hold(page, key, seconds=1.5):
+def hold(page, key):
+    """It repeats both before and after the page has answered."""
     at_rest(page)
-    for _ in range(int(seconds * 20)):
+    for _ in range(REPEATS_OF_A_HELD_KEY):
         page.keyboard.down(key)
+        page.keyboard.down(key)
+        at_rest(page)
         page.wait_for_timeout(50)
     page.keyboard.up(key)
     at_rest(page)

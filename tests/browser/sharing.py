@@ -1,38 +1,49 @@
-"""One workspace and server for all the tests of a module."""
+"""Servers that start at once, and one workspace and server for all the tests of a module."""
 
-import subprocess
-import sys
+import socket
 import uuid
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import pytest
 
 from db.workspace import Workspace
+from engine.platform.jobs import queue
 from engine.training.features import FeatureStore
+from tests.browser.forked_server import serve
 from tests.films import Shrinker
+from tests.forking import PROCESSES
 from tests.serving import Server
-
-PAGES_ALONE = """
-import sys
-from pathlib import Path
-from dashboard.server.addresses import Protection, Site
-from dashboard.server.app import run_server
-from db.workspace import Workspace
-
-site = Site("127.0.0.1", 0, None, Protection())
-run_server(Workspace(Path(sys.argv[1])), site, lambda: print(site.url, flush=True))
-"""
+from tests.support import eventually, run_here
 
 
 class ServerWithoutWorker(Server):
-    """What a test starts stays in the queue, and costs nothing."""
+    """`wardlens serve`, forked. What a test starts stays in the queue until `do_job`.
 
-    def start(self):
-        command = [sys.executable, "-c", PAGES_ALONE, self.workspace.root]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        self.url = self.process.stdout.readline().strip()
-        self.port = urlsplit(self.url).port
+    Unless it `suggests`, opening the editor loads no network.
+    """
+
+    def __init__(self, workspace, *options, suggests=False):
+        super().__init__(workspace, *options)
+        self.suggests = suggests
+
+    def launch(self, arguments):
+        ours, its = socket.socketpair()
+        with ours, its:
+            given = (arguments, its, self.suggests)
+            process = PROCESSES.Process(target=serve, args=given, daemon=True)
+            process.start()
+            return process, ours.makefile()
+
+    def stop(self):
+        self.process.terminate()
+        self.process.join(60)
+        self.output.close()
+        assert not self.process.is_alive()
+
+
+def do_job(workspace):
+    """Wait for a job, and do the oldest in the worker's place."""
+    run_here(workspace, eventually(lambda: queue.active(workspace))[0].id)
 
 
 @contextmanager

@@ -3,8 +3,10 @@ from playwright.sync_api import expect
 from db.words import Role
 from engine.training.records import list_runs
 from tests.browser.presses import double_click
+from tests.browser.sharing import do_job
 from tests.films import cohort, film, ward
 from tests.support import images_of, save, train_here
+from tests.uploading import upload
 
 PATIENT = 300_000  # the network's first load
 
@@ -21,7 +23,7 @@ def test_unlike_films_lead_to_a_model_that_is_adapted_to_their_hospital(
         save(film(900 + number, frame=True), file)
 
     page.goto("/use?view=group")
-    page.locator("input[type=file]").set_input_files(new)
+    upload(page, new)
     expect(page.get_by_text("These 8 films are unlike the teaching")).to_be_visible(timeout=PATIENT)
     page.get_by_role("button", name="Adapt it now").click()
     double_click(page, page.get_by_role("button", name="Choose 30 films"))
@@ -34,6 +36,7 @@ def test_unlike_films_lead_to_a_model_that_is_adapted_to_their_hospital(
         page.locator("#classes").get_by_text("clear").click()
     page.goto("/use?view=adapt")
     page.get_by_role("button", name="Refit the model").click()
-    page.get_by_role("button", name="See its results").click(timeout=PATIENT)
+    do_job(workspace)
+    page.get_by_role("button", name="See its results").click()
     expect(page.get_by_text("other films, it wrongly called")).to_be_visible()
     assert [run.recipe for run in list_runs(workspace, dataset)] == ["adapted", "quick"]

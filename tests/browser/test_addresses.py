@@ -10,7 +10,7 @@ from engine.analysis.audit.checks import start_check
 from engine.platform.jobs import queue
 from engine.training.launch import start_run
 from engine.training.recipes import RunRequest
-from tests.browser.presses import at_rest
+from tests.browser.presses import at_rest, follow
 from tests.browser.sharing import newcomer, served
 from tests.films import fair, ward
 from tests.support import run_here, train_here
@@ -131,7 +131,7 @@ def test_an_address_that_names_what_is_not_there_says_so(page):
         ("/results?dataset=9", "This address names a dataset that is not here."),
         ("/review?dataset=2&run=x", "This address names a run that is not of this dataset."),
     ]:
-        page.goto(address)
+        follow(page, address)
         expect(page.get_by_role("alert")).to_contain_text(said)
         expect(page.locator(".wl-lead")).to_have_count(0)
     page.locator(".st-key-address-run input").click()
@@ -145,7 +145,7 @@ def test_an_address_that_names_what_is_not_there_says_so(page):
         ("/results?run=1&cell=7-7", "a part of a chart that is not here"),
         ("/results?run=1&part=gone", '"Figures" is shown instead.'),
     ]:
-        page.goto(address)
+        follow(page, address)
         expect(page.locator(".st-key-notices")).to_contain_text(said)
     page.get_by_text("Figures", exact=True).click()
     expect(page.get_by_text('"Figures" is shown instead.')).to_have_count(0)

@@ -2,16 +2,22 @@ import re
 
 from playwright.sync_api import expect
 
-from engine.basics.progress import silent
 from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.mask_jobs import queue_search
 from engine.datasets.curation.mask_review import count_masks
 from engine.datasets.curation.patients import find_patient, patient_code
 from engine.operations.erasure import erase_patient
-from engine.operations.jobs.supervisor import wait_for
-from tests.browser.presses import at_rest
-from tests.support import all_bytes, bring_in, images_of, labels_of, write_films, write_shapes
+from tests.browser.presses import follow
+from tests.support import (
+    all_bytes,
+    bring_in,
+    images_of,
+    labels_of,
+    run_here,
+    write_films,
+    write_shapes,
+)
 
 ROWS = [("covid" if n < 3 else "clear", f"MRN-{n // 2}", "A") for n in range(8)]
 
@@ -72,7 +78,7 @@ def test_classes_are_merged_with_their_counts_in_sight(page, workspace, tmp_path
 def test_a_screenful_of_masks_is_accepted_but_for_the_one_unticked(page, workspace, tmp_path):
     write_shapes(tmp_path, 3)
     dataset, _ = bring_in(workspace, tmp_path / "photos")
-    wait_for(workspace, queue_search(workspace, dataset, "opencv", workspace.owner_id), silent)
+    run_here(workspace, queue_search(workspace, dataset, "opencv", workspace.owner_id))
     found = count_masks(workspace, dataset.id)
     page.goto("/annotate?view=masks")
     expect(page.locator(".tile")).to_have_count(found.good)
@@ -105,9 +111,8 @@ def test_a_viewer_is_offered_no_change_and_loses_sight_of_what_is_erased(
         ("bin", "The bin holds 1 image."),
         ("images&patient=" + (code := patient_code(workspace, "MRN-0")), "2 films."),
     ]:
-        page.goto(f"/gallery?view={view}")
+        follow(page, f"/gallery?view={view}")
         expect(page.get_by_text(sign)).to_be_visible()
-        at_rest(page)
         expect(page.locator(controls)).to_have_count(0)
         expect(page.get_by_text(re.compile("^(Export|Empty the bin|Erase this)"))).to_have_count(0)
     page.locator(".tile").first.click()

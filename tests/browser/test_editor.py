@@ -26,6 +26,7 @@ from tests.support import (
 )
 
 CLASSES = ["clear", "pneumonia", "bronchitis"]
+with_suggestions = pytest.mark.parametrize("server", [True], indirect=True, ids=["suggesting"])
 
 
 def films(workspace, folder, count):
@@ -232,6 +233,8 @@ def test_a_finger_and_a_pen_paint_and_two_fingers_only_zoom(page, workspace, tmp
 
 
 def test_the_editors_spans_are_the_masks_pixels_and_give_its_run_lengths_back(page):
+    page.goto("/inspect")  # the lightest of our pages
+
     def in_the_editor(mask):
         return page.evaluate(
             """async (given) => {
@@ -279,6 +282,7 @@ def test_window_level_and_invert_change_what_is_shown(page, workspace, tmp_path,
     eventually(lambda: shows(0.875, 0.5, 0.25, 0), 10)
 
 
+@with_suggestions
 def test_clicks_and_boxes_select_items_and_a_key_straight_after_labels_the_right_one(
     page, workspace, tmp_path
 ):
@@ -301,6 +305,7 @@ def test_clicks_and_boxes_select_items_and_a_key_straight_after_labels_the_right
     canvas.shows(1)
 
 
+@with_suggestions
 def test_enter_accepts_a_suggested_label(page, workspace, tmp_path, dinov2):
     dataset, _ = bring_in(workspace, write_shapes(tmp_path, 3))
     edit(workspace, 6, {"key": state_of(workspace, dataset, 6).objects[0].key, "label": None})

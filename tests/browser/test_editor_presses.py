@@ -23,11 +23,9 @@ from engine.datasets.curation.objects import suggested_columns
 from engine.datasets.curation.queues import Queue, queue_of
 from engine.ml.masks.rle import Box, Rle
 from engine.operations.blackout import black_out
-from engine.platform.people.access import new_link_secret
-from engine.platform.people.links import sign_in_link
 from tests.browser.canvas import Canvas
 from tests.browser.presses import at_rest, double_click, hold
-from tests.serving import Server
+from tests.browser.sharing import ServerWithoutWorker
 from tests.support import bring_in, edit, eventually, masks_of, noise, save, state_of
 
 CLASSES = ["bed pan", "speculum", "mask"]
@@ -52,13 +50,8 @@ def workspace(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(workspace):
-    with Server(workspace) as running:
+    with ServerWithoutWorker(workspace) as running:
         yield running
-
-
-@pytest.fixture(autouse=True)
-def fresh_link(server, workspace):
-    server.link = sign_in_link(server.url, new_link_secret(workspace, workspace.owner_id))
 
 
 class Kit:
@@ -87,8 +80,6 @@ class Kit:
     def open(self, page):
         """No network runs: the segmenter answers every prompt with one square."""
         page.add_init_script(LONGER_PAUSE)
-        idle = {"prepared": [], "activity": None, "problems": []}
-        page.route("**/editor/attend", lambda route: route.fulfill(json=idle))
         page.route("**/editor/outline", lambda route: route.fulfill(json=square(5, 25, 30).counts))
         return Canvas(page, f"/annotate?dataset={self.dataset.id}&queue=all", self.ids[0])
 
@@ -168,7 +159,7 @@ def held(canvas, control):
     *modifiers, key = (control.key or "Enter").split("+")
     for modifier in modifiers:
         canvas.page.keyboard.down(modifier)
-    hold(canvas.page, key, 0.4)
+    hold(canvas.page, key)
     for modifier in modifiers:
         canvas.page.keyboard.up(modifier)
 
@@ -362,7 +353,6 @@ def test_nobody_is_offered_what_their_role_forbids(visitor, kit):
     expect(annotator.get_by_role("button", name="Black")).to_have_count(0)
     viewer.goto(annotator.url)
     expect(viewer.get_by_text("That takes the role of annotator")).to_be_visible()
-    at_rest(viewer)
     expect(viewer.locator("#editor")).to_have_count(0)
     expect(viewer.get_by_role("button", name="Options")).to_have_count(0)
 

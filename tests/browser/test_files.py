@@ -13,10 +13,14 @@ from sqlalchemy import select
 from db.tables import Picture
 from engine.datasets.intake.sources.server_folders import allow_folders
 from engine.datasets.pictures.stored import stored_image
+from engine.operations.jobs.supervisor import supervised_worker
 from tests.browser.canvas import Canvas
+from tests.browser.presses import follow
+from tests.browser.sharing import do_job
 from tests.hospital import bring_films, dicom, film, workbook, write, zipped
 from tests.lettering import lettered
 from tests.support import all_bytes, bring_in, encoded, eventually, images_of, labels_of, noise
+from tests.uploading import upload
 
 FILMS = {f"{n}.dcm": dicom(n, PatientID=f"MRN-{n}", AccessionNumber=f"A{n}") for n in (1, 2, 3)}
 
@@ -42,7 +46,7 @@ def test_a_later_workbook_is_previewed_mapped_applied_and_undone(page, workspace
     write(tmp_path, {"later.xlsx": workbook(rows)})
     page.set_viewport_size({"width": 1440, "height": 1800})
     page.goto("/import?dataset=1")
-    page.locator("input[type=file]").first.set_input_files(tmp_path / "later.xlsx")
+    upload(page, tmp_path / "later.xlsx")
     expect(page.get_by_role("alert")).to_contain_text('no "label" column')
     choose(page, "Label", "Reading")
     expect(page.get_by_text("and changes 3.")).to_be_visible()
@@ -52,6 +56,7 @@ def test_a_later_workbook_is_previewed_mapped_applied_and_undone(page, workspace
     expect(page.get_by_text("and changes 2.")).to_be_visible()
     expect(page.get_by_role("row", name="1.dcm")).to_contain_text('which replaces "clear"')
     page.get_by_role("button", name="Update the dataset").click()
+    do_job(workspace)
     expect(page.get_by_text("Updated the labels or details of 2 images.")).to_be_visible()
     assert list(labels_of(workspace, dataset).values()) == [[planted], [planted], [None]]
     assert page.locator('[src*="planted"]').count() == 0
@@ -68,17 +73,18 @@ def test_a_zip_on_the_server_is_imported_exported_and_its_patient_erased(page, w
     page.get_by_role("combobox", name="Inside it").wait_for()
     page.get_by_text("Import from here").click()
     page.get_by_role("button", name="Import 3 files").click()
-    expect(page.get_by_text("Added 3 images.")).to_be_visible()
-    eventually(lambda: not any((workspace.root / "scratch").iterdir()))
+    with supervised_worker(workspace):  # which also clears up after a job
+        expect(page.get_by_text("Added 3 images.")).to_be_visible()
+        eventually(lambda: not any((workspace.root / "scratch").iterdir()))
 
-    page.goto("/gallery?view=export")
+    follow(page, "/gallery?view=export")
     with page.expect_download() as download:
         page.get_by_role("link", name="Download 3 films as a zip").click()
     coco = json.loads(zipfile.ZipFile(download.value.path()).read("annotations.json"))
     assert [i["file_name"] for i in coco["images"]] == [f"images/image-{n}.png" for n in (1, 2, 3)]
     assert httpx.get(download.value.url, trust_env=False).status_code == 401
 
-    page.goto("/gallery")
+    follow(page, "/gallery")
     page.get_by_placeholder("Find a patient id").fill("A2")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Erase this patient").click()
@@ -151,8 +157,7 @@ def test_what_is_ambiguous_is_asked_and_the_answer_is_shown_and_imported(page, w
     }
     page.set_viewport_size({"width": 1440, "height": 1800})
     page.goto("/import?dataset=1")
-    upload = write(tmp_path, {"kit.zip": zipped(files)}) / "kit.zip"
-    page.locator("input[type=file]").first.set_input_files(upload)
+    upload(page, write(tmp_path, {"kit.zip": zipped(files)}) / "kit.zip")
     expect(page.get_by_role("alert")).to_contain_text("described as Pascal VOC and YOLO")
     expect(page.get_by_role("button", name="Import 1 file")).to_be_disabled()
     page.get_by_text("Do letters look wrong?").click()
@@ -162,6 +167,7 @@ def test_what_is_ambiguous_is_asked_and_the_answer_is_shown_and_imported(page, w
     choose(page, "Folders at level 1", "Sources")
     expect(page.get_by_text("Understood as YOLO and folders of sources.")).to_be_visible()
     page.get_by_role("button", name="Import 1 file").click()
+    do_job(workspace)
     expect(page.get_by_text("Added 1 image.")).to_be_visible()
     (image,) = images_of(workspace, dataset)
     assert (image.source, image.objects[0].label) == ("leeds", "нож")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from engine.datasets.curation.labels import set_label
 from tests.browser.canvas import Canvas
 from tests.browser.charts import click_point
-from tests.browser.presses import at_rest
+from tests.browser.presses import follow
 from tests.browser.sharing import newcomer, served
 from tests.films import findings_in, ward_of_findings
 from tests.support import train_here
@@ -43,15 +43,13 @@ def test_the_table_opens_a_finding_whose_review_changes_it_alone(visitor, server
     page = newcomer(visitor)
     page.goto("/results")
     expect(page.get_by_text('"Hernia" was not trained. Too few patients')).to_be_visible()
-    at_rest(page)
     click_point(page, page.locator(".js-plotly-plot").first, 1)
     expect(page.get_by_text("Mass, against its absence")).to_be_visible()
     expect(page.get_by_text("Left out, as not read for")).to_be_visible()
 
-    page.goto("/review?run=2&item=2")
+    follow(page, "/review?run=2&item=2")
     expect(page.get_by_text('Labelled "Mass", but the model called it "No Mass".')).to_be_visible()
     expect(page.get_by_role("button", name="The label is wrong")).to_be_enabled()
-    at_rest(page)
     page.keyboard.press("1")
     expect(page.get_by_text("1 of 1 fix will reach training.")).to_be_visible()
     assert findings_in(server.workspace, "ward")["f1.png"] == "-Covid +Hernia -Mass"

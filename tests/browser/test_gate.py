@@ -6,6 +6,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from tests.serving import Server
 from tests.support import bring_in, eventually, images_of, noise, save, wardlens
 
 PATHS = [
@@ -54,7 +55,14 @@ def test_a_link_works_once_and_the_command_makes_another(server, workspace):
     assert httpx.get(link, trust_env=False).status_code == 303
 
 
-def test_the_server_listens_on_loopback_only_and_stops_its_worker(server, workspace):
+@pytest.fixture
+def with_worker(workspace):
+    with Server(workspace) as running:
+        yield running
+
+
+def test_the_server_listens_on_loopback_only_and_stops_its_worker(with_worker, workspace):
+    server = with_worker
     process = psutil.Process(server.process.pid)
     children = eventually(process.children)
     listening = [

@@ -10,7 +10,7 @@ from engine.inference.inspections.deleting import photo_days
 from engine.inference.inspections.records import InspectionFilter, list_inspections, read_inspection
 from engine.inference.recognition.checklists import ChecklistItem, find_checklist, save_checklist
 from tests.browser.phone import PHONE, card, double_tap, photograph, tap
-from tests.browser.presses import at_rest, double_click, other_tab
+from tests.browser.presses import double_click, other_tab
 from tests.inspecting import CLASSES, OWNER, Inspector
 from tests.kits import one_of_each
 from tests.support import noise, save
@@ -143,7 +143,6 @@ def test_doubts_are_settled_and_practice_is_kept_apart_and_the_record_adds_them_
     expect(desk.get_by_text("made 2 ticks, and people overturned 1")).to_be_visible()
     files = []
     for label in ("Download (CSV)", "Download to print"):
-        at_rest(desk)
         with desk.expect_download() as download:
             desk.get_by_role("button", name=label).click()
         files.append(download.value.path().read_text(encoding="utf-8-sig"))

@@ -1,6 +1,5 @@
 """From an empty workspace to a second model, on a phone. The test trains in the worker's place."""
 
-import pytest
 from playwright.sync_api import expect
 
 from engine.datasets.curation.datasets import find_dataset
@@ -9,16 +8,9 @@ from engine.inference.recognition.checklists import find_checklist
 from engine.platform.jobs import queue
 from engine.training.records import list_runs, model_in_use
 from tests.browser.phone import PHONE, double_tap, photograph, tap
-from tests.browser.sharing import ServerWithoutWorker
 from tests.engine.inference.learning.test_retraining import photograph as add_photos
 from tests.inspecting import OWNER, Inspector, square
 from tests.support import images_of, save, shape_photo, train_here
-
-
-@pytest.fixture
-def server(workspace, dinov2):
-    with ServerWithoutWorker(workspace) as running:
-        yield running
 
 
 def name(page, label, text, button):
@@ -49,7 +41,7 @@ def open_corrections(page, workspace, kit):
 
 
 def test_a_kit_is_taught_and_its_second_model_is_tried_before_it_is_used(
-    visitor, workspace, tmp_path, shrinker
+    visitor, workspace, tmp_path, shrinker, dinov2
 ):
     page = visitor("annotator", **PHONE)
     page.goto("/inspect")

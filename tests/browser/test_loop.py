@@ -7,31 +7,40 @@ from sqlalchemy import delete
 
 from db.tables import Token
 from db.words import JobKind
-from engine.basics.progress import silent
-from engine.operations.current_check import current_check
-from engine.operations.jobs.supervisor import wait_for
+from engine.analysis.audit.checks import start_check
+from engine.operations.jobs.supervisor import supervised_worker
 from engine.platform.jobs import queue
-from engine.training.launch import start_run
-from engine.training.recipes import RunRequest
 from engine.training.records import get_run
 from tests.browser.charts import click_cell
-from tests.support import bring_in, labels_of, load_predictions, write_films, write_shapes
+from tests.browser.presses import follow
+from tests.browser.sharing import do_job
+from tests.support import (
+    bring_in,
+    labels_of,
+    load_predictions,
+    run_here,
+    train_here,
+    write_films,
+    write_shapes,
+)
+from tests.uploading import upload
 
 
-def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
+def test_the_whole_loop(page, workspace, tmp_path, dinov2):
     write_shapes(tmp_path, 7)
     (tmp_path / "photos/ring/1.png").rename(tmp_path / "photos/bar/misfiled.png")
     (tmp_path / "photos/bar/broken.png").write_text("not an image")
 
+    page.goto("/")
     page.get_by_role("button", name="Import images").click()
     page.get_by_label("Name", exact=True).fill("Ward kit")
     page.get_by_label("Name", exact=True).press("Enter")
-    page.locator("input[webkitdirectory]").set_input_files(tmp_path / "photos")
+    upload(page, tmp_path / "photos")
     page.get_by_role("button", name="Import 15 files").click()
+    do_job(workspace)
     expect(page.get_by_text("Added 14 images. Skipped 1 file.")).to_be_visible()
-    queue.cancel(
-        workspace, queue.latest(workspace, JobKind.SEGMENT, 1).id
-    )  # it would only slow this test down
+    search = queue.latest(workspace, JobKind.SEGMENT, 1)
+    queue.cancel(workspace, search.id)  # it would only slow this test down
     expect(page.get_by_role("row", name="broken.png")).to_contain_text("not a JPEG or PNG")
 
     page.get_by_role("button", name="Train a model").click()
@@ -41,7 +50,8 @@ def test_the_whole_loop(page, server, workspace, tmp_path, dinov2):
     page.reload()
     assert get_run(workspace, 1).job.active
     expect(page.get_by_text("Run 1 · Ward kit")).to_be_visible()
-    page.get_by_role("button", name="See the results").click(timeout=300_000)
+    with supervised_worker(workspace):
+        page.get_by_role("button", name="See the results").click(timeout=300_000)
 
     expect(page.get_by_text("Of 14 objects, the model named 13 correctly")).to_be_visible()
     click_cell(page, 3, "6 of 6 ring")
@@ -83,16 +93,15 @@ def test_the_train_page_says_what_is_missing_and_can_cancel(page, workspace, tmp
     expect(page.get_by_text("Run 1 · cancelled")).to_be_visible()
 
 
-def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
+def test_names_stay_text_on_every_page(page, workspace, tmp_path, shrinker):
     names = ["![x](/planted)", "<a href=/planted>x</a><img src=/planted>"]
     rows = [(names[n % 2], f"p{n}", names[0]) for n in range(12)]
     dataset, _ = bring_in(
         workspace, write_films(tmp_path / "in", rows), kind="radiograph", name=names[1]
     )
-    run = start_run(workspace, dataset, RunRequest(positive=names[0]), workspace.owner_id)
-    wait_for(workspace, run.job.id, silent)
-    current_check(workspace, dataset, silent)
-    answer = load_predictions(workspace, get_run(workspace, run.id))[0]  # on noise, it is chance
+    run = train_here(workspace, dataset, positive=names[0])
+    run_here(workspace, start_check(workspace, dataset))
+    answer = load_predictions(workspace, run)[0]  # on noise, it is chance
     for path, last in [
         ("/", ".wl-chip"),
         ("/gallery", ".tile"),
@@ -108,11 +117,11 @@ def test_names_stay_text_on_every_page(page, workspace, tmp_path, dinov2):
         ("/results?part=by", "table"),
         ("/results", "table"),
     ]:
-        page.goto(path)
+        follow(page, path)
         expect(page.locator(last).first, path).to_be_visible()
         assert page.locator('[src*="planted"], [href*="planted"], svg a').count() == 0
     expect(page.locator(".ytick").first).to_have_text(names[0])
-    page.goto("/results?part=classes")
+    follow(page, "/results?part=classes")
     expect(page.get_by_role("cell", name=names[1], exact=True)).to_be_visible()
 
 
@@ -125,12 +134,13 @@ def test_the_gallery_keeps_its_filter_and_page_in_the_address(page, workspace, t
     expect(page.locator(".tile")).to_have_count(2)
     page.reload()
     expect(page.locator(".tile")).to_have_count(2)
-    page.goto("/gallery?source=gone&page=-1")
+    follow(page, "/gallery?source=gone&page=-1")
     expect(page.get_by_text('"All sources" is shown instead')).to_be_visible()
     expect(page.get_by_text("60 films.")).to_be_visible()
 
 
 def test_an_open_page_is_left_when_its_session_ends(page, workspace):
+    page.goto("/")
     expect(page.get_by_text("Welcome to Wardlens")).to_be_visible()
     page.wait_for_load_state("networkidle")
     with workspace.db.write() as session:

@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 
 import wardlens
 from tests.browser.phone import PHONE
-from tests.browser.presses import at_rest
 from tests.browser.sharing import newcomer, served
 from tests.films import cohort, fair, ward
 from tests.support import train_here
@@ -28,7 +27,6 @@ def test_the_menu_closes_and_a_mistake_shares_the_screen_with_its_buttons(visito
     page.get_by_role("link", name="Review").tap()
     expect(page.get_by_test_id("stSidebar")).to_have_attribute("data-collapsed", "true")
     expect(page.locator(".wl-whole").first).to_be_visible()
-    at_rest(page)
     film = page.locator(".st-key-case .wl-picture")
     page.wait_for_function("film => film.naturalWidth", arg=film.element_handle())
     last = page.get_by_role("button", name="The model is wrong").bounding_box()

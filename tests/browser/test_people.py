@@ -16,9 +16,10 @@ from dashboard.widgets.navigation import PAGES
 from db.words import UserRole
 from engine.api.people import People
 from engine.platform.people.accounts import add_account, remove_account
-from tests.browser.presses import at_rest
+from tests.browser.presses import follow
+from tests.browser.sharing import ServerWithoutWorker
 from tests.films import cohort, fair, ward
-from tests.serving import PASSWORD, PATIENCE_MS, Server, labelling, signed_in
+from tests.serving import PASSWORD, PATIENCE_MS, labelling, signed_in
 from tests.support import images_of, state_of, train_here, wardlens
 
 LEAST_ROLE = {
@@ -90,7 +91,7 @@ def test_an_administrator_adds_a_viewer_who_is_offered_no_change(trained, page):
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Add the account").click()
     expect(page.locator(".wl-name").last).to_have_text("![x](/planted)")
-    page.goto("/settings")
+    follow(page, "/settings")
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_text("Please sign in")).to_be_visible()
     page.goto("/train?dataset=1")
@@ -104,11 +105,10 @@ def test_an_administrator_adds_a_viewer_who_is_offered_no_change(trained, page):
         ("/settings?view=accounts", "administrator"),
         ("/settings?view=log", "administrator"),
     ]:
-        page.goto(path)
+        follow(page, path)
         expect(page.get_by_role("alert")).to_contain_text(f"That takes the role of {needed}")
-    page.goto("/review?cell=0-0")
+    follow(page, "/review?cell=0-0")
     expect(page.locator(".wl-whole").first).to_be_visible()
-    at_rest(page)
     expect(page.locator('[class*="st-key-write-"]')).to_have_count(0)
 
 
@@ -121,14 +121,13 @@ def test_a_dataset_that_is_limited_leaves_an_open_tab_until_it_is_given_back(
     expect(sam.get_by_text("f0.png")).to_be_visible()
     page.goto("/settings?view=members")
     expect(page.get_by_text("It is seen by the administrators and Sam.")).to_be_visible()
-    at_rest(page)
     page.get_by_text("Limit it to its members").click()
     page.get_by_role("button", name="Clear all").click()
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("Limited to the administrators.")).to_be_visible()
     expect(sam.get_by_text("There is no dataset yet.")).to_be_visible()
 
-    page.goto("/settings?view=accounts")
+    follow(page, "/settings?view=accounts")
     page.get_by_role("button", name="Change").click()
     change = page.get_by_test_id("stPopoverBody")
     change.get_by_role("combobox", name="Datasets that it sees").click()
@@ -153,7 +152,7 @@ def test_beyond_loopback_it_serves_nothing_without_tls(workspace):
 def test_behind_a_proxy_only_what_came_through_it_by_https_is_served(workspace):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    server = Server(workspace, "--behind-proxy", "--url", "https://wardlens.test")
+    server = ServerWithoutWorker(workspace, "--behind-proxy", "--url", "https://wardlens.test")
     server.port = port
     with server, httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client:
         path = server.link.removeprefix("https://wardlens.test")
@@ -174,7 +173,7 @@ def test_a_tablet_signs_in_over_https_with_the_hospitals_certificate(chromium, w
     )
     authority.configure_trust(trusting := ssl.create_default_context())
     with (
-        Server(workspace, "--certificate", pem) as server,
+        ServerWithoutWorker(workspace, "--certificate", pem) as server,
         chromium.new_context(ignore_https_errors=True) as tablet,
     ):
         assert httpx.get(server.url, verify=trusting, trust_env=False).status_code == 401

@@ -13,8 +13,8 @@ import pytest
 from playwright.sync_api import expect
 
 from engine.api.people import People
-from tests.browser.presses import at_rest
-from tests.serving import PATIENCE_MS, Server
+from tests.browser.sharing import ServerWithoutWorker
+from tests.serving import PATIENCE_MS
 from tests.support import bring_in, wardlens, write_shapes
 
 LOOPBACK = ("--host", "127.0.0.1")
@@ -23,7 +23,7 @@ IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X)"
 
 @pytest.fixture
 def server(workspace):
-    with Server(workspace, *LOOPBACK) as running:
+    with ServerWithoutWorker(workspace, *LOOPBACK) as running:
         yield running
 
 
@@ -49,13 +49,12 @@ def test_an_administrator_connects_a_phone_and_signs_it_out(
 ):
     bring_in(workspace, write_shapes(tmp_path, 1))
     page = visitor(device_scale_factor=2)
+    page.goto("/")
     page.get_by_role("button", name="Connect a phone").click()
     expect(page.get_by_text("also listen at 127.0.0.1")).to_be_visible()
     assert listening(server) == ["127.0.0.1"]
-    at_rest(page)
     page.get_by_role("button", name="Show the QR code").click()
     expect(page.get_by_text("signs one phone in as Ward phone")).to_be_visible()
-    at_rest(page)
     link = scan(page.get_by_alt_text("The QR code that signs a phone in"))
     assert link.startswith("https://127.0.0.1:")
     assert listening(server) == ["127.0.0.1"] * 2
@@ -67,13 +66,11 @@ def test_an_administrator_connects_a_phone_and_signs_it_out(
         assert browser.cookies()[0]["secure"]
         expect(page.get_by_text("The phone is connected, as Ward phone.")).to_be_visible()
         assert People(workspace).accounts().datasets.tolist() == [["kit"], ["kit"]]
-        at_rest(page)
         listed = page.locator('[class*="st-key-device-"]', has_text="iPhone")
         listed.get_by_role("button", name="Sign out").click()
         expect(page.get_by_text("Signed out a device of Ward phone.")).to_be_visible()
         assert browser.request.get(link.partition("/sign-in")[0] + "/inspect").status == 401
 
-    at_rest(page)
     page.get_by_role("button", name="Stop listening for phones").click()
     page.get_by_role("button", name="Yes, stop listening").click()
     expect(page.get_by_text("on this computer alone again")).to_be_visible()
@@ -83,8 +80,8 @@ def test_an_administrator_connects_a_phone_and_signs_it_out(
 def test_serve_prints_a_code_that_works_once_over_https(workspace):
     People(workspace).add("Trolley", "inspector", open_datasets=True)
     options = (*LOOPBACK, "--phones", "--phone-account", "trolley")
-    with Server(workspace, *options) as server:
-        link = server.process.stdout.readline().split()[-1]
+    with ServerWithoutWorker(workspace, *options) as server:
+        link = server.output.readline().split()[-1]
         url = link.partition("/sign-in")[0]
         assert listening(server) == ["127.0.0.1"] * 2
         with httpx.Client(base_url=url, verify=trusting(workspace), trust_env=False) as phone:

@@ -7,8 +7,8 @@ def test_a_violation_of_the_policy_is_seen_in_every_tab_frame_and_browser(
     page, visitor, chromium, server, violations
 ):
     viewer = visitor("viewer")
-    viewer.goto("/")
     for each in (page, viewer):
+        each.goto("/")
         expect(each.get_by_role("link", name="Gallery")).to_be_visible()
     assert violations == []
 

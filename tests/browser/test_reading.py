@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from engine.api.workspace import Workspace
-from tests.browser.presses import at_rest, double_click
+from tests.browser.presses import double_click
 from tests.browser.sharing import served
 from tests.films import cohort, ward
 from tests.readers import add_readers, read
@@ -23,7 +23,6 @@ def server(tmp_path):
 
 
 def choose(page, label, option):
-    at_rest(page)
     page.get_by_role("combobox", name=label).click()
     page.get_by_role("option", name=option, exact=True).click()
 
@@ -73,7 +72,6 @@ def test_a_blind_reader_and_an_adjudicator_set_the_truth_for_a_vendor(server, vi
     (sheet := tmp_path / "vendor.csv").write_text("file;AI score\nf0.png;12,5\nf1.png;80")
     chief.get_by_role("button", name="Train or judge a model").click()
     expect(chief.get_by_text("A new model")).to_be_visible()
-    at_rest(chief)
     chief.get_by_text("Judge a vendor's model").click()
     chief.locator("details input[type=file]").set_input_files(sheet)
     expect(chief.get_by_role("button", name="Judge these scores")).to_be_visible()

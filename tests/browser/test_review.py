@@ -1,4 +1,4 @@
-"""Each test's first run is a fixture that comes before `page`, whose worker would take it."""
+"""From a run's results, through Review and the check, to the next run."""
 
 import re
 
@@ -11,7 +11,8 @@ from engine.analysis.results.metrics import load_metrics
 from engine.analysis.review.decisions import decisions
 from engine.training.records import get_run
 from tests.browser.charts import click_cell
-from tests.browser.presses import at_rest
+from tests.browser.presses import at_rest, follow
+from tests.browser.sharing import do_job
 from tests.films import cohort, confounded, fair, ward
 from tests.support import (
     bring_in,
@@ -54,15 +55,16 @@ def test_from_a_cell_to_a_fix_by_key_to_the_next_run(first, page, workspace):
     expect(page.get_by_text("1 of 1 fix will reach training.")).to_be_visible()
     assert labels_of(workspace, dataset)["f0.png"] == ["covid"]
     page.get_by_role("button", name="Train again with these fixes").click()
-    expect(page.get_by_text("Run 2 · done")).to_be_visible(timeout=300_000)
+    do_job(workspace)
+    expect(page.get_by_text("Run 2 · done")).to_be_visible()
 
-    page.goto("/compare?view=runs")
+    follow(page, "/compare?view=runs")
     expect(page.get_by_text("From run 1 to run 2: 1 label changed.")).to_be_visible()
     page.get_by_text("Label changed (1)").click()
     expect(page.locator(".tile")).to_have_text(re.compile("covid.*Was clear.*f0.png"))
-    page.goto("/results?run=2")
+    follow(page, "/results?run=2")
     expect(page.get_by_text("1 film relabelled after a model's answer was shown")).to_be_visible()
-    page.goto("/results?run=1")
+    follow(page, "/results?run=1")
     expect(page.get_by_text(headline)).to_be_visible()
     expect(page.get_by_text("Since this run: 1 label changed.")).to_be_visible()
     assert (
@@ -150,9 +152,9 @@ def test_the_check_has_a_lasso_and_the_report_opens_offline(
 ):
     page.goto("/check")
     page.get_by_role("button", name="Check the dataset").click()
-    expect(page.get_by_role("alert").first).to_contain_text(
-        'The source is enough to tell "covid"', timeout=300_000
-    )
+    do_job(workspace)
+    expect(page.get_by_role("alert").first).to_contain_text('The source is enough to tell "covid"')
+    at_rest(page)
     area = page.locator(".js-plotly-plot .nsewdrag")
     area.scroll_into_view_if_needed()
     x, y, width, height = area.bounding_box().values()
@@ -163,7 +165,7 @@ def test_the_check_has_a_lasso_and_the_report_opens_offline(
     page.mouse.up()
     expect(page.get_by_text("130 films in your loop.")).to_be_visible()
 
-    page.goto("/results")
+    follow(page, "/results")
     page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="The report").click()

@@ -46,15 +46,7 @@ def button(tab, name):
     return tab.get_by_role("button", name=name, exact=True)
 
 
-def settle(tab):
-    """Wait until nothing will move under the mouse."""
-    at_rest(tab)
-    expect(tab.get_by_test_id("stSkeleton")).to_have_count(0)
-    tab.evaluate("Promise.allSettled(document.getAnimations().map((each) => each.finished))")
-
-
 def hold_enter(tab, control):
-    settle(tab)
     control.focus()
     hold(tab, "Enter")
 
@@ -101,7 +93,6 @@ def test_a_job_is_started_once(page, server, address, clicks, label, jobs):
         for words in clicks:
             tab.get_by_text(words, exact=True).click()
         expect(button(tab, label)).to_be_enabled()
-        settle(tab)
 
     double_click(page, button(page, label))
     expect(button(page, "Cancel")).to_have_count(jobs)
@@ -132,7 +123,6 @@ def test_a_run_is_named_and_put_in_use_once_and_never_from_a_stale_tab(page, ser
     expect(stale.get_by_text(STALE)).to_be_visible()
     assert run().name == "First"
 
-    at_rest(stale)
     stale.get_by_label("Name", exact=True).fill("Second")
     hold_enter(stale, button(stale, "Save"))
     undo(stale)  # of one save, so back to the name before

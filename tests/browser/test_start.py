@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from dashboard.widgets.navigation import PAGES
-from tests.browser.presses import at_rest
 from tests.films import fair, ward
+from tests.serving import Server
 from tests.support import train_here
 
 pytestmark = pytest.mark.skipif(
@@ -20,6 +20,12 @@ def trained(workspace, tmp_path, shrinker):
     train_here(workspace, films, positive="covid", settings={"folds": 2})
 
 
+@pytest.fixture
+def server(workspace):
+    with Server(workspace) as running:
+        yield running
+
+
 def has_loaded(server, package):
     libraries = psutil.Process(server.process.pid).memory_maps()
     return any(f"/{package}/" in each.path.replace("\\", "/") for each in libraries)
@@ -28,9 +34,9 @@ def has_loaded(server, package):
 def test_pandas_is_loaded_before_the_first_visit_and_torch_by_no_page(trained, server, visitor):
     assert has_loaded(server, "pandas")
     page = visitor(viewport={"width": 1800, "height": 900})
+    page.goto("/")
     for path, (title, *_) in PAGES.items():
         page.get_by_test_id("stTopNavLink").filter(has_text=title).first.click()
         heading = "Your datasets" if path == "home" else title
         expect(page.get_by_role("heading", name=heading, level=1)).to_be_visible()
-        at_rest(page)
     assert not has_loaded(server, "torch")

@@ -14,12 +14,11 @@ from sqlalchemy import select
 from db.tables import Picture
 from engine.datasets.pictures.stored import stored_image
 from engine.datasets.uploads import all_uploads, remove_all
-from engine.platform.jobs import queue
 from engine.platform.people.access import new_link_secret
-from tests.browser.sharing import ServerWithoutWorker
+from tests.browser.sharing import ServerWithoutWorker, do_job
 from tests.hospital import bring_films, dicom, film, write
 from tests.serving import PATIENCE_MS
-from tests.support import eventually, images_of, run_here
+from tests.support import eventually, images_of
 from tests.uploading import choose_files, upload
 
 MB = 2**20
@@ -137,7 +136,7 @@ def test_an_upload_outlasts_a_cut_a_reload_a_changed_file_and_a_restart(
     page.get_by_role("button", name="Import 5 files").click()
     expect(page.get_by_text("The import goes on.")).to_be_visible()
     expect(box.get_by_role("listitem")).to_have_count(0)
-    run_here(workspace, queue.active(workspace)[0].id)
+    do_job(workspace)
     assert [image.name for image in images_of(workspace, dataset)] == [f"cd/{n}" for n in films]
     with workspace.db.read() as session:
         files = dict(session.execute(select(Picture.digest, Picture.file)).all())

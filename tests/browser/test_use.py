@@ -9,7 +9,7 @@ from engine.datasets.curation.gallery import ImageFilter, find_images
 from engine.inference.recognition.checklists import ChecklistItem, save_checklist
 from engine.ml.masks.rle import Rle
 from tests.browser.phone import PHONE, card, photograph, tap
-from tests.browser.presses import double_click, other_tab
+from tests.browser.presses import double_click, follow, other_tab
 from tests.support import bring_in, shape_photo, state_of, train_here, wardlens, write_shapes
 
 ADD = "Add this photo to the dataset"
@@ -45,12 +45,7 @@ def test_a_photo_is_answered_and_added_once_as_shown_and_inspected(
 ):
     dataset, _ = bring_in(workspace, write_shapes(tmp_path / "singles", 10))
     bring_in(workspace, write_shapes(tmp_path / "tables", 1, 100), tables=True)
-    assert (
-        wardlens(
-            workspace.root, "train", "kit", "--set", "error_rate=0.3", "--set", "folds=2"
-        ).returncode
-        == 0
-    )
+    train_here(workspace, dataset, settings={"error_rate": 0.3, "folds": 2, "raw_photos": True})
     page.goto("/results")
     expect(page.get_by_text("From 2 raw table photos, the model found")).to_be_visible()
     expect(page.get_by_text("Its ticks rest on a rehearsal with 20 held-out")).to_be_visible()
@@ -60,7 +55,7 @@ def test_a_photo_is_answered_and_added_once_as_shown_and_inspected(
     photo.save(tmp_path / "new.png")
     items = [ChecklistItem("bar"), ChecklistItem("ring", critical=True)]
     save_checklist(workspace, dataset, "Kit", items, workspace.owner_id)
-    page.goto("/use")
+    follow(page, "/use")
     with page.expect_download() as scale:
         page.get_by_role("button", name="Print the scale card").click()
     assert scale.value.path().read_bytes().startswith(b"%PDF")

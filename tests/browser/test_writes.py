@@ -1,6 +1,5 @@
 """Every control that writes, under a double click, a held key and a stale tab."""
 
-import sys
 from dataclasses import dataclass
 
 import pytest
@@ -18,9 +17,9 @@ from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile
 from engine.datasets.intake.uploads import queue_import
 from engine.datasets.uploads import remove_all
-from tests.browser.presses import at_rest, double_click, hold, other_tab
+from tests.browser.presses import at_rest, double_click, follow, hold
 from tests.films import cohort, ward
-from tests.serving import PASSWORD, Server
+from tests.serving import PASSWORD
 from tests.support import (
     bring_in,
     encoded,
@@ -36,22 +35,6 @@ from tests.uploading import upload, uploaded
 IGNORE_NEXT_KEY = """addEventListener(
     "keydown", (key) => { key.preventDefault(); key.stopPropagation() }, {capture: true, once: true}
 )"""
-
-
-class ServerWithoutWorker(Server):
-    """A job stays in the queue, and nothing writes but the pages."""
-
-    program = (
-        sys.executable,
-        "-c",
-        "from dashboard.cli import main, serving; serving.FIRST_PAGE_SECONDS = 10**6; main.main()",
-    )
-
-
-@pytest.fixture
-def server(workspace):
-    with ServerWithoutWorker(workspace) as running:
-        yield running
 
 
 @dataclass
@@ -115,10 +98,13 @@ def count(workspace, rows):
 def reach(page, address):
     """Loading a page is what takes time, so one that is there already is only tidied."""
     dismiss = button(page, "Dismiss")
-    if address in page.url and dismiss.count() and not page.get_by_role("dialog").count():
+    if page.get_by_role("dialog").count():
+        page.goto(address)
+    elif address not in page.url:
+        follow(page, address)
+    elif dismiss.count():
         dismiss.click()
         expect(dismiss).to_be_hidden()
-        at_rest(page)
     else:
         page.goto(address)
 
@@ -130,7 +116,6 @@ def check(tabs, workspace, control):
         reach(page, control.address)
         for step in control.steps:
             step(page)
-            at_rest(page)
         expect(button(page, control.label)).to_be_enabled()
     before = count(workspace, control.rows)
     expected = before + control.added
@@ -157,7 +142,7 @@ def check(tabs, workspace, control):
 
 @pytest.fixture
 def tabs(page):
-    return page, other_tab(page)
+    return page, page.context.new_page()
 
 
 @pytest.fixture
@@ -272,11 +257,11 @@ def test_a_held_key_decides_once_and_a_quick_labeller_loses_none(kit, page, work
     expect(page.get_by_text("Why is it to be excluded?")).to_be_visible()
     page.keyboard.press("3")
     page.keyboard.press("Escape")
+    at_rest(page)
     expect(page.get_by_text("11 of 12 left")).to_be_visible()
     assert [each.decision for each in decisions(workspace, kit.id)] == [Decision.RELABELLED]
 
     expect(button(page, "The label is wrong")).to_be_visible()
-    at_rest(page)
     for keys in ("4", "1", "35", "4", "1", "4"):  # each as soon as its picture is there
         seen = page.locator(".wl-picture").get_attribute("src")
         page.keyboard.type(keys)
@@ -313,8 +298,7 @@ def test_masks_are_accepted_as_they_were_seen(check_all, tabs, workspace, tmp_pa
     assert count_masks(workspace, dataset.id).good == found - 48
 
 
-def test_what_is_out_of_sight_or_was_refused_does_not_come_back(tabs, workspace, tmp_path):
-    page, _ = tabs
+def test_what_is_out_of_sight_or_was_refused_does_not_come_back(page, workspace, tmp_path):
     dataset, _ = bring_in(workspace, write_shapes(tmp_path, 3))
     page.goto("/gallery?class=1")
     for place in (0, 1):
@@ -331,7 +315,7 @@ def test_what_is_out_of_sight_or_was_refused_does_not_come_back(tabs, workspace,
     double_click(page, button(page, "Undo"))
     assert len(images_of(workspace, dataset)) == 6
 
-    page.goto("/settings?view=accounts")
+    follow(page, "/settings?view=accounts")
     fill("Name", "Sam")(page)
     page.get_by_text("Viewer", exact=True).click()
     choose("Datasets that it sees", "kit")(page)
@@ -341,7 +325,7 @@ def test_what_is_out_of_sight_or_was_refused_does_not_come_back(tabs, workspace,
         double_click(page, button(page, "Add the account"))
         expect(page.locator(".wl-note").filter(has_text=said)).to_be_visible()
 
-    page.goto("/import?dataset=new")
+    follow(page, "/import?dataset=new")
     fill("Name", "KIT")(page)
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text('There is a dataset called "kit" already')
