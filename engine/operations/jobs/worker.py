@@ -19,6 +19,7 @@ from db.tables import Job
 from db.words import JobState, Lane
 from db.workspace import Workspace
 from engine.datasets.pictures.orphan_files import settle_files
+from engine.datasets.uploads import remove_abandoned
 from engine.inference.inspections.deleting import delete_old_photos
 from engine.operations.jobs.idle_figures import IdleFigures
 from engine.operations.jobs.idle_search import search_while_idle
@@ -57,6 +58,7 @@ def work(workspace: Workspace, processes: Mapping[Lane, JobProcess]) -> None:
             if time.monotonic() - swept > SWEEP_EVERY_SECONDS:
                 settle_files(workspace)
                 delete_old_photos(workspace)
+                remove_abandoned(workspace)
                 swept = time.monotonic()
             told_to_stop.wait(POLL_SECONDS)
         _sweep_scratch(workspace)

@@ -101,6 +101,8 @@ def run(workspace, tmp_path, dinov2):
 
 def test_a_script_runs_a_job_with_nothing_else_running_and_leaves_nothing(workspace, tmp_path):
     dataset, _ = bring_in(workspace)
+    (abandoned,) = uploaded(workspace, [InputFile("left.png", bytes)])
+    os.utime(abandoned.folder, (0, 0))
     (script := tmp_path / "script.py").write_text(SCRIPT_WITHOUT_A_MAIN_GUARD)
     command = [sys.executable, script, workspace.root, str(upload(workspace, dataset))]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
@@ -109,6 +111,7 @@ def test_a_script_runs_a_job_with_nothing_else_running_and_leaves_nothing(worksp
     assert (report.added, [s.file for s in report.skipped]) == (1, ["a/2.png"])
     assert labels_of(workspace, dataset) == {"a/1.png": ["a"]}
     assert list((workspace.root / "scratch").iterdir()) == []
+    assert not abandoned.folder.exists()
     assert presence.living(workspace) == set()
 
 
