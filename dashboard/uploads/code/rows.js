@@ -2,6 +2,7 @@
 
 const INTERRUPTED =
   "It was interrupted. Choose the same files again to send the rest, or cancel it.";
+const REPLACED = "It differs from the earlier choice, which it has replaced.";
 
 function fileSize(bytes) {
   if (bytes >= 2 ** 30) return `${(bytes / 2 ** 30).toFixed(1)} GB`;
@@ -28,8 +29,7 @@ function figures(upload) {
 
 /** A sentence that changes seldom, as a screen reader says it each time. */
 function state(upload) {
-  if (upload.isWhole)
-    return upload.hasChanged ? "It differs from the earlier choice, which it has replaced." : "";
+  if (upload.isWhole) return upload.hasChanged ? REPLACED : "All of it is here.";
   if (!upload.hasFiles) return INTERRUPTED;
   if (upload.refusal) return upload.refusal;
   if (upload.fault) return `${upload.fault} The upload goes on by itself as soon as it can.`;
@@ -55,5 +55,6 @@ export function fillRow(row, upload) {
     value: upload.size ? sent(upload) / upload.size : 0,
     ariaLabel: `Upload of ${title}`,
   });
+  row.classList.toggle("plain", Boolean(upload.isWhole) && !upload.hasChanged);
   row.classList.toggle("stopped", upload.isStopped);
 }
