@@ -94,12 +94,17 @@ def hash_file(path: Path) -> Path:
 
 def sealed(data: bytes) -> bytes:
     """Append a checksum to a cache's entry."""
-    return data + zlib.crc32(data, 1).to_bytes(4)  # from 0, four zeros would be a valid entry
+    return data + _checksum(data)
 
 
 def unsealed(entry: bytes) -> bytes | None:
     """Check and strip the checksum of a cache's entry. None if it is damaged."""
-    return data if sealed(data := entry[:-4]) == entry else None
+    data = entry[:-4]
+    return data if _checksum(data) == entry[-4:] else None
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data, 1).to_bytes(4)  # from 0, four zeros would be a valid entry
 
 
 def _sha256(data: bytes) -> str:

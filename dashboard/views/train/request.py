@@ -15,6 +15,7 @@ from engine.basics.wording import counted
 from engine.datasets.curation.classes import count_classes
 from engine.datasets.curation.datasets import Dataset, count_contents
 from engine.ml.networks.registry import BACKBONES
+from engine.operations.starting import is_large, start_from_page
 from engine.training.launch import start_grid, start_run
 from engine.training.readiness import Readiness, check_readiness
 from engine.training.recipes import MAX_SEED, RunRequest, offered_recipes
@@ -28,7 +29,6 @@ from engine.training.settings import (
     TwinPaperSettings,
 )
 
-CHECKED_WHILE_CHOOSING = 10_000  # objects, at most
 ERROR_RATES = {0.01: "1 in 100", 0.02: "1 in 50", 0.05: "1 in 20", 0.1: "1 in 10"}
 
 
@@ -94,7 +94,7 @@ def _start(
     start_button(
         visit,
         "Start training",
-        lambda: f"Started run {start_run(*asked).id}.",
+        lambda: f"Started run {start_from_page(start_run, *asked).id}.",
         runs,
         type="primary",
         disabled=blocked,
@@ -103,7 +103,7 @@ def _start(
         start_button(
             visit,
             "Queue the paper's grid",
-            lambda: f"Queued {len(start_grid(*asked))} runs.",
+            lambda: f"Queued {len(start_from_page(start_grid, *asked))} runs.",
             runs,
             disabled=blocked,
             help=f"{KIND_VIEWS[dataset.kind].grid} It takes many hours.",
@@ -112,7 +112,8 @@ def _start(
 
 def _check(visit: Visit, dataset: Dataset, request: RunRequest) -> list[str]:
     """Say whether the data is ready, and return what stands in the way."""
-    if (labelled := count_contents(visit.workspace, dataset).labelled) > CHECKED_WHILE_CHOOSING:
+    if is_large(visit.workspace, dataset):
+        labelled = count_contents(visit.workspace, dataset).labelled
         text.note(
             f"There are {counted(labelled, f'labelled {dataset.object_noun}')}. So many are "
             "checked when you start, which can take a few minutes."

@@ -1,7 +1,6 @@
 """The teaching examples that look most like an object."""
 
 from dataclasses import replace
-from math import ceil
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from engine.training.features import FeatureStore
 from engine.training.outlines import Outliner
 
 NEAREST = 3
-MOST_OF_A_CLASS = 2000  # teaching examples that are searched, spread evenly over a larger class
+MOST_OF_A_CLASS = 1000  # teaching examples that are searched, spread evenly over a larger class
 
 
 class Neighbours:
@@ -50,4 +49,5 @@ def _searched(objects: RunObjects) -> np.ndarray:
     rows = np.flatnonzero(~objects.columns.is_test)
     class_of = objects.columns.class_id[rows]
     classes = (rows[class_of == key] for key in np.unique(class_of))
-    return np.concatenate([own[:: ceil(len(own) / MOST_OF_A_CLASS)] for own in classes])
+    spread = np.linspace(0, 1, MOST_OF_A_CLASS, endpoint=False) + 0.5 / MOST_OF_A_CLASS
+    return np.unique([own[(spread * len(own)).astype(int)] for own in classes])
