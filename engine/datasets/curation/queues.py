@@ -46,7 +46,12 @@ def queue_of(workspace: Workspace, dataset_id: int, queue: Queue) -> list[int]:
         unread = catalogue.has_findings(lambda states: not findings <= states.keys())
         unmasked = ~catalogue.has(Flag.FILM) & catalogue.has(Flag.NO_MASK | Flag.SUGGESTED_MASK)
         if queue is Queue.TO_DO:
-            ids = catalogue.images(is_active & (unlabelled | unread | unmasked))
+            to_do, is_table = (
+                is_active & (unlabelled | unread | unmasked),
+                catalogue.has(Flag.TABLE),
+            )
+            # Singles teach without masks, so the tables must not wait behind them.
+            ids = np.append(catalogue.images(to_do & is_table), catalogue.images(to_do & ~is_table))
             first = session.scalars(_doubtful_masks(dataset_id)).all() if unmasked.any() else []
         else:
             ids = catalogue.images(is_active & unlabelled)

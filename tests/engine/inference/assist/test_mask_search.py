@@ -112,6 +112,12 @@ def test_a_given_box_prompts_the_mask_and_outlives_its_rejection(workspace, tmp_
     assert [(o.box, o.mask) for o in state_of(workspace, dataset).objects] == [([2, 2, 6, 6], None)]
 
 
+def test_tables_come_before_singles_in_the_queue(workspace, tmp_path):
+    dataset = photos(workspace, tmp_path, 2)
+    bring_in(workspace, save(noise(9), tmp_path / "table.png"), tables=True)
+    assert queue_of(workspace, dataset.id, Queue.TO_DO) == [3, 1, 2]
+
+
 def test_doubtful_masks_and_failed_searches_come_first_and_are_never_accepted_in_bulk(
     workspace, tmp_path
 ):
