@@ -24,6 +24,7 @@ from engine.datasets.pictures.regions import Region
 from engine.datasets.pictures.stored import load_pixels
 from engine.inference.adapting import scores_of
 from engine.inference.assist.label_suggester import LabelSuggester
+from engine.inference.assist.similar_images import SimilarImages
 from engine.inference.portable import export_model
 from engine.inference.recognition.findings import FindingAnswer, FindingsRecogniser
 from engine.inference.recognition.new_images import answer_each, decode
@@ -80,6 +81,7 @@ class Resident:
         self._workspace = workspace
         self._store = FeatureStore(workspace)
         self._suggester: LabelSuggester | None = None
+        self._similar: SimilarImages | None = None
         self._segmenter: Segmenter | None = None
         self._loading = threading.Lock()
         self._recogniser: Recogniser | None = None
@@ -118,10 +120,10 @@ class Resident:
 
     def similar(self, dataset_id: int, image_id: int) -> Similar:
         ready = self.attend(Attention(dataset_id, images=(image_id,), compare_all=True))
-        suggester = self._suggester
-        if suggester is None or suggester.dataset_id != dataset_id:
+        finder = self._similar
+        if finder is None or finder.dataset_id != dataset_id:
             return Similar([], 0, ready.activity, None)
-        return Similar(*suggester.similar(image_id), ready.activity, self._problems.get("likeness"))
+        return Similar(*finder.most_like(image_id), ready.activity, self._problems.get("likeness"))
 
     def recognise(self, run_id: int, data: bytes) -> list[Detection]:
         return self._recogniser_of(run_id).recognise(decode(data))
@@ -244,12 +246,14 @@ class Resident:
     def _compare(self, attention: Attention) -> bool:
         if time.monotonic() < self._retry_suggester_at:
             return False
-        suggester = self._suggester
-        if suggester is None or suggester.dataset_id != attention.dataset_id:
-            suggester = LabelSuggester(self._workspace, attention.dataset_id, self._store)
-            self._suggester = suggester
+        of_dataset = self._workspace, attention.dataset_id, self._store
+        if not (
+            self._suggester and self._similar and self._similar.dataset_id == attention.dataset_id
+        ):
+            self._suggester, self._similar = LabelSuggester(*of_dataset), SimilarImages(*of_dataset)
         try:
-            busy = suggester.step(attention.images, self._report, everything=attention.compare_all)
+            busy = attention.compare_all and self._similar.step(self._report)
+            busy = busy or self._suggester.step(attention.images, self._report)
             self._problems.pop("likeness", None)
             return busy
         except Exception as error:

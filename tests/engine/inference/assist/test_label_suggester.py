@@ -6,7 +6,9 @@ from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.datasets import set_label_suggestions
 from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.queues import Queue, queue_of
+from engine.inference.assist import label_suggester
 from engine.inference.assist.label_suggester import LabelSuggester
+from engine.inference.assist.similar_images import SimilarImages
 from engine.training.features import FeatureStore
 from tests.support import bring_in, labels_of, state_of, write_shapes
 
@@ -50,6 +52,19 @@ def test_test_images_get_none_unless_asked_for_and_never_teach(workspace, tmp_pa
     assert suggestions() == [None] * 4
 
 
+def test_a_large_dataset_gets_them_for_the_first_objects_and_the_upcoming_images(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(label_suggester, "MOST_SUGGESTED", 2)
+    dataset, suggester, suggestions = follow(workspace, tmp_path)
+    assert suggestions() == [BAR, RING, None, None]
+    while suggester.step([8], silent):
+        pass
+    assert state_of(workspace, dataset, 8).objects[0].suggested_label == RING
+    set_label(workspace, dataset.id, [5], "bar", workspace.owner_id)
+    assert suggestions()[1:] == [RING, BAR, None]
+
+
 def test_radiographs_get_none_unless_asked_for(workspace, tmp_path):
     dataset, _, suggestions = follow(workspace, tmp_path, "radiograph")
     assert suggestions() == [None] * 4
@@ -58,8 +73,11 @@ def test_radiographs_get_none_unless_asked_for(workspace, tmp_path):
 
 
 def test_the_images_most_like_a_ring_are_the_other_rings(workspace, tmp_path):
-    _, suggester, _ = follow(workspace, tmp_path)
-    while suggester.step([], silent, everything=True):
+    dataset, _, _ = follow(workspace, tmp_path)
+    finder = SimilarImages(workspace, dataset.id, FeatureStore(workspace))
+    assert finder.step(silent)
+    assert finder.most_like(8) == ([], 0.5)
+    while finder.step(silent):
         pass
-    ranked, compared = suggester.similar(4)
+    ranked, compared = finder.most_like(4)
     assert (ranked[0], sorted(ranked[:4]), len(ranked), compared) == (4, [2, 4, 6, 8], 8, 1)
