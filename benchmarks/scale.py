@@ -5,12 +5,17 @@ so that the parts can be run one at a time: films, features, check, run and page
 """
 
 import argparse
+from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from sqlalchemy import delete
 
 from benchmarks import made_up
 from benchmarks.command import peak_megabytes, wardlens
 from benchmarks.pages import VIEWS, time_pages
+from db.tables import Compared, Job
+from db.words import JobKind
 from db.workspace import Workspace
 from engine.datasets.curation.datasets import find_dataset
 from engine.training.records import list_runs
@@ -28,6 +33,10 @@ def features(folder: Path, count: int) -> None:
 
 
 def check(folder: Path, count: int) -> None:
+    """Time a first check, which includes the search for copies."""
+    with closing(Workspace(folder).db) as database, database.write() as session:
+        session.execute(delete(Compared))
+        session.execute(delete(Job).filter_by(kind=JobKind.AUDIT))
     _job(folder, count, "audit", made_up.FILMS)
 
 

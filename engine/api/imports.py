@@ -110,7 +110,7 @@ def import_files(
         outcome = f"Nothing was imported, as this is a dry run.{changing}"
     else:
         dataset = ensure_dataset(store, name, kind, store.owner_id)
-        report = import_now(store, dataset, plan, options, store.owner_id, progress)
+        report = import_now(store, dataset, plan, options, store.owner_id, progress, updates)
         if report.did_nothing:
             _fail([*report.skipped, *report.missing])
         outcome = report.sentence

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 from db.tables import Action, Class, Edit, Image, Object
 from db.workspace import Workspace
 from engine.basics.wording import counted, listed
-from engine.datasets.curation.history import Done, Recorder
+from engine.datasets.curation.history import Done, Recorder, rows_among
 from engine.datasets.curation.undo import revert, set_columns, settle_clashes
 from engine.ml.masks.rle import Box
 
@@ -73,8 +73,8 @@ def restore(
         recorder = Recorder(session, dataset_id, user_id, "restore")
         binned = read_bin(session, dataset_id)
         rows = [
-            *(session.get_one(Image, key) for key in binned.image_ids if key in image_ids),
-            *(session.get_one(Object, item.id) for item in binned.objects if item.id in object_ids),
+            *rows_among(session, Image, sorted({*binned.image_ids} & {*image_ids})),
+            *rows_among(session, Object, sorted({o.id for o in binned.objects} & {*object_ids})),
         ]
         for row in rows:
             set_columns(recorder, row, {"deleted": False})

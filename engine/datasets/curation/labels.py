@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
+from sqlalchemy import func
+
 from db.errors import UserError
 from db.tables import Dataset, Object
 from db.words import Origin
@@ -10,7 +12,7 @@ from engine.basics.batches import in_batches
 from engine.datasets.curation.catalogue import Flag, catalogue_of
 from engine.datasets.curation.classes import ClassFinder, finding_names
 from engine.datasets.curation.findings import NOT_READ, State, set_findings
-from engine.datasets.curation.history import Done, Recorder
+from engine.datasets.curation.history import Done, Recorder, rows_among
 from engine.datasets.curation.objects import live_objects
 
 
@@ -27,17 +29,13 @@ def set_label(
     Among findings, this sets the `state` of the one that is named, and keeps the others.
     """
     with workspace.db.write() as session:
-        query = live_objects(dataset_id, Object)
-        rows = [
-            row
-            for some in in_batches(set(object_ids))
-            for row in session.scalars(query.where(Object.id.in_(some)))
-        ]
-        if len(rows) < len(set(object_ids)):
+        ids, query = sorted(set(object_ids)), live_objects(dataset_id, func.count())
+        live = (session.scalar(query.where(Object.id.in_(some))) for some in in_batches(ids))
+        if sum(filter(None, live)) < len(ids):
             raise UserError("That object has been deleted, so its label was not changed.")
         recorder = Recorder(session, dataset_id, user_id, "label")
         class_id = None if label is None else ClassFinder(recorder).find_or_create(label)
-        give_label(recorder, rows, class_id, state)
+        give_label(recorder, rows_among(session, Object, ids), class_id, state)
         return recorder.done("Saved. Finished runs stay as they were: train again to use it.")
 
 

@@ -30,7 +30,7 @@ from engine.datasets.intake.updates import StoredFrame, Updates, plan_updates
 
 # Small enough that someone labelling meanwhile waits a few hundredths of a second at most.
 FILES_A_TRANSACTION = 128
-ROWS_A_TRANSACTION = 64
+ROWS_A_TRANSACTION = 256
 
 
 def import_now(
@@ -40,11 +40,12 @@ def import_now(
     options: ImportOptions,
     user_id: int,
     progress: Progress = silent,
+    updates: Updates | None = None,
 ) -> ImportReport:
     """Import in this process, for a caller that waits."""
     with workspace.db.write() as session:
         import_id = begin_import(session, dataset, options, user_id).id
-    return carry_out(workspace, import_id, plan, progress)
+    return carry_out(workspace, import_id, plan, progress, updates)
 
 
 def begin_import(
@@ -60,14 +61,25 @@ def begin_import(
     return row
 
 
-def carry_out(workspace: Workspace, import_id: int, plan: Plan, progress: Progress) -> ImportReport:
-    """Do a begun import. Called again, it passes over the files that it has dealt with."""
+def carry_out(
+    workspace: Workspace,
+    import_id: int,
+    plan: Plan,
+    progress: Progress,
+    updates: Updates | None = None,
+) -> ImportReport:
+    """Do a begun import. Called again, it passes over the files that it has dealt with.
+
+    `updates` spares planning them again, if the caller has just done so.
+    """
     if plan.has_findings:
         with workspace.db.write() as session:
             set_has_findings(session, session.get_one(Import, import_id).dataset_id, True)
     work = _Work(workspace, import_id, plan)
     work.enter_files(progress)
-    updates = plan_updates(workspace, work.dataset, plan, overwrite=work.options.overwrite)
+    updates = updates or plan_updates(
+        workspace, work.dataset, plan, overwrite=work.options.overwrite
+    )
     work.update(updates, progress)
     report = work.finish(updates)
     catalogue_of(workspace, work.dataset.id)  # so that no page has to read a large import
@@ -197,10 +209,10 @@ class _Work:
             recorder = Recorder(session, self.dataset.id, self._user_id, "import")
             if row.action_id:
                 recorder.action = session.get_one(Action, row.action_id)
-            yield (
-                session,
-                Registrar(self._workspace, recorder, row.id, self.options, self._plan.classes),
-            )
+            classes = self._plan.classes
+            registrar = Registrar(self._workspace, recorder, row.id, self.options, classes)
+            yield session, registrar
+            registrar.save()
             row.action_id = recorder.action.id
 
 

@@ -44,7 +44,7 @@ class Registrar:
     label and patient. The same pixels under the same name are the same file: a new import may
     fill in what was missing, and only a sheet changes what is there.
 
-    A method that raises has changed nothing.
+    A method that raises has changed nothing. The transaction ends with `save`.
     """
 
     def __init__(
@@ -64,6 +64,12 @@ class Registrar:
         self._listed_classes = listed_classes
         dataset = self._session.get_one(Dataset, recorder.dataset_id)
         self._findings = FindingsClerk(recorder, self._classes) if dataset.has_findings else None
+        self._files: list[dict[str, Any]] = []  # rows that wait for `save`
+
+    def save(self) -> None:
+        """Insert what has been noted of files, in one statement."""
+        insert_rows(self._session, ImportedFile, self._files)
+        self._files = []
 
     def enter_if_all_new(self, files: Sequence[PreparedImage]) -> list[int] | None:
         """Add the files and return their ids, or do nothing if any pixels are known or repeat."""
@@ -77,6 +83,7 @@ class Registrar:
 
     def enter(self, file: PreparedImage) -> tuple[int, Outcome]:
         """Add or update one file. Returns its image's id, and what became of it."""
+        self.save()
         entry, earlier = file.entry, self._earlier_imports(file)
         if not earlier:
             return self._add([file])[0], Outcome.ADDED
@@ -157,27 +164,27 @@ class Registrar:
                     self.remark(label, Outcome.FLAGGED, went)
 
     def remark(self, name: str, outcome: Outcome, reason: str) -> None:
-        self._session.add(
-            ImportedFile(import_id=self._import_id, name=name, outcome=outcome, reason=reason)
-        )
+        self._write(name, outcome, None, reason=reason)
 
     def _write(
         self,
         name: str,
         outcome: Outcome,
-        image: Image,
+        image: Image | None,
         claim: str | None = None,
         label_claim: str | None = None,
+        reason: str | None = None,
     ) -> None:
-        self._session.add(
-            ImportedFile(
-                import_id=self._import_id,
-                name=name,
-                outcome=outcome,
-                image_id=image.id,
-                claim=claim,
-                label_claim=label_claim,
-            )
+        self._files.append(
+            {
+                "import_id": self._import_id,
+                "name": name,
+                "outcome": outcome,
+                "reason": reason,
+                "image_id": image and image.id,
+                "claim": claim,
+                "label_claim": label_claim,
+            }
         )
 
     def _earlier_imports(self, file: PreparedImage) -> list[tuple[Image, str | None]]:
@@ -223,19 +230,9 @@ class Registrar:
             self._findings.create([(row, findings_of(entry)) for row, entry in objects])
         else:
             self._recorder.create_all([row for row, _ in objects])
-        names = [
-            {
-                "import_id": self._import_id,
-                "name": file.entry.file.name,
-                "outcome": Outcome.ADDED,
-                "image_id": image.id,
-                "claim": file.claim,
-                "label_claim": _first_claim(file.entry),
-            }
-            for file, image in pairs
-        ]
-        insert_rows(self._session, ImportedFile, names)
         for file, image in pairs:
+            entry = file.entry
+            self._write(entry.file.name, Outcome.ADDED, image, file.claim, _first_claim(entry))
             if image.burned_in:
                 self.remark(file.entry.file.name, Outcome.FLAGGED, BURNED_IN)
         return [image.id for image in images]
