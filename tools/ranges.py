@@ -11,7 +11,7 @@ from torch import Tensor
 
 from engine.basics.progress import silent
 from engine.ml.masks.crops import film_views
-from engine.ml.networks.export.calibration import RANGES_FILE, measure_ranges
+from engine.ml.networks.export.int8 import RANGES_FILE, measure_ranges
 from engine.ml.networks.export.transformer import Transformer
 from engine.ml.networks.registry import FROZEN, Network, Pooling
 from engine.ml.networks.weights import fetch

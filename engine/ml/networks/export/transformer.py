@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from engine.ml.arrays import Pixels
 from engine.ml.networks.backbone import timm_network
-from engine.ml.networks.export.calibration import calibrate
+from engine.ml.networks.export.int8 import quantise
 from engine.ml.networks.export.writing import write
 from engine.ml.networks.export.zones import lung_probe, pool_zones
 from engine.ml.networks.inputs import as_inputs
@@ -90,8 +90,8 @@ def export_transformer(network: Network, readout: Readout, weights: Path, file: 
     for block in transformer.layers.blocks:
         _streamline(block)
     if readout.int8:
-        calibrate(transformer.layers.blocks, network)
+        quantise(transformer.layers.blocks, network)
     strip, places = as_strip(np.zeros((network.size, network.size, 3), np.uint8), network.patch)
     example = {"strip": torch.tensor(strip), "places": torch.tensor(places)}
     varying = {"strip": [2], "places": [0]} if readout.pooling is Pooling.CLASS_TOKEN else {}
-    write(transformer, example, varying, file, int8=readout.int8)
+    write(transformer, example, varying, file)

@@ -1,15 +1,12 @@
-"""Writes a torch module as an ONNX file, in float32 or with its large products in int8."""
+"""Writes a torch module as an ONNX file."""
 
 import io
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import onnx
 import torch
 from torch import Tensor, nn
-
-from engine.ml.networks.runtime import without_telemetry
 
 OPSET = 20  # the first with GELU
 
@@ -19,8 +16,6 @@ def write(
     example: Mapping[str, Tensor],
     varying: Mapping[str, Sequence[int]],
     file: Path,
-    *,
-    int8: bool = False,
 ) -> None:
     """Export it by tracing one example. `varying` lists the axes whose length is not fixed."""
     traced = io.BytesIO()
@@ -35,16 +30,4 @@ def write(
             # torch's newer exporter needs a minute for SAM, and a file for each size of photo.
             dynamo=False,
         )
-    if int8:
-        _quantise(onnx.load_from_string(traced.getvalue()), file)
-    else:
-        file.write_bytes(traced.getvalue())
-
-
-def _quantise(model: onnx.ModelProto, file: Path) -> None:
-    without_telemetry()
-    from onnxruntime.quantization import quant_utils, quantize_dynamic
-
-    quant_utils.add_pre_process_metadata(model)  # or it advises a step that changes nothing here
-    # Seven bits a weight, since with eight the sums of an AVX2 processor overflow.
-    quantize_dynamic(model, file, ["MatMul"], per_channel=True, reduce_range=True)
+    file.write_bytes(traced.getvalue())
