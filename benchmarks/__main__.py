@@ -11,6 +11,7 @@ with TemporaryDirectory() as folder:
     benchmarks: dict[str, list[str | Path]] = {
         "speed": [data, workspaces / "speed"],
         "predict": [data, workspaces / "predict"],
+        "again": [data, workspaces / "again"],
         "imports": [data],
         "uploads": [data],
         "burned_in": [data],

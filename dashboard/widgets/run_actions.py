@@ -10,7 +10,7 @@ from dashboard.uploads.component import mark_used, upload_box
 from dashboard.widgets import address, navigation, writes
 from dashboard.widgets.newer_model import compare_button
 from dashboard.widgets.visit import Visit
-from db.words import JobState, UserRole
+from db.words import UserRole
 from engine.datasets.intake.sources.uploaded import files_of
 from engine.datasets.uploads import Purpose, Uploads
 from engine.inference.learning.lessons import has_inspections
@@ -77,7 +77,7 @@ def _describe(visit: Visit, run: RunInfo) -> None:
 def _offer_to_use(visit: Visit, run: RunInfo) -> None:
     """Where there are inspections, a model is shown beside the present one before it is used."""
     present = model_in_use(visit.workspace, run.dataset)
-    waits = present and present.id != run.id and run.job.state is JobState.DONE
+    waits = present and present.id != run.id and run.is_finished
     if present and waits and has_inspections(visit.workspace, run.dataset):
         compare_button(visit, "Try it beside the model in use", present, run)
     else:
@@ -98,7 +98,7 @@ def use_button(visit: Visit, run: RunInfo, **looks: Any) -> None:
         partial(use, run),
         shown=(run.id, present.id),
         undo=partial(use, present),
-        disabled=run.id == present.id or run.job.state is not JobState.DONE,
+        disabled=run.id == present.id or not run.is_finished,
         **looks,
     )
 

@@ -1,7 +1,8 @@
 """What a job's own process does.
 
 Most jobs are one task. A run's first task only names the models that it lacks. Each of those is
-then a task, and a last one stores the results. Of several findings, each is a task.
+then a task, and a last one stores the results. A brisk run is one task, and so is each of several
+findings.
 """
 
 import logging
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from pydantic import BaseModel
+from sqlalchemy.orm import configure_mappers
 
 from db.errors import UserError, describe_fault
 from db.tables import now
@@ -98,7 +100,11 @@ def get_ready(kind: JobKind) -> None:
     """Import what a kind of job needs, in a process that is started ahead of it."""
     _starter(kind)
     if kind is JobKind.TRAIN:
+        import scipy.linalg
+        import scipy.optimize  # noqa: F401
+
         import engine.training.methods.films  # noqa: F401
+    configure_mappers()  # or the first query would
 
 
 def _starter(kind: JobKind) -> Starter:
