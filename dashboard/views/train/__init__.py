@@ -56,8 +56,10 @@ def _queue(visit: Visit, run_ids: list[int]) -> None:
         for run in runs:
             with st.container(border=True):
                 text.name(f"Run {run.id} · {run.dataset.name}")
-                if run.has_results:
-                    _offer_results(visit, run, primary=True)
+                if run.has_results:  # a link, since a button's press is lost when the job ends
+                    where = {"dataset": str(run.dataset.id), "run": str(run.id)}
+                    results = navigation.page(visit, "results")
+                    st.page_link(results, label="Its results are ready", query_params=where)
                 job_progress(visit, run.job)
                 _curves(visit, run)
         text.small("You can close this page. Training goes on for as long as Wardlens runs.")
@@ -74,16 +76,18 @@ def _ended_run(visit: Visit, run: RunInfo, *, with_curves: bool) -> None:
                 text.small(f"{run.description}{took}")
             run_menu(visit, run)
             if run.has_results:
-                _offer_results(visit, run, primary=with_curves)
+                navigation.button(
+                    visit,
+                    "See the results",
+                    "results",
+                    primary=with_curves,
+                    dataset=run.dataset.id,
+                    run=run.id,
+                )
         if job.error:
             text.note(job.error, "error")
         if with_curves:
             _curves(visit, run)
-
-
-def _offer_results(visit: Visit, run: RunInfo, *, primary: bool) -> None:
-    where = {"dataset": run.dataset.id, "run": run.id}
-    navigation.button(visit, "See the results", "results", primary=primary, **where)
 
 
 def _curves(visit: Visit, run: RunInfo) -> None:
