@@ -11,13 +11,14 @@ from engine.basics.progress import silent
 from engine.datasets.curation.labels import set_label
 from engine.ml.checkpoints.store import NO_CHECKPOINTS
 from engine.platform.jobs import queue
-from engine.training.job import COMPARING, TrainingJob, prepare_training
+from engine.training.job import prepare_training
 from engine.training.launch import start_run
 from engine.training.methods import film_features
 from engine.training.recipes import RunRequest
 from engine.training.records import get_run, model_in_use
+from tests.early_results import stopped_before_the_rivals
 from tests.films import cohort, ward
-from tests.support import Interrupted, run_here, train_here
+from tests.support import run_here, train_here
 
 pytestmark = pytest.mark.usefixtures("shrinker")
 
@@ -50,17 +51,6 @@ def from_nothing(workspace, dataset, **request):
     with workspace.db.write() as session:
         session.execute(delete(Feature).where(Feature.key.startswith(OF_SEVERAL)))
     return train_here(workspace, dataset, **REQUEST | request)
-
-
-def stopped_before_the_rivals(workspace, dataset):
-    def stop(stage, done):
-        if stage == COMPARING:
-            raise Interrupted
-
-    run = start_run(workspace, dataset, RunRequest(**REQUEST), workspace.owner_id)
-    with pytest.raises(Interrupted):
-        TrainingJob(workspace, run, stop).advance(None)
-    return get_run(workspace, run.id)
 
 
 @pytest.mark.both_databases
@@ -105,7 +95,7 @@ def test_a_large_run_which_reads_in_batches_answers_as_a_small_one(workspace, da
 
 
 def test_the_results_come_first_and_a_new_start_adds_the_rivals(workspace, dataset):
-    run = stopped_before_the_rivals(workspace, dataset)
+    run = stopped_before_the_rivals(workspace, dataset, REQUEST)
     shown = answers(workspace, run)
     assert (run.job.active, run.has_results, len(shown)) == (True, True, 30)
     run_here(workspace, run.job.id)
@@ -114,7 +104,7 @@ def test_the_results_come_first_and_a_new_start_adds_the_rivals(workspace, datas
 
 
 def test_a_cancel_takes_away_no_results_that_were_shown(workspace, dataset):
-    run = stopped_before_the_rivals(workspace, dataset)
+    run = stopped_before_the_rivals(workspace, dataset, REQUEST)
     queue.cancel(workspace, run.job.id)
     assert get_run(workspace, run.id).has_results
     assert model_in_use(workspace, dataset).id == run.id
