@@ -14,8 +14,9 @@ from engine.training.recipes import RunRequest
 from engine.training.records import get_run, list_runs
 from tests.browser.presses import at_rest, double_click, hold, other_tab
 from tests.browser.sharing import newcomer, served
+from tests.early_results import stopped_before_the_rivals
 from tests.films import fair, ward
-from tests.support import bring_in, eventually, train_here, write_shapes
+from tests.support import bring_in, eventually, run_here, train_here, write_shapes
 from tests.uploading import upload
 
 ON_FILMS = {"positive": "covid", "settings": {"folds": 2}}
@@ -184,3 +185,14 @@ def test_a_model_file_is_loaded_once(page, server, tmp_path):
         expect(page.get_by_role("heading", name="Use the model")).to_be_visible()
         at_rest(page)
         assert sum(bool(each.provenance) for each in list_runs(workspace, run.dataset)) == loaded
+
+
+def test_results_open_while_the_rivals_are_still_being_fitted(page, server):
+    workspace = server.workspace
+    run = stopped_before_the_rivals(workspace, get_run(workspace, 1).dataset, ON_FILMS)
+    page.goto("/train?dataset=1")
+    page.get_by_role("link", name="See the results").click()
+    page.get_by_text("Methods", exact=True).click()
+    expect(page.get_by_text("The other methods are still being fitted.")).to_be_visible()
+    run_here(workspace, run.job.id)
+    expect(page.get_by_role("heading", name="What Twin adds")).to_be_visible()

@@ -59,7 +59,7 @@ def _queue(visit: Visit, run_ids: list[int]) -> None:
                 if run.has_results:  # a link, since a button's press is lost when the job ends
                     where = {"dataset": str(run.dataset.id), "run": str(run.id)}
                     results = navigation.page(visit, "results")
-                    st.page_link(results, label="Its results are ready", query_params=where)
+                    st.page_link(results, label="See the results", query_params=where)
                 job_progress(visit, run.job)
                 _curves(visit, run)
         text.small("You can close this page. Training goes on for as long as Wardlens runs.")
