@@ -1,13 +1,14 @@
 """`python -m benchmarks.hospitals DATA WORKSPACE [PART...]`: film models at another hospital."""
 
 import sys
-import time
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.metrics import roc_auc_score
 
 from benchmarks.command import wardlens
 from benchmarks.radiographs import import_rows, trained, with_interval
@@ -16,10 +17,14 @@ from engine.basics.progress import silent
 from engine.datasets.curation.datasets import find_dataset
 from engine.datasets.curation.snapshots import current_examples
 from engine.inference.recognition.new_images import decode
+from engine.ml.arrays import Floats, Ints
+from engine.ml.heads.components import fit_components
+from engine.ml.heads.logistic import fit_logistic
 from engine.ml.heads.novelty import FEWEST_IN_A_GROUP, are_unlike, fit_novelty, shared_departure
-from engine.ml.masks.feature_specs import FILM, Cutout
+from engine.ml.masks.crops import film_views
 from engine.ml.masks.film_specs import ZONES
 from engine.training.features import FeatureStore
+from engine.training.settings import FrozenFilmSettings
 
 ILL = "tuberculosis"
 FIGURES = ("auroc", "sensitivity", "specificity", "balanced_accuracy")
@@ -87,20 +92,44 @@ def groups(workspace: Path, data: Path) -> None:
             )
 
 
-def cost(workspace: Path, data: Path) -> None:
-    """The zones against the class token alone, in turns, by this process's processor time."""
-    files = sorted((data / "tb" / "images").iterdir())[:16]
-    films = [Cutout(decode(file.read_bytes())) for file in files]
-    store, seconds = FeatureStore(Workspace(workspace)), {FILM: [0.0] * 3, ZONES: [0.0] * 3}
-    for turn in range(3):
-        for spec, times in seconds.items():
-            started = time.process_time()
-            store.describe(films, spec)
-            times[turn] = (time.process_time() - started) / len(films)
-    print({spec.name: f"{1000 * min(times):.0f} ms a film" for spec, times in seconds.items()})
+def precision(workspace: Path, data: Path) -> None:
+    """The zones in int8 against float32, and against int8 that rounds otherwise.
+
+    Another processor adds in another order, which tips some roundings. So does one pixel's change.
+    """
+    store, films = FeatureStore(Workspace(workspace)), pd.read_csv(data / "tb" / "labels.csv")
+    pixels = [film_views(decode((data / "tb" / f).read_bytes()), 224)[0] for f in films.file]
+    nudged = np.array(pixels)
+    nudged[:, 100, 100] ^= 1
+    embed, in_float = store.load_network(silent).embed, replace(ZONES.readout, int8=False)
+    ours, ill = embed(pixels, ZONES.readout), (films.label == ILL).to_numpy().astype(int)
+    exact, tipped = embed(pixels, in_float), embed(list(nudged), ZONES.readout)
+    print(f"int8's error: {np.sqrt(((ours - exact) ** 2).mean() / exact.var(0).mean()):.2f} sd")
+
+    def scores(taught: Floats, judged: Floats, folds: Ints) -> Floats:
+        found, penalty = np.zeros(len(ill)), FrozenFilmSettings().penalty
+        for held in (folds == fold for fold in np.unique(folds)):
+            parts = fit_components(taught[~held], store.network.width)
+            head = fit_logistic(
+                parts.of(taught[~held]), ill[~held], 2, penalty=penalty, balanced=True
+            )
+            found[held] = head.scores(parts.of(judged[held]))[:, 1]
+        return found
+
+    folds, sources = np.arange(len(ill)) % 5, pd.factorize(films.source)[0]
+    for title, features in (("float32", exact), ("int8", ours)):
+        pooled, apart = (scores(features, features, each) for each in (folds, sources))
+        each = [roc_auc_score(ill[sources == s], apart[sources == s]) for s in np.unique(sources)]
+        print(f"{title}: AUROC {roc_auc_score(ill, pooled):.3f}, held out {np.round(each, 3)}")
+    here, there = scores(ours, ours, folds), scores(ours, tipped, folds)
+    print(
+        f"Rounded otherwise: scores move by {np.abs(here - there).mean():.3f} on average and "
+        f"{np.abs(here - there).max():.3f} at most, and {((here > 0.5) != (there > 0.5)).sum()} "
+        f"of {len(ill)} answers change"
+    )
 
 
-PARTS = (held_out, adapting, groups, cost)
+PARTS = (held_out, adapting, groups, precision)
 
 if __name__ == "__main__":
     folder_of_data, folder, *wanted = sys.argv[1:]

@@ -21,10 +21,10 @@ from db.words import FINAL, Verdict
 from db.workspace import Workspace
 from engine.analysis.results.metrics import load_metrics
 from engine.basics.progress import silent
+from engine.datasets.curation.datasets import list_datasets
 from engine.datasets.curation.file_names import file_names
 from engine.inference.recognition.new_images import decode
 from engine.inference.recognition.recogniser import Recogniser
-from engine.ml.segmenters import sam
 from engine.training.features import FeatureStore
 from engine.training.records import find_model, get_run
 
@@ -110,16 +110,20 @@ def teaching(data: Path, root: Path) -> None:
 
 
 def time(data: Path, root: Path) -> None:
-    workspace = Workspace(root)
-    segmenter = sam.load(workspace.models_folder, silent)
-    for name, table_set in SETS.items():
+    """From a photo to its answers, against SAM's encoder alone in torch, in float32 at 1,024 px."""
+    import torch
+    from transformers import Sam2Config, Sam2Model
+
+    workspace, plain = Workspace(root), Sam2Model(Sam2Config()).eval().requires_grad_(False)
+    encode = partial(plain.get_image_features, torch.rand(1, 3, 1024, 1024))
+    encode()
+    for name in {dataset.name for dataset in list_datasets(workspace)} & SETS.keys():
+        table_set = SETS[name]
         model = Recogniser(FeatureStore(workspace), find_model(workspace, name), silent)
         files = [data / name / table["file_name"] for table in table_set.tables(data)[::5][:4]]
         first, *photos = (decode(file.read_bytes()) for file in files)
         model.recognise(first)
-        times = [
-            [timed(partial(f, p)) for f in (model.recognise, segmenter.prepare)] for p in photos
-        ]
+        times = [(timed(partial(model.recognise, photo)), timed(encode)) for photo in photos]
         print(
             f"{name}: {median(own for own, _ in times):.1f} s a photo, "
             f"{median(own / encoder for own, encoder in times):.1f} times SAM's encoder"

@@ -152,7 +152,7 @@ def start_adapting(workspace: Workspace, now: Adaptation, user_id: int) -> RunIn
 
 
 def scores_of(store: FeatureStore, run_id: int, regions: Sequence[Region]) -> Floats:
-    """Score stored films, and keep their features for the refit. This loads torch."""
+    """Score stored films, and keep their features for the refit."""
     from engine.training.methods.film_classifier import specs_of
     from engine.training.methods.film_features import averaged
 

@@ -61,7 +61,7 @@ class ModelCard(BaseModel):
 
 
 def export_model(workspace: Workspace, run: RunInfo) -> bytes:
-    """Pack a run's final model and its card into one file. This loads torch.
+    """Pack a run's final model and its card into one file.
 
     The first of several findings brings the others' cards, and their tensors under a prefix.
     """

@@ -1,4 +1,4 @@
-"""The server's side of the inference process, which keeps torch out of the server."""
+"""The server's side of the inference process, which keeps the networks out of the server."""
 
 import threading
 from collections.abc import Callable, Sequence

@@ -1,7 +1,7 @@
 """Lets people have the processor before a job, without starving anything that they wait for.
 
 A thread that runs Python can hold the database's write lock, or the GIL that the lock's holder
-needs, so it keeps its priority. The threads in which torch, BLAS and OpenCV compute hold neither,
+needs, so it keeps its priority. The threads that libraries start to compute in hold neither,
 and only those are lowered. That takes Linux, where each thread has a priority of its own.
 """
 
