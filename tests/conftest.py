@@ -1,12 +1,8 @@
-import gc
 import os
 import shutil
 import uuid
-from functools import partial
-from unittest.mock import patch
 
 import pytest
-from argon2 import PasswordHasher, profiles
 from hypothesis import HealthCheck, settings
 from sqlalchemy import NullPool, create_engine, make_url
 
@@ -18,9 +14,9 @@ from engine.basics.progress import silent
 from engine.ml.networks.registry import FINE_TUNED, FROZEN
 from engine.ml.networks.weights import fetch
 from engine.platform.jobs.processes import SHARE_THE_PROCESSOR
-from engine.platform.people import passwords
 from engine.training.features import FeatureStore
 from tests.films import Shrinker
+from tests.shortcuts import shortcuts
 from tests.support import REAL_DATA
 
 os.environ.update(SHARE_THE_PROCESSOR)
@@ -37,34 +33,8 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _spare_the_collector():
-    """Keep the garbage collector off what collecting the tests has imported, which is much."""
-    gc.freeze()
-    gc.set_threshold(20_000)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _cheap_passwords():
-    """A hash names its own cost, so a server in another process checks these as cheaply."""
-    with patch.object(passwords, "_hasher", PasswordHasher.from_parameters(profiles.CHEAPEST)):
-        yield
-
-
-class CompiledStatements(dict):
-    """SQLAlchemy's cache, whose keys start with the dialect. Here its name stands for it."""
-
-    def get(self, key):
-        return super().get((key[0].name, *key[1:]))
-
-    def __setitem__(self, key, compiled):
-        super().__setitem__((key[0].name, *key[1:]), compiled)
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _compile_once():
-    """Let all workspaces share their compiled SQL, as the requests to one server do."""
-    sharing = partial(create_engine, execution_options={"compiled_cache": CompiledStatements()})
-    with patch("db.database.create_engine", sharing):
+def _shortcuts():
+    with shortcuts():
         yield
 
 

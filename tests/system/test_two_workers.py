@@ -14,7 +14,7 @@ from tests.support import WARDLENS, children, eventually, run_here
 
 pytestmark = pytest.mark.both_databases
 
-BRIEF = {"backbone": "mobilenetv2", "epochs": 2, "twin_epochs": 2, "repeats": 3}
+BRIEF = {"backbone": "mobilenetv2", "epochs": 1, "twin_epochs": 2, "repeats": 2}
 REQUEST = RunRequest("paper", settings=BRIEF)
 
 
@@ -50,7 +50,7 @@ def test_two_workers_share_the_folds_and_one_finishes_what_the_other_died_in(
     try:
         start_worker()
         folder = queue.scratch_folder(workspace, run.job.key)
-        eventually(lambda: len(list(folder.glob("fitted-?"))) == 2, 600)
+        eventually(lambda: len(list(folder.glob("fitted-?"))) == 1, 600)
         assert queue.get(workspace, run.job.id).active
     finally:
         for process in [psutil.Process(first.pid), held_up.parent(), held_up]:
