@@ -14,6 +14,7 @@ from dashboard.server.picture_routes import Digest
 from db.errors import UserError
 from db.words import UserRole
 from db.workspace import Workspace
+from engine.basics.columns import as_ranges
 from engine.datasets.curation import queues
 from engine.datasets.curation.classes import list_classes
 from engine.datasets.curation.datasets import get_dataset
@@ -65,7 +66,7 @@ class HistoryRequest(BaseModel):
 def editor_routes(assistant: Assistant) -> list[Route]:
     def queue(body: QueueRequest, workspace: Workspace, user_id: int) -> object:
         _require_dataset(workspace, body.dataset)
-        return queues.queue_of(workspace, body.dataset, body.queue)
+        return as_ranges(queues.queue_of(workspace, body.dataset, body.queue))
 
     def images(body: ImagesRequest, workspace: Workspace, user_id: int) -> object:
         _require_dataset(workspace, body.dataset)

@@ -40,6 +40,15 @@ class LazyList(Sequence[Item]):
         return isinstance(other, Sequence) and list(self) == list(other)
 
 
+def as_ranges(ids: Sequence[int]) -> list[list[int]]:
+    """Shorten a list of positive ids to the first id and the length of each unbroken range."""
+    every = np.array(ids, int)
+    starts = np.flatnonzero(np.diff(every, prepend=-1) != 1)
+    lengths = np.diff(starts, append=len(every))
+    ranges: list[list[int]] = np.column_stack([every[starts], lengths]).tolist()
+    return ranges
+
+
 def coded(values: Iterable[Item], codes: dict[Item, int]) -> np.ndarray:
     """Give each value's number in `codes`, to which a new value is added."""
     return np.array([codes.setdefault(value, len(codes)) for value in values], np.int32)

@@ -73,7 +73,10 @@ export class Editor extends EventTarget {
 
   async openQueue(name, startAt = null) {
     await this.outbox.flush();
-    const queue = await this.#patiently(() => ask("queue", { dataset: this.dataset, queue: name }));
+    const wanted = { dataset: this.dataset, queue: name };
+    const ranges = await this.#patiently(() => ask("queue", wanted));
+    const queue = [];
+    for (const [first, length] of ranges) for (let n = 0; n < length; n++) queue.push(first + n);
     if (startAt && !queue.includes(startAt)) queue.unshift(startAt);
     Object.assign(this, { queueName: name, queue });
     await this.goTo(Math.max(queue.indexOf(startAt), 0));

@@ -3,6 +3,7 @@ from sqlalchemy import text
 
 from db.tables import Object
 from db.words import Role
+from engine.basics.columns import as_ranges
 from engine.datasets.curation import catalogue
 from engine.datasets.curation.bin import look_in_bin
 from engine.datasets.curation.bulk import Selection
@@ -76,6 +77,10 @@ def test_a_hidden_dataset_has_an_empty_catalogue_though_another_user_has_read_it
 ):
     outsider = workspace.guarded(workspace.db.require, lambda connection: [dataset.id])
     assert [count_contents(each, dataset).images for each in (workspace, outsider)] == [6, 0]
+
+
+def test_a_queue_is_sent_as_ranges_in_its_own_order():
+    assert (as_ranges([7, 1, 2, 3, 5, 4]), as_ranges([])) == ([[7, 1], [1, 3], [5, 1], [4, 1]], [])
 
 
 def test_objects_are_found_by_their_ids_without_a_scan_of_the_dataset(workspace):
