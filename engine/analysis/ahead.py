@@ -15,6 +15,7 @@ from engine.analysis.results.confusions import disagreements
 from engine.analysis.results.metrics import Evaluation, RunMetrics, load_metrics, read_metrics
 from engine.analysis.results.predictions import ROLES
 from engine.analysis.results.standouts import weakest_fold
+from engine.analysis.review.neighbours import Neighbours
 from engine.analysis.review.queues import Wanted, doubt_queue, mistake_queue
 from engine.basics.progress import Progress
 from engine.platform.derived import forget
@@ -37,6 +38,8 @@ def work_ahead(workspace: Workspace, run: RunInfo, progress: Progress) -> None:
     progress(STAGE, 0)
     metrics = read_metrics(workspace, run.alone)
     doubt_queue(metrics)
+    if not run.is_outside:
+        Neighbours(workspace, metrics.objects)  # which stores the features that it searches
     for done, evaluation in enumerate(metrics.evaluations):
         progress(STAGE, (done + 1) / (len(metrics.evaluations) + 2))
         mistake_queue(metrics, evaluation, Wanted())

@@ -1,53 +1,68 @@
 """The teaching examples that look most like an object."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from db.workspace import Workspace
 from engine.analysis.results.objects import RunObjects
 from engine.datasets.curation.snapshots import Example
-from engine.ml.masks.feature_specs import POSED, FeatureSpec
+from engine.ml.masks.feature_specs import POSED
+from engine.platform.derived import Array
 from engine.training.features import FeatureStore
 from engine.training.outlines import Outliner
 
 NEAREST = 3
+EVERY_PATCH = replace(POSED, patches=None)
 MOST_OF_A_CLASS = 1000  # teaching examples that are searched, spread evenly over a larger class
+
+
+@dataclass(frozen=True)
+class Searched:
+    rows: Array  # among the run's objects
+    vectors: Array
+    of_every_patch: bool  # as a stored run may have seen equipment
 
 
 class Neighbours:
     """Finds nearest examples by the frozen network's features, which every run caches."""
 
     def __init__(self, workspace: Workspace, objects: RunObjects) -> None:
+        self._objects = objects
         self._store, self._outliner = FeatureStore(workspace), Outliner(workspace)
-        examples = list(objects.examples(_searched(objects)))
-        outlined = self._outliner.with_outlines(examples, compute=False)
-        regions = {e: each.region for e, each in zip(examples, outlined, strict=True)}
-        self._spec: FeatureSpec | None = None
-        if not (cached := self._store.cached(list(regions.values()))):
-            self._spec = replace(POSED, patches=None)  # as a stored run may have seen them
-            cached = self._store.cached(list(regions.values()), self._spec)
-        self._taught = [example for example, region in regions.items() if region in cached]
-        self._vectors = np.array([cached[regions[e]] for e in self._taught]).reshape(
-            -1, self._store.network.width
-        )
+        key = ("neighbours", self._store.cache.extractor)
+        if (searched := objects.store.read(Searched, key)) is None:
+            searched = self._read(rows := _searched(objects))
+            if len(searched.rows) == len(rows):  # or else the cache may have more later
+                objects.store.write(Searched, key, searched)
+        self._rows, self._vectors = searched.rows, searched.vectors
+        self._spec = EVERY_PATCH if searched.of_every_patch else None
         self._squares = (self._vectors**2).sum(axis=1)
-        self._classes = np.array([example.class_id for example in self._taught])
-        self._groups = np.array([example.group_id for example in self._taught])
 
     def of_class(self, example: Example, class_id: int) -> list[Example]:
         """Find an object's nearest examples of a class, outside its own group."""
         region = self._outliner.with_outlines([example], compute=False)[0].region
         if (own := self._store.cached([region], self._spec).get(region)) is None:
             return []
-        rows = np.flatnonzero((self._classes == class_id) & (self._groups != example.group_id))
-        farness = (self._squares - 2 * (self._vectors @ own))[rows]
-        return [self._taught[row] for row in rows[np.argsort(farness)[:NEAREST]]]
+        columns = self._objects.columns
+        classes, groups = columns.class_id[self._rows], columns.group_id[self._rows]
+        fits = (classes == class_id) & (groups != example.group_id)
+        farness = (self._squares - 2 * (self._vectors @ own))[fits]
+        return list(self._objects.examples(self._rows[fits][np.argsort(farness)[:NEAREST]]))
+
+    def _read(self, rows: np.ndarray) -> Searched:
+        examples = self._outliner.with_outlines(list(self._objects.examples(rows)), compute=False)
+        regions = [example.region for example in examples]
+        usual = self._store.cached(regions)
+        cached = usual or self._store.cached(regions, EVERY_PATCH)
+        vectors = np.array([cached[region] for region in regions if region in cached])
+        found = np.array([region in cached for region in regions], bool)
+        return Searched(rows[found], vectors.reshape(-1, self._store.network.width), not usual)
 
 
 def _searched(objects: RunObjects) -> np.ndarray:
-    rows = np.flatnonzero(~objects.columns.is_test)
+    rows = np.flatnonzero(~objects.columns.is_test & ~objects.columns.erased)
     class_of = objects.columns.class_id[rows]
     classes = (rows[class_of == key] for key in np.unique(class_of))
     spread = np.linspace(0, 1, MOST_OF_A_CLASS, endpoint=False) + 0.5 / MOST_OF_A_CLASS
-    return np.unique([own[(spread * len(own)).astype(int)] for own in classes])
+    return np.unique([own[(spread * len(own)).astype(int)] for own in classes]).astype(int)
