@@ -15,6 +15,7 @@ from engine.datasets.intake.sources.uploaded import files_of
 from engine.datasets.uploads import Purpose, Uploads
 from engine.inference.learning.lessons import has_inspections
 from engine.inference.portable import import_model
+from engine.operations.starting import start_from_page
 from engine.training.launch import start_run
 from engine.training.managing import MAX_NAME_LENGTH, annotate_run, delete_run, put_in_use
 from engine.training.outside.launch import score_again
@@ -44,7 +45,7 @@ def train_again(
             again = score_again(visit.workspace, run, visit.user_id)
             navigation.go(visit, "results", dataset=run.dataset.id, run=again.id)
         request = request_of(visit.workspace, run, **settings)
-        start_run(visit.workspace, run.dataset, request, visit.user_id)
+        start_from_page(start_run, visit.workspace, run.dataset, request, visit.user_id)
         navigation.go(visit, "train", dataset=run.dataset.id)
 
     start_button(visit, label, start, list_runs(visit.workspace, run.dataset), **looks)
