@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from engine.datasets.curation.datasets import find_dataset
 from engine.datasets.curation.labels import set_label
 from tests.browser.canvas import Canvas
 from tests.browser.charts import click_point
@@ -53,3 +54,14 @@ def test_the_table_opens_a_finding_whose_review_changes_it_alone(visitor, server
     page.keyboard.press("1")
     expect(page.get_by_text("1 of 1 fix will reach training.")).to_be_visible()
     assert findings_in(server.workspace, "ward")["f1.png"] == "-Covid +Hernia -Mass"
+
+
+def test_two_runs_are_compared_on_the_finding_that_is_chosen(visitor, server, shrinker):
+    workspace = server.workspace
+    train_here(workspace, find_dataset(workspace, "ward"), seed=1, settings={"folds": 3})
+    page = newcomer(visitor)
+    page.goto("/compare?view=runs")
+    expect(page.get_by_role("columnheader", name="Run 3 less run 1")).to_be_visible()
+    page.get_by_role("combobox", name="Finding").click()
+    page.get_by_role("option", name="Mass").click()
+    expect(page.get_by_role("columnheader", name="Run 4 less run 2")).to_be_visible()
