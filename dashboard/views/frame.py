@@ -1,13 +1,14 @@
 """What surrounds every page: style, navigation, and the answer to a fault.
 
-Every page is imported here, before the server takes a visit. Imported by the visits' own threads,
-pandas could be half loaded when another visit's chart took it from `sys.modules`.
+Every page is imported here, with pandas, before the server takes a visit. Imported by the visits'
+own threads, pandas could be half loaded when another visit's chart took it from `sys.modules`.
 """
 
 import logging
 from collections.abc import Callable
 from functools import cache
 
+import pandas  # noqa: F401
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
 
