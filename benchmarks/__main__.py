@@ -16,6 +16,8 @@ with TemporaryDirectory() as folder:
         "uploads": [data],
         "burned_in": [data],
         "scale": [],
+        "copies": [data],
+        "upkeep": [],
         "classes": [],
         "simulations": [],
         "editor": [data],

@@ -87,7 +87,7 @@ def _concern(visit: Visit, dataset: Dataset, concern: Concern) -> None:
             else:
                 _images(visit, dataset, concern.image_ids, concern.kind, 4)
             if concern.unlisted:
-                text.small(f"These are the first. Another {concern.unlisted:,} are not listed.")
+                text.small(f"Another {concern.unlisted:,} are not listed here.")
 
 
 def _map(visit: Visit, dataset: Dataset, check: Check) -> None:
