@@ -31,8 +31,7 @@ def test_the_whole_loop(page, workspace, tmp_path, dinov2):
     (tmp_path / "photos/ring/1.png").rename(tmp_path / "photos/bar/misfiled.png")
     (tmp_path / "photos/bar/broken.png").write_text("not an image")
 
-    page.goto("/")
-    page.get_by_role("button", name="Import images").click()
+    page.goto("/import?dataset=new")
     page.get_by_label("Name", exact=True).fill("Ward kit")
     page.get_by_label("Name", exact=True).press("Enter")
     upload(page, tmp_path / "photos")

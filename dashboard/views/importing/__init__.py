@@ -119,7 +119,7 @@ def _preview_and_start(
         )
         mark_used(chosen.uploads)
         next_round()
-        remember_dataset(dataset)
+        address.put("dataset", dataset.id)
 
     only_updates = updates.size and not plan.entries
     writes.button(
