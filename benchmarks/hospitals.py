@@ -101,7 +101,7 @@ def precision(workspace: Path, data: Path) -> None:
     pixels = [film_views(decode((data / "tb" / f).read_bytes()), 224)[0] for f in films.file]
     nudged = np.array(pixels)
     nudged[:, 100, 100] ^= 1
-    embed, in_float = store.load_network(silent).embed, replace(ZONES.readout, int8=False)
+    embed, in_float = store.backbone.embed, replace(ZONES.readout, int8=False)
     ours, ill = embed(pixels, ZONES.readout), (films.label == ILL).to_numpy().astype(int)
     exact, tipped = embed(pixels, in_float), embed(list(nudged), ZONES.readout)
     print(f"int8's error: {np.sqrt(((ours - exact) ** 2).mean() / exact.var(0).mean()):.2f} sd")

@@ -135,6 +135,4 @@ def real_data():
 @pytest.fixture
 def shrinker(monkeypatch):
     """For this process only. A worker finds what it left in the cache."""
-    monkeypatch.setattr(
-        FeatureStore, "load_network", lambda store, progress: Shrinker(store.network.width)
-    )
+    monkeypatch.setattr(FeatureStore, "backbone", property(Shrinker))

@@ -1,7 +1,6 @@
 """Drawn films whose finding, source and noise are known, and a network that needs no weights."""
 
 import csv
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,7 +11,6 @@ from db.tables import Object
 from engine.datasets.curation.classes import list_classes
 from engine.datasets.curation.datasets import find_dataset
 from engine.datasets.curation.findings import State, states_of
-from engine.ml.networks.registry import FROZEN
 from tests.support import bring_in, images_of, save
 
 SPOTS = {"covid": np.s_[12:24, 12:24], "mass": np.s_[40:52, 40:52]}
@@ -75,8 +73,8 @@ def confounded():
 class Shrinker:
     """In DINOv2's place: a film's own pixels, in rows of 16."""
 
-    def __init__(self, width=384):
-        self._network = replace(FROZEN["dinov2-small"], width=width)
+    def __init__(self, store):
+        self._network = store.network
 
     def prepare(self, readout, progress):
         pass

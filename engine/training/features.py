@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, groupby
 
 import numpy as np
@@ -12,7 +13,7 @@ from db.errors import UserError
 from db.words import Layout
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
-from engine.basics.progress import Progress, silent
+from engine.basics.progress import Progress
 from engine.datasets.pictures.regions import Region, load_masks
 from engine.datasets.pictures.stored import DECODERS, load_pixels
 from engine.ml.arrays import Floats, Pixels
@@ -62,7 +63,6 @@ class FeatureStore:
     def __init__(self, workspace: Workspace, network: Network = FROZEN[DEFAULT_BACKBONE]) -> None:
         self.workspace, self.network = workspace, network
         self.cache = FeatureCache(workspace, extractor_name(network))
-        self._backbone = Backbone(network, workspace.models_folder)
         self._siblings: dict[Network, FeatureStore] = {}
 
     def using(self, network: Network) -> "FeatureStore":
@@ -102,14 +102,15 @@ class FeatureStore:
         vectors, found = self.cache.read(regions, spec or _usual(regions[0]))
         return {regions[row]: vectors[row] for row in np.flatnonzero(found).tolist()}
 
-    def load_network(self, progress: Progress) -> Backbone:
-        return self._backbone
+    @cached_property
+    def backbone(self) -> Backbone:
+        return Backbone(self.network, self.workspace.models_folder)
 
     def prepare(self, specs: Iterable[FeatureSpec], progress: Progress) -> None:
         """Load what these specs need now, so that a download or an export shows its progress."""
         for spec in specs:
             if spec.views:
-                self.load_network(progress).prepare(spec.readout, progress)
+                self.backbone.prepare(spec.readout, progress)
 
     def extract(
         self, regions: Sequence[Region], progress: Progress, spec: FeatureSpec | None = None
@@ -152,7 +153,7 @@ class FeatureStore:
             return np.stack(seen).astype("<f4")
         vectors = np.full((len(seen), self.network.features(spec.readout.pooling)), np.nan, "<f4")
         if every := [view for views in seen for view in views]:
-            embedded = iter(self.load_network(silent).embed(every, spec.readout, spec.patches))
+            embedded = iter(self.backbone.embed(every, spec.readout, spec.patches))
             for row, views in enumerate(seen):
                 if len(views):
                     vectors[row] = np.mean([next(embedded) for _ in views], axis=0)

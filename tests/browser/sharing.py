@@ -51,7 +51,7 @@ def served(folder, fill):
     """Serve a workspace that `fill(workspace, folder)` has filled, with a shrinker for DINOv2."""
     workspace = Workspace(folder / "workspace")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FeatureStore, "load_network", lambda store, progress: Shrinker())
+        patch.setattr(FeatureStore, "backbone", property(Shrinker))
         fill(workspace, folder)
     with ServerWithoutWorker(workspace) as server:
         yield server

@@ -41,7 +41,7 @@ def fill(workspace, folder):
     sam = add_account(workspace, "Sam", UserRole.ANNOTATOR, PASSWORD, workspace.owner_id)
     films = ward(workspace, folder / "films", cohort(4, "covid") + cohort(4, "clear", source="B"))
     kit, _ = bring_in(workspace, write_shapes(folder / "kit", 2))
-    with patch.object(FeatureStore, "load_network", lambda store, progress: Shrinker()):
+    with patch.object(FeatureStore, "backbone", property(Shrinker)):
         run = train_here(workspace, films, positive="covid", settings={"folds": 2})
         train_here(workspace, kit, settings={"folds": 2})
     annotate_run(workspace, run, "First", "A note")
@@ -65,7 +65,7 @@ def fill(workspace, folder):
     )
 
     several = ward_of_findings(workspace, folder / "several", 30, name="several")
-    with patch.object(FeatureStore, "load_network", lambda store, progress: Shrinker()):
+    with patch.object(FeatureStore, "backbone", property(Shrinker)):
         train_here(workspace, several, settings={"folds": 2})
 
 

@@ -50,8 +50,9 @@ class FeatureSpec:
 
     @property
     def key(self) -> str:
-        """Its part of a cached feature's key."""
-        return f"{self.name} on {self.patches} patches" if self.patches else self.name
+        """Its part of a cached feature's key. Two precisions never share one."""
+        name = f"{self.name} in int8" if self.readout.int8 else self.name
+        return f"{name} on {self.patches} patches" if self.patches else name
 
     def see(self, cutout: Cutout, size: int) -> Seen:
         if self.measure:
@@ -119,7 +120,7 @@ def _film(cutout: Cutout, size: int) -> list[Pixels]:
 
 FILM = FeatureSpec("film", _film, readout=Readout(int8=True))
 # A stored model of films that names no features takes one of these two.
-FILM_IN_FLOAT = FeatureSpec("film in float", _film)
+FILM_IN_FLOAT = FeatureSpec("film", _film)
 FILM_IN_DEPTH = FeatureSpec("film in depth", _film, readout=Readout(Pooling.IN_DEPTH))
 POSED = FeatureSpec("posed", _posed, patches=PATCHES)
 GLANCE = FeatureSpec("glance", lambda cutout, size: _posed(cutout, size)[:1], patches=PATCHES)

@@ -11,7 +11,7 @@ from db.migrations import alembic_config
 from db.tables import Feature
 from engine.basics.progress import silent
 from engine.datasets.curation.snapshots import current_examples
-from engine.ml.masks.feature_specs import FILM, LENGTH
+from engine.ml.masks.feature_specs import FILM, FILM_IN_FLOAT, LENGTH
 from engine.training import search_cache
 from engine.training.feature_cache import FeatureCache, key_of
 from engine.training.features import FeatureStore, forget_stale_features
@@ -78,3 +78,8 @@ def test_features_in_single_precision_are_converted(tmp_path):
         command.upgrade(config, "head")
         kept = connection.execute(select(Feature.key, Feature.vector)).all()
     assert kept == [(key_of(maker, parts), vector.astype("<f2").tobytes())]
+
+
+def test_a_released_workspaces_float_features_never_stand_in_for_int8_ones():
+    assert FILM_IN_FLOAT.key == "film"  # as format 0001 cached them
+    assert FILM.key != FILM_IN_FLOAT.key

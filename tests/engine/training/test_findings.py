@@ -39,7 +39,7 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("findings")
     workspace = Workspace(folder / "workspace")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FeatureStore, "load_network", lambda store, _: Shrinker(store.network.width))
+        patch.setattr(FeatureStore, "backbone", property(Shrinker))
         dataset = ward_of_findings(workspace, folder / "films")
         yield workspace, train_here(workspace, dataset, settings=FAST)
     workspace.db.close()

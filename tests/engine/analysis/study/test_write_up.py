@@ -48,7 +48,7 @@ def study(tmp_path_factory):
     truth.set_labels(store, key, owner)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(FeatureStore, "load_network", lambda store, _: Shrinker(store.network.width))
+        patch.setattr(FeatureStore, "backbone", property(Shrinker))
         ours = workspace.run(train_here(store, dataset, positive=ILL, settings={"folds": 2}).id)
     scores = np.random.default_rng(0).uniform(size=40)
     lines = (f"f{n}.png,{scores[n]}" for n in range(39))
