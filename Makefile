@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 JOBS ?= 2
+TORCH ?= small
 
 .PHONY: run test lint bench browser
 
@@ -39,7 +40,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.torch: | $(BIN)/pip
-	$(BIN)/python tools/cpu_torch.py
+	$(if $(filter usual,$(TORCH)),,$(BIN)/python tools/cpu_torch.py)
 	touch $@
 
 $(VENV)/.installed: pyproject.toml | $(VENV)/.torch
