@@ -21,7 +21,6 @@ class Embedding:
     fine: Floats  # (1, 32, 256, 256)
     medium: Floats  # (1, 64, 128, 128)
     coarse: Floats  # (1, 256, 64, 64)
-    positions: Floats  # of the coarse cells, in the same shape
 
     @property
     def side(self) -> int:
@@ -36,10 +35,12 @@ class Embedding:
 class SamNetwork:
     def __init__(self, encoder: Path, decoder: Path) -> None:
         self._encode, self._decode = (open_session(file, cores()) for file in (encoder, decoder))
+        self._positions: dict[int, Floats] = {}  # of the coarse cells, alike for all of one side
 
     def encode(self, square: Pixels) -> Embedding:
         """Describe an RGB square whose side is a multiple of 32."""
-        return Embedding(*self._encode(square=square[None]))
+        fine, medium, coarse, self._positions[len(square)] = self._encode(square=square[None])
+        return Embedding(fine, medium, coarse)
 
     def decode(self, embedding: Embedding, marks: Floats) -> tuple[Floats, Floats]:
         """Give each mask's logits, at a quarter of the side, and the IoU that SAM expects of it.
@@ -47,7 +48,9 @@ class SamNetwork:
         A mark is a row of x and y, from 0 to 1, and its meaning. A lone click could mean a detail,
         a part or the whole, so it gets three masks. Any other prompt gets one.
         """
-        logits, scores = self._decode(**vars(embedding), marks=marks.astype(np.float32))
+        logits, scores = self._decode(
+            **vars(embedding), positions=self._positions[embedding.side], marks=marks.astype("f4")
+        )
         wanted = np.s_[1:] if len(marks) == 1 else np.s_[:1]
         return logits[wanted], scores[wanted]
 

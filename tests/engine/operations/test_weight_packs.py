@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 
 import pytest
 
@@ -28,5 +29,5 @@ def test_with_packed_networks_a_computer_trains_without_any_download(workspace, 
     brief = ("--set", "epochs=1", "--set", "repeats=1", "--set", "twin_epochs=1")
     assert offline("train", "ward", "--recipe", "paper", *brief).returncode == 0
     assert "no file from" in offline("models", "load", tmp_path / "in/f0.png").stderr
-    for large in (file, *(workspace.root / "models").iterdir()):
-        large.unlink()
+    file.unlink()
+    shutil.rmtree(workspace.root / "models")

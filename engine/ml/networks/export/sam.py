@@ -46,7 +46,7 @@ class ImageEncoder(_Part):
         return positions.permute(0, 2, 3, 1)
 
     def forward(self, square: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        """Give the fields of an `Embedding`, for pixels of (1, side, side, 3)."""
+        """Give an `Embedding` and its positions, for pixels of (1, side, side, 3)."""
         model = self.model
         fine, medium, coarse = model.vision_encoder(as_inputs(square, SAM)).fpn_hidden_states
         middles = (torch.arange(coarse.shape[-1]) + 0.5) / coarse.shape[-1]

@@ -113,7 +113,7 @@ def test_a_large_photo_makes_a_small_scene_and_full_size_masks(segmenter, table)
 
     proposal = segmenter.outline(scene, Prompt((Click(715 * 6, 460 * 6, True),)))
 
-    assert len(pickle.dumps(scene)) < 20e6  # in float32, and half of that in bfloat16
+    assert len(pickle.dumps(scene)) < 20e6
     assert (proposal.mask.width, proposal.mask.height) == (4800, 3600)
     assert overlap(proposal.mask.decode()[3::6, 3::6], table.masks["ring"]) > 0.8
 
