@@ -31,21 +31,13 @@ class Outliner:
     def sam(self) -> SamSegmenter:
         return sam.load(self._workspace.models_folder, self._progress)
 
-    def with_outlines(self, examples: Sequence[Example], *, compute: bool = True) -> list[Example]:
-        """Outline the equipment that has no mask. Without `compute`, only as far as is cached."""
-        lacking = [e for e in examples if e.layout is not Layout.FILM and not e.mask_digest]
-        outlined = {}
-        for done, example in enumerate(filter(lambda e: e.picture_digest, lacking)):
-            if compute:
-                self._progress("Outlining the items", done / len(lacking))
-                proposal = self.outline(example.region)
-            else:
-                what = _what(example.box)
-                proposal = _unpacked(look_up(self._workspace, example.picture_digest, what))
-            if proposal:
-                mask = proposal.mask
-                outlined[example.object_id] = replace(example, mask_digest=mask.digest, found=mask)
-        return [outlined.get(example.object_id, example) for example in examples]
+    def with_outlines(self, examples: Sequence[Example]) -> list[Example]:
+        """Outline the equipment that has no mask."""
+        lacking, proposals = list(filter(_lacks_outline, examples)), {}
+        for done, example in enumerate(lacking):
+            self._progress("Outlining the items", done / len(lacking))
+            proposals[example.object_id] = self.outline(example.region)
+        return [_outlined(example, proposals.get(example.object_id)) for example in examples]
 
     def outline(self, region: Region) -> Proposal | None:
         return self._cached(region.picture_digest, region.box, partial(self._outline, region))
@@ -79,6 +71,27 @@ class Outliner:
             return json.dumps(proposal and astuple(proposal)).encode()
 
         return _unpacked(cached(self._workspace, photo, _what(box), compute))
+
+
+def with_known_outlines(workspace: Workspace, examples: Sequence[Example]) -> list[Example]:
+    """Give the equipment that has no mask the outline that is cached for it, if any."""
+    return [
+        _outlined(each, _unpacked(look_up(workspace, each.picture_digest, _what(each.box))))
+        if _lacks_outline(each)
+        else each
+        for each in examples
+    ]
+
+
+def _lacks_outline(example: Example) -> bool:
+    is_stored = bool(example.picture_digest)
+    return is_stored and example.layout is not Layout.FILM and not example.mask_digest
+
+
+def _outlined(example: Example, proposal: Proposal | None) -> Example:
+    if proposal is None:
+        return example
+    return replace(example, mask_digest=proposal.mask.digest, found=proposal.mask)
 
 
 def _what(box: Box | None) -> object:

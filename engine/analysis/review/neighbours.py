@@ -10,7 +10,7 @@ from engine.datasets.curation.snapshots import Example
 from engine.ml.masks.feature_specs import POSED
 from engine.platform.derived import Array
 from engine.training.features import FeatureStore
-from engine.training.outlines import Outliner
+from engine.training.outlines import with_known_outlines
 
 NEAREST = 3
 EVERY_PATCH = replace(POSED, patches=None)
@@ -29,7 +29,7 @@ class Neighbours:
 
     def __init__(self, workspace: Workspace, objects: RunObjects) -> None:
         self._objects = objects
-        self._store, self._outliner = FeatureStore(workspace), Outliner(workspace)
+        self._workspace, self._store = workspace, FeatureStore(workspace)
         key = ("neighbours", self._store.cache.extractor)
         if (searched := objects.store.read(Searched, key)) is None:
             searched = self._read(rows := _searched(objects))
@@ -41,7 +41,7 @@ class Neighbours:
 
     def of_class(self, example: Example, class_id: int) -> list[Example]:
         """Find an object's nearest examples of a class, outside its own group."""
-        region = self._outliner.with_outlines([example], compute=False)[0].region
+        region = with_known_outlines(self._workspace, [example])[0].region
         if (own := self._store.cached([region], self._spec).get(region)) is None:
             return []
         columns = self._objects.columns
@@ -51,7 +51,7 @@ class Neighbours:
         return list(self._objects.examples(self._rows[fits][np.argsort(farness)[:NEAREST]]))
 
     def _read(self, rows: np.ndarray) -> Searched:
-        examples = self._outliner.with_outlines(list(self._objects.examples(rows)), compute=False)
+        examples = with_known_outlines(self._workspace, list(self._objects.examples(rows)))
         regions = [example.region for example in examples]
         usual = self._store.cached(regions)
         cached = usual or self._store.cached(regions, EVERY_PATCH)

@@ -30,7 +30,7 @@ from engine.training.features import FeatureStore
 from engine.training.finder import Finder
 from engine.training.kits import kit_of
 from engine.training.model_files import read_model
-from engine.training.outlines import Outliner
+from engine.training.outlines import Outliner, with_known_outlines
 from tests.conftest import download_or_skip
 from tests.support import bring_in, edit, images_of, save, shape_photo, train_here, write_shapes
 
@@ -97,7 +97,7 @@ def test_a_photo_without_a_mask_is_outlined_and_has_neighbours(trained):
     workspace, run = trained
     with workspace.db.read() as session:
         examples, _ = current_examples(session, run.dataset.id)
-    outlined = Outliner(workspace).with_outlines(examples, compute=False)
+    outlined = with_known_outlines(workspace, examples)
     assert outlined[:12] == examples[:12]  # a person's mask wins
     for example, (shape, seed) in zip(outlined[12:14], [("bar", 50), ("ring", 51)], strict=True):
         found, truth = example.found.decode(), shape_photo(shape, seed)[1]
