@@ -13,19 +13,25 @@ function swallow(event) {
   event.stopImmediatePropagation();
 }
 
+const isSecondHalf = ({ clientX, clientY, timeStamp, detail }) =>
+  lastClick &&
+  (detail > 1 || timeStamp - lastClick.at < DOUBLE_CLICK_MS) &&
+  Math.hypot(clientX - lastClick.x, clientY - lastClick.y) < DOUBLE_CLICK_PX;
+
 function onClick(event) {
   stopWaiting();
   if (!event.detail) return; // made by a key
   const { clientX: x, clientY: y, timeStamp: at } = event;
   const writes = Boolean(event.target.closest(CONTROL));
-  const second =
-    lastClick &&
-    (event.detail > 1 || at - lastClick.at < DOUBLE_CLICK_MS) &&
-    Math.hypot(x - lastClick.x, y - lastClick.y) < DOUBLE_CLICK_PX;
-  if (second && (writes || lastClick.writes)) {
+  if (isSecondHalf(event) && (writes || lastClick.writes)) {
     swallow(event);
     lastClick.at = at;
   } else lastClick = { x, y, at, writes };
+}
+
+// A list opens, and a slider moves, as soon as the mouse goes down.
+function onMouseDown(event) {
+  if (isSecondHalf(event) && lastClick.writes) swallow(event);
 }
 
 const picture = () => document.querySelector(".wl-picture")?.src;
@@ -75,5 +81,6 @@ export default function () {
   if (window.wardlensWrites) return;
   window.wardlensWrites = true;
   window.addEventListener("click", onClick, true);
+  for (const down of ["pointerdown", "mousedown"]) window.addEventListener(down, onMouseDown, true);
   window.addEventListener("keydown", onKey, true);
 }

@@ -74,7 +74,7 @@
   let skew = 0;
   let lastDown = 0;
   let gap = null;
-  for (const type of ["pointerdown", "click"])
+  for (const type of ["pointerdown", "mousedown", "click"])
     addEventListener(
       type,
       (event) => {
