@@ -4,9 +4,12 @@
 const CONTROL = '[class*="st-key-write-"]';
 const DOUBLE_CLICK_MS = 500;
 const DOUBLE_CLICK_PX = 8;
+const RESEND_MS = 1000;
+const MOST_RESENDS = 2;
 
 let lastClick = null;
-let waiting = null; // the latest key and its picture, until the page has drawn that key's button
+let resending = null;
+let waiting = null; // the keys that were typed on a picture, until the page draws their buttons
 
 function swallow(event) {
   event.preventDefault();
@@ -19,7 +22,8 @@ const isSecondHalf = ({ clientX, clientY, timeStamp, detail }) =>
   Math.hypot(clientX - lastClick.x, clientY - lastClick.y) < DOUBLE_CLICK_PX;
 
 function onClick(event) {
-  stopWaiting();
+  clearTimeout(resending);
+  if (event.isTrusted) stopWaiting();
   if (!event.detail) return; // made by a key
   const { clientX: x, clientY: y, timeStamp: at } = event;
   const writes = Boolean(event.target.closest(CONTROL));
@@ -41,23 +45,43 @@ const buttonsFor = (key) =>
     .filter((hint) => hint.textContent.toLowerCase() === key.toLowerCase().replace("escape", "esc"))
     .map((hint) => hint.closest("button"));
 
-const redrawing = new MutationObserver(pressWaitingKey);
+const drawnButton = (key) => buttonsFor(key).find((each) => !isOld(each));
+
+const redrawing = new MutationObserver(pressWaitingKeys);
 
 /**
  * Presses a key's button as soon as the page has drawn it, however long that takes. The key lapses
- * with its picture, or when the user does anything else, so it never acts after a later press.
+ * with its picture, or with a click or a later key's press, so it never acts after one of those.
  */
 function press(key) {
-  waiting = { key, seen: picture() };
+  if (!waiting || waiting.seen !== picture()) waiting = { keys: [], seen: picture() };
+  waiting.keys.push(key);
   redrawing.observe(document.body, { subtree: true, childList: true, attributes: true });
-  pressWaitingKey();
+  pressWaitingKeys();
 }
 
-function pressWaitingKey() {
-  if (picture() !== waiting.seen) return stopWaiting();
-  const button = buttonsFor(waiting.key).find((each) => !isOld(each));
-  if (button || !(waiting.seen || buttonsFor(waiting.key).length)) stopWaiting();
-  button?.click();
+function pressWaitingKeys() {
+  const { keys, seen } = waiting;
+  const mayCome = seen || keys.some((key) => buttonsFor(key).length);
+  if (picture() !== seen || !mayCome) return stopWaiting();
+  const first = keys.findIndex(drawnButton);
+  if (first < 0) return;
+  stopWaiting();
+  send(drawnButton(keys[first]), MOST_RESENDS);
+  for (const key of keys.slice(first + 1)) press(key);
+}
+
+/** Streamlit can drop a quick press. A write that was made replaces its control, and counts once. */
+function send(button, resends) {
+  const name = button.closest(CONTROL)?.className.match(/st-key-write-\S+/)[0];
+  const check = () => {
+    const still = document.querySelector(`.${name} button`);
+    if (!still) return;
+    if (document.querySelector('[data-test-script-state="notRunning"]')) send(still, resends - 1);
+    else resending = setTimeout(check, RESEND_MS);
+  };
+  button.click();
+  if (name && resends) resending = setTimeout(check, RESEND_MS);
 }
 
 function stopWaiting() {

@@ -32,6 +32,19 @@ A_KEY_TOO_MANY_AND_THEN_ESCAPE = """async () => {
   await until(() => document.body.textContent.includes("Keep it"));
   type("3", "Escape");
 }"""
+TWO_KEYS_BEFORE_THEIR_BUTTONS = """async () => {
+  const seen = picture();
+  document.body.dataset.stale = "true";
+  type("3", "5");
+  delete document.body.dataset.stale;
+  await until(() => picture() && picture() !== seen);
+}"""
+A_KEY_THAT_IS_DROPPED = """async () => {
+  const seen = picture();
+  addEventListener("click", (click) => click.stopPropagation(), { capture: true, once: true });
+  type("4");
+  await until(() => picture() && picture() !== seen);
+}"""
 # The first thing that the server sends shows that it has begun to answer the key.
 A_KEY_AND_THEN_ANOTHER_RERUN = """async () => {
   const send = WebSocket.prototype.send;
@@ -74,3 +87,9 @@ def test_no_press_is_lost_and_none_acts_after_a_later_one(films, page, workspace
 
     page.evaluate(A_KEY_AND_THEN_ANOTHER_RERUN)
     assert made(page, workspace, films) == [*quickly, stands]
+
+    page.evaluate(TWO_KEYS_BEFORE_THEIR_BUTTONS)
+    assert made(page, workspace, films) == [*quickly, stands, excluded]
+
+    page.evaluate(A_KEY_THAT_IS_DROPPED)
+    assert made(page, workspace, films) == [*quickly, stands, excluded, stands]
