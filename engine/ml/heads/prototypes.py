@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 import scipy
-from threadpoolctl import threadpool_limits
 
 from engine.ml.arrays import Floats, Ints
 from engine.ml.heads.predictions import Predictions
+from engine.ml.threads import one_thread
 
 SHARPNESS = 16  # a class that is a tenth farther away gets about a fifth of the score
 TINY = 1e-9
@@ -129,7 +129,7 @@ def fit_prototypes(
     stacked = np.nan_to_num((np.vstack([features, *variants]) - centre) * scale)
     repeated = np.tile(labels, 1 + len(variants))
     residuals = stacked - _means(stacked, repeated, n_classes)[repeated]
-    with threadpool_limits(1, "blas"):  # on matrices this small, more threads are slower
+    with one_thread():
         _, singular, axes = np.linalg.svd(residuals, full_matrices=False)
     # Whitening, shrunk by the mean variance: a dozen photos cannot pin a covariance down.
     shrinkage = np.mean(singular**2) + TINY
