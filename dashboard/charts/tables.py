@@ -6,7 +6,7 @@ from plotly.graph_objects import Figure
 
 from dashboard.charts.grid import Cell, cell_grid, share_right
 from engine.analysis.results.metrics import TableScores
-from engine.basics.wording import percent, whole_percent
+from engine.basics.wording import percent, span, whole_percent
 from engine.training.records import RunInfo
 
 
@@ -28,7 +28,7 @@ def table_accuracy(
             for model, accuracy in table.accuracy.items()
         ]
         middle = table.spread
-        quartiles = f"{percent(middle.lower_quartile)} to {percent(middle.upper_quartile)}"
+        quartiles = span(percent(middle.lower_quartile), percent(middle.upper_quartile))
         hover = f"Table {table.number}, the folds' IQR: {quartiles}"
         return [*cells, cell(whole_percent(middle.median), hover, middle.median)]
 

@@ -39,6 +39,11 @@ def decimal(value: float | None) -> str:
     return f"{min(value, 0.99) if value < 1 else value:.2f}"
 
 
+def span(low: str, high: str) -> str:
+    """Write a range as "a to b", or as one value where its ends read the same."""
+    return low if low == high else f"{low} to {high}"
+
+
 def moment(at: datetime) -> str:
     """Write a time in this computer's time zone."""
     return f"{at.astimezone():%d %b %Y, %H:%M}"

@@ -32,7 +32,7 @@ def load_sample(workspace: Workspace, user_id: int, progress: Progress = silent)
     """
     if not all(dataset.synthetic for dataset in list_datasets(workspace)):
         return
-    options = ImportOptions()
+    options, waiting = ImportOptions(), []
     for number, (name, kind, listings, positive) in enumerate(SAMPLES):
         dataset = ensure_dataset(workspace, name, kind, user_id, synthetic=True)
         if not list_runs(workspace, dataset):
@@ -43,4 +43,6 @@ def load_sample(workspace: Workspace, user_id: int, progress: Progress = silent)
                 drawn = select(ImportedFile.image_id).join(Import)
                 drawn = drawn.where(Import.action_id == report.action_id)
                 session.execute(update(Image).where(Image.id.in_(drawn)).values(text_searched=True))
-            start_run(workspace, dataset, RunRequest(positive=positive), user_id)
+            waiting.append((dataset, RunRequest(positive=positive)))
+    for dataset, request in reversed(waiting):  # films take seconds, and table photos minutes
+        start_run(workspace, dataset, request, user_id)

@@ -13,9 +13,9 @@ from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.datasets import find_dataset
 from engine.datasets.curation.mask_jobs import queue_search
 from engine.datasets.curation.mask_review import count_masks
+from engine.datasets.intake.import_jobs import queue_import
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile
-from engine.datasets.intake.uploads import queue_import
 from engine.datasets.uploads import remove_all
 from tests.browser.presses import at_rest, double_click, follow, hold
 from tests.films import cohort, ward

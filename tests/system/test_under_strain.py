@@ -17,9 +17,9 @@ from db.tables import Action, Job
 from db.words import JobKind, JobState, Kind
 from engine.basics.progress import silent
 from engine.datasets.curation.datasets import count_contents, ensure_dataset
+from engine.datasets.intake.import_jobs import queue_import
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile
-from engine.datasets.intake.uploads import queue_import
 from engine.operations.verifying import verify
 from engine.platform.jobs import queue
 from engine.training.launch import start_run

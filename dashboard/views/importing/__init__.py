@@ -22,10 +22,10 @@ from engine.datasets.curation.datasets import (
     list_datasets,
     name_is_taken,
 )
+from engine.datasets.intake.import_jobs import latest_import, queue_import
 from engine.datasets.intake.labels.sheets import SheetChoices
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.updates import plan_updates
-from engine.datasets.intake.uploads import latest_import, queue_import
 from engine.datasets.kinds import TRAITS
 
 WAYS_TO_LABEL = """

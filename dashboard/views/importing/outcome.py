@@ -10,8 +10,8 @@ from dashboard.widgets.jobs import REFRESH_SECONDS, job_progress
 from dashboard.widgets.visit import Visit
 from db.words import JobState
 from engine.datasets.curation.datasets import Dataset
+from engine.datasets.intake.import_jobs import ImportJob, latest_import
 from engine.datasets.intake.report import ImportReport
-from engine.datasets.intake.uploads import ImportJob, latest_import
 
 
 def show_latest(visit: Visit, dataset: Dataset, latest: ImportJob) -> None:

@@ -114,7 +114,7 @@ def _cautions(visit: Visit, run: RunInfo) -> None:
     if new:
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             text.note(
-                f"This model does not know {listed(new, 4)}. With five {dataset.image_noun}s of a "
-                "class, the quick recipe learns it in seconds."
+                f"This model does not know {listed(new, 4)}. The Train page says whether there are "
+                f"enough {dataset.image_noun}s to learn from."
             )
             navigation.button(visit, "Train again", "train", dataset=dataset.id)

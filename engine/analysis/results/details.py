@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
+from engine.basics.wording import span
 from engine.datasets.curation.snapshots import NOT_RECORDED, RECORDED, Example
 
 if TYPE_CHECKING:
@@ -49,7 +50,9 @@ def few_values(detail: str, values: Sequence[str], groups: Sequence[int]) -> lis
 
         quarters = numbers.groupby(pd.qcut(numbers.rank(method="min"), 4, duplicates="drop"))
         ends = zip(quarters.transform("min"), quarters.transform("max"), strict=True)
-        return [NOT_RECORDED if pd.isna(low) else f"{low:g} to {high:g}" for low, high in ends]
+        return [
+            NOT_RECORDED if pd.isna(low) else span(f"{low:g}", f"{high:g}") for low, high in ends
+        ]
     patients = Counter(value for value, _ in set(zip(values, groups, strict=True)))
     fewest = 1 if detail in RECORDED else FEWEST_TO_NAME
     commonest = sorted(patients, key=lambda value: (-patients[value], value))[:MOST_VALUES]

@@ -11,7 +11,7 @@ from engine.analysis.results.remarks import listed_counts
 from engine.analysis.results.source_tables import describe_sources, warn_of_sources
 from engine.analysis.results.tables import written
 from engine.analysis.results.trust import RawScores
-from engine.basics.wording import counted, decimal, listed, percent
+from engine.basics.wording import counted, decimal, listed, percent, span
 from engine.training.records import RunInfo
 from engine.training.settings import Scheme
 
@@ -115,8 +115,8 @@ def _how_tested(run: RunInfo, evaluation: Evaluation) -> str:
         return run.dataset.traits.held_out.format(folds=folds)
     accuracies = [scores.accuracy for scores in evaluation.folds.values()]
     said = f"This is the final model, on {run.dataset.image_noun}s that never trained it."
-    span = f"{percent(min(accuracies))} to {percent(max(accuracies))}"
-    spread = f" The {folds} {run.fold_noun} models were right for {span}."
+    right = span(percent(min(accuracies)), percent(max(accuracies)))
+    spread = f" The {folds} {run.fold_noun} models were right for {right}."
     return said + spread if folds > 1 else said
 
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from db.words import FINAL, Split
 from engine.analysis.results.confusions import MOST_PAIRS, confused_pairs, fold_matrices
 from engine.analysis.results.metrics import Evaluation, RunMetrics, TableScores, fold_figures
-from engine.basics.wording import counted, decimal, percent
+from engine.basics.wording import counted, decimal, percent, span
 from engine.ml.evaluation.differences import Difference
 from engine.ml.evaluation.intervals import FEWEST_GROUPS, Estimate
 from engine.ml.evaluation.metrics import Scores, Spread, spread
@@ -191,5 +191,5 @@ def confused_rows(run: RunInfo, evaluation: Evaluation) -> Rows:
 def _median_and_iqr(middle: Spread | None, write: Callable[[float | None], str] = percent) -> str:
     if middle is None:
         return write(None)
-    quartiles = f"{write(middle.lower_quartile)} to {write(middle.upper_quartile)}"
+    quartiles = span(write(middle.lower_quartile), write(middle.upper_quartile))
     return f"{write(middle.median)} ({quartiles})"

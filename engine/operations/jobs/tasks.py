@@ -115,7 +115,7 @@ def _starter(kind: JobKind) -> Starter:
 
             return _in_one_task(run_audit_job)
         case JobKind.IMPORT:
-            from engine.datasets.intake.uploads import run_import_job
+            from engine.datasets.intake.import_jobs import run_import_job
 
             return _in_one_task(run_import_job)
         case JobKind.SEGMENT:

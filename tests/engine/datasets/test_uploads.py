@@ -12,11 +12,11 @@ from db.tables import new_key
 from db.workspace import LOW_ON_SPACE
 from engine.basics.progress import silent
 from engine.datasets.curation.patients import find_patient, patient_code
-from engine.datasets.intake import uploads as import_jobs
+from engine.datasets.intake import import_jobs
+from engine.datasets.intake.import_jobs import queue_import
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile, gather, unpack
 from engine.datasets.intake.sources.uploaded import files_of
-from engine.datasets.intake.uploads import queue_import
 from engine.datasets.uploads import ListedFile, Purpose, Uploads, all_uploads, remove_abandoned
 from engine.operations.backups import write_backup
 from engine.operations.erasure import erase_patient

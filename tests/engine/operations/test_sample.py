@@ -9,10 +9,10 @@ def test_the_sample_loads_once_marked_synthetic_with_a_run_of_each_kind(workspac
     load_sample(workspace, workspace.owner_id)
     runs = training_queue(workspace)
     assert [(r.dataset.kind, r.dataset.synthetic, len(r.classes), r.notes) for r in runs] == [
-        ("equipment", True, 8, []),
         ("radiograph", True, 2, []),
+        ("equipment", True, 8, []),
     ]
-    assert count_contents(workspace, runs[0].dataset).tables == 10
+    assert count_contents(workspace, runs[1].dataset).tables == 10
 
 
 def test_the_sample_stays_out_of_a_workspace_in_use(workspace):

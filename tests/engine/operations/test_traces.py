@@ -19,9 +19,9 @@ from engine.datasets.curation.classes import merge_classes, rename_class
 from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.patients import find_patient, patient_code
 from engine.datasets.intake import importer
+from engine.datasets.intake.import_jobs import queue_import
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import gather
-from engine.datasets.intake.uploads import queue_import
 from engine.datasets.pictures import orphan_files, views
 from engine.datasets.readings.imported import ImportedReading, store_readings
 from engine.inference.portable import export_model

@@ -16,9 +16,9 @@ from db.words import JobState
 from engine.basics.progress import silent
 from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.mask_jobs import SearchResult, queue_search
+from engine.datasets.intake.import_jobs import latest_import, queue_import
 from engine.datasets.intake.plan import ImportOptions
 from engine.datasets.intake.sources.files import InputFile
-from engine.datasets.intake.uploads import latest_import, queue_import
 from engine.operations.jobs.supervisor import supervised_worker, wait_for
 from engine.platform.jobs import presence, queue
 from engine.training.launch import start_run
