@@ -1,6 +1,6 @@
 """Features of objects, from a frozen network or by measurement, cached by content."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,8 +12,8 @@ from numpy.typing import DTypeLike
 from db.errors import UserError
 from db.words import Layout
 from db.workspace import Workspace
-from engine.basics.batches import in_batches
-from engine.basics.progress import Progress
+from engine.basics.batches import in_batches, one_ahead
+from engine.basics.progress import Progress, silent
 from engine.datasets.pictures.regions import Region, load_masks
 from engine.datasets.pictures.stored import DECODERS, load_pixels
 from engine.ml.arrays import Floats, Pixels
@@ -86,12 +86,10 @@ class FeatureStore:
         missing: dict[Region, list[int]] = {}
         for row in np.flatnonzero(~found).tolist():
             missing.setdefault(regions[row], []).append(row)
-        for number, batch in enumerate(in_batches(missing, OBJECTS_A_SAVE)):
-            progress("Looking at each image", number * OBJECTS_A_SAVE / len(missing))
-            for region, vector in self.extract(batch, progress, spec).items():
-                if not vectors.size:
-                    vectors = np.zeros((len(regions), len(vector)), dtype)
-                vectors[missing[region]] = vector
+        for region, vector in self._extracted(list(missing), progress, spec):
+            if not vectors.size:
+                vectors = np.zeros((len(regions), len(vector)), dtype)
+            vectors[missing[region]] = vector
         return Features(vectors, set(missing))
 
     def cached(
@@ -112,34 +110,37 @@ class FeatureStore:
             if spec.views:
                 self.backbone.prepare(spec.readout, progress)
 
-    def extract(
-        self, regions: Sequence[Region], progress: Progress, spec: FeatureSpec | None = None
-    ) -> dict[Region, Floats]:
-        """Compute and cache a few, all of one dataset."""
-        spec, size = spec or _usual(regions[0]), self.network.size
-        if spec is feature_specs.FILM:
-            return self._class_tokens(self.extract(regions, progress, ZONES))
-        self.prepare([spec], progress)
+    def extract(self, regions: Sequence[Region], progress: Progress) -> dict[Region, Floats]:
+        """Compute and cache a few, all of one dataset. Only loading the network shows progress."""
+        spec = _usual(regions[0])
+        self.prepare([_computed_with(spec)], progress)
+        return dict(self._extracted(regions, silent, spec))
 
+    def _extracted(
+        self, regions: Sequence[Region], progress: Progress, wanted: FeatureSpec
+    ) -> Iterator[tuple[Region, Floats]]:
+        """Compute and cache features in batches, each decoded during the one before."""
+        if not regions:
+            return
+        self.prepare([spec := _computed_with(wanted)], progress)
+        batches = list(in_batches(regions, OBJECTS_A_SAVE))
+        for done, seen in enumerate(one_ahead(self._seen(batch, spec) for batch in batches)):
+            progress("Looking at each image", done / len(batches))
+            found = {spec: self._vectors(seen, spec)}
+            if spec is ZONES:
+                found[feature_specs.FILM] = found[ZONES][:, : self.network.width].copy()
+            for each, vectors in found.items():
+                self.cache.write(batches[done], vectors, each)
+            yield from zip(batches[done], found[wanted], strict=True)
+
+    def _seen(self, regions: Sequence[Region], spec: FeatureSpec) -> list[Seen]:
         def see(on_picture: list[Region]) -> list[Seen]:
-            found = opened(self.workspace, on_picture)
+            found, size = opened(self.workspace, on_picture), self.network.size
             return [spec.see(Cutout.of(pixels, r.box, mask), size) for r, pixels, mask in found]
 
-        # A film of full size takes several times as long to decode as the network takes with it.
         pictures = [list(some) for _, some in groupby(regions, lambda region: region.picture_file)]
         with ThreadPoolExecutor(DECODERS) as decoders:
-            seen = list(chain.from_iterable(decoders.map(see, pictures)))
-        vectors = dict(zip(regions, self._vectors(seen, spec), strict=True))
-        self.keep(vectors, spec)
-        if spec is ZONES:  # one pass gives both, so that a film goes through the network once
-            self.keep(self._class_tokens(vectors), feature_specs.FILM)
-        return vectors
-
-    def _class_tokens(self, zones: Mapping[Region, Floats]) -> dict[Region, Floats]:
-        return {region: vector[: self.network.width].copy() for region, vector in zones.items()}
-
-    def keep(self, vectors: Mapping[Region, Floats], spec: FeatureSpec) -> None:
-        self.cache.write(list(vectors), np.stack(list(vectors.values())), spec)
+            return list(chain.from_iterable(decoders.map(see, pictures)))
 
     def describe(self, cutouts: Iterable[Cutout], spec: FeatureSpec) -> Floats:
         """Compute (cutouts, features) without the cache. An object's views are averaged."""
@@ -176,3 +177,8 @@ def opened(
 
 def _usual(region: Region) -> FeatureSpec:
     return feature_specs.FILM if region.layout is Layout.FILM else feature_specs.POSED
+
+
+def _computed_with(spec: FeatureSpec) -> FeatureSpec:
+    """A film's class token leads its zones, so that it goes through the network only once."""
+    return ZONES if spec is feature_specs.FILM else spec

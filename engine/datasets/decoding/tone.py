@@ -2,11 +2,12 @@
 
 from typing import Annotated, Self
 
+import cv2
 import numpy as np
 from PIL import Image
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from engine.ml.arrays import Floats
+from engine.ml.arrays import Floats, Pixels
 
 CHUNK = "wardlens tone"  # its name among a PNG file's text chunks
 MOST_GREYS = 256
@@ -60,3 +61,11 @@ def in_eight_bits(image: Image.Image, window: tuple[float, float] = (0, 1)) -> I
     low, high = window
     greys = (tone_of(image).curve - low) / max(high - low, 2**-16)
     return Image.fromarray(np.rint(greys.clip(0, 1) * 255).astype(np.uint8)[np.asarray(image)])
+
+
+def rgb_pixels(image: Image.Image) -> Pixels:
+    """Convert to 8-bit RGB. With a large film, Pillow takes longer for that than for decoding."""
+    shown = in_eight_bits(image)
+    if shown.mode == "L":
+        return np.asarray(cv2.cvtColor(np.asarray(shown), cv2.COLOR_GRAY2RGB), np.uint8)
+    return np.asarray(shown.convert("RGB"))

@@ -3,13 +3,12 @@
 import io
 import os
 
-import numpy as np
 from PIL import Image
 
 from db.errors import UserError
 from db.tables import Picture
 from db.workspace import Workspace
-from engine.datasets.decoding.tone import in_eight_bits
+from engine.datasets.decoding.tone import in_eight_bits, rgb_pixels
 from engine.ml.arrays import Pixels
 
 DECODERS = min(4, os.cpu_count() or 1)  # threads, each of which holds a whole picture
@@ -17,7 +16,7 @@ DECODERS = min(4, os.cpu_count() or 1)  # threads, each of which holds a whole p
 
 def load_pixels(workspace: Workspace, file: str) -> Pixels:
     """Load a picture as 8-bit RGB."""
-    return np.asarray(shown_image(workspace, file).convert("RGB"))
+    return rgb_pixels(stored_image(workspace, file))
 
 
 def picture_pixels(workspace: Workspace, digest: str) -> Pixels:

@@ -3,15 +3,12 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeAlias, TypeVar
 
-import numpy as np
-
 from db.errors import UserError
-from engine.basics.batches import in_batches
+from engine.basics.batches import in_batches, one_ahead
 from engine.datasets.decoding.pixels import read_image
-from engine.datasets.decoding.tone import in_eight_bits
+from engine.datasets.decoding.tone import rgb_pixels
 from engine.datasets.pictures.stored import DECODERS
 from engine.ml.arrays import Pixels
 
@@ -29,22 +26,18 @@ class Decoded:
 
 def decode(data: bytes) -> Pixels:
     """Decode an image file as an import would."""
-    return np.asarray(in_eight_bits(read_image(data)).convert("RGB"))
+    return rgb_pixels(read_image(data))
 
 
 def answer_each(
     recognise: Callable[[Sequence[Pixels]], Iterable[Answer]], files: Iterable[Read]
 ) -> Iterator[tuple[Decoded, Answer] | UserError]:
     """Yield, in order, each file with its answer, or why it cannot be read."""
-    next_batch = partial(next, _decoded_batches(files), None)
-    with ThreadPoolExecutor(1) as ahead:
-        coming = ahead.submit(next_batch)
-        while batch := coming.result():
-            coming = ahead.submit(next_batch)
-            images = [each.pixels for each in batch if isinstance(each, Decoded)]
-            answers = iter(recognise(images) if images else ())
-            for each in batch:
-                yield (each, next(answers)) if isinstance(each, Decoded) else each
+    for batch in one_ahead(_decoded_batches(files)):
+        images = [each.pixels for each in batch if isinstance(each, Decoded)]
+        answers = iter(recognise(images) if images else ())
+        for each in batch:
+            yield (each, next(answers)) if isinstance(each, Decoded) else each
 
 
 def _decoded_batches(files: Iterable[Read]) -> Iterator[list[Decoded | UserError]]:

@@ -20,6 +20,7 @@ class Backbone:
     def __init__(self, network: Network, models_folder: Path) -> None:
         self._network, self._folder = network, models_folder
         self._sessions: dict[Readout, Session] = {}
+        self._threads = ThreadPoolExecutor(cores())  # kept, since a new one allocates anew
 
     def prepare(self, readout: Readout, progress: Progress) -> None:
         if readout not in self._sessions:
@@ -38,8 +39,7 @@ class Backbone:
             strip, places = as_strip(view, self._network.patch, count)
             return np.asarray(self._sessions[readout](strip=strip, places=places)[0][0])
 
-        with ThreadPoolExecutor(cores()) as threads:
-            return np.stack(list(threads.map(features, views)))
+        return np.stack(list(self._threads.map(features, views)))
 
 
 def _export(network: Network, readout: Readout, weights: Path, file: Path) -> None:

@@ -13,7 +13,7 @@ from engine.basics.progress import Progress
 from engine.ml.networks.registry import Network
 from engine.ml.networks.weights import fetch
 
-VERSION = 3  # part of each file's name. Raise it when a change alters what an export computes
+VERSION = 4  # part of each file's name. Raise it when a change alters what an export computes
 
 Session: TypeAlias = Callable[..., Sequence[Any]]  # arrays by name in, arrays out
 

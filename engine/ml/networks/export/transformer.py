@@ -13,7 +13,6 @@ from engine.ml.networks.backbone import timm_network
 from engine.ml.networks.export.int8 import quantise
 from engine.ml.networks.export.writing import write
 from engine.ml.networks.export.zones import lung_probe, pool_zones
-from engine.ml.networks.inputs import as_inputs
 from engine.ml.networks.patches import as_strip
 from engine.ml.networks.registry import Network, Pooling, Readout
 
@@ -29,6 +28,7 @@ class Transformer(nn.Module):
         grids = [resample_abs_pos_embed(table, [side, side]) for side in range(1, finest + 1)]
         self.first = layers.cls_token + table[:, :1]
         self.positions = torch.cat([grid[0, 1:] for grid in grids])
+        _take_on_normalising(layers.patch_embed.proj, network)
 
     def forward(self, strip: Tensor, places: Tensor) -> Tensor:
         """Give (1, features), for the patches and places of `as_strip`."""
@@ -43,9 +43,8 @@ class Transformer(nn.Module):
 
     def _tokens_after_each_block(self, strip: Tensor, places: Tensor) -> list[Tensor]:
         """List the normalised (1, tokens, width), with the class token first."""
-        patches = (
-            self.layers.patch_embed.proj(as_inputs(strip, self.entry)).flatten(2).transpose(1, 2)
-        )
+        pixels = strip.permute(0, 3, 1, 2).float()
+        patches = self.layers.patch_embed.proj(pixels).flatten(2).transpose(1, 2)
         tokens, after = torch.hstack([self.first, patches + self.positions[places]]), []
         for block in self.layers.blocks:
             last = block is self.layers.blocks[-1] and self.pooling is not Pooling.IN_DEPTH
@@ -62,6 +61,13 @@ class Transformer(nn.Module):
         """Give (1, stages, patches, width): the patches, averaged over each stage's blocks."""
         each = [torch.stack([after[d - 1] for d in depths]).mean(0) for depths in self.entry.stages]
         return torch.stack(each, 1)[:, :, 1:]
+
+
+def _take_on_normalising(layer: Any, network: Network) -> None:
+    """Let the first layer take pixels from 0 to 255, as they are."""
+    mean, std = (255 * torch.tensor(each)[:, None, None] for each in (network.mean, network.std))
+    layer.weight.div_(std)
+    layer.bias.sub_((layer.weight * mean).sum((1, 2, 3)))
 
 
 def _class_token_after(block: Any, tokens: Tensor) -> Tensor:
