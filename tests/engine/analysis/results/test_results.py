@@ -221,7 +221,7 @@ def test_a_table_object_counts_once_and_the_final_model_is_the_headline():
         "2/2",
         "2/2",
         "1/2",
-        "100.0% (100.0% to 100.0%)",
+        "100.0% (100.0%)",
     ]
     assert metrics.evaluations[0].predictions.in_cell(0, 0).object_id.tolist() == [2]
 
