@@ -33,6 +33,7 @@ def wait_at_each_step(patch):
     def acting(action):
         @wraps(action)
         def act(locator, *given, **options):
+            locator.page.bring_to_front()  # a tab behind another draws one frame a second
             at_rest(locator.page)
             result = action(locator, *given, **options)
             at_rest(locator.page)
