@@ -18,6 +18,7 @@ from engine.datasets.curation.snapshots import NOT_RECORDED, RECORDED, Example, 
 from engine.platform.derived import Array, DerivedStore
 from engine.training.records import RunInfo
 
+MOST_OF_A_CLASS = 1000  # teaching objects among which the nearest are sought
 # Reads the examples with these ids, or else all of them, in the order of their ids.
 ExampleReader: TypeAlias = Callable[[Sequence[int] | None], Iterable[Example]]
 
@@ -66,6 +67,14 @@ class RunObjects:
         rows = np.full(own.max(initial=0) + 2, -1, np.int32)
         rows[own] = np.arange(len(own))
         return rows.take(object_ids, mode="clip")
+
+    def some_taught(self) -> np.ndarray:
+        """Pick the rows of the teaching objects at hand, spread evenly over a very large class."""
+        rows = np.flatnonzero(~self.columns.is_test & ~self.columns.erased)
+        class_of = self.columns.class_id[rows]
+        classes = (rows[class_of == key] for key in np.unique(class_of))
+        spread = np.linspace(0, 1, MOST_OF_A_CLASS, endpoint=False) + 0.5 / MOST_OF_A_CLASS
+        return np.unique([own[(spread * len(own)).astype(int)] for own in classes]).astype(int)
 
     def _read_columns(self) -> ObjectColumns:
         def numbers(e: Example) -> tuple[int, ...]:

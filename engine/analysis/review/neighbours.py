@@ -7,21 +7,21 @@ import numpy as np
 from db.workspace import Workspace
 from engine.analysis.results.objects import RunObjects
 from engine.datasets.curation.snapshots import Example
-from engine.ml.masks.feature_specs import POSED
+from engine.ml.masks.feature_specs import FILM_IN_FLOAT, POSED
 from engine.platform.derived import Array
 from engine.training.features import FeatureStore
 from engine.training.outlines import with_known_outlines
 
 NEAREST = 3
-EVERY_PATCH = replace(POSED, patches=None)
-MOST_OF_A_CLASS = 1000  # teaching examples that are searched, spread evenly over a larger class
+# The features that a stored run may have left in the cache: the usual ones, or those of 0.1.0.
+SPECS = (None, replace(POSED, patches=None), FILM_IN_FLOAT)
 
 
 @dataclass(frozen=True)
 class Searched:
     rows: Array  # among the run's objects
     vectors: Array
-    of_every_patch: bool  # as a stored run may have seen equipment
+    spec: int  # a place in SPECS
 
 
 class Neighbours:
@@ -32,11 +32,11 @@ class Neighbours:
         self._workspace, self._store = workspace, FeatureStore(workspace)
         key = ("neighbours", self._store.cache.extractor)
         if (searched := objects.store.read(Searched, key)) is None:
-            searched = self._read(rows := _searched(objects))
+            searched = self._read(rows := objects.some_taught())
             if len(searched.rows) == len(rows):  # or else the cache may have more later
                 objects.store.write(Searched, key, searched)
         self._rows, self._vectors = searched.rows, searched.vectors
-        self._spec = EVERY_PATCH if searched.of_every_patch else None
+        self._spec = SPECS[searched.spec]
         self._squares = (self._vectors**2).sum(axis=1)
 
     def of_class(self, example: Example, class_id: int) -> list[Example]:
@@ -53,16 +53,8 @@ class Neighbours:
     def _read(self, rows: np.ndarray) -> Searched:
         examples = with_known_outlines(self._workspace, list(self._objects.examples(rows)))
         regions = [example.region for example in examples]
-        usual = self._store.cached(regions)
-        cached = usual or self._store.cached(regions, EVERY_PATCH)
+        each = [self._store.cached(regions, spec) for spec in SPECS]
+        spec, cached = max(enumerate(each), key=lambda pair: len(pair[1]))
         vectors = np.array([cached[region] for region in regions if region in cached])
         found = np.array([region in cached for region in regions], bool)
-        return Searched(rows[found], vectors.reshape(-1, self._store.network.width), not usual)
-
-
-def _searched(objects: RunObjects) -> np.ndarray:
-    rows = np.flatnonzero(~objects.columns.is_test & ~objects.columns.erased)
-    class_of = objects.columns.class_id[rows]
-    classes = (rows[class_of == key] for key in np.unique(class_of))
-    spread = np.linspace(0, 1, MOST_OF_A_CLASS, endpoint=False) + 0.5 / MOST_OF_A_CLASS
-    return np.unique([own[(spread * len(own)).astype(int)] for own in classes]).astype(int)
+        return Searched(rows[found], vectors.reshape(-1, self._store.network.width), spec)

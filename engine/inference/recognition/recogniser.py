@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from db.words import Role, Verdict
 from db.workspace import Workspace
+from engine.analysis.results.objects import load_objects
 from engine.analysis.results.predictions import load_examples
 from engine.basics.progress import Progress
 from engine.datasets.curation.classes import current_classes
@@ -63,7 +64,13 @@ def tick_off(run: RunInfo, checklist: Checklist, detections: Sequence[Detection]
 def taught_examples(
     store: FeatureStore, run: RunInfo, saved: Saved, progress: Progress
 ) -> list[Example]:
-    """List the run's teaching examples that are at hand, outlined as they were when it learned."""
+    """List the run's teaching examples that are at hand, outlined as they were when it learned.
+
+    A model of films needs them only to show the nearest, so a sample of very many does.
+    """
+    if not run.dataset.traits.has_masks:
+        objects = load_objects(store.workspace, run)
+        return list(objects.examples(objects.some_taught()))
     examples = load_examples(store.workspace, run)
     taught = [e for e in examples if e.role is Role.TEACH and e.picture_digest]
     return Outliner(store.workspace, progress).with_outlines(taught) if kit_of(saved) else taught

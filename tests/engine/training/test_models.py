@@ -76,3 +76,13 @@ def test_the_model_in_use_outlasts_newer_runs_and_deleting_a_run_hides_no_hindsi
         get_run(workspace, first.id)
     set_label(workspace, dataset.id, [1], "clear", workspace.owner_id)
     assert train_here(workspace, dataset, settings={"folds": 2}).hindsight["teach"].relabelled == 1
+
+
+def test_a_model_of_very_many_films_loads_a_sample_of_each_class(workspace, tmp_path, monkeypatch):
+    dataset = ward(workspace, tmp_path, fair(4, 16))
+    run = train_here(workspace, dataset, positive="covid", settings={"folds": 2})
+    monkeypatch.setattr("engine.analysis.results.objects.MOST_OF_A_CLASS", 4)
+    recogniser = Recogniser(FeatureStore(workspace), run, silent)
+    assert len(recogniser.classifier.known) == 2 * 4
+    (seen,) = recogniser.recognise(np.asarray(film(3, "covid").convert("RGB")))
+    assert seen.nearest[0].image_id == 4  # the same film, which is among every second covid one

@@ -13,11 +13,15 @@ from engine.analysis.results.summary import summarise
 from engine.analysis.review.decisions import decisions, reopen, settle
 from engine.analysis.review.neighbours import Neighbours
 from engine.analysis.review.queues import Wanted, doubt_queue, mistake_queue
+from engine.basics.progress import silent
 from engine.datasets.curation.bin import read_bin
 from engine.datasets.curation.bulk import Selection
 from engine.datasets.curation.classes import rename_class
 from engine.datasets.curation.labels import set_label
+from engine.ml.masks.feature_specs import FILM, FILM_IN_FLOAT
 from engine.operations.erasure import empty_bin
+from engine.training.feature_cache import forget_all_but
+from engine.training.features import FeatureStore
 from engine.training.records import get_run, request_of
 from tests.films import cohort, fair, ward
 from tests.support import all_bytes, labels_of, train_here
@@ -76,6 +80,17 @@ def test_each_filter_narrows_the_queue(metrics):
 
 
 def test_the_nearest_examples_are_of_other_patients_and_look_alike(workspace, metrics):
+    first = metrics.examples[0]
+    nearest = Neighbours(workspace, metrics.objects).of_class(first, first.class_id)
+    assert {example.object_id for example in nearest} == {2, 3, 4}
+
+
+def test_a_run_whose_features_are_in_float32_still_has_nearest_examples(workspace, metrics):
+    store, regions = FeatureStore(workspace), [example.region for example in metrics.examples]
+    vectors = store.of(regions, silent).vectors
+    forget_all_but(workspace, [])
+    store.cache.write(regions, vectors, FILM_IN_FLOAT)
+    store.cache.write(regions[:1], -vectors[:1], FILM)  # as suggesting its label would
     first = metrics.examples[0]
     nearest = Neighbours(workspace, metrics.objects).of_class(first, first.class_id)
     assert {example.object_id for example in nearest} == {2, 3, 4}
