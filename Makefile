@@ -11,7 +11,7 @@ run: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev browser
 	$(BIN)/python -m compileall -q dashboard engine db  # the tests start hundreds of processes
-	$(BIN)/pytest -n $(JOBS)
+	$(BIN)/pytest -n $(JOBS) $(if $(ALL),,-m 'not slow')
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -13,6 +13,7 @@ from tests.browser.sharing import newcomer, served
 from tests.films import fair, ward
 from tests.support import bring_in, train_here, write_shapes
 
+pytestmark = pytest.mark.slow
 ON_KIT = {"folds": 2, "raw_photos": False}
 KIT_RUNS, FILM_RUNS = {"thorough": 1, "paper": 2}, {"thorough": 3, "paper": 4}
 

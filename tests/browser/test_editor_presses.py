@@ -168,6 +168,7 @@ def double_clicked(canvas, control):
     double_click(canvas.page, control.find(canvas))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("slip", [double_clicked, held])
 def test_a_slip_of_the_hand_writes_once_and_leaves_the_next_image_alone(page, kit, slip):
     tables = kit(len(CONTROLS) + 1, tables=True)

@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 from sqlalchemy import delete
 
@@ -26,6 +27,7 @@ from tests.support import (
 from tests.uploading import upload
 
 
+@pytest.mark.slow
 def test_the_whole_loop(page, workspace, tmp_path, dinov2):
     write_shapes(tmp_path, 7)
     (tmp_path / "photos/ring/1.png").rename(tmp_path / "photos/bar/misfiled.png")

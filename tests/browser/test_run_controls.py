@@ -19,6 +19,7 @@ from tests.films import fair, ward
 from tests.support import bring_in, eventually, run_here, train_here, write_shapes
 from tests.uploading import upload
 
+pytestmark = pytest.mark.slow
 ON_FILMS = {"positive": "covid", "settings": {"folds": 2}}
 
 

@@ -2,6 +2,7 @@ import json
 import re
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from engine.datasets.curation.classes import merge_classes
@@ -40,6 +41,7 @@ def inspect_on_a_phone(page, photo, mask):
     expect(page.locator(".photo text")).to_have_text(["1"])
 
 
+@pytest.mark.slow
 def test_a_photo_is_answered_and_added_once_as_shown_and_inspected(
     page, visitor, workspace, tmp_path, dinov2
 ):

@@ -159,6 +159,7 @@ IMAGES, CLASSES, BIN = (f"/gallery?view={view}" for view in ("images", "classes"
 MORE = (tick, unfold("More"))
 
 
+@pytest.mark.slow
 def test_the_gallerys_images(check_all, workspace, tmp_path):
     ward(workspace, tmp_path, cohort(4, "clear") + cohort(2, "covid"))
     source = (tick, unfold("Set source"), choose("Source", "B"))
@@ -179,6 +180,7 @@ def test_the_gallerys_images(check_all, workspace, tmp_path):
     check_all(controls)
 
 
+@pytest.mark.slow
 def test_the_gallerys_classes_and_bin(check_all, workspace, tmp_path):
     dataset = ward(workspace, tmp_path, cohort(4, "clear") + cohort(2, "covid"))
     Selection(workspace, dataset.id, [1, 2], workspace.owner_id).delete()
@@ -197,6 +199,7 @@ def test_the_gallerys_classes_and_bin(check_all, workspace, tmp_path):
     check_all(controls)
 
 
+@pytest.mark.slow
 def test_accounts_and_importing(check_all, workspace):
     photo = encoded(noise(1))
 
@@ -236,6 +239,7 @@ def kit(workspace, tmp_path, shrinker):
 REVIEW = "/review?cell=0-0"
 
 
+@pytest.mark.slow
 def test_the_review(check_all, kit):
     check_all(
         [
@@ -277,6 +281,7 @@ def test_a_held_key_decides_once_and_a_quick_labeller_loses_none(kit, page, work
     assert len(decisions(workspace, kit.id)) == 5
 
 
+@pytest.mark.slow
 def test_masks_are_accepted_as_they_were_seen(check_all, tabs, workspace, tmp_path):
     write_shapes(tmp_path, 27)
     dataset, _ = bring_in(workspace, tmp_path / "photos")

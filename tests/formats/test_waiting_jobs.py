@@ -16,6 +16,7 @@ from engine.platform.jobs import presence, queue
 from tests.support import eventually
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("database", ["sqlite", "postgres"])
 def test_the_jobs_that_an_older_version_left_still_run(
     database, tmp_path, monkeypatch, another_postgres, dinov2

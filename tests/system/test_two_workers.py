@@ -33,6 +33,7 @@ def start_worker(workspace):
         process.wait(60)
 
 
+@pytest.mark.slow
 def test_two_workers_share_the_folds_and_one_finishes_what_the_other_died_in(
     workspace, tmp_path, start_worker, backbones
 ):

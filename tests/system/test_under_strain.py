@@ -91,6 +91,7 @@ class Department:
         print(f"{len(stored)} edits, {self.imports} imports and {1 + len(others)} runs")
 
 
+@pytest.mark.slow
 @pytest.mark.both_databases
 def test_killing_the_server_or_the_worker_loses_nothing(workspace, tmp_path, dinov2):
     department, rng = Department(workspace, tmp_path), random.Random(0)
@@ -107,6 +108,7 @@ def test_killing_the_server_or_the_worker_loses_nothing(workspace, tmp_path, din
                 eventually(lambda: children("worker", server.process.pid))[0].kill()
 
 
+@pytest.mark.slow
 def test_ten_people_label_during_a_run_and_an_import(workspace, tmp_path, dinov2):
     department = Department(workspace, tmp_path)
     with Server(workspace) as server, department.labelling(server, 10, patient=False):

@@ -56,6 +56,7 @@ def test_the_wheel_holds_every_file_of_the_packages(installed):
     assert [path for path in needed if not (installed / path).exists()] == []
 
 
+@pytest.mark.slow
 def test_the_examples_run_as_they_are_written(installed, tmp_path, dinov2):
     rows = [("tuberculosis" if n < 10 else "normal", f"P{n:04}", "A") for n in range(20)]
     write_films(tmp_path / "tb", rows).rename(tmp_path / "tb/labels.csv")

@@ -9,6 +9,7 @@ from tests.films import fair, ward
 from tests.support import installed_wardlens, wardlens
 
 
+@pytest.mark.slow
 def test_with_packed_networks_a_computer_trains_without_any_download(workspace, tmp_path):
     packing = wardlens(tmp_path / "online", "models", "pack", file := tmp_path / "models.zip")
     if "could not be downloaded" in packing.stderr:

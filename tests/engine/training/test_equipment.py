@@ -34,6 +34,7 @@ def kit(workspace, tmp_path):
     return bring_in(workspace, write_shapes(tmp_path / "tables", 1, 100), tables=True)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("recipe", "settings"),
     [("quick", {}), ("thorough", {}), ("paper", BRIEF), ("paper", BRIEF | {"shape": False})],
@@ -81,6 +82,7 @@ def test_test_labels_set_no_threshold_but_teaching_tables_do(workspace, kit, tmp
     assert run.thresholds != before
 
 
+@pytest.mark.slow
 def test_the_grid_is_six_runs_shown_as_one_table(workspace, kit, backbones):
     runs = start_grid(
         workspace, kit, RunRequest("paper", settings=LENIENT | BRIEF), workspace.owner_id

@@ -34,7 +34,7 @@ from engine.training.outlines import Outliner, with_known_outlines
 from tests.conftest import download_or_skip
 from tests.support import bring_in, edit, images_of, save, shape_photo, train_here, write_shapes
 
-pytestmark = pytest.mark.usefixtures("dinov2")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("dinov2")]
 CARD = np.s_[20:110, 150:300]
 
 

@@ -20,6 +20,7 @@ from tests.support import (
 )
 
 
+@pytest.mark.slow
 def test_a_run_goes_on_from_its_last_epoch_to_the_same_predictions(
     workspace, tmp_path, shrinker, backbones
 ):

@@ -118,6 +118,7 @@ def test_a_large_photo_makes_a_small_scene_and_full_size_masks(segmenter, table)
     assert overlap(proposal.mask.decode()[3::6, 3::6], table.masks["ring"]) > 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(1, 1, 3), (3, 2000, 3), (90, 60)])
 def test_tiny_narrow_and_grey_images_are_taken(segmenter, shape):
     scene = segmenter.prepare(np.random.default_rng(0).integers(0, 256, shape, dtype=np.uint8))
