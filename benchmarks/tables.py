@@ -12,25 +12,24 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from playwright.sync_api import Page
 from pycocotools import mask as coco
 
+from benchmarks.browser import served
 from benchmarks.command import timed, wardlens
 from benchmarks.equipment import DENTAL_8
 from benchmarks.table_sets import SETS, TableSet, instrument
 from db.words import FINAL, Verdict
 from db.workspace import Workspace
 from engine.analysis.results.metrics import load_metrics
-from engine.basics.progress import silent
 from engine.datasets.curation.datasets import list_datasets
 from engine.datasets.curation.file_names import file_names
-from engine.inference.recognition.new_images import decode
-from engine.inference.recognition.recogniser import Recogniser
-from engine.training.features import FeatureStore
-from engine.training.records import find_model, get_run
+from engine.inference.recognition.checklists import ChecklistItem, list_checklists, save_checklist
+from engine.training.records import get_run
 
 # The five classes of `medbin/extra` that have five photos or more and are commonest on its tables.
 KIT = ("reagent_tube", "syringe", "paperbox", "tweezer_plastic", "unguent")
-MOST_OF_A_CLASS = 10
+MOST_OF_A_CLASS, PHOTOS_TIMED = 10, 5
 
 
 def measure(data: Path, root: Path, table_set: TableSet, title: str, *training: object) -> None:
@@ -110,24 +109,42 @@ def teaching(data: Path, root: Path) -> None:
 
 
 def time(data: Path, root: Path) -> None:
-    """From a photo to its answers, against SAM's encoder alone in torch, in float32 at 1,024 px."""
+    """From choosing a photo on Use the model to its checklist, in a running server.
+
+    The baseline is SAM's encoder alone in torch, in float32 at 1,024 px.
+    """
     import torch
     from transformers import Sam2Config, Sam2Model
 
     workspace, plain = Workspace(root), Sam2Model(Sam2Config()).eval().requires_grad_(False)
     encode = partial(plain.get_image_features, torch.rand(1, 3, 1024, 1024))
     encode()
-    for name in {dataset.name for dataset in list_datasets(workspace)} & SETS.keys():
-        table_set = SETS[name]
-        model = Recogniser(FeatureStore(workspace), find_model(workspace, name), silent)
-        files = [data / name / table["file_name"] for table in table_set.tables(data)[::5][:4]]
-        first, *photos = (decode(file.read_bytes()) for file in files)
-        model.recognise(first)
-        times = [(timed(partial(model.recognise, photo)), timed(encode)) for photo in photos]
-        print(
-            f"{name}: {median(own for own, _ in times):.1f} s a photo, "
-            f"{median(own / encoder for own, encoder in times):.1f} times SAM's encoder"
-        )
+    with served(root) as site:
+        for dataset in (each for each in list_datasets(workspace) if each.name in SETS):
+            table_set, address = SETS[dataset.name], f"{site.url}/use?dataset={dataset.id}"
+            if not list_checklists(workspace, dataset):
+                items = [ChecklistItem(name) for name in table_set.classes(data)]
+                save_checklist(workspace, dataset, "Everything", items, workspace.owner_id)
+            tables = table_set.tables(data)[::2][: 1 + PHOTOS_TIMED]
+            first, *photos = (data / dataset.name / table["file_name"] for table in tables)
+            _seconds_to_checklist(site.page, address, first)  # which loads the model
+            times = [(_seconds_to_checklist(site.page, address, p), timed(encode)) for p in photos]
+            ratios = [own / encoder for own, encoder in times]
+            print(
+                f"{dataset.name}: {median(own for own, _ in times):.1f} s a photo, "
+                f"{median(ratios):.2f} times SAM's encoder, and at most {max(ratios):.2f}"
+            )
+
+
+def _seconds_to_checklist(page: Page, address: str, photo: Path) -> float:
+    page.goto(address)
+    page.get_by_text("no diagnostic device").wait_for()
+
+    def choose() -> None:
+        page.locator("input[type=file]").set_input_files(photo)
+        page.wait_for_function("() => document.querySelector('table')", polling=20)
+
+    return timed(choose)
 
 
 if __name__ == "__main__":
