@@ -26,10 +26,10 @@ FIXES, ROUNDS = 10, 4
 SECONDS_A_FIX, POLL_SECONDS = 0.5, 0.02
 
 
-def train(workspace: Workspace, dataset: Dataset) -> tuple[int, float, float]:
+def train(workspace: Workspace, dataset: Dataset, positive: str | None) -> tuple[int, float, float]:
     """Give the run's number, and the seconds to its results and to the end of its rivals."""
     started = time.perf_counter()
-    run = start_run(workspace, dataset, RunRequest(positive="covid"), workspace.owner_id)
+    run = start_run(workspace, dataset, RunRequest(positive=positive), workspace.owner_id)
     while run.job.active and not run.has_results:
         time.sleep(POLL_SECONDS)
         run = get_run(workspace, run.id)
@@ -54,14 +54,14 @@ def main(data: Path, folder: Path) -> None:
     workspace, times = Workspace(folder), []
     dataset = find_dataset(workspace, "covid")
     with supervised_worker(workspace):
-        run_id, first, whole = train(workspace, dataset)
+        run_id, first, whole = train(workspace, dataset, "covid")
         run = get_run(workspace, run_id)
         extracted = (run.job.result or {})["features_extracted"]
         print(f"The first run, with {extracted:,} films' features to extract: {first:.1f} s")
         print(f"  With the methods to compare with: {whole:.1f} s", flush=True)
         for _ in range(ROUNDS):
             fix_labels(workspace, dataset, dict(zip(run.class_ids, run.classes[::-1], strict=True)))
-            times.append(train(workspace, dataset)[1:])
+            times.append(train(workspace, dataset, "covid")[1:])
     again, whole = map(median, zip(*times, strict=True))
     each = ", ".join(f"{shown:.2f}" for shown, _ in times)
     print(f"After ten fixes: {again:.2f} s ({each})")

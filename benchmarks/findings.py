@@ -7,8 +7,12 @@ from statistics import fmean
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.again import train
 from benchmarks.command import wardlens
 from benchmarks.radiographs import with_interval
+from db.workspace import Workspace
+from engine.datasets.curation.datasets import find_dataset
+from engine.operations.jobs.supervisor import supervised_worker
 
 COMMONEST = 6
 
@@ -38,6 +42,12 @@ def main(data: Path, workspace: Path) -> None:
         print(f"  {name}: {why}")
     commonest = sorted(aurocs, key=lambda name: -films[name])[:COMMONEST]
     print(f"Mean of {', '.join(commonest)}: {fmean(aurocs[name] for name in commonest):.3f}")
+
+    with supervised_worker(opened := Workspace(workspace)):
+        _, shown, whole = train(opened, find_dataset(opened, "nih-findings"), None)
+    print(
+        f"Again: results after {shown:.0f} s, and the other methods after {whole:.0f} s"
+    )
 
 
 if __name__ == "__main__":

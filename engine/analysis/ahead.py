@@ -29,7 +29,7 @@ def work_ahead_of_job(workspace: Workspace, job_id: int, progress: Progress) -> 
         ids = session.scalars(select(Run.id).filter_by(job_id=job_id).order_by(Run.id)).all()
     for run in (get_run(workspace, key) for key in ids):
         forget(workspace, f"run-{run.id}-*")  # an earlier start may have got this far
-        if run.main_method:  # which it lacks if it was cancelled
+        if run.is_finished:  # which it is not if it was cancelled
             work_ahead(workspace, run, progress)
 
 

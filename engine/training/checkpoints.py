@@ -72,3 +72,12 @@ class RunCheckpoints:
     def note_extracted(self, count: int) -> None:
         if count:
             self._store("extracted").write(b"%d" % (self.extracted + count))
+
+    @property
+    def rivals_are_due(self) -> bool:
+        """Whether its results are stored without the rivals' answers, which are still to come."""
+        return bool(self._store("rivals-due").read())
+
+    @rivals_are_due.setter
+    def rivals_are_due(self, are_due: bool) -> None:
+        self._store("rivals-due").write(b"yes" if are_due else b"")

@@ -1,4 +1,4 @@
-"""The job of a run of several findings. Each finding is one task, which any idle worker takes."""
+"""The job of a run of several findings. Each is one task, and its rivals may be another."""
 
 from sqlalchemy import distinct, func, select
 
@@ -8,7 +8,7 @@ from engine.basics.progress import Progress
 from engine.platform.jobs.queue import JobInfo
 from engine.training.checkpoints import RunCheckpoints
 from engine.training.job import TrainingJob, TrainingResult
-from engine.training.records import get_run
+from engine.training.records import RunInfo, get_run
 
 
 def training_job(
@@ -28,18 +28,22 @@ class FindingsJob:
         self._workspace, self._job, self._progress, self._ids = workspace, job, progress, run_ids
 
     def advance(self, run_id: int | None) -> TrainingResult | list[int]:
-        """Train one finding's run. Given none, name those that are missing, or else finish."""
-        missing = self._missing()
-        if run_id is not None:
-            if run_id in missing:
-                self._train(run_id, done=len(self._ids) - len(missing))
-            return []
-        if missing:
-            # This fills the feature cache once, before other workers join in.
-            first = get_run(self._workspace, missing[0])
-            TrainingJob(self._workspace, first, self._progress).prepare()
-            return missing
+        """Train one finding's run, or add its rivals. Given none, name those that wait, or finish.
+
+        No rival is fitted before every finding has its results, since those are shown together.
+        """
         runs = [get_run(self._workspace, key) for key in self._ids]
+        untrained = [run for run in runs if not run.main_method]
+        due = [run for run in runs if RunCheckpoints(self._workspace, run).rivals_are_due]
+        waiting = untrained or due
+        if run_id is not None:
+            for run in (each for each in waiting if each.id == run_id):
+                self._work_on(run, done=len(runs) - len(waiting))
+            return []
+        if untrained:  # this fills the feature cache once, before other workers join in
+            TrainingJob(self._workspace, untrained[0], self._progress).prepare()
+        if waiting:
+            return [run.id for run in waiting]
         films = select(func.count(distinct(SnapshotObject.object_id))).join(
             Run, Run.snapshot_id == SnapshotObject.snapshot_id
         )
@@ -48,12 +52,7 @@ class FindingsJob:
         extracted = sum(RunCheckpoints(self._workspace, run).extracted for run in runs)
         return TrainingResult(objects=objects, features_extracted=extracted)
 
-    def _missing(self) -> list[int]:
-        query = select(Run.id).filter_by(job_id=self._job.id, main_method=None).order_by(Run.id)
-        with self._workspace.db.read() as session:
-            return list(session.scalars(query))
-
-    def _train(self, run_id: int, done: int) -> None:
+    def _work_on(self, run: RunInfo, done: int) -> None:
         total = len(self._ids)
         reached = 0.0
 
@@ -62,7 +61,10 @@ class FindingsJob:
             reached = max(reached, share)  # or each of a finding's phases would move the bar back
             self._progress(f"Finding {done + 1} of {total}: {stage}", (done + reached) / total)
 
-        training = TrainingJob(self._workspace, get_run(self._workspace, run_id), progress)
+        training = TrainingJob(self._workspace, run, progress)
+        if run.main_method:
+            training.add_rivals()
+            return
         while isinstance(models := training.advance(None), list):
             for model in models:
                 training.advance(model)

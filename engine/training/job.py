@@ -93,14 +93,21 @@ class TrainingJob:
             self._kept.note_extracted(self._prepared.features_extracted)
         return self._prepared
 
+    def add_rivals(self) -> None:
+        """Fit a brisk run's rivals, and add their answers to its results."""
+        if rivals := self.prepare().rivals:
+            turns = enumerate(self._wanted)
+            answers = {model: rivals(model, self._report(COMPARING, done)) for done, model in turns}
+            store_rivals(self._run, self._training, answers)
+        self._kept.rivals_are_due = False
+
     def _train_briskly(self) -> None:
         """Fit every model here. The results are shown at once, and the rivals' follow."""
-        run, turns = self._run, list(enumerate(self._wanted))
-        together = bool(run.parts)  # no finding is shown before the last
-        self._store({model: self._fit(model, done, together) for done, model in turns})
-        if (rivals := self.prepare().rivals) and not together:
-            answers = {model: rivals(model, self._report(COMPARING, done)) for done, model in turns}
-            store_rivals(run, self._training, answers)
+        self._kept.rivals_are_due = True
+        turns = enumerate(self._wanted)
+        self._store({model: self._fit(model, done, with_rivals=False) for done, model in turns})
+        if not self._run.parts:  # a finding's wait until the other findings have their results
+            self.add_rivals()
 
     def _fit(self, model: int, done: int, with_rivals: bool) -> Fitted:
         name = "the final model" if model == FINAL else self._run.model_name(model).lower()
@@ -120,7 +127,7 @@ class TrainingJob:
         return report
 
     def _store(self, models: dict[int, Fitted]) -> None:
-        if self._run.is_finished:  # an earlier start has shown them
+        if self._run.main_method:  # an earlier start has stored them
             return
         refit = self.prepare().refit if sources_to_hold_out(self._training) else None
         store_results(self._run, self._training, models, refit, self._detections, self._progress)

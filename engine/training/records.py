@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
-from sqlalchemy import Select, func, select
-from sqlalchemy.orm import Session
+from sqlalchemy import Select, exists, func, select
+from sqlalchemy.orm import Session, aliased
 
 from db.errors import UserError
 from db.tables import Class, Curve, Job, Run, Snapshot
@@ -29,8 +29,10 @@ from engine.training.settings import Scheme, Settings
 MAX_ID = 2**31 - 1
 # A run of several findings is listed once, by the first of them.
 STANDS_ALONE = func.coalesce(Run.lead_id, Run.id) == Run.id
-# The same as `RunInfo.is_finished`.
-IS_FINISHED = (Job.state == JobState.DONE) | (Run.main_method.is_not(None) & Run.lead_id.is_(None))
+_of_its_job = aliased(Run)  # the run itself, and those of the findings that are trained with it
+IS_FINISHED = (Job.state == JobState.DONE) | ~exists().where(
+    _of_its_job.job_id == Job.id, _of_its_job.main_method.is_(None)
+)
 HAS_MODEL = IS_FINISHED & (Run.recipe != OUTSIDE)
 
 STORED_THRESHOLDS = TypeAdapter[Thresholds | None](Thresholds | None)
@@ -61,6 +63,7 @@ class RunInfo:
     notes: list[str]
     hindsight: dict[Role, Hindsight]
     main_method: str | None
+    is_finished: bool  # its model and answers are stored. Its job may go on, to add the rivals'
     findings: list[str]  # to be said first, wherever its figures or its answers are shown
     versions: dict[str, Any] | None
     thresholds: Thresholds | None
@@ -150,11 +153,6 @@ class RunInfo:
     def cautions(self) -> list[str]:
         """What must be said wherever its model is used."""
         return [*self.findings, *(self.provenance or ())]
-
-    @property
-    def is_finished(self) -> bool:
-        """Whether its model and answers are stored. Its job may go on, to add the rivals'."""
-        return self.job.state is JobState.DONE or bool(self.main_method and not self.parts)
 
     @property
     def has_results(self) -> bool:
@@ -317,6 +315,7 @@ def _info(session: Session, row: Run) -> RunInfo:
         chosen_classes=row.chosen_classes,
         hindsight={Role(role): Hindsight(**counts) for role, counts in row.hindsight.items()},
         main_method=row.main_method,
+        is_finished=bool(session.scalar(select(IS_FINISHED).where(Job.id == row.job_id))),
         findings=row.findings or [],
         provenance=row.provenance,
         name=row.name,

@@ -1,8 +1,8 @@
 """What a job's own process does.
 
 Most jobs are one task. A run's first task only names the models that it lacks. Each of those is
-then a task, and a last one stores the results. A brisk run is one task, and so is each of several
-findings.
+then a task, and a last one stores the results. A brisk run is one task. Each of several findings
+has one, and a later one for its rivals.
 """
 
 import logging

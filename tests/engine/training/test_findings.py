@@ -14,6 +14,7 @@ from engine.analysis.comparing.runs import compare_runs
 from engine.analysis.results.changes import changes_since
 from engine.analysis.results.findings import load_findings
 from engine.analysis.results.metrics import load_metrics
+from engine.analysis.results.predictions import load_methods
 from engine.analysis.review.decisions import decisions, reopen, settle
 from engine.api.console import Console
 from engine.api.run import Run
@@ -24,9 +25,19 @@ from engine.datasets.curation.labels import set_label
 from engine.datasets.curation.undo import undo_action
 from engine.inference.portable import export_model, import_model
 from engine.inference.recognition.findings import FindingsRecogniser
+from engine.operations.jobs.tasks import Tasks
 from engine.training.features import FeatureStore
+from engine.training.launch import start_run
 from engine.training.managing import delete_run, put_in_use
-from engine.training.records import each_finding, get_run, list_runs, request_of, run_of_finding
+from engine.training.recipes import RunRequest
+from engine.training.records import (
+    each_finding,
+    get_run,
+    list_runs,
+    model_in_use,
+    request_of,
+    run_of_finding,
+)
 from tests.films import Shrinker, film, findings_in, ward_of_findings
 from tests.support import load_predictions, run_here, train_here
 
@@ -182,3 +193,18 @@ def test_the_interface_gives_all_findings_or_one(trained, tmp_path):
     assert (answer.objects[0].label, set(answer.objects[0].scores)) == ("Covid", {"Covid", "Mass"})
     with pytest.raises(UserError, match="different findings"):
         compare_runs([run.finding(name).results for name in ("Covid", "Mass")])
+
+
+@pytest.mark.both_databases
+def test_the_results_come_with_the_last_finding_and_before_any_rival(workspace, tmp_path, shrinker):
+    dataset = ward_of_findings(workspace, tmp_path)
+    run = start_run(workspace, dataset, RunRequest(settings=FAST), workspace.owner_id)
+    seen = []
+    while waiting := Tasks(workspace, run.job.id).perform(None):
+        for task in waiting:
+            Tasks(workspace, run.job.id).perform(task)  # each as in a new process
+            parts = each_finding(workspace, run)
+            shown = [len(load_methods(workspace, each)) for each in parts if each.has_results]
+            seen.append((shown, bool(model_in_use(workspace, dataset))))
+    assert seen == [([], False), ([1, 1], True), ([4, 1], True), ([4, 4], True)]
+    assert get_run(workspace, run.id).job.state == "done"
