@@ -45,9 +45,7 @@ def main(data: Path, workspace: Path) -> None:
 
     with supervised_worker(opened := Workspace(workspace)):
         _, shown, whole = train(opened, find_dataset(opened, "nih-findings"), None)
-    print(
-        f"Again: results after {shown:.0f} s, and the other methods after {whole:.0f} s"
-    )
+    print(f"Again: results after {shown:.0f} s, and the other methods after {whole:.0f} s")
 
 
 if __name__ == "__main__":

@@ -144,7 +144,9 @@ class FeatureStore:
 
     def describe(self, cutouts: Iterable[Cutout], spec: FeatureSpec) -> Floats:
         """Compute (cutouts, features) without the cache. An object's views are averaged."""
-        return self._vectors([spec.see(cutout, self.network.size) for cutout in cutouts], spec)
+        with ThreadPoolExecutor(DECODERS) as threads:
+            seen = list(threads.map(lambda cutout: spec.see(cutout, self.network.size), cutouts))
+        return self._vectors(seen, spec)
 
     def _vectors(self, seen: Sequence[Seen], spec: FeatureSpec) -> Floats:
         return as_stored(self._computed(seen, spec), spec)

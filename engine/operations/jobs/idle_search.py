@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-import psutil
-
 from db.errors import UserError
 from db.tables import Image
 from db.workspace import Workspace
@@ -12,7 +10,7 @@ from engine.datasets.burned_in.search import find_text_in_file, keep_found, unse
 from engine.datasets.pictures.orphan_files import makers_at_work
 from engine.datasets.pictures.stored import stored_bytes
 from engine.platform.jobs import queue
-from engine.platform.jobs.priority import LOWEST
+from engine.platform.jobs.priority import run_only_when_idle
 from engine.platform.jobs.processes import Child, Crashed, told_to_stop
 
 
@@ -48,7 +46,7 @@ def idle_child(role: str) -> Iterator[Child]:
     """Start a child of the lowest priority, which must never take the database's lock."""
     child = Child(role)
     try:
-        psutil.Process(child.process.pid).nice(getattr(psutil, "IDLE_PRIORITY_CLASS", LOWEST))
+        child.begin(run_only_when_idle)
         yield child
     finally:
         child.stop()

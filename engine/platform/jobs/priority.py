@@ -12,8 +12,19 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 LOWEST = 19
 LOOK_EVERY_SECONDS = 0.5
+
+
+def run_only_when_idle() -> None:
+    """Give this thread, and all that it starts, the lowest priority that there is."""
+    psutil.Process().nice(getattr(psutil, "IDLE_PRIORITY_CLASS", LOWEST))
+    if sys.platform == "linux":
+        # It counts a core with a merely nice process as busy, and crowds others' threads together.
+        with suppress(OSError):  # some sandboxes forbid this
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
 
 
 def lower_compute_threads() -> None:

@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from engine.operations.jobs.idle_search import idle_child
 from engine.platform.jobs.priority import LOWEST
 from engine.platform.jobs.processes import Child, Crashed
 
@@ -51,3 +52,13 @@ def test_a_job_lowers_its_compute_threads_and_none_that_can_write():
         pytest.skip("The tests themselves run at the lowest priority.")
     command = [sys.executable, "-c", PRIORITIES]
     assert subprocess.check_output(command, text=True, timeout=120) == f"{{{os.nice(0)}}}\n"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has this policy.")
+def test_an_idle_child_runs_only_on_an_idle_core():
+    asking = "import os; os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))"
+    if subprocess.run([sys.executable, "-c", asking], capture_output=True).returncode:
+        pytest.skip("This sandbox forbids the policy.")
+    with idle_child("test") as child:
+        assert child.call(os.nice, 0) == LOWEST
+        assert child.call(os.sched_getscheduler, 0) == os.SCHED_IDLE
