@@ -13,7 +13,7 @@ from db.words import Layout, UserRole
 from db.workspace import Workspace
 from engine.basics.batches import in_batches
 from engine.basics.progress import Progress
-from engine.datasets.decoding.tone import in_eight_bits
+from engine.datasets.decoding.tone import in_eight_bits, rgb_pixels
 from engine.datasets.pictures.stored import DECODERS, stored_bytes
 from engine.ml.arrays import Pixels
 from engine.ml.masks.rle import Box
@@ -45,7 +45,7 @@ def find_text_in_file(data: bytes, is_film: bool) -> list[Box]:
         values = np.asarray(image, np.float32)
         whole = (values - values.min()) * (255 / max(1, int(np.ptp(values))))
         image = Pillow.blend(in_eight_bits(image), Pillow.fromarray(whole.astype(np.uint8)), 0.4)
-    return find_text(np.asarray(image.convert("RGB")), is_film=is_film)
+    return find_text(rgb_pixels(image), is_film=is_film)
 
 
 def unsearched(workspace: Workspace, among: ColumnElement[bool]) -> list[Unsearched]:
